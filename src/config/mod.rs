@@ -1,0 +1,1 @@
+//! The effective configuration, and what it gates.

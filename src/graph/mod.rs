@@ -1,0 +1,1 @@
+//! Adjacency tables, caps, and the one bounded traversal.

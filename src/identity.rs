@@ -1,0 +1,90 @@
+//! The ids in artifacts and reports. Each can be recomputed from the rows that carry it.
+
+use std::fmt::Write;
+
+use sha2::{Digest, Sha256};
+
+use crate::ir::Position;
+
+const SHORT_ID_BYTES: usize = 12;
+const MAX_RAW_TEXT_BYTES: usize = 256;
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| char::from(DIGITS[usize::from(digit)])).collect()
+}
+
+/// Hashes each field after its length, so that no two lists of fields give the same bytes.
+pub(crate) fn digest<'a>(fields: impl IntoIterator<Item = &'a str>) -> [u8; 32] {
+    let mut hash = Sha256::new();
+    for field in fields {
+        hash.update((field.len() as u64).to_le_bytes());
+        hash.update(field);
+    }
+    hash.finalize().into()
+}
+
+/// The form of `flowId`, `pathId` and `fingerprint`.
+pub(crate) fn long_id<'a>(fields: impl IntoIterator<Item = &'a str>) -> String {
+    format!("sha256:{}", hex(&digest(fields)))
+}
+
+pub(crate) fn symbol_id(file: &str, symbol: &str) -> String {
+    let mut id = String::with_capacity(file.len() + 1 + symbol.len());
+    for character in file.chars() {
+        match character {
+            '%' | '#' => write!(id, "%{:02X}", character as u8).expect("a string takes any text"),
+            _ => id.push(character),
+        }
+    }
+    id.push('#');
+    id.push_str(symbol);
+    id
+}
+
+/// `text_hash` is in hex, as the rows have it.
+pub(crate) fn chunk_uid(symbol_id: &str, text_hash: &str) -> String {
+    format!("ck:{}", hex(&digest([symbol_id, text_hash])[..SHORT_ID_BYTES]))
+}
+
+/// `prefix` is `callsite`, `import`, `export` or `usage`, and `raw` comes from [`raw_text`].
+pub(crate) fn evidence_id(prefix: &str, file: &str, start: Position, end: Position, kind: &str, raw: &str) -> String {
+    let span = format!("{}:{}-{}:{}", start.line, start.column, end.line, end.column);
+    format!("{prefix}:{}", hex(&digest([file, &span, kind, raw])[..SHORT_ID_BYTES]))
+}
+
+/// Source text as rows quote it: whitespace collapsed, and cut short.
+pub(crate) fn raw_text(source: &str) -> String {
+    let mut raw = String::new();
+    for word in source.split_whitespace() {
+        if !raw.is_empty() {
+            raw.push(' ');
+        }
+        raw.push_str(&word[..word.floor_char_boundary(MAX_RAW_TEXT_BYTES - raw.len())]);
+        if raw.len() + char::MAX.len_utf8() > MAX_RAW_TEXT_BYTES {
+            break;
+        }
+    }
+    raw
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_symbol_id_has_one_hash_sign_before_its_symbol() {
+        assert_eq!(symbol_id("c#/100%.py", "Store.save"), "c%23/100%25.py#Store.save");
+    }
+
+    #[test]
+    fn moving_text_between_fields_changes_a_digest() {
+        assert_ne!(digest(["ab", "c"]), digest(["a", "bc"]));
+    }
+
+    #[test]
+    fn raw_text_is_collapsed_and_cut_between_characters() {
+        assert_eq!(raw_text("rows\n    .map"), "rows .map");
+        assert_eq!(raw_text(&"é".repeat(200)), "é".repeat(128));
+    }
+}

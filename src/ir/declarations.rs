@@ -1,0 +1,139 @@
+//! What a file defines, imports and exports.
+
+use rkyv::{Archive, Deserialize, Serialize};
+
+use super::*;
+
+/// A chunk of the index. Spans of two definitions nest or are disjoint.
+#[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct Definition {
+    pub name: Name,
+    /// An owner that does not enclose the definition: `Queue` in `Queue.prototype.pop = ...`.
+    pub qualifier: Option<Name>,
+    pub kind: DefinitionKind,
+    /// The whole declaration, with its decorators.
+    pub span: Span,
+    pub name_span: Span,
+    /// The enclosing definition. The builder fills in this field and those below it.
+    pub parent: Option<DefinitionId>,
+    /// The part of a `symbolId` after the `#`, unique in the file: `Store.save`.
+    pub symbol: Name,
+    /// SHA-256 of the text without nested definitions, with line ends as `\n`.
+    pub text_hash: [u8; 32],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]
+pub(crate) enum DefinitionKind {
+    Module,
+    Function,
+    Method,
+    Class,
+    /// An interface, alias or enum.
+    Type,
+    /// A top-level variable.
+    Variable,
+    /// A heading of a prose document, with the text under it.
+    Section,
+}
+
+/// One declared name. Front ends resolve scopes, so two variables of one name never mix.
+#[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct Variable {
+    /// Absent for a temporary of the front end's.
+    pub name: Option<Name>,
+    pub owner: FunctionId,
+    pub ty: Option<TypeId>,
+    /// The chunk that reading this variable is a usage of.
+    pub definition: Option<DefinitionId>,
+    /// Whether anything but `owner` can reach it. The builder works this out.
+    pub is_shared: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct Import {
+    /// As the language's [`ModuleResolver`] takes it: `./db`, `..models`, `os.path`.
+    pub specifier: Name,
+    pub item: ImportItem,
+    /// The variable that the import binds. It needs no store instruction.
+    pub variable: Option<VariableId>,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]
+pub(crate) enum ImportItem {
+    Module,
+    Named(Name),
+    /// `export * from`: the module's public names become this module's exports.
+    ReexportAll,
+    /// `from m import *`: likewise, and they also answer this file's [`Op::Global`]s.
+    All,
+}
+
+#[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct Export {
+    pub name: Name,
+    /// For a re-export, a variable that the import binds.
+    pub variable: VariableId,
+    pub visibility: Visibility,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]
+pub(crate) enum Visibility {
+    /// Offered on purpose, and passed on by star imports.
+    Public,
+    /// Offered on purpose, but only to those who name it: a default export.
+    ByName,
+    /// Passed on by star imports without being offered: a name that a Python module imports.
+    Incidental,
+    /// Importable, but neither offered nor passed on: `_helper`, or a name outside `__all__`.
+    Private,
+}
+
+/// A class, an interface or an anonymous object type.
+#[derive(Debug, Clone, Default, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct Class {
+    pub definition: Option<DefinitionId>,
+    pub type_parameters: Vec<VariableId>,
+    /// Supertypes written as types: what an interface extends, what a class implements, and a
+    /// generic base again with its arguments. Bases that are values belong to [`Op::Class`].
+    pub supertypes: Vec<TypeId>,
+    pub members: Vec<Member>,
+    /// How an instance can be called, where a type says so.
+    pub call_signatures: Vec<Signature>,
+    /// What any other key gives: an index signature.
+    pub element_type: Option<TypeId>,
+}
+
+/// A declared member. One that is only assigned is an [`Op::WriteField`].
+#[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub name: Name,
+    pub kind: MemberKind,
+    pub is_static: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]
+pub(crate) enum MemberKind {
+    Method(FunctionId),
+    Getter(FunctionId),
+    Setter(FunctionId),
+    Field(TypeId),
+}
+
+/// A decorator or annotation, and what it is attached to.
+#[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct Decoration {
+    pub subject: Decorated,
+    /// The function that holds `call`.
+    pub function: FunctionId,
+    /// A call of kind [`CallKind::Decorator`].
+    pub call: ValueId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]
+pub(crate) enum Decorated {
+    Function(FunctionId),
+    Class(ClassId),
+    Parameter(FunctionId, u32),
+}

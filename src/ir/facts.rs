@@ -1,0 +1,48 @@
+//! Everything that is known about one file.
+
+use rkyv::{Archive, Deserialize, Serialize};
+
+use super::*;
+
+#[derive(Debug, Clone, Default, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct FileFacts {
+    /// Kept so that positions, evidence and ids never depend on reading the tree a second time.
+    pub text: String,
+    pub names: Names,
+    pub definitions: Table<DefinitionId, Definition>,
+    /// Every definition, outer before inner and earlier before later.
+    pub definitions_in_order: Vec<DefinitionId>,
+    pub variables: Table<VariableId, Variable>,
+    pub functions: Table<FunctionId, Function>,
+    pub classes: Table<ClassId, Class>,
+    pub types: Table<TypeId, Type>,
+    pub type_declarations: Vec<TypeDeclaration>,
+    pub imports: Table<ImportId, Import>,
+    pub exports: Vec<Export>,
+    /// What importing the whole module yields, where the file can replace that (`module.exports`).
+    pub module_value: Option<VariableId>,
+    pub decorations: Vec<Decoration>,
+    /// Why part of the file is missing from these facts, if any is.
+    pub partial: Option<String>,
+}
+
+impl FileFacts {
+    /// The innermost definition that holds all of `span`.
+    pub(crate) fn definition_at(&self, span: Span) -> DefinitionId {
+        let order = &self.definitions_in_order;
+        let started = order.partition_point(|&id| self.definitions[id].span.start <= span.start);
+        let mut found = order[started.saturating_sub(1)];
+        while let Some(parent) = self.definitions[found].parent {
+            if self.definitions[found].span.contains(span) {
+                break;
+            }
+            found = parent;
+        }
+        found
+    }
+
+    pub(crate) fn unknown_instructions(&self) -> usize {
+        let instructions = self.functions.rows().iter().flat_map(|function| function.instructions.rows());
+        instructions.filter(|instruction| matches!(instruction.op, Op::Unknown(_))).count()
+    }
+}

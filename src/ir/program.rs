@@ -1,0 +1,67 @@
+//! The facts of a whole repo, and references that reach across its files.
+
+use std::ops::Index;
+
+use super::*;
+
+/// Files are sorted by path, so ids give the output order.
+#[derive(Debug, Default)]
+pub(crate) struct Program {
+    pub files: Table<FileId, SourceFile>,
+}
+
+#[derive(Debug)]
+pub(crate) struct SourceFile {
+    /// Relative to the repo's root, with `/`.
+    pub path: String,
+    /// The `languageId` in artifacts: `typescript`.
+    pub language_id: &'static str,
+    /// The front end that lowered it: `javascript` for TypeScript too.
+    pub family: &'static str,
+    pub is_test: bool,
+    pub facts: FileFacts,
+}
+
+impl Program {
+    pub(crate) fn facts(&self, file: FileId) -> &FileFacts {
+        &self.files[file].facts
+    }
+}
+
+/// An id of one file's, with that file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct InFile<I> {
+    pub file: FileId,
+    pub id: I,
+}
+
+impl FileId {
+    pub(crate) fn with<I>(self, id: I) -> InFile<I> {
+        InFile { file: self, id }
+    }
+}
+
+pub(crate) type DefinitionRef = InFile<DefinitionId>;
+pub(crate) type FunctionRef = InFile<FunctionId>;
+pub(crate) type ClassRef = InFile<ClassId>;
+pub(crate) type VariableRef = InFile<VariableId>;
+
+macro_rules! index_across_files {
+    ($container:ty: $($id:ty => $table:ident: $row:ty),* $(,)?) => {$(
+        impl Index<InFile<$id>> for $container {
+            type Output = $row;
+
+            fn index(&self, at: InFile<$id>) -> &$row {
+                &self.facts(at.file).$table[at.id]
+            }
+        }
+    )*};
+}
+
+index_across_files! {
+    Program:
+    DefinitionId => definitions: Definition,
+    FunctionId => functions: Function,
+    ClassId => classes: Class,
+    VariableId => variables: Variable,
+}

@@ -1,0 +1,125 @@
+//! What the linker must be told about a language, since it knows none.
+
+use super::{FileFacts, FileId};
+
+pub(crate) struct Semantics<'a> {
+    /// Matches [`SourceFile::family`](super::SourceFile::family).
+    pub family: &'static str,
+    pub modules: Box<dyn ModuleResolver + 'a>,
+    pub members: &'static MemberRules,
+    /// Declarations of the built-in types. Its exports answer global names, and calls of what it
+    /// declares are external.
+    pub prelude: FileFacts,
+}
+
+/// Finds modules as the language's own tooling does, without touching the disk.
+pub(crate) trait ModuleResolver: Sync {
+    fn resolve(&self, importer: FileId, specifier: &str) -> Located;
+
+    /// The module that `name` is as a member of a package, in languages where that is possible.
+    fn submodule(&self, _package: &Located, _name: &str) -> Option<Located> {
+        None
+    }
+
+    /// What an importer would call the file, which is how rules name the repo's own code.
+    fn importable_name(&self, file: FileId) -> String;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Located {
+    File(FileId),
+    /// A package with no file of its own. The string is the resolver's own key for it.
+    Package(String),
+    /// Outside the repo, under the name that rules know it by: `child_process`, `os.path`.
+    External(String),
+    /// Meant to be in the repo, but not indexed: missing, generated, or not source.
+    Missing,
+}
+
+/// How members are found and called.
+#[derive(Debug)]
+pub(crate) struct MemberRules {
+    /// The methods that instantiation runs.
+    pub constructors: &'static [&'static str],
+    /// The method that makes an instance callable.
+    pub call_method: Option<&'static str>,
+    /// The method behind `object[key]`, which built-in collections declare too.
+    pub index_method: Option<&'static str>,
+    /// The method that starts an iteration, and the one that advances it.
+    pub iteration_methods: [&'static str; 2],
+    /// Whether `object["name"]` and `object.name` are the same thing.
+    pub keys_are_fields: bool,
+    /// Whether instances see their class's static members, and the class its instances' methods.
+    pub classes_share_members: bool,
+    /// The member of a class or function through which its instances' members are written.
+    pub prototype: Option<&'static str>,
+    /// The export that stands for the whole module when the module has none of that name.
+    pub default_export: Option<&'static str>,
+    pub builtins: BuiltinTypes,
+    /// Members of every function that call or rebind it.
+    pub function_members: &'static [(&'static str, FunctionMember)],
+    /// Outside functions that move functions and objects about, by qualified name.
+    pub intrinsics: &'static [(&'static str, Intrinsic)],
+}
+
+impl MemberRules {
+    /// For a language without objects.
+    pub(crate) const NONE: Self = Self {
+        constructors: &[],
+        call_method: None,
+        index_method: None,
+        iteration_methods: ["", ""],
+        keys_are_fields: false,
+        classes_share_members: false,
+        prototype: None,
+        default_export: None,
+        builtins: BuiltinTypes { string: "", list: "", map: "", set: "", promise: "", iterable: "", object: "" },
+        function_members: &[],
+        intrinsics: &[],
+    };
+}
+
+/// The prelude's classes for what instructions produce. A collection's last type parameter is what
+/// it holds, and a map's first is its keys. Each collection has `iterable` among its supertypes.
+#[derive(Debug)]
+pub(crate) struct BuiltinTypes {
+    pub string: &'static str,
+    pub list: &'static str,
+    pub map: &'static str,
+    pub set: &'static str,
+    pub promise: &'static str,
+    /// Its one type parameter is what iteration gives.
+    pub iterable: &'static str,
+    /// Declares the members that every object has.
+    pub object: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FunctionMember {
+    /// `f.call(receiver, a, b)`.
+    Call,
+    /// `f.apply(receiver, [a, b])`.
+    Apply,
+    /// `f.bind(receiver, a)`.
+    Bind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Intrinsic {
+    /// Gives its first argument back: `Object.freeze`.
+    Identity,
+    /// Gives its first argument with leading parameters filled in: `functools.partial`.
+    Partial,
+    /// Gives the first argument the members of the others, and returns it: `Object.assign`.
+    Merge,
+    /// Makes an object that inherits from the first argument: `Object.create`.
+    Derive,
+    /// Makes the first constructor's instances inherit from the second's: `util.inherits`.
+    Inherit,
+    /// Reads the member that the second argument names: `getattr`.
+    ReadMember,
+    /// Writes the third argument to the member that the second names: `setattr`.
+    WriteMember,
+    /// Gives the class of its one argument: `type`.
+    ClassOf,
+}

@@ -1,0 +1,83 @@
+//! Front ends: each turns one family of languages into facts, and says how its modules and
+//! members are found.
+
+mod test_paths;
+
+use std::collections::BTreeMap;
+
+use crate::ir::{FileFacts, MemberRules, ModuleResolver, Program, Semantics};
+
+pub(crate) use test_paths::is_in_test_folder;
+
+pub(crate) trait Language: Sync {
+    /// The name that rules use for it in `languages`.
+    fn family(&self) -> &'static str;
+
+    /// The `languageId` of a file that this front end reads, judged by its path.
+    fn language_id(&self, path: &str) -> Option<&'static str>;
+
+    /// The `languageId` of a script without an extension, from the program that its shebang names.
+    fn language_id_of_interpreter(&self, _program: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the file's content can change how imports resolve.
+    fn is_manifest(&self, _path: &str) -> bool {
+        false
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        is_in_test_folder(path)
+    }
+
+    /// A pure function of its arguments. A syntax error gives partial facts, not a refusal.
+    fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal>;
+
+    /// Adds a message to `warnings` for each manifest that it cannot read.
+    fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a>;
+
+    fn member_rules(&self) -> &'static MemberRules {
+        &MemberRules::NONE
+    }
+
+    /// See [`Semantics::prelude`].
+    fn prelude(&self) -> FileFacts {
+        crate::ir::FileBuilder::new("").finish()
+    }
+}
+
+/// Why a file was not lowered at all. Users see it as the file's `reason`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Refusal(pub String);
+
+/// All that module resolution may look at. Every part of it is covered by the build signature.
+#[derive(Clone, Copy)]
+pub(crate) struct Workspace<'a> {
+    pub program: &'a Program,
+    /// The text of each manifest, by path.
+    pub manifests: &'a BTreeMap<String, String>,
+}
+
+/// The front ends of code mode.
+pub(crate) static CODE: &[&dyn Language] = &[];
+
+/// The front ends of prose mode.
+pub(crate) static PROSE: &[&dyn Language] = &[];
+
+/// What the linker needs for each of `languages` that the program uses.
+pub(crate) fn semantics<'a>(
+    languages: &[&dyn Language],
+    workspace: Workspace<'a>,
+    warnings: &mut Vec<String>,
+) -> Vec<Semantics<'a>> {
+    let files = workspace.program.files.rows();
+    (languages.iter())
+        .filter(|language| files.iter().any(|file| file.family == language.family()))
+        .map(|language| Semantics {
+            family: language.family(),
+            modules: language.modules(workspace, warnings),
+            members: language.member_rules(),
+            prelude: language.prelude(),
+        })
+        .collect()
+}

@@ -1,0 +1,21 @@
+//! A code indexer for CI: a cross-file graph with evidence, per-function risk summaries and
+//! interprocedural source-to-sink flows, from a checkout with no build step.
+
+mod cli;
+mod config;
+mod discover;
+mod error;
+mod graph;
+mod identity;
+mod ir;
+mod lang;
+mod link;
+mod pipeline;
+mod query;
+mod render;
+mod risk;
+mod store;
+#[cfg(test)]
+mod testing;
+
+pub use error::{Error, ErrorKind, Result};

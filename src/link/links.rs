@@ -1,0 +1,185 @@
+//! What linking finds.
+
+use std::ops::Index;
+
+use super::{Binding, ExternalName, ExternalNames};
+use crate::ir::*;
+
+pub(crate) struct Links {
+    pub files: Table<FileId, FileLinks>,
+    pub external: ExternalNames,
+    pub cuts: Cuts,
+}
+
+/// What the linker's caps left out.
+#[derive(Debug, Default)]
+pub(crate) struct Cuts {
+    /// Ambiguous calls that had more candidates than were kept.
+    pub calls_over_max_candidates: u64,
+    pub omitted_candidates: u64,
+    pub most_candidates: u64,
+    /// Variables, fields, parameters and results that held too many values to follow.
+    pub widened_value_sets: u64,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct FileLinks {
+    /// What an importer would call the file: `app.io`.
+    pub importable_name: String,
+    pub functions: Table<FunctionId, FunctionLinks>,
+    pub classes: Table<ClassId, ClassLinks>,
+    /// Usage, import and export edges, in order of position.
+    pub references: Vec<Reference>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct FunctionLinks {
+    /// In order of instruction.
+    pub calls: Vec<CallLink>,
+    /// In order of value.
+    pub(super) meanings: Vec<(ValueId, Meaning)>,
+    /// The methods of supertypes that this one overrides or implements.
+    pub overrides: Vec<FunctionRef>,
+}
+
+impl FunctionLinks {
+    /// The calls that one instruction makes: its own, then those that it implies.
+    pub(crate) fn calls_at(&self, value: ValueId) -> &[CallLink] {
+        let start = self.calls.partition_point(|call| call.at < value);
+        let count = self.calls[start..].iter().take_while(|call| call.at == value).count();
+        &self.calls[start..start + count]
+    }
+
+    /// What a value is known to be. Constants and plain objects have no meaning here.
+    pub(crate) fn meanings(&self, value: ValueId) -> impl Iterator<Item = Meaning> {
+        let start = self.meanings.partition_point(|&(of, _)| of < value);
+        self.meanings[start..].iter().take_while(move |&&(of, _)| of == value).map(|&(_, meaning)| meaning)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    /// Something from outside the repo. A call's callee has the name that rules match.
+    External(ExternalName),
+    Function(FunctionRef),
+    Class(ClassRef),
+    Instance(ClassRef),
+    /// The instruction reads or writes this shared variable, through any imports. Loads, stores,
+    /// imports, globals and the fields of a module have one.
+    Variable(VariableRef),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ClassLinks {
+    /// In the order in which members are looked up, without the class itself.
+    pub ancestors: Vec<ClassRef>,
+    /// Its bases and its ancestors' that are outside the repo: `django.views.View`.
+    pub external_bases: Vec<ExternalName>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct CallLink {
+    /// A call instruction or, for an implied call, the instruction that implies it.
+    pub at: ValueId,
+    pub kind: SiteKind,
+    pub caller: DefinitionId,
+    /// The whole expression.
+    pub span: Span,
+    pub callee_span: Span,
+    pub status: Status,
+    pub confidence: f32,
+    pub targets: Box<[Target]>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SiteKind {
+    Written(CallKind),
+    Getter,
+    Setter,
+    /// Outside code is handed a function, as this argument or in a field of it, and may run it.
+    Callback {
+        argument: u32,
+    },
+}
+
+impl SiteKind {
+    /// The `kind` of a call site in artifacts.
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Written(CallKind::Call) => "call",
+            Self::Written(CallKind::New) => "new",
+            Self::Written(CallKind::Decorator) => "decorator",
+            Self::Written(CallKind::Element) => "element",
+            Self::Written(CallKind::Protocol) => "protocol",
+            Self::Getter => "getter",
+            Self::Setter => "setter",
+            Self::Callback { .. } => "callback",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Status {
+    Resolved,
+    /// Only a name, or too many values, point to the targets.
+    Ambiguous,
+    Unresolved,
+    External,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Target {
+    pub definition: DefinitionRef,
+    pub via: Via,
+    /// The code that runs, in the definition's file. A class or a variable has none.
+    pub function: Option<FunctionId>,
+    pub binding: Binding,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Via {
+    /// The declared or only target; the class, for an instantiation.
+    Direct,
+    /// What an instantiation runs.
+    Constructor,
+    /// An implementation that dispatch may reach.
+    Override,
+    /// A function that flowed there.
+    Value,
+    /// A guess, on an ambiguous call.
+    Candidate,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Reference {
+    pub kind: ReferenceKind,
+    pub from: DefinitionId,
+    pub span: Span,
+    /// Absent when the status is unresolved or external.
+    pub to: Option<DefinitionRef>,
+    pub status: Status,
+    pub confidence: f32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ReferenceKind {
+    Usage,
+    Import(ImportId),
+    Export,
+}
+
+impl Index<FunctionRef> for Links {
+    type Output = FunctionLinks;
+
+    fn index(&self, function: FunctionRef) -> &FunctionLinks {
+        &self.files[function.file].functions[function.id]
+    }
+}
+
+impl Index<ClassRef> for Links {
+    type Output = ClassLinks;
+
+    fn index(&self, class: ClassRef) -> &ClassLinks {
+        &self.files[class.file].classes[class.id]
+    }
+}

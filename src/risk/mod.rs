@@ -1,0 +1,1 @@
+//! Rules, per-function summaries and source-to-sink flows.

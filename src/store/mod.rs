@@ -1,0 +1,1 @@
+//! Writes, publishes, reads and validates the index.
