@@ -1,1 +1,5 @@
 //! Adjacency tables, caps, and the one bounded traversal.
+
+mod caps;
+
+pub use caps::{Caps, Truncation};
