@@ -1,1 +1,5 @@
-//! Rules, per-function summaries and source-to-sink flows.
+//! Rules as data, risk summaries and taint propagation.
+
+mod state;
+
+pub(crate) use state::*;

@@ -1,0 +1,240 @@
+//! What the taint analysis finds, in terms of the program's facts.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::ir::{DefinitionRef, FunctionRef, Span};
+
+#[derive(Debug, Default)]
+pub(crate) struct RiskInterproceduralState {
+    /// One for each chunk with local risk, in order of file and position.
+    pub summaries: Vec<ChunkSummary>,
+    /// Local and interprocedural flows, already capped: in order of source, sink and category,
+    /// with roots in test files last.
+    pub flows: Vec<Flow>,
+    /// In order of sink and category. No cap drops one.
+    pub findings: Vec<Finding>,
+    pub stats: Stats,
+    /// The ids of the user's rules that matched nothing.
+    pub unmatched_rules: Vec<String>,
+}
+
+/// How much harm a finding can do.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Rarely harmful alone.
+    Low,
+    /// Harmful in some settings.
+    Medium,
+    /// Exposes data or other users.
+    High,
+    /// Lets an attacker run code.
+    Critical,
+}
+
+impl Severity {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::Critical => "critical",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct ChunkSummary {
+    pub chunk: DefinitionRef,
+    /// Each list is in order of rule id, and complete: trimming is the writer's.
+    pub sources: Vec<Signal>,
+    pub sinks: Vec<Signal>,
+    pub sanitizers: Vec<Signal>,
+    /// Indexes into the state's flows.
+    pub local_flows: Vec<usize>,
+}
+
+/// Every match of one rule in one chunk.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Signal {
+    pub rule_id: String,
+    /// A sink's category, a source's threat model (`any` without one), or a sanitizer's categories joined by `,`.
+    pub category: String,
+    /// Only a sink has one.
+    pub severity: Option<Severity>,
+    pub confidence: f32,
+    /// In order of position, in the chunk's file.
+    pub evidence: Vec<Span>,
+}
+
+/// One match of a source or sink rule.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Endpoint {
+    pub chunk: DefinitionRef,
+    pub span: Span,
+    pub rule_id: String,
+    /// Its place among that rule's matches in the chunk, from 0.
+    pub ordinal: u32,
+    /// As in [`Signal::category`].
+    pub category: String,
+    pub severity: Option<Severity>,
+}
+
+/// One source site, sink site and category, with its shortest witness.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Flow {
+    pub source: Endpoint,
+    pub sink: Endpoint,
+    /// An index into the state's findings, which gives the category and severity.
+    pub finding: usize,
+    /// From the source's chunk to the sink's. A local flow has one.
+    pub chunks: Vec<DefinitionRef>,
+    /// One between each pair of chunks.
+    pub steps: Vec<Step>,
+    pub confidence: f32,
+    pub sanitizer_barriers_hit: u32,
+    /// Only a call path joins the two ends: no data was seen to flow.
+    pub is_conservative: bool,
+    pub caps_hit: Vec<Cap>,
+    /// Every point from the source to the sink, assignments included.
+    pub witness: Vec<WitnessStep>,
+}
+
+impl Flow {
+    pub(crate) fn is_local(&self) -> bool {
+        self.steps.is_empty()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Step {
+    pub kind: StepKind,
+    /// The witness's own site, then a sample of the others that join the same two chunks. A `call`
+    /// step's sites have the earlier chunk as their caller and the later among their targets; a
+    /// `return` step's, the reverse. A `shared` step has none.
+    pub call_sites: Vec<CallSiteRef>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StepKind {
+    /// An argument goes down.
+    Call,
+    /// A value or a mutated argument comes back up.
+    Return,
+    /// A global, a field or a captured variable.
+    Shared,
+}
+
+/// `links[function].calls[index]`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct CallSiteRef {
+    pub function: FunctionRef,
+    pub index: u32,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct WitnessStep {
+    pub kind: WitnessKind,
+    pub chunk: DefinitionRef,
+    pub span: Span,
+    /// What happens here, for a person: "assigned to `host`".
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WitnessKind {
+    Source,
+    Assignment,
+    /// An outside call that hands the value on.
+    Propagation,
+    /// A sanitizer that only weakened the flow.
+    Sanitizer,
+    Call,
+    Parameter,
+    Return,
+    Shared,
+    Sink,
+}
+
+/// One sink site and category.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Finding {
+    pub sink: Endpoint,
+    pub category: String,
+    pub cwe: Option<u32>,
+    pub severity: Severity,
+    /// That of its best flow, whether or not a cap dropped the flow.
+    pub confidence: f32,
+    /// The sink's text without layout, and its place among the chunk's sinks of this category and text.
+    pub normalized_text: String,
+    pub text_ordinal: u32,
+    /// Indexes into the state's flows, best first.
+    pub flows: Vec<usize>,
+    /// Flows that a cap dropped.
+    pub omitted_flows: u32,
+    /// Whether every source that reaches it, or the sink itself, is in a test file.
+    pub is_test_only: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Stats {
+    /// The time budget ran out: there are summaries, but no interprocedural flows.
+    pub timed_out: bool,
+    pub chunks_considered: u64,
+    pub source_roots: u64,
+    pub resolved_edges: u64,
+    /// Functions that taint reached, or whose summary a tainted call needed.
+    pub functions_analyzed: u64,
+    /// In order of cap.
+    pub caps_hit: Vec<CapHit>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct CapHit {
+    pub cap: Cap,
+    pub limit: u64,
+    /// How many flows, roots, call sites or functions the cap touched.
+    pub omitted: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Cap {
+    MaxDepth,
+    MaxRoots,
+    MaxPathsPerRoot,
+    MaxTotalFlows,
+    MaxCallSitesPerEdge,
+    /// A function's state grew too large, and was made coarser.
+    Widening,
+}
+
+impl Cap {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::MaxDepth => "maxDepth",
+            Self::MaxRoots => "maxRoots",
+            Self::MaxPathsPerRoot => "maxPathsPerRoot",
+            Self::MaxTotalFlows => "maxTotalFlows",
+            Self::MaxCallSitesPerEdge => "maxCallSitesPerEdge",
+            Self::Widening => "widening",
+        }
+    }
+
+    /// Whether hitting it makes the analysis incomplete.
+    pub(crate) fn cuts_flows(self) -> bool {
+        !matches!(self, Self::MaxCallSitesPerEdge | Self::Widening)
+    }
+}
+
+/// One thing that matched on a line, or that stopped a flow there.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Remark {
+    pub rule_id: Option<String>,
+    /// The place that the message is about, which may be on another line or in another file.
+    pub chunk: DefinitionRef,
+    pub span: Span,
+    pub message: String,
+}
