@@ -17,5 +17,6 @@ mod risk;
 mod store;
 #[cfg(test)]
 mod testing;
+mod text;
 
 pub use error::{Error, ErrorKind, Result};

@@ -15,7 +15,7 @@ pub struct Caps {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_fanout_per_node: Option<u32>,
     /// Nodes, seeds included.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "at_least_one")]
     #[schemars(range(min = 1))]
     pub max_nodes: Option<u32>,
     /// Edges.
@@ -28,13 +28,17 @@ pub struct Caps {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_candidates: Option<u32>,
     /// Edges examined: a budget that does not depend on the machine.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "at_least_one")]
     #[schemars(range(min = 1))]
     pub max_work_units: Option<u32>,
     /// A last resort, since where it cuts depends on the machine.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "at_least_one")]
     #[schemars(range(min = 1))]
     pub max_wall_clock_ms: Option<u32>,
+}
+
+fn at_least_one<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
+    Ok(Option::<std::num::NonZero<u32>>::deserialize(input)?.map(u32::from))
 }
 
 impl Caps {

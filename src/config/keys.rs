@@ -1,0 +1,204 @@
+//! Every key of `.pairofcleats.json`, with its default. Doc comments become the schema's descriptions.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::graph::Caps;
+
+/// Declares one object of the config file, with each default beside its key.
+macro_rules! section {
+    ($(#[$meta:meta])* $name:ident { $($(#[$key_meta:meta])* $key:ident: $type:ty $(= $default:expr)?,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+        pub(crate) struct $name {
+            $($(#[$key_meta])* pub $key: $type,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: section!(@default $($default)?),)* }
+            }
+        }
+    };
+    (@default) => { Default::default() };
+    (@default $default:expr) => { $default };
+}
+
+macro_rules! choice {
+    ($(#[$meta:meta])* $name:ident { $($(#[$value_meta:meta])* $value:ident,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        pub(crate) enum $name {
+            $($(#[$value_meta])* $value,)*
+        }
+    };
+}
+
+const DEFAULT_MAX_CANDIDATES: usize = 25;
+
+section! {
+    /// The settings in `.pairofcleats.json`.
+    Config {
+        /// For editors; pairofcleats does not read it.
+        #[serde(rename = "$schema", skip_serializing)]
+        schema: Option<String>,
+        analysis_policy: AnalysisPolicy,
+        indexing: Indexing,
+        retrieval: Retrieval,
+        #[serde(skip)]
+        source: Option<super::Source>,
+    }
+}
+
+section! { AnalysisPolicy { risk: RiskPolicy, } }
+
+section! { RiskPolicy { enabled: bool = true, } }
+
+section! {
+    Indexing {
+        /// When not empty, only files that match one of these globs are indexed.
+        include: Vec<Glob>,
+        /// Files that match one of these globs are not indexed.
+        exclude: Vec<Glob>,
+        /// A larger file is skipped, with a record.
+        max_file_bytes: u64 = 4 << 20,
+        call_sites: CallSites = CallSites::Risk,
+        graph: Graph,
+        risk_rules: RiskRules,
+        risk_interprocedural: RiskInterprocedural,
+    }
+}
+
+impl Indexing {
+    pub(crate) fn max_candidates(&self) -> usize {
+        self.graph.caps.max_candidates.map_or(DEFAULT_MAX_CANDIDATES, |cap| cap as usize)
+    }
+}
+
+choice! {
+    CallSites {
+        /// Only the calls on edges that a flow uses.
+        Risk,
+        All,
+    }
+}
+
+section! { Graph { caps: Caps, } }
+
+section! {
+    RiskRules {
+        include_defaults: bool = true,
+        threat_models: Vec<ThreatModel> = vec![ThreatModel::Remote],
+        /// Rule files, relative to the config file's folder.
+        paths: Vec<String>,
+        /// Rules written in place, in the format of a rule file.
+        rules: serde_json::Value = serde_json::json!({}),
+        /// Rule ids or categories.
+        disable: Vec<String>,
+    }
+}
+
+choice! {
+    ThreatModel {
+        /// Requests, messages and browser input.
+        Remote,
+        /// Arguments, the environment, standard input and files.
+        Local,
+        /// The parameters of a package's public API.
+        Library,
+    }
+}
+
+section! {
+    #[derive(Copy, Eq)]
+    RiskInterprocedural {
+        enabled: bool = true,
+        /// Summarize each function, but follow no flow out of it.
+        summary_only: bool,
+        emit_artifacts: EmitArtifacts = EmitArtifacts::Jsonl,
+        strictness: Strictness = Strictness::ArgAware,
+        sanitizer_policy: SanitizerPolicy = SanitizerPolicy::Terminate,
+        max_depth: usize = 12,
+        max_roots: usize = 50_000,
+        max_paths_per_root: usize = 200,
+        max_total_flows: usize = 20_000,
+        max_call_sites_per_edge: usize = 3,
+        /// 0 sets no fuse.
+        time_budget_ms: u64,
+    }
+}
+
+choice! { EmitArtifacts { Jsonl, None, } }
+
+choice! {
+    Strictness {
+        /// Follows values.
+        ArgAware,
+        /// Adds every call path from a source's chunk to a sink's, at lower confidence.
+        Conservative,
+    }
+}
+
+choice! {
+    SanitizerPolicy {
+        /// Drops a sanitized flow.
+        Terminate,
+        /// Keeps it at lower confidence.
+        Weaken,
+    }
+}
+
+section! { Retrieval { graph: Graph, graph_ranking: GraphRanking, impact: Impact, } }
+
+section! { GraphRanking { enabled: bool, } }
+
+section! { Impact { edge_weights: EdgeWeights, } }
+
+section! {
+    /// What each type of edge adds to a path's score, from 0 to 1.
+    #[derive(Copy)]
+    EdgeWeights {
+        #[serde(deserialize_with = "weight")]
+        call: f64 = 1.0,
+        #[serde(deserialize_with = "weight")]
+        usage: f64 = 0.8,
+        #[serde(deserialize_with = "weight")]
+        import: f64 = 0.6,
+        #[serde(deserialize_with = "weight")]
+        export: f64 = 0.6,
+        #[serde(deserialize_with = "weight")]
+        dataflow: f64 = 1.0,
+    }
+}
+
+/// A pattern as in `.gitignore`, relative to the repo's root.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub(crate) struct Glob(String);
+
+impl Glob {
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Glob {
+    type Error = String;
+
+    fn try_from(pattern: String) -> Result<Self, String> {
+        match globset::Glob::new(&pattern) {
+            Ok(_) if pattern.trim().is_empty() => Err("an empty glob matches nothing; remove it".to_owned()),
+            Ok(_) => Ok(Self(pattern)),
+            Err(error) => Err(format!("`{pattern}` is not a valid glob: {}", error.kind())),
+        }
+    }
+}
+
+fn weight<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    match f64::deserialize(input)? {
+        weight @ 0.0..=1.0 => Ok(weight),
+        other => Err(de::Error::invalid_value(de::Unexpected::Float(other), &"a number from 0 to 1")),
+    }
+}
