@@ -18,5 +18,7 @@ mod store;
 #[cfg(test)]
 mod testing;
 mod text;
+mod vocabulary;
 
 pub use error::{Error, ErrorKind, Result};
+pub use vocabulary::Severity;

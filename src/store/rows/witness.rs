@@ -1,0 +1,91 @@
+//! What reports need to show a flow without reading the tree. The layout of these files is private.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Artifact, EndpointRow, Region, Row};
+
+/// Every point of one flow, local or not.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct WitnessRow {
+    pub flow_id: String,
+    pub fingerprint: String,
+    pub source: EndpointRow,
+    pub confidence: f32,
+    pub hop_count: usize,
+    pub is_test: bool,
+    pub is_conservative: bool,
+    pub sanitizer_barriers_hit: u32,
+    pub steps: Vec<FlowStep>,
+    /// Steps cut from the middle of a witness that was too long.
+    pub omitted_steps: usize,
+}
+
+/// One point on the way from a source to a sink.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct FlowStep {
+    pub kind: FlowStepKind,
+    pub symbol_id: String,
+    pub file: String,
+    #[serde(flatten)]
+    pub region: Region,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum FlowStepKind {
+    Source,
+    Assignment,
+    Propagation,
+    Sanitizer,
+    Call,
+    Parameter,
+    Return,
+    Shared,
+    Sink,
+}
+
+impl Artifact for WitnessRow {
+    const FILE: &'static str = "witnesses.private";
+}
+
+impl Row for WitnessRow {
+    const ORDER: &'static str = "flowId";
+
+    fn key(&self) -> impl Ord {
+        &self.flow_id
+    }
+
+    /// The two ends say the most, so the middle goes.
+    fn trim(&mut self) -> bool {
+        let kept_at_each_end = (self.steps.len() / 4).max(1);
+        let Some(cut @ 1..) = self.steps.len().checked_sub(2 * kept_at_each_end) else { return false };
+        self.steps.drain(kept_at_each_end..kept_at_each_end + cut);
+        self.omitted_steps += cut;
+        true
+    }
+}
+
+/// A line of source that a finding or a witness points at.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ExcerptRow {
+    pub file: String,
+    pub line: u32,
+    /// The start of the line, if it is very long.
+    pub text: String,
+}
+
+impl Artifact for ExcerptRow {
+    const FILE: &'static str = "excerpts.private";
+}
+
+impl Row for ExcerptRow {
+    const ORDER: &'static str = "file, line";
+
+    fn key(&self) -> impl Ord {
+        (&self.file, self.line)
+    }
+}
