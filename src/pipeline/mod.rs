@@ -1,1 +1,3 @@
 //! The steps of a build, in order.
+
+pub(crate) mod relations;

@@ -1,0 +1,102 @@
+//! The kinds of nodes, evidence and edges.
+
+use super::encoding::define_words;
+
+define_words! {
+    /// What a chunk is.
+    pub enum ChunkKind {
+        /// A file's top level.
+        Module = "module",
+        /// A function.
+        Function = "function",
+        /// A method.
+        Method = "method",
+        /// A class.
+        Class = "class",
+        /// An interface, alias or enum.
+        Type = "type",
+        /// A top-level variable.
+        Variable = "variable",
+        /// A heading of a document, with the text under it.
+        Section = "section",
+    }
+
+    /// How one chunk depends on another.
+    pub enum EdgeType {
+        /// It calls the other.
+        Call = "call",
+        /// It names the other as a type, a base or a value, or overrides it.
+        Usage = "usage",
+        /// It imports the other.
+        Import = "import",
+        /// It is a module that exports the other.
+        Export = "export",
+        /// It receives from the other a value that is part of a risk flow.
+        Dataflow = "dataflow",
+    }
+
+    /// How far a call or a name could be followed.
+    pub enum Resolution {
+        /// Evidence leads to the targets.
+        Resolved = "resolved",
+        /// Only a name, or too many values, point to the targets.
+        Ambiguous = "ambiguous",
+        /// Nothing says where it leads.
+        Unresolved = "unresolved",
+        /// It leads outside the repo.
+        External = "external",
+    }
+
+    /// Why a chunk is among a call's targets.
+    pub enum Dispatch {
+        /// The declared or only target; the class, for an instantiation.
+        Direct = "direct",
+        /// What an instantiation runs.
+        Constructor = "constructor",
+        /// An implementation that dispatch may reach.
+        Override = "override",
+        /// A function that flowed there.
+        Value = "value",
+        /// A guess, on an ambiguous call.
+        Candidate = "candidate",
+    }
+
+    /// What the source says at the place that is an edge's evidence.
+    pub enum SiteKind {
+        /// A call.
+        Call = "call",
+        /// An instantiation with `new`.
+        New = "new",
+        /// A decorator.
+        Decorator = "decorator",
+        /// A JSX element.
+        Element = "element",
+        /// A statement that runs a method without naming it.
+        Protocol = "protocol",
+        /// A read that runs a getter.
+        Getter = "getter",
+        /// An assignment that runs a setter.
+        Setter = "setter",
+        /// A function handed to outside code.
+        Callback = "callback",
+        /// A name used as a type, a base or a value.
+        Usage = "usage",
+        /// The name of a method that overrides another.
+        Override = "override",
+        /// An import.
+        Import = "import",
+        /// An export.
+        Export = "export",
+    }
+}
+
+impl SiteKind {
+    pub(crate) fn edge_type(self) -> EdgeType {
+        match self {
+            Self::Usage | Self::Override => EdgeType::Usage,
+            Self::Import => EdgeType::Import,
+            Self::Export => EdgeType::Export,
+            _ => EdgeType::Call,
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! One file's part of the graph.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Numbering;
+use crate::graph::{self, ChunkKind, Confidence, Dispatch, NodeId, Resolution, SiteId, SiteKind, Tables, Text, Uid};
+use crate::identity;
+use crate::ir::*;
+use crate::link::{self, CallLink, Links, Reference, ReferenceKind};
+
+/// Longer texts seldom repeat, and hashing each callee of a long chain would be quadratic.
+const MAX_SHARED_TEXT_BYTES: usize = 128;
+
+/// A site before it has a number.
+struct Found {
+    from: NodeId,
+    span: Span,
+    kind: SiteKind,
+    quoted: Span,
+    resolution: Resolution,
+    confidence: f32,
+    import: Option<ImportId>,
+    targets: SmallVec<[(Dispatch, NodeId); 2]>,
+}
+
+impl Found {
+    fn key(&self) -> (NodeId, Span, SiteKind, Span, Option<ImportId>) {
+        (self.from, self.span, self.kind, self.quoted, self.import)
+    }
+}
+
+struct FileWriter<'a> {
+    file: FileId,
+    facts: &'a FileFacts,
+    numbering: &'a Numbering,
+    lines: LineIndex<'a>,
+    quoted: FxHashMap<&'a str, Text>,
+    tables: Tables,
+}
+
+pub(super) fn tables_of(file: FileId, program: &Program, links: &Links, numbering: &Numbering) -> Tables {
+    let (source, links) = (&program.files[file], &links.files[file]);
+    let facts = &source.facts;
+    let lines = LineIndex::new(&facts.text);
+    let mut writer =
+        FileWriter { file, facts, numbering, lines, quoted: FxHashMap::default(), tables: Tables::default() };
+    writer.add_file(source, &links.importable_name);
+    let mut sites = writer.find_sites(program, links).into_iter().peekable();
+    for &definition in &facts.definitions_in_order {
+        let (node, start) = (writer.node(definition), writer.tables.sites.len() as u32);
+        while let Some(found) = sites.next_if(|found| found.from == node) {
+            writer.add_site(found);
+        }
+        writer.add_node(&source.path, definition, Run { start, end: writer.tables.sites.len() as u32 });
+    }
+    writer.tables
+}
+
+impl<'a> FileWriter<'a> {
+    fn node(&self, definition: DefinitionId) -> NodeId {
+        self.numbering.node(self.file.with(definition))
+    }
+
+    fn add_file(&mut self, source: &SourceFile, importable_name: &str) {
+        let start = self.node(DefinitionId::TOP_LEVEL).0;
+        let names = &mut self.tables.names;
+        self.tables.files.push(graph::File {
+            path: names.push(&source.path),
+            language_id: names.push(source.language_id),
+            importable_name: names.push(importable_name),
+            is_test: source.is_test,
+            text_hash: graph::hash_text(&self.facts.text),
+            nodes: Run { start, end: start + self.facts.definitions.len() as u32 },
+        });
+    }
+
+    fn add_node(&mut self, path: &str, id: DefinitionId, sites: Run) {
+        let definition = &self.facts.definitions[id];
+        let (symbol, span) = (&self.facts.names[definition.symbol], definition.span);
+        let uid = identity::chunk_uid(&identity::symbol_id(path, symbol), &identity::hex(&definition.text_hash));
+        self.tables.uids.push(Uid::parse(&uid).expect("a chunk's id is well formed"));
+        let node = graph::Node {
+            file: self.file,
+            symbol: self.tables.names.push(symbol),
+            name: self.tables.names.push(&self.facts.names[definition.name]),
+            kind: chunk_kind(definition.kind),
+            parent: self.node(definition.parent.unwrap_or(id)),
+            start_line: self.lines.line(span.start),
+            end_line: self.lines.line(span.end.saturating_sub(1).max(span.start)),
+            name_line: self.lines.line(definition.name_span.start),
+            sites,
+        };
+        self.tables.nodes.push(node);
+    }
+
+    /// In order. Code that was lowered twice, as a `finally` block is, gives its sites once.
+    fn find_sites(&self, program: &Program, links: &link::FileLinks) -> Vec<Found> {
+        let mut sites: Vec<Found> = links.references.iter().map(|reference| self.reference(reference)).collect();
+        for (function, linked) in links.functions.iter() {
+            sites.extend(linked.calls.iter().map(|call| self.call(call)));
+            let bases = linked.overrides.iter().map(|&base| base.file.with(program[base].definition));
+            sites.extend(bases.map(|base| self.overriding(function, base)));
+        }
+        sites.sort_unstable_by_key(|found| (found.key(), found.resolution));
+        sites.dedup_by(|later, kept| {
+            let is_repeat = later.key() == kept.key();
+            if is_repeat && later.resolution == kept.resolution {
+                kept.confidence = kept.confidence.min(later.confidence);
+                kept.targets.append(&mut later.targets);
+            }
+            is_repeat
+        });
+        sites
+    }
+
+    fn call(&self, call: &CallLink) -> Found {
+        let targets = call.targets.iter().map(|target| (dispatch(target.via), self.numbering.node(target.definition)));
+        Found {
+            from: self.node(call.caller),
+            span: call.span,
+            kind: call_kind(call.kind),
+            quoted: call.callee_span,
+            resolution: resolution(call.status),
+            confidence: call.confidence,
+            import: None,
+            targets: targets.collect(),
+        }
+    }
+
+    fn reference(&self, reference: &Reference) -> Found {
+        let (kind, import) = match reference.kind {
+            ReferenceKind::Usage => (SiteKind::Usage, None),
+            ReferenceKind::Import(import) => (SiteKind::Import, Some(import)),
+            ReferenceKind::Export => (SiteKind::Export, None),
+        };
+        let via = if reference.status == link::Status::Ambiguous { Dispatch::Candidate } else { Dispatch::Direct };
+        Found {
+            from: self.node(reference.from),
+            span: reference.span,
+            kind,
+            quoted: reference.span,
+            resolution: resolution(reference.status),
+            confidence: reference.confidence,
+            import,
+            targets: reference.to.map(|to| (via, self.numbering.node(to))).into_iter().collect(),
+        }
+    }
+
+    fn overriding(&self, method: FunctionId, base: DefinitionRef) -> Found {
+        let definition = self.facts.functions[method].definition;
+        let span = self.facts.definitions[definition].name_span;
+        Found {
+            from: self.node(definition),
+            span,
+            kind: SiteKind::Override,
+            quoted: span,
+            resolution: Resolution::Resolved,
+            confidence: 1.0,
+            import: None,
+            targets: [(Dispatch::Direct, self.numbering.node(base))].into_iter().collect(),
+        }
+    }
+
+    fn add_site(&mut self, mut found: Found) {
+        let Found { from, kind, resolution, .. } = found;
+        let site = SiteId(self.tables.sites.len() as u32);
+        let confidence = Confidence::new(found.confidence.into());
+        let mut name = found.quoted.of(&self.facts.text);
+        let (start, end) = (self.lines.position(found.span.start), self.lines.position(found.span.end));
+        let raw = self.quote(name);
+        self.tables.sites.push(graph::Site { from, kind, resolution, confidence, start, end, raw });
+        if let Some(import) = found.import {
+            name = self.add_import(site, &self.facts.imports[import]);
+        }
+        if let Some(name) = (resolution != Resolution::Resolved).then(|| last_name(name)).flatten() {
+            self.tables.mentions.push(graph::Mention { name: graph::hash_text(name), site });
+        }
+        found.targets.sort_unstable_by_key(|&(via, target)| (target, via));
+        found.targets.dedup_by_key(|&mut (_, target)| target);
+        found.targets.sort_unstable();
+        let edge = |(via, other)| graph::Edge { other, site, kind, resolution, confidence, via };
+        self.tables.edges.extend(found.targets.into_iter().map(edge));
+    }
+
+    /// Returns the name of the item imported.
+    fn add_import(&mut self, site: SiteId, import: &Import) -> &'a str {
+        let name = if let ImportItem::Named(name) = import.item { &self.facts.names[name] } else { "" };
+        let (specifier, item) = (self.quote(&self.facts.names[import.specifier]), self.quote(name));
+        self.tables.imports.push(graph::Import { site, specifier, item });
+        name
+    }
+
+    fn quote(&mut self, source: &'a str) -> Text {
+        let mut push = || self.tables.texts.push(&identity::raw_text(source));
+        if source.len() > MAX_SHARED_TEXT_BYTES { push() } else { *self.quoted.entry(source).or_insert_with(push) }
+    }
+}
+
+/// The identifier that `text` ends with.
+fn last_name(text: &str) -> Option<&str> {
+    let is_in_name = |character: char| character.is_alphanumeric() || matches!(character, '_' | '$' | '#');
+    Some(&text[text.trim_end_matches(is_in_name).len()..]).filter(|name| !name.is_empty())
+}
+
+fn chunk_kind(kind: DefinitionKind) -> ChunkKind {
+    match kind {
+        DefinitionKind::Module => ChunkKind::Module,
+        DefinitionKind::Function => ChunkKind::Function,
+        DefinitionKind::Method => ChunkKind::Method,
+        DefinitionKind::Class => ChunkKind::Class,
+        DefinitionKind::Type => ChunkKind::Type,
+        DefinitionKind::Variable => ChunkKind::Variable,
+        DefinitionKind::Section => ChunkKind::Section,
+    }
+}
+
+fn call_kind(kind: link::SiteKind) -> SiteKind {
+    match kind {
+        link::SiteKind::Written(CallKind::Call) => SiteKind::Call,
+        link::SiteKind::Written(CallKind::New) => SiteKind::New,
+        link::SiteKind::Written(CallKind::Decorator) => SiteKind::Decorator,
+        link::SiteKind::Written(CallKind::Element) => SiteKind::Element,
+        link::SiteKind::Written(CallKind::Protocol) => SiteKind::Protocol,
+        link::SiteKind::Getter => SiteKind::Getter,
+        link::SiteKind::Setter => SiteKind::Setter,
+        link::SiteKind::Callback { .. } => SiteKind::Callback,
+    }
+}
+
+fn resolution(status: link::Status) -> Resolution {
+    match status {
+        link::Status::Resolved => Resolution::Resolved,
+        link::Status::Ambiguous => Resolution::Ambiguous,
+        link::Status::Unresolved => Resolution::Unresolved,
+        link::Status::External => Resolution::External,
+    }
+}
+
+fn dispatch(via: link::Via) -> Dispatch {
+    match via {
+        link::Via::Direct => Dispatch::Direct,
+        link::Via::Constructor => Dispatch::Constructor,
+        link::Via::Override => Dispatch::Override,
+        link::Via::Value => Dispatch::Value,
+        link::Via::Candidate => Dispatch::Candidate,
+    }
+}

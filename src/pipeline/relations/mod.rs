@@ -1,0 +1,56 @@
+//! The relations step: what linking found becomes the graph's tables.
+
+mod caps;
+mod file;
+#[cfg(test)]
+mod tests;
+
+use rayon::prelude::*;
+
+use crate::graph::{Caps, EdgeType, NodeId, Resolution, Tables, Truncation};
+use crate::ir::{DefinitionId, DefinitionRef, FileId, Program, Table};
+use crate::link::Links;
+
+pub(crate) struct Relations {
+    /// The content of `graph.bin`.
+    pub bytes: Vec<u8>,
+    pub truncation: Vec<Truncation>,
+    pub resolved_call_edges: u64,
+    pub unresolved_imports: u64,
+}
+
+/// `caps.max_candidates` is the value that the linker was given.
+pub(crate) fn relate(program: &Program, links: &Links, caps: &Caps) -> Relations {
+    let numbering = Numbering::new(program);
+    let files = (0..program.files.len() as u32).into_par_iter().map(FileId);
+    let mut tables = Tables::join(files.map(|file| file::tables_of(file, program, links, &numbering)).collect());
+    let mut truncation = Vec::from_iter(caps::candidates_cut(&links.cuts, caps));
+    truncation.extend(caps::enforce(&mut tables, caps));
+    let resolved = tables.edges.iter().filter(|edge| edge.resolution == Resolution::Resolved);
+    let imports = tables.imports.iter().map(|import| &tables.sites[import.site.0 as usize]);
+    Relations {
+        resolved_call_edges: resolved.filter(|edge| edge.kind.edge_type() == EdgeType::Call).count() as u64,
+        unresolved_imports: imports.filter(|site| site.resolution == Resolution::Unresolved).count() as u64,
+        truncation,
+        bytes: tables.into_bytes(),
+    }
+}
+
+/// The node of each definition.
+struct Numbering(Table<FileId, Table<DefinitionId, NodeId>>);
+
+impl Numbering {
+    fn new(program: &Program) -> Self {
+        let mut next = (0..).map(NodeId);
+        let files = program.files.rows().iter().map(|file| {
+            let mut nodes = Table::from(vec![NodeId(0); file.facts.definitions.len()]);
+            file.facts.definitions_in_order.iter().zip(&mut next).for_each(|(&id, node)| nodes[id] = node);
+            nodes
+        });
+        Self(files.collect())
+    }
+
+    fn node(&self, definition: DefinitionRef) -> NodeId {
+        self.0[definition.file][definition.id]
+    }
+}
