@@ -8,10 +8,16 @@ use crate::ir::Position;
 
 const SHORT_ID_BYTES: usize = 12;
 const MAX_RAW_TEXT_BYTES: usize = 256;
+/// An id cannot be trimmed, so it is bounded here, and the rows that carry it always fit.
+const MAX_SYMBOL_BYTES: usize = 1024;
 
 pub(crate) fn hex(bytes: &[u8]) -> String {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
-    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| char::from(DIGITS[usize::from(digit)])).collect()
+    let mut text = String::with_capacity(2 * bytes.len());
+    for byte in bytes {
+        text.extend([byte >> 4, byte & 15].map(|digit| char::from(DIGITS[usize::from(digit)])));
+    }
+    text
 }
 
 /// Hashes each field after its length, so that no two lists of fields give the same bytes.
@@ -38,8 +44,27 @@ pub(crate) fn symbol_id(file: &str, symbol: &str) -> String {
         }
     }
     id.push('#');
-    id.push_str(symbol);
+    id.push_str(&symbol[..symbol.floor_char_boundary(MAX_SYMBOL_BYTES)]);
+    if symbol.len() > MAX_SYMBOL_BYTES {
+        id.push('~');
+        id.push_str(&hex(&digest([symbol])[..SHORT_ID_BYTES]));
+    }
     id
+}
+
+/// One end of a flow: its `symbolId`, its `ruleId`, and its place among that rule's matches in the chunk.
+pub(crate) type FlowEnd<'a> = (&'a str, &'a str, u32);
+
+/// `hops` are the `symbolId`s of the path's chunks; a local flow has one.
+pub(crate) fn flow_id(category: &str, hops: &[&str], source: FlowEnd<'_>, sink: FlowEnd<'_>) -> String {
+    let ordinals = [source.2.to_string(), sink.2.to_string()];
+    let ends = [source.0, source.1, &ordinals[0], sink.0, sink.1, &ordinals[1]];
+    long_id([category].into_iter().chain(hops.iter().copied()).chain(ends))
+}
+
+/// `text_hash` is the [`long_id`] of the sink's normalized text.
+pub(crate) fn fingerprint(symbol_id: &str, category: &str, text_hash: &str, ordinal: u32) -> String {
+    long_id([symbol_id, category, text_hash, &ordinal.to_string()])
 }
 
 /// `text_hash` is in hex, as the rows have it.
@@ -75,6 +100,13 @@ mod tests {
     #[test]
     fn a_symbol_id_has_one_hash_sign_before_its_symbol() {
         assert_eq!(symbol_id("c#/100%.py", "Store.save"), "c%23/100%25.py#Store.save");
+    }
+
+    #[test]
+    fn very_long_symbols_get_short_ids_that_still_differ() {
+        let [first, second] = ["a", "b"].map(|last| symbol_id("a.py", &("x".repeat(50_000) + last)));
+        assert!(first.len() < 2 * MAX_SYMBOL_BYTES);
+        assert_ne!(first, second);
     }
 
     #[test]

@@ -3,6 +3,8 @@
 
 mod cli;
 mod config;
+#[cfg(test)]
+mod contracts;
 mod discover;
 mod error;
 mod graph;
@@ -21,4 +23,5 @@ mod text;
 mod vocabulary;
 
 pub use error::{Error, ErrorKind, Result};
+pub use store::{Fault, FaultCode, Validation};
 pub use vocabulary::Severity;

@@ -1,9 +1,7 @@
 //! What the taint analysis finds, in terms of the program's facts.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use crate::ir::{DefinitionRef, FunctionRef, Span};
+pub(crate) use crate::vocabulary::{Severity, StepKind};
 
 #[derive(Debug, Default)]
 pub(crate) struct RiskInterproceduralState {
@@ -17,33 +15,6 @@ pub(crate) struct RiskInterproceduralState {
     pub stats: Stats,
     /// The ids of the user's rules that matched nothing.
     pub unmatched_rules: Vec<String>,
-}
-
-/// How much harm a finding can do.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Rarely harmful alone.
-    Low,
-    /// Harmful in some settings.
-    Medium,
-    /// Exposes data or other users.
-    High,
-    /// Lets an attacker run code.
-    Critical,
-}
-
-impl Severity {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-            Self::Critical => "critical",
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -116,16 +87,6 @@ pub(crate) struct Step {
     /// step's sites have the earlier chunk as their caller and the later among their targets; a
     /// `return` step's, the reverse. A `shared` step has none.
     pub call_sites: Vec<CallSiteRef>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum StepKind {
-    /// An argument goes down.
-    Call,
-    /// A value or a mutated argument comes back up.
-    Return,
-    /// A global, a field or a captured variable.
-    Shared,
 }
 
 /// `links[function].calls[index]`.

@@ -139,6 +139,14 @@ pub(crate) struct CallSiteRow {
     pub args: Vec<String>,
 }
 
+impl CallSiteRow {
+    /// The id that the other fields give.
+    pub(crate) fn computed_id(&self) -> String {
+        let (start, end) = (self.region.start(), self.region.end());
+        crate::identity::evidence_id("callsite", &self.file, start, end, &self.kind, &self.callee_raw)
+    }
+}
+
 impl Artifact for CallSiteRow {
     const FILE: &'static str = "call_sites.jsonl";
 }

@@ -11,6 +11,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::ir::{LineIndex, Position, Span};
+
 pub(crate) use code::*;
 pub(crate) use risk::*;
 pub(crate) use state::*;
@@ -73,6 +75,21 @@ pub(crate) struct Region {
     /// The column after the last character.
     #[schemars(range(min = 1))]
     pub end_col: u32,
+}
+
+impl Region {
+    pub(crate) fn new(lines: &LineIndex<'_>, span: Span) -> Self {
+        let (start, end) = (lines.position(span.start), lines.position(span.end));
+        Self { start_line: start.line, start_col: start.column, end_line: end.line, end_col: end.column }
+    }
+
+    pub(crate) fn start(self) -> Position {
+        Position { line: self.start_line, column: self.start_col }
+    }
+
+    pub(crate) fn end(self) -> Position {
+        Position { line: self.end_line, column: self.end_col }
+    }
 }
 
 /// Keeps the first half of a list that is longer than `least`.

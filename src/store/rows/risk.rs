@@ -134,6 +134,12 @@ pub(crate) struct EndpointRow {
     pub region: Region,
 }
 
+impl EndpointRow {
+    pub(crate) fn flow_end(&self) -> crate::identity::FlowEnd<'_> {
+        (&self.symbol_id, &self.rule_id, self.ordinal)
+    }
+}
+
 /// One source site, sink site and category, with its shortest path across chunks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -25,6 +25,12 @@ pub(crate) struct IndexState {
     pub extensions: Extensions,
     /// For each file that the config left out, the reason.
     pub absent: BTreeMap<String, String>,
+    /// How many findings are neither suppressed nor in tests. Null when risk is gated off.
+    pub findings: Option<usize>,
+    /// How many places a source rule matched.
+    pub source_roots: u64,
+    /// Whether `timeBudgetMs` ran out. The next build then tries again.
+    pub timed_out: bool,
     /// Why the risk analysis may have missed a flow. Empty when it is complete.
     pub incomplete: Vec<String>,
     /// The ids of the user's rules that matched nothing.

@@ -1,9 +1,12 @@
 //! What reports need to show a flow without reading the tree. The layout of these files is private.
 
+use std::ops::RangeInclusive;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Artifact, EndpointRow, Region, Row};
+use crate::ir::LineIndex;
 
 /// Every point of one flow, local or not.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -76,6 +79,27 @@ pub(crate) struct ExcerptRow {
     pub line: u32,
     /// The start of the line, if it is very long.
     pub text: String,
+}
+
+impl ExcerptRow {
+    const MAX_BYTES: usize = 2000;
+    const MAX_LINES: u32 = 5;
+
+    /// The first lines of a region.
+    pub(crate) fn of_region(file: &str, lines: &LineIndex<'_>, region: Region) -> impl Iterator<Item = Self> {
+        Self::lines_of(region).filter_map(move |line| {
+            let text = lines.line_text(line)?;
+            Some(Self {
+                file: file.to_owned(),
+                line,
+                text: text[..text.floor_char_boundary(Self::MAX_BYTES)].to_owned(),
+            })
+        })
+    }
+
+    pub(crate) fn lines_of(region: Region) -> RangeInclusive<u32> {
+        region.start_line..=region.end_line.min(region.start_line.saturating_add(Self::MAX_LINES - 1))
+    }
 }
 
 impl Artifact for ExcerptRow {

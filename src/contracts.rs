@@ -1,0 +1,51 @@
+//! Keeps `contracts/` equal to the types. `UPDATE_CONTRACTS=1 cargo test --lib contracts` rewrites it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::store::{self, input_schema, output_schema, rows};
+
+/// Every public JSON format, by the name of its schema's file.
+fn registry() -> Vec<(&'static str, Value)> {
+    vec![
+        ("call_sites", output_schema::<rows::CallSiteRow>()),
+        ("chunk_meta", output_schema::<rows::ChunkMetaRow>()),
+        ("config", input_schema::<crate::config::Config>()),
+        ("file_meta", output_schema::<rows::FileMetaRow>()),
+        ("index_state", output_schema::<rows::IndexState>()),
+        ("index_validate", output_schema::<store::Validation>()),
+        ("manifest", output_schema::<store::Manifest>()),
+        ("risk_findings", output_schema::<rows::RiskFindingRow>()),
+        ("risk_flows", output_schema::<rows::RiskFlowRow>()),
+        ("risk_interprocedural_stats", output_schema::<rows::RiskStats>()),
+        ("risk_summaries", output_schema::<rows::RiskSummaryRow>()),
+    ]
+}
+
+#[test]
+fn the_contracts_match_the_types() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("contracts");
+    let mut expected = BTreeMap::new();
+    for (name, schema) in registry() {
+        jsonschema::meta::validate(&schema).unwrap_or_else(|error| panic!("{name} is not a valid schema: {error}"));
+        expected.insert(format!("{name}.schema.json"), format!("{schema:#}\n"));
+    }
+    if std::env::var_os("UPDATE_CONTRACTS").is_some() {
+        fs_err::create_dir_all(&folder).unwrap();
+        expected.iter().for_each(|(name, text)| fs_err::write(folder.join(name), text).unwrap());
+    }
+    let mut drifted = Vec::new();
+    for entry in fs_err::read_dir(&folder).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if expected.remove(&name) != Some(fs_err::read_to_string(entry.path()).unwrap().replace("\r\n", "\n")) {
+            drifted.push(name);
+        }
+    }
+    drifted.extend(expected.into_keys());
+    assert!(
+        drifted.is_empty(),
+        "{drifted:?} differ from the types; run `UPDATE_CONTRACTS=1 cargo test --lib contracts`"
+    );
+}

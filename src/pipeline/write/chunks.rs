@@ -1,0 +1,81 @@
+//! The rows of `chunk_meta.jsonl`.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::identity;
+use crate::ir::{Definition, DefinitionKind, DefinitionRef, FileId, Id, LineIndex, Program, SourceFile};
+use crate::risk::ChunkSummary;
+use crate::store::rows::*;
+
+const TOP_CATEGORIES: usize = 3;
+
+pub(super) fn rows(program: &Program, summaries: &[ChunkSummary]) -> Vec<ChunkMetaRow> {
+    let summaries: FxHashMap<DefinitionRef, &ChunkSummary> =
+        summaries.iter().map(|summary| (summary.chunk, summary)).collect();
+    let rows_of_file = |(index, file): (usize, &SourceFile)| {
+        let lines = LineIndex::new(&file.facts.text);
+        let rows = file.facts.definitions.iter().map(|(id, definition)| {
+            row(file, &lines, definition, summaries.get(&FileId::from_index(index).with(id)).copied())
+        });
+        // Sorted here, the writer's sort has only to confirm the order.
+        let mut rows: Vec<ChunkMetaRow> = rows.collect();
+        rows.sort_by(|left, right| left.key().cmp(&right.key()));
+        rows
+    };
+    program.files.rows().par_iter().enumerate().flat_map_iter(rows_of_file).collect()
+}
+
+fn row(file: &SourceFile, lines: &LineIndex<'_>, definition: &Definition, risk: Option<&ChunkSummary>) -> ChunkMetaRow {
+    let symbol_id = identity::symbol_id(&file.path, &file.facts.names[definition.symbol]);
+    let text_hash = identity::hex(&definition.text_hash);
+    let span = definition.span;
+    ChunkMetaRow {
+        schema_version: SchemaVersion::default(),
+        chunk_uid: identity::chunk_uid(&symbol_id, &text_hash),
+        symbol_id,
+        text_hash,
+        file: file.path.clone(),
+        name: file.facts.names[definition.name].to_owned(),
+        kind: kind(definition.kind),
+        start_line: lines.line(span.start),
+        // The line of the last character, so that a final line ending adds no line.
+        end_line: lines.line(span.end.saturating_sub(1).max(span.start)),
+        docmeta: risk.map(|summary| Docmeta { risk: RiskDocmeta { summary: compact(summary) } }),
+    }
+}
+
+pub(super) fn kind(kind: DefinitionKind) -> ChunkKind {
+    match kind {
+        DefinitionKind::Module => ChunkKind::Module,
+        DefinitionKind::Function => ChunkKind::Function,
+        DefinitionKind::Method => ChunkKind::Method,
+        DefinitionKind::Class => ChunkKind::Class,
+        DefinitionKind::Type => ChunkKind::Type,
+        DefinitionKind::Variable => ChunkKind::Variable,
+        DefinitionKind::Section => ChunkKind::Section,
+    }
+}
+
+fn compact(summary: &ChunkSummary) -> CompactSummary {
+    let mut worst_first: Vec<_> = summary.sinks.iter().map(|sink| (Reverse(sink.severity), &sink.category)).collect();
+    worst_first.sort();
+    let mut top_categories = Vec::new();
+    for (_, category) in worst_first {
+        if top_categories.len() < TOP_CATEGORIES && !top_categories.contains(category) {
+            top_categories.push(category.clone());
+        }
+    }
+    CompactSummary {
+        counts: SignalTotals {
+            sources: summary.sources.len(),
+            sinks: summary.sinks.len(),
+            sanitizers: summary.sanitizers.len(),
+            local_flows: summary.local_flows.len(),
+        },
+        max_severity: summary.sinks.iter().filter_map(|sink| sink.severity).max(),
+        top_categories,
+    }
+}

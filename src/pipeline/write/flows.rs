@@ -1,0 +1,158 @@
+//! The rows of findings and flows, and the witnesses and source lines that reports show for them.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::call_sites::CallSiteRows;
+use super::{Locator, suppression};
+use crate::config::RiskInterprocedural;
+use crate::identity;
+use crate::risk::{Endpoint, Finding, Flow, RiskInterproceduralState, WitnessKind, WitnessStep};
+use crate::store::rows::*;
+
+/// The risk state with its ids, which several artifacts share.
+pub(super) struct RiskRows<'a> {
+    pub locator: &'a Locator<'a>,
+    pub state: &'a RiskInterproceduralState,
+    /// In the order of the state's flows.
+    pub flow_ids: Vec<String>,
+    /// In the order of the state's findings.
+    pub findings: Vec<RiskFindingRow>,
+}
+
+/// Products of confidences would otherwise print as 0.63000005.
+pub(super) fn rounded(confidence: f32) -> f32 {
+    (confidence * 1000.0).round() / 1000.0
+}
+
+impl<'a> RiskRows<'a> {
+    pub(super) fn new(locator: &'a Locator<'a>, state: &'a RiskInterproceduralState) -> Self {
+        let mut rows = Self { locator, state, flow_ids: Vec::new(), findings: Vec::new() };
+        rows.flow_ids = state.flows.par_iter().map(|flow| rows.flow_id(flow)).collect();
+        rows.findings = state.findings.par_iter().map(|finding| rows.finding(finding)).collect();
+        rows
+    }
+
+    pub(super) fn flows(&self, sites: &CallSiteRows, settings: &RiskInterprocedural) -> Vec<RiskFlowRow> {
+        let row = |(flow, flow_id): (&Flow, &String)| RiskFlowRow {
+            schema_version: SchemaVersion::default(),
+            flow_id: flow_id.clone(),
+            fingerprint: self.findings[flow.finding].fingerprint.clone(),
+            source: self.endpoint(&flow.source),
+            sink: self.endpoint(&flow.sink),
+            path: FlowPath {
+                chunk_uids: flow.chunks.iter().map(|&chunk| self.locator.chunk_uid(chunk)).collect(),
+                call_site_ids_by_step: flow.steps.iter().map(|step| sites.ids(&step.call_sites)).collect(),
+                step_kinds: flow.steps.iter().map(|step| step.kind).collect(),
+            },
+            confidence: rounded(flow.confidence),
+            notes: FlowNotes {
+                strictness: settings.strictness,
+                sanitizer_policy: settings.sanitizer_policy,
+                hop_count: flow.steps.len(),
+                sanitizer_barriers_hit: flow.sanitizer_barriers_hit,
+                caps_hit: flow.caps_hit.iter().map(|cap| cap.as_str().to_owned()).collect(),
+            },
+        };
+        self.state.flows.par_iter().zip(&self.flow_ids).filter(|(flow, _)| !flow.is_local()).map(row).collect()
+    }
+
+    pub(super) fn witnesses(&self) -> Vec<WitnessRow> {
+        let is_in_test = |end: &Endpoint| self.locator.program.files[end.chunk.file].is_test;
+        let row = |(flow, flow_id): (&Flow, &String)| WitnessRow {
+            flow_id: flow_id.clone(),
+            fingerprint: self.findings[flow.finding].fingerprint.clone(),
+            source: self.endpoint(&flow.source),
+            confidence: rounded(flow.confidence),
+            hop_count: flow.steps.len(),
+            is_test: is_in_test(&flow.source) || is_in_test(&flow.sink),
+            is_conservative: flow.is_conservative,
+            sanitizer_barriers_hit: flow.sanitizer_barriers_hit,
+            steps: flow.witness.iter().map(|step| self.step(step)).collect(),
+            omitted_steps: 0,
+        };
+        self.state.flows.par_iter().zip(&self.flow_ids).map(row).collect()
+    }
+
+    /// A line may come more than once; the writer keeps one.
+    pub(super) fn excerpts(&self) -> Vec<ExcerptRow> {
+        let sinks = self.state.findings.iter().map(|finding| &finding.sink);
+        let ends = sinks.chain(self.state.flows.iter().map(|flow| &flow.source)).map(|end| (end.chunk.file, end.span));
+        let steps = self.state.flows.iter().flat_map(|flow| &flow.witness).map(|step| (step.chunk.file, step.span));
+        let places: FxHashSet<_> = ends.chain(steps).collect();
+        let locator = self.locator;
+        (places.into_iter())
+            .flat_map(|(file, span)| {
+                ExcerptRow::of_region(locator.path(file), locator.lines(file), locator.region(file, span))
+            })
+            .collect()
+    }
+
+    fn flow_id(&self, flow: &Flow) -> String {
+        let hops: Vec<String> = flow.chunks.iter().map(|&chunk| self.locator.symbol_id(chunk)).collect();
+        let hops: Vec<&str> = hops.iter().map(String::as_str).collect();
+        let (source, sink) = (self.endpoint(&flow.source), self.endpoint(&flow.sink));
+        identity::flow_id(&self.state.findings[flow.finding].category, &hops, source.flow_end(), sink.flow_end())
+    }
+
+    fn finding(&self, finding: &Finding) -> RiskFindingRow {
+        let sink = self.endpoint(&finding.sink);
+        let text_hash = identity::long_id([finding.normalized_text.as_str()]);
+        let file = finding.sink.chunk.file;
+        let family = self.locator.program.files[file].family;
+        let suppression = suppression::reason(self.locator.lines(file), family, sink.region, &finding.category);
+        RiskFindingRow {
+            schema_version: SchemaVersion::default(),
+            fingerprint: identity::fingerprint(&sink.symbol_id, &finding.category, &text_hash, finding.text_ordinal),
+            category: finding.category.clone(),
+            cwe: finding.cwe,
+            severity: finding.severity,
+            confidence: rounded(finding.confidence),
+            sink,
+            sink_text_hash: text_hash,
+            sink_text_ordinal: finding.text_ordinal,
+            flow_ids: finding.flows.iter().map(|&index| self.flow_ids[index].clone()).collect(),
+            omitted_flows: finding.omitted_flows as usize,
+            is_test: finding.is_test_only,
+            suppressed: suppression.is_some(),
+            suppression_reason: suppression.map(identity::raw_text),
+        }
+    }
+
+    fn endpoint(&self, end: &Endpoint) -> EndpointRow {
+        EndpointRow {
+            chunk_uid: self.locator.chunk_uid(end.chunk),
+            symbol_id: self.locator.symbol_id(end.chunk),
+            rule_id: end.rule_id.clone(),
+            ordinal: end.ordinal,
+            category: end.category.clone(),
+            severity: end.severity,
+            file: self.locator.path(end.chunk.file).to_owned(),
+            region: self.locator.region(end.chunk.file, end.span),
+        }
+    }
+
+    fn step(&self, step: &WitnessStep) -> FlowStep {
+        FlowStep {
+            kind: step_kind(step.kind),
+            symbol_id: self.locator.symbol_id(step.chunk),
+            file: self.locator.path(step.chunk.file).to_owned(),
+            region: self.locator.region(step.chunk.file, step.span),
+            message: identity::raw_text(&step.message),
+        }
+    }
+}
+
+fn step_kind(kind: WitnessKind) -> FlowStepKind {
+    match kind {
+        WitnessKind::Source => FlowStepKind::Source,
+        WitnessKind::Assignment => FlowStepKind::Assignment,
+        WitnessKind::Propagation => FlowStepKind::Propagation,
+        WitnessKind::Sanitizer => FlowStepKind::Sanitizer,
+        WitnessKind::Call => FlowStepKind::Call,
+        WitnessKind::Parameter => FlowStepKind::Parameter,
+        WitnessKind::Return => FlowStepKind::Return,
+        WitnessKind::Shared => FlowStepKind::Shared,
+        WitnessKind::Sink => FlowStepKind::Sink,
+    }
+}
