@@ -1,0 +1,274 @@
+//! Reads rule files, and checks what their syntax alone cannot.
+
+use std::io;
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::*;
+use crate::config::{Config, RiskRules, jsonc};
+use crate::{Error, ErrorKind, Result, identity};
+
+/// The family, name and text of each built-in file. The family `all` stands for every language.
+const BUILT_IN: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtin_rules.rs"));
+const INLINE_KEYS: [&str; 3] = ["indexing", "riskRules", "rules"];
+
+/// Where some rules came from.
+struct Origin {
+    label: String,
+    /// The keys that lead to the rules in that file, each with a dot after it.
+    key_prefix: String,
+    family: Option<&'static str>,
+    is_built_in: bool,
+}
+
+/// A key of one rule, and what is wrong with it.
+type Problem = (&'static str, String);
+
+impl Rules {
+    /// `read` is given each path of the config's, joined to the config file's folder.
+    pub(crate) fn load(config: &Config, read: &dyn Fn(&Path) -> io::Result<String>) -> Result<Self> {
+        let settings = &config.indexing.risk_rules;
+        let folder = config.source.as_ref().and_then(|source| source.path.parent()).unwrap_or(Path::new(""));
+        let mut files = BUILT_IN.par_iter().map(parse_built_in).collect::<Result<Vec<_>>>()?;
+        let mut texts = vec![serde_json::to_string(settings).expect("settings are plain data")];
+        for path in &settings.paths {
+            let text = read(&folder.join(path)).map_err(|error| {
+                fault(format!("cannot read the rule file `{path}`: {error}; correct `indexing.riskRules.paths`"))
+            })?;
+            files.push(parse(Origin::user(path.clone(), String::new()), &text, &[])?);
+            texts.push(text);
+        }
+        if let Some(source) = &config.source {
+            let name = source.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            files.push(parse(Origin::user(name, INLINE_KEYS.join(".") + "."), &source.text, &INLINE_KEYS)?);
+        }
+        let all_texts = BUILT_IN.iter().map(|(.., text)| *text).chain(texts.iter().map(String::as_str));
+        let mut rules = Self { digest: identity::digest(all_texts), ..Self::default() };
+        for (origin, file) in &mut files {
+            origin.each("categories", std::mem::take(&mut file.categories), |category| rules.declare(category))?;
+        }
+        let mut loader = Loader { rules, origins_by_id: FxHashMap::default() };
+        for (origin, file) in files.into_iter().filter(|(origin, _)| settings.include_defaults || !origin.is_built_in) {
+            loader.add_file(&origin, file)?;
+        }
+        loader.select(settings)
+    }
+
+    fn declare(&mut self, category: Category) -> Result<(), Problem> {
+        if self.categories().iter().any(|known| known.id == category.id) {
+            return Err(("id", format!("the category `{}` is already declared; choose another id", category.id)));
+        }
+        if self.categories.len() == Marks::MAX_CATEGORIES {
+            return Err(("id", format!("there can be at most {} categories; merge some", Marks::MAX_CATEGORIES)));
+        }
+        self.categories.push(category);
+        Ok(())
+    }
+
+    fn category(&self, key: &'static str, name: &str) -> Result<CategoryId, Problem> {
+        self.categories.iter().find(|(_, category)| category.id == name).map(|(id, _)| id).ok_or_else(|| {
+            let known = self.categories().iter().map(|category| category.id.as_str());
+            (key, format!("unknown category `{name}`; {}", suggestion(name, known, "declare it under `categories`")))
+        })
+    }
+
+    fn clearing(&self, key: &'static str, names: &[String]) -> Result<Marks, Problem> {
+        names.iter().try_fold(Marks::NONE, |marks, name| Ok(marks | Marks::cleared(self.category(key, name)?)))
+    }
+
+    /// No categories stand for all of them.
+    fn clearing_or_all(&self, names: &[String]) -> Result<Marks, Problem> {
+        if names.is_empty() { Ok(Marks::ALL_CLEARED) } else { self.clearing("categories", names) }
+    }
+}
+
+fn fault(message: String) -> Error {
+    Error::new(ErrorKind::Rule, message)
+}
+
+fn suggestion<'a>(written: &str, known: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
+    match jsonc::nearest(written, known) {
+        Some((name, true)) => format!("did you mean `{name}`?"),
+        _ => otherwise.to_owned(),
+    }
+}
+
+fn parse_built_in(&(family, name, text): &(&'static str, &str, &str)) -> Result<(Origin, RuleFile)> {
+    let label = format!("builtin/{family}/{name}");
+    let family = (family != "all").then_some(family);
+    parse(Origin { label, key_prefix: String::new(), family, is_built_in: true }, text, &[])
+}
+
+fn parse(origin: Origin, text: &str, keys: &[&str]) -> Result<(Origin, RuleFile)> {
+    let file = jsonc::parse_at(text, keys).map_err(|problem| fault(format!("{}, {problem}", origin.label)))?;
+    Ok((origin, file))
+}
+
+impl Origin {
+    fn user(label: String, key_prefix: String) -> Self {
+        Self { label, key_prefix, family: None, is_built_in: false }
+    }
+
+    /// Runs `add` on each item of the list under `key`, and says where a problem lies.
+    fn each<T>(&self, key: &str, items: Vec<T>, mut add: impl FnMut(T) -> Result<(), Problem>) -> Result<()> {
+        items.into_iter().enumerate().try_for_each(|(index, item)| {
+            add(item).map_err(|(field, problem)| {
+                fault(format!("{}: `{}{key}[{index}].{field}`: {problem}", self.label, self.key_prefix))
+            })
+        })
+    }
+}
+
+struct Loader {
+    rules: Rules,
+    origins_by_id: FxHashMap<String, String>,
+}
+
+impl Loader {
+    fn add_file(&mut self, origin: &Origin, file: RuleFile) -> Result<()> {
+        origin.each("types", file.types, |rule| self.add_type(origin, rule))?;
+        origin.each("sources", file.sources, |mut rule| self.add(origin, rule.take_head(), self.source(rule)?))?;
+        origin.each("sinks", file.sinks, |mut rule| self.add(origin, rule.take_head(), self.sink(rule)?))?;
+        origin.each("sanitizers", file.sanitizers, |mut rule| {
+            self.add(origin, rule.take_head(), Role::Sanitizer(self.rules.clearing_or_all(&rule.categories)?))
+        })?;
+        origin.each("guards", file.guards, |mut rule| self.add(origin, rule.take_head(), self.guard(rule)?))?;
+        origin.each("views", file.views, |mut rule| self.add(origin, rule.take_head(), self.view(rule)?))?;
+        origin.each("propagators", file.propagators, |mut rule| self.add(origin, rule.take_head(), propagator(rule)?))
+    }
+
+    fn add(&mut self, origin: &Origin, head: Head, role: Role) -> Result<(), Problem> {
+        if head.id.is_empty() {
+            return Err(("id", "an id cannot be empty".to_owned()));
+        }
+        if let Some(other) = self.origins_by_id.insert(head.id.clone(), origin.label.clone()) {
+            return Err(("id", format!("`{}` is already the id of a rule in {other}; choose another", head.id)));
+        }
+        let rule = new_rule(origin, head, role)?;
+        if rule.calls.is_empty() && rule.reads().is_empty() && rule.writes().is_empty() && rule.selector().is_none() {
+            let keys = match rule.role {
+                Role::Source(..) => "`call`, `read` or `parameter`",
+                Role::Sink(_) => "`call`, `write` or `returns`",
+                Role::View(_) => "`call` or `read`",
+                _ => "`call`",
+            };
+            return Err(("call", format!("the rule can match nothing; give it {keys}")));
+        }
+        self.rules.rules.push(rule);
+        Ok(())
+    }
+
+    fn add_type(&mut self, origin: &Origin, mut rule: TypeRule) -> Result<(), Problem> {
+        if !rule.is.as_ref().is_some_and(Pattern::is_exact) {
+            return Err(("is", "give one name, without wildcards or choices".to_owned()));
+        }
+        if rule.name.is_empty() && rule.variable.is_empty() && rule.field.is_empty() && rule.parameter.is_none() {
+            let problem = "the rule can match nothing; give it `name`, `parameter`, `variable` or `field`";
+            return Err(("name", problem.to_owned()));
+        }
+        let (id, call, when, unless) = Default::default();
+        let languages = std::mem::take(&mut rule.languages).0;
+        let head = Head { id, languages, confidence: rule.confidence, call, when, unless };
+        self.rules.rules.push(new_rule(origin, head, Role::Type(rule))?);
+        Ok(())
+    }
+
+    fn source(&self, rule: SourceRule) -> Result<Role, Problem> {
+        let marks = self.rules.clearing("safeFor", &rule.safe_for)? | if rule.text { Marks::TEXT } else { Marks::NONE };
+        Ok(Role::Source(rule, marks))
+    }
+
+    fn sink(&self, rule: SinkRule) -> Result<Role, Problem> {
+        let category = self.rules.category("category", &required("category", rule.category)?)?;
+        let by_keyword =
+            rule.keywords.0.into_iter().map(|it| Root::Argument { position: None, keyword: Some(it.into()) });
+        let roots = rule.args.into_iter().map(Root::position).chain(by_keyword);
+        let mut inputs: Vec<Place> = roots.map(Place::from).chain(rule.inputs.0).collect();
+        if inputs.is_empty() {
+            inputs.push(Root::Arguments.into());
+        }
+        Ok(Role::Sink(Sink {
+            category,
+            severity: rule.severity.unwrap_or(self.rules.categories[category].severity),
+            accepts: rule.accepts.unwrap_or(Accepts::Anything),
+            inputs,
+            writes: rule.write.0,
+            returns: rule.returns,
+        }))
+    }
+
+    fn guard(&self, rule: GuardRule) -> Result<Role, Problem> {
+        Ok(Role::Guard(Guard {
+            checks: operand("checks", rule.checks)?,
+            safe_when: rule.safe_when.unwrap_or(Outcome::Truthy),
+            clears: self.rules.clearing_or_all(&rule.categories)?,
+            against: rule.against,
+            needs_normalized: rule.normalized,
+        }))
+    }
+
+    fn view(&self, rule: ViewRule) -> Result<Role, Problem> {
+        let counts_for = self.rules.clearing_or_all(&rule.categories)?;
+        Ok(Role::View(View { reads: rule.read.0, of: operand("of", rule.of)?, counts_for }))
+    }
+
+    /// Keeps the rules that the settings turn on.
+    fn select(self, settings: &RiskRules) -> Result<Rules> {
+        let Rules { rules, categories, digest } = self.rules;
+        let ids = self.origins_by_id.keys().chain(categories.rows().iter().map(|category| &category.id));
+        let mut known: Vec<&str> = ids.map(String::as_str).collect();
+        if let Some(unknown) = settings.disable.iter().find(|glob| !known.iter().any(|id| glob_matches(glob, id))) {
+            known.sort_unstable();
+            let remedy = suggestion(unknown, known, "`risk rules` lists them");
+            return Err(fault(format!("`indexing.riskRules.disable`: `{unknown}` is no rule or category; {remedy}")));
+        }
+        let is_disabled = |id: &str| !id.is_empty() && settings.disable.iter().any(|glob| glob_matches(glob, id));
+        let is_on = |rule: &Rule| match &rule.role {
+            _ if is_disabled(&rule.id) => false,
+            Role::Source(source, _) => source.threat_model.is_none_or(|model| settings.threat_models.contains(&model)),
+            Role::Sink(sink) => !is_disabled(&categories[sink.category].id),
+            _ => true,
+        };
+        let rules = rules.into_rows().into_iter().filter(is_on).collect();
+        Ok(Rules { rules, categories, digest })
+    }
+}
+
+fn new_rule(origin: &Origin, head: Head, role: Role) -> Result<Rule, Problem> {
+    let confidence = head.confidence.unwrap_or(1.0);
+    if !(0.0..=1.0).contains(&confidence) {
+        return Err(("confidence", format!("expected a number from 0 to 1, found {confidence}")));
+    }
+    Ok(Rule {
+        id: head.id,
+        origin: origin.label.clone(),
+        is_built_in: origin.is_built_in,
+        languages: head.languages.into_iter().chain(origin.family.map(str::to_owned)).collect(),
+        confidence,
+        calls: head.call,
+        when: head.when,
+        unless: head.unless,
+        role,
+    })
+}
+
+fn required<T>(key: &'static str, value: Option<T>) -> Result<T, Problem> {
+    value.ok_or((key, "this key is required".to_owned()))
+}
+
+fn operand(key: &'static str, place: Option<Place>) -> Result<Root, Problem> {
+    match required(key, place)? {
+        Place { root, callback: None, selectors } if selectors.is_empty() && root != Root::Return => Ok(root),
+        _ => Err((key, "name a whole argument or the receiver, such as `arg0`".to_owned())),
+    }
+}
+
+fn propagator(rule: PropagatorRule) -> Result<Role, Problem> {
+    match (rule.from.is_empty(), rule.to.is_empty()) {
+        (true, false) => Err(("from", "`to` needs a `from`".to_owned())),
+        (false, true) => Err(("to", "`from` needs a `to`".to_owned())),
+        _ => Ok(Role::Propagator(rule)),
+    }
+}

@@ -1,0 +1,216 @@
+//! The rules in force: the built-in files and the user's, checked and put in one table.
+
+mod format;
+mod load;
+mod pattern;
+mod place;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use format::*;
+pub(crate) use pattern::{Part, Pattern, glob_matches};
+pub(crate) use place::{CallbackPart, Move, Place, Root, Selector};
+
+use super::marks::Marks;
+use crate::config::ThreatModel;
+use crate::ir::{Table, define_ids};
+use crate::vocabulary::Severity;
+
+define_ids! { RuleId, CategoryId }
+
+#[derive(Debug, Default)]
+pub(crate) struct Rules {
+    pub(super) rules: Table<RuleId, Rule>,
+    pub(super) categories: Table<CategoryId, Category>,
+    digest: [u8; 32],
+}
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    /// Empty for a type rule.
+    pub id: String,
+    /// The file that it came from.
+    pub origin: String,
+    pub is_built_in: bool,
+    pub languages: Vec<String>,
+    pub confidence: f32,
+    pub calls: Vec<Pattern>,
+    pub when: Conditions,
+    pub unless: Conditions,
+    pub role: Role,
+}
+
+#[derive(Debug)]
+pub(crate) enum Role {
+    Type(TypeRule),
+    /// With the marks that its data starts with.
+    Source(SourceRule, Marks),
+    Sink(Sink),
+    Sanitizer(Marks),
+    Guard(Guard),
+    View(View),
+    Propagator(PropagatorRule),
+}
+
+#[derive(Debug)]
+pub(crate) struct Sink {
+    pub category: CategoryId,
+    pub severity: Severity,
+    pub accepts: Accepts,
+    pub inputs: Vec<Place>,
+    pub writes: Vec<Pattern>,
+    pub returns: Option<FunctionSelector>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Guard {
+    pub checks: Root,
+    pub safe_when: Outcome,
+    pub clears: Marks,
+    pub against: Option<Place>,
+    pub needs_normalized: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct View {
+    pub reads: Vec<Pattern>,
+    pub of: Root,
+    pub counts_for: Marks,
+}
+
+/// One rule, as `risk rules` shows it.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct RuleListing {
+    pub id: String,
+    /// `source`, `sink`, `sanitizer`, `guard`, `view` or `propagator`.
+    pub kind: &'static str,
+    /// As in [`Signal::category`](super::Signal::category); empty for a propagator.
+    pub category: String,
+    pub severity: Option<Severity>,
+    pub confidence: f32,
+    /// Empty when it applies to all.
+    pub languages: Vec<String>,
+    /// The names that it matches.
+    pub names: Vec<String>,
+    /// `builtin/python/flask.json`, or the user's file as the config names it.
+    pub origin: String,
+    pub is_built_in: bool,
+}
+
+impl Rules {
+    /// Covers the text of every rule file, and the settings that choose among the rules.
+    pub(crate) fn digest(&self) -> [u8; 32] {
+        self.digest
+    }
+
+    pub(crate) fn categories(&self) -> &[Category] {
+        self.categories.rows()
+    }
+
+    pub(crate) fn list(&self) -> Vec<RuleListing> {
+        let named = self.rules.rows().iter().filter(|rule| !rule.id.is_empty());
+        named
+            .map(|rule| RuleListing {
+                id: rule.id.clone(),
+                kind: rule.role.kind(),
+                category: self.category_label(rule),
+                severity: rule.severity(),
+                confidence: rule.confidence,
+                languages: rule.languages.clone(),
+                names: rule.names(),
+                origin: rule.origin.clone(),
+                is_built_in: rule.is_built_in,
+            })
+            .collect()
+    }
+
+    pub(super) fn category_label(&self, rule: &Rule) -> String {
+        match &rule.role {
+            Role::Source(source, _) => match source.threat_model {
+                Some(ThreatModel::Remote) => "remote".to_owned(),
+                Some(ThreatModel::Local) => "local".to_owned(),
+                Some(ThreatModel::Library) => "library".to_owned(),
+                None => "any".to_owned(),
+            },
+            Role::Sink(sink) => self.categories[sink.category].id.clone(),
+            Role::Sanitizer(marks)
+            | Role::Guard(Guard { clears: marks, .. })
+            | Role::View(View { counts_for: marks, .. }) => self.cleared_names(*marks),
+            Role::Type(_) | Role::Propagator(_) => String::new(),
+        }
+    }
+
+    fn cleared_names(&self, marks: Marks) -> String {
+        if marks.contains(Marks::ALL_CLEARED) {
+            return "all".to_owned();
+        }
+        let cleared = self.categories.iter().filter(|&(id, _)| marks.contains(Marks::cleared(id)));
+        cleared.map(|(_, category)| category.id.as_str()).collect::<Vec<_>>().join(",")
+    }
+
+    /// What turning a value into a number or a boolean makes it safe for.
+    pub(super) fn cleared_by_conversion(&self) -> Marks {
+        let carried = self.categories.iter().filter(|(_, category)| category.carried_by_numbers);
+        carried.fold(Marks::ALL_CLEARED, |marks, (id, _)| marks.without(Marks::cleared(id)))
+    }
+}
+
+impl std::ops::Index<RuleId> for Rules {
+    type Output = Rule;
+
+    fn index(&self, rule: RuleId) -> &Rule {
+        &self.rules[rule]
+    }
+}
+
+impl Rule {
+    pub(super) fn severity(&self) -> Option<Severity> {
+        self.sink().map(|sink| sink.severity)
+    }
+
+    pub(super) fn sink(&self) -> Option<&Sink> {
+        if let Role::Sink(sink) = &self.role { Some(sink) } else { None }
+    }
+
+    pub(super) fn reads(&self) -> &[Pattern] {
+        match &self.role {
+            Role::Source(source, _) => &source.read,
+            Role::View(view) => &view.reads,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn writes(&self) -> &[Pattern] {
+        self.sink().map_or(&[], |sink| &sink.writes)
+    }
+
+    pub(super) fn selector(&self) -> Option<&FunctionSelector> {
+        match &self.role {
+            Role::Type(rule) => rule.parameter.as_ref(),
+            Role::Source(source, _) => source.parameter.as_ref(),
+            Role::Sink(sink) => sink.returns.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn names(&self) -> Vec<String> {
+        let selector = self.selector().into_iter();
+        let selected = selector.flat_map(|it| [&it.function, &it.decorator, &it.passed_to, &it.annotation]);
+        let direct = self.calls.iter().chain(self.reads()).chain(self.writes());
+        direct.chain(selected.flat_map(|names| names.iter())).map(|pattern| pattern.text.clone()).collect()
+    }
+}
+
+impl Role {
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Type(_) => "type",
+            Self::Source(..) => "source",
+            Self::Sink(_) => "sink",
+            Self::Sanitizer(_) => "sanitizer",
+            Self::Guard(_) => "guard",
+            Self::View(_) => "view",
+            Self::Propagator(_) => "propagator",
+        }
+    }
+}

@@ -1,0 +1,75 @@
+use std::path::Path;
+
+use super::*;
+use crate::config::Config;
+
+fn load(settings: &str, file: &str) -> crate::Result<Rules> {
+    let config =
+        Config::parse("repo/.pairofcleats.json".into(), format!(r#"{{"indexing": {{"riskRules": {settings}}}}}"#))?;
+    let read = |path: &Path| match path.to_str() {
+        Some("repo/rules.json") => Ok(file.to_owned()),
+        _ => Err(std::io::ErrorKind::NotFound.into()),
+    };
+    Rules::load(&config, &read)
+}
+
+fn problem_in(file: &str) -> String {
+    let error = load(r#"{"paths": ["rules.json"]}"#, file).unwrap_err();
+    assert_eq!(error.kind(), crate::ErrorKind::Rule);
+    error.to_string()
+}
+
+fn ids(settings: &str) -> Vec<String> {
+    load(settings, "").unwrap().list().into_iter().map(|rule| rule.id).collect()
+}
+
+#[test]
+fn a_bad_rule_is_named_by_its_file_and_key() {
+    let cases = [
+        (r#"{"sinks": [{"id": "a", "cal": "f"}]}"#, "line 1: `sinks[0].cal`: unknown key; did you mean `call`?"),
+        (r#"{"sinks": [{"id": "a", "call": "f(x)"}]}"#, "`sinks[0].call`: `f(x)` is not a valid name"),
+        (r#"{"sinks": [{"id": "a", "call": "f"}]}"#, "`sinks[0].category`: this key is required"),
+        (r#"{"sinks": [{"id": "a", "call": "f", "category": "sql-injektion"}]}"#, "did you mean `sql-injection`?"),
+        (r#"{"sources": [{"id": "a"}]}"#, "`sources[0].call`: the rule can match nothing"),
+        (r#"{"sources": [{"id": "a", "call": "f"}, {"id": "a", "call": "g"}]}"#, "`sources[1].id`: `a` is already"),
+        (r#"{"sources": [{"id": "a", "call": "f", "confidence": 2}]}"#, "`sources[0].confidence`: expected a number"),
+        (r#"{"propagators": [{"id": "a", "call": "f", "from": ["argument"]}]}"#, "`propagators[0].from[0]`"),
+        (r#"{"propagators": [{"id": "a", "call": "f", "from": ["arg0"]}]}"#, "`propagators[0].to`"),
+        (r#"{"guards": [{"id": "a", "call": "f", "checks": "arg0.x"}]}"#, "`guards[0].checks`: name a whole"),
+        (r#"{"types": [{"name": "f()", "is": "g.*"}]}"#, "`types[0].is`: give one name"),
+        (r#"{"categories": [{"id": "xss", "severity": "low"}]}"#, "`categories[0].id`: the category `xss` is already"),
+    ];
+    for (file, expected) in cases {
+        let message = problem_in(file);
+        assert!(message.starts_with("rules.json") && message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_bad_rule_in_the_config_is_named_by_its_whole_key() {
+    let message = load(r#"{"rules": {"sources": [{"id": "a"}]}}"#, "").unwrap_err().to_string();
+    assert!(message.starts_with(".pairofcleats.json: `indexing.riskRules.rules.sources[0].call`"), "{message}");
+}
+
+#[test]
+fn a_missing_file_and_an_unknown_disabled_id_are_errors() {
+    assert!(load(r#"{"paths": ["gone.json"]}"#, "").unwrap_err().to_string().contains("`gone.json`"));
+    assert!(load(r#"{"disable": ["xsss"]}"#, "").unwrap_err().to_string().contains("did you mean `xss`?"));
+}
+
+#[test]
+fn settings_choose_among_the_rules() {
+    let has = |settings, id: &str| ids(settings).iter().any(|known| known == id);
+    assert!(has("{}", "python.os.system") && !has("{}", "library.parameter"));
+    assert!(has(r#"{"threatModels": ["library"]}"#, "library.parameter"));
+    assert!(!has(r#"{"disable": ["python.os.system"]}"#, "python.os.system"));
+    assert!(!has(r#"{"disable": ["command-injection"]}"#, "python.os.system"));
+    assert_eq!(ids(r#"{"includeDefaults": false}"#), Vec::<String>::new());
+}
+
+#[test]
+fn the_digest_follows_the_text_of_rule_files() {
+    let digest = |file| load(r#"{"paths": ["rules.json"]}"#, file).unwrap().digest();
+    assert_eq!(digest("{}"), digest("{}"));
+    assert_ne!(digest("{}"), digest(r#"{"sources": [{"id": "a", "call": "f"}]}"#));
+}
