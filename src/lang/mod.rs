@@ -1,6 +1,7 @@
 //! Front ends: each turns one family of languages into facts, and says how its modules and
 //! members are found.
 
+mod python;
 mod test_paths;
 
 use std::collections::BTreeMap;
@@ -59,7 +60,7 @@ pub(crate) struct Workspace<'a> {
 }
 
 /// The front ends of code mode.
-pub(crate) static CODE: &[&dyn Language] = &[];
+pub(crate) static CODE: &[&dyn Language] = &[&python::Python];
 
 /// The front ends of prose mode.
 pub(crate) static PROSE: &[&dyn Language] = &[];

@@ -1,0 +1,102 @@
+//! The Python front end, on Ruff's parser.
+
+mod lower;
+mod modules;
+mod parse;
+mod projects;
+#[cfg(test)]
+mod tests;
+
+use super::{Language, Refusal, Workspace};
+use crate::ir::{BuiltinTypes, FileFacts, Intrinsic, MemberRules, ModuleResolver};
+use lower::Dialect;
+
+const FAMILY: &str = "python";
+
+pub(super) struct Python;
+
+impl Language for Python {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn language_id(&self, path: &str) -> Option<&'static str> {
+        matches!(path.rsplit_once('.'), Some((_, "py" | "pyi" | "pyw"))).then_some(FAMILY)
+    }
+
+    fn language_id_of_interpreter(&self, program: &str) -> Option<&'static str> {
+        let unversioned = program.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+        matches!(unversioned, "python" | "pythonw" | "pypy").then_some(FAMILY)
+    }
+
+    fn is_manifest(&self, path: &str) -> bool {
+        matches!(split_path(path).1, "pyproject.toml" | "setup.cfg")
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        let (folder, file) = split_path(path);
+        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+        let mut folders = folder.split('/');
+        // Deeper down, `test` is usually a library's own package of tools for its users' tests.
+        let is_in_top_test_folder = folders.clone().find(|&folder| folder != "src") == Some("test");
+        stem.starts_with("test_")
+            || stem.ends_with("_test")
+            || matches!(stem, "tests" | "conftest")
+            || is_in_top_test_folder
+            || folders.any(|folder| matches!(folder, "tests" | "__tests__" | "e2e"))
+    }
+
+    fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
+        lower::lower(text, if path.ends_with(".pyi") { Dialect::Stub } else { Dialect::Source })
+    }
+
+    fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {
+        Box::new(modules::Modules::new(workspace, warnings))
+    }
+
+    fn member_rules(&self) -> &'static MemberRules {
+        &MEMBER_RULES
+    }
+
+    fn prelude(&self) -> FileFacts {
+        lower::lower(include_str!("prelude.pyi"), Dialect::Prelude).expect("the prelude is within every limit")
+    }
+}
+
+/// A path's folder, which is empty at the root, and its last part.
+fn split_path(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+static MEMBER_RULES: MemberRules = MemberRules {
+    constructors: &["__init__", "__new__"],
+    call_method: Some("__call__"),
+    index_method: Some("__getitem__"),
+    iteration_methods: ["__iter__", "__next__"],
+    classes_share_members: true,
+    builtins: BuiltinTypes {
+        string: "str",
+        list: "list",
+        map: "dict",
+        set: "set",
+        promise: "Awaitable",
+        iterable: "Iterable",
+        object: "object",
+    },
+    intrinsics: &[
+        ("functools.partial", Intrinsic::Partial),
+        ("functools.partialmethod", Intrinsic::Partial),
+        ("functools.update_wrapper", Intrinsic::Identity),
+        ("copy.copy", Intrinsic::Identity),
+        ("copy.deepcopy", Intrinsic::Identity),
+        ("copy.replace", Intrinsic::Identity),
+        ("dataclasses.replace", Intrinsic::Identity),
+        ("weakref.proxy", Intrinsic::Identity),
+        ("staticmethod", Intrinsic::Identity),
+        ("classmethod", Intrinsic::Identity),
+        ("getattr", Intrinsic::ReadMember),
+        ("setattr", Intrinsic::WriteMember),
+        ("type", Intrinsic::ClassOf),
+    ],
+    ..MemberRules::NONE
+};
