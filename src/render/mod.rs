@@ -1,1 +1,4 @@
 //! Turns reports into text.
+
+pub(crate) mod escape;
+pub(crate) mod style;
