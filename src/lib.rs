@@ -3,6 +3,7 @@
 
 mod changes;
 mod cli;
+mod clock;
 mod config;
 #[cfg(test)]
 mod contracts;
@@ -16,6 +17,7 @@ mod link;
 mod pipeline;
 mod query;
 mod render;
+mod repo;
 mod risk;
 mod store;
 #[cfg(test)]
@@ -23,6 +25,11 @@ mod testing;
 mod text;
 mod vocabulary;
 
+pub use cli::run_command_line;
+pub use clock::Clock;
+pub use config::Mode;
 pub use error::{Error, ErrorKind, Result};
+pub use pipeline::{BuildOptions, BuildReport, FileCounts, Gaps, StatusReport, Timings};
+pub use repo::{Freshness, Index, Repo, Tolerance};
 pub use store::{Fault, FaultCode, Validation};
 pub use vocabulary::Severity;

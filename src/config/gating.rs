@@ -60,7 +60,38 @@ pub(crate) struct Gating {
     pub flow_artifacts: Gate,
 }
 
+impl Gating {
+    pub(crate) fn named(self) -> [(&'static str, Gate); 6] {
+        [
+            ("Risk analysis", self.risk),
+            ("Interprocedural analysis", self.interprocedural),
+            ("Propagation", self.propagation),
+            ("Findings artifact", self.findings_artifact),
+            ("Summary artifacts", self.summary_artifacts),
+            ("Flow artifacts", self.flow_artifacts),
+        ]
+    }
+}
+
+/// The effective config, and what it turns off.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ConfigReport {
+    /// Null when there is none.
+    pub config_file: Option<String>,
+    pub mode: Mode,
+    #[serde(flatten)]
+    pub config: Config,
+    pub gating: Gating,
+}
+
 impl Config {
+    pub(crate) fn report(mut self, mode: Mode) -> ConfigReport {
+        self.indexing.graph.caps = self.indexing.caps();
+        let config_file = self.source.as_ref().map(|source| source.path.display().to_string());
+        ConfigReport { config_file, mode, gating: self.gating(mode), config: self }
+    }
+
     pub(crate) fn gating(&self, mode: Mode) -> Gating {
         let settings = &self.indexing.risk_interprocedural;
         let risk = Gate::OPEN

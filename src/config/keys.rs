@@ -36,7 +36,7 @@ macro_rules! choice {
     };
 }
 
-const DEFAULT_MAX_CANDIDATES: usize = 25;
+const DEFAULT_MAX_CANDIDATES: u32 = 25;
 
 section! {
     /// The settings in `.pairofcleats.json`.
@@ -73,7 +73,12 @@ section! {
 
 impl Indexing {
     pub(crate) fn max_candidates(&self) -> usize {
-        self.graph.caps.max_candidates.map_or(DEFAULT_MAX_CANDIDATES, |cap| cap as usize)
+        self.graph.caps.max_candidates.unwrap_or(DEFAULT_MAX_CANDIDATES) as usize
+    }
+
+    /// The build-time caps, with their one default filled in.
+    pub(crate) fn caps(&self) -> Caps {
+        self.graph.caps.or(Caps { max_candidates: Some(DEFAULT_MAX_CANDIDATES), ..Caps::default() })
     }
 }
 
@@ -188,10 +193,17 @@ impl TryFrom<String> for Glob {
     type Error = String;
 
     fn try_from(pattern: String) -> Result<Self, String> {
-        match globset::Glob::new(&pattern) {
-            Ok(_) if pattern.trim().is_empty() => Err("an empty glob matches nothing; remove it".to_owned()),
-            Ok(_) => Ok(Self(pattern)),
-            Err(error) => Err(format!("`{pattern}` is not a valid glob: {}", error.kind())),
+        // `\` is taken for a Windows separator, and `./` anchors the glob at the root.
+        let glob = pattern.trim().replace('\\', "/");
+        let glob = glob.strip_prefix("./").map_or(glob.clone(), |rest| format!("/{rest}"));
+        if glob.is_empty() {
+            return Err("an empty glob matches nothing; remove it".to_owned());
+        }
+        let mut builder = ignore::gitignore::GitignoreBuilder::new(".");
+        match builder.allow_unclosed_class(false).add_line(None, &glob).and_then(|builder| builder.build()) {
+            Ok(_) => Ok(Self(glob)),
+            Err(ignore::Error::Glob { err, .. }) => Err(format!("`{pattern}` is not a valid glob: {err}")),
+            Err(other) => Err(other.to_string()),
         }
     }
 }

@@ -6,12 +6,13 @@ mod keys;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::{Component, Path, PathBuf};
 
 use crate::{Error, ErrorKind, Result, text};
 
 pub use gating::Mode;
-pub(crate) use gating::{Gate, Gating};
+pub(crate) use gating::{ConfigReport, Gate, Gating};
 pub(crate) use keys::*;
 
 pub(crate) const FILE_NAME: &str = ".pairofcleats.json";
@@ -30,11 +31,7 @@ impl Config {
         if file.is_none() && path.symlink_metadata().is_err() {
             return Ok(Self::default());
         }
-        if file.is_none() && !path.is_file() {
-            let message = format!("{} is not a regular file; replace it with one, or remove it", path.display());
-            return Err(Error::new(ErrorKind::Config, message));
-        }
-        let text = text::read(&path).map_err(|error| {
+        let text = read_setting_file(root, &path).map_err(|error| {
             Error::new(
                 ErrorKind::Config,
                 format!("cannot read the config: {error}; name a readable file with --config"),
@@ -49,4 +46,17 @@ impl Config {
             .map_err(|fault| Error::new(ErrorKind::Config, format!("{}, {fault}", path.display())))?;
         Ok(Self { source: Some(Source { path, text }), ..config })
     }
+}
+
+/// Reads a config or rule file. One in the repo must not be a way to read anything outside it.
+pub(crate) fn read_setting_file(root: &Path, path: &Path) -> io::Result<String> {
+    let refuse = |why: &str| Err(io::Error::other(format!("{} {why}", path.display())));
+    let climbs = path.components().any(|part| part == Component::ParentDir);
+    if path.starts_with(root) && !climbs && !fs_err::canonicalize(path)?.starts_with(root) {
+        return refuse("leads outside the repo through a symlink");
+    }
+    if !fs_err::metadata(path)?.is_file() {
+        return refuse("is not a regular file");
+    }
+    text::read(path)
 }

@@ -1,4 +1,24 @@
-//! The steps of a build, in order.
+//! The steps of a build in order, the build signature, and the fact cache.
+//!
+//! `build` decides whether there is work to do, and `steps` does it.
 
+mod build;
+mod cache;
+mod checkout;
+mod damage;
+mod freshness;
+mod inputs;
+mod lower;
 pub(crate) mod relations;
+mod report;
+mod signature;
+mod stamps;
+mod steps;
 pub(crate) mod write;
+
+pub use build::BuildOptions;
+pub(crate) use build::Progress;
+pub(crate) use checkout::{Checkout, ConfigChoice, check_trust};
+pub(crate) use freshness::{damaged_private_files, published};
+pub(crate) use report::list_languages;
+pub use report::{BuildReport, FileCounts, Gaps, StatusReport, Timings};

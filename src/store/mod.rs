@@ -1,5 +1,6 @@
 //! Writes, publishes, reads and validates the index.
 
+pub(crate) mod folder;
 mod manifest;
 mod reader;
 pub(crate) mod rows;

@@ -1,0 +1,190 @@
+//! Turns every input into facts, in parallel, from the cache where it can.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rayon::prelude::*;
+
+use super::cache::{self, Key, Lowered, Shard};
+use super::inputs::{FrontEnd, Input};
+use super::{Checkout, Progress};
+use crate::error::panic_message;
+use crate::identity::hex;
+use crate::ir::{Program, SourceFile};
+use crate::store::rows::{FileMetaRow, FileStatus, SchemaVersion};
+use crate::text;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum CacheUse {
+    Update,
+    /// Ignores what is there, and writes it anew.
+    Replace,
+    ReadOnly,
+}
+
+pub(super) struct Facts {
+    pub program: Program,
+    /// Every source file, skipped ones too, by path.
+    pub files: Vec<FileMetaRow>,
+    pub manifests: BTreeMap<String, String>,
+    /// How many of the program's files did not come from the cache.
+    pub parsed: usize,
+    pub warnings: Vec<String>,
+}
+
+struct Source<'a> {
+    input: &'a mut Input,
+    front_end: FrontEnd,
+}
+
+struct Outcome {
+    row: FileMetaRow,
+    front_end: FrontEnd,
+    /// Absent for a file that was not read.
+    key: Option<Key>,
+    lowered: Lowered,
+    was_cached: bool,
+}
+
+impl Checkout {
+    pub(super) fn lower(&self, inputs: &mut [Input], cache: CacheUse, progress: &dyn Progress) -> io::Result<Facts> {
+        let (manifests, warnings) = self.read_manifests(inputs);
+        let mut shards: Vec<Vec<Source<'_>>> = std::iter::repeat_with(Vec::new).take(cache::SHARDS).collect();
+        for input in inputs {
+            if let Some(front_end) = input.front_end {
+                shards[cache::shard_of(&input.path)].push(Source { input, front_end });
+            }
+        }
+        progress.start("Parsing", Some(shards.iter().map(Vec::len).sum()));
+        let shards = shards.into_par_iter().enumerate().with_max_len(1);
+        let shards = shards.map(|(shard, sources)| self.lower_shard(shard, sources, cache, progress));
+        let mut outcomes: Vec<_> = shards.collect::<io::Result<Vec<_>>>()?.into_iter().flatten().collect();
+        outcomes.sort_by_cached_key(|outcome| outcome.row.file.clone());
+
+        let parsed = outcomes.iter().filter(|outcome| outcome.lowered.is_ok() && !outcome.was_cached).count();
+        let files = outcomes.iter().map(|outcome| outcome.row.clone()).collect();
+        let program = Program { files: outcomes.into_iter().filter_map(Outcome::into_source_file).collect() };
+        Ok(Facts { program, files, manifests, parsed, warnings })
+    }
+
+    fn read_manifests(&self, inputs: &mut [Input]) -> (BTreeMap<String, String>, Vec<String>) {
+        let (mut manifests, mut warnings) = (BTreeMap::new(), Vec::new());
+        for input in inputs.iter_mut().filter(|input| input.is_manifest) {
+            match input.copy_bytes(self.config.indexing.max_file_bytes) {
+                Ok(bytes) => manifests.extend([(input.path.clone(), text::decode(bytes))]),
+                Err(reason) => warnings.push(format!("{} is not used to resolve imports: {reason}", input.path)),
+            }
+        }
+        (manifests, warnings)
+    }
+
+    fn lower_shard(
+        &self,
+        shard: usize,
+        sources: Vec<Source<'_>>,
+        cache: CacheUse,
+        progress: &dyn Progress,
+    ) -> io::Result<Vec<Outcome>> {
+        let path = cache::shard_path(&self.folder, shard);
+        let old = if cache == CacheUse::Replace { Shard::default() } else { Shard::read(&path) };
+        let outcomes = sources.into_par_iter().map(|source| self.lower_file(source, &old));
+        let outcomes: Vec<_> = outcomes.inspect(|_| progress.advance()).collect();
+
+        let entries = outcomes.iter().filter_map(|file| Some((file.key?, (!file.was_cached).then_some(&file.lowered))));
+        let is_unchanged = match entries.clone().count() {
+            0 => path.symlink_metadata().is_err(),
+            count => count == old.len() && entries.clone().all(|(_, fresh)| fresh.is_none()),
+        };
+        if cache != CacheUse::ReadOnly && !is_unchanged {
+            old.replace(&path, entries)?;
+        }
+        Ok(outcomes)
+    }
+
+    fn lower_file(&self, Source { input, front_end }: Source<'_>, cache: &Shard) -> Outcome {
+        let key = |input: &Input| input.hash.as_ref().ok().map(|hash| Key::new(&input.path, hash));
+        let cached = key(input).and_then(|key| cache.get(key));
+        let was_cached = cached.is_some();
+        let lowered = cached.unwrap_or_else(|| {
+            let bytes = input.take_bytes(self.config.indexing.max_file_bytes)?;
+            parse(front_end, &input.path, bytes)
+        });
+        input.bytes = None;
+        let (status, reason) = match &lowered {
+            Ok(facts) if facts.partial.is_none() => (FileStatus::Ok, None),
+            Ok(facts) => (FileStatus::Partial, facts.partial.clone()),
+            Err(reason) => (FileStatus::Skipped, Some(reason.clone())),
+        };
+        let row = FileMetaRow {
+            schema_version: SchemaVersion::default(),
+            file: input.path.clone(),
+            language_id: front_end.language_id.to_owned(),
+            hash: input.hash.as_ref().ok().map(|hash| hex(hash)),
+            is_test: front_end.language.is_test(&input.path),
+            status,
+            reason,
+        };
+        Outcome { row, front_end, key: key(input), lowered, was_cached }
+    }
+}
+
+impl Outcome {
+    fn into_source_file(self) -> Option<SourceFile> {
+        Some(SourceFile {
+            path: self.row.file,
+            language_id: self.front_end.language_id,
+            family: self.front_end.language.family(),
+            is_test: self.row.is_test,
+            facts: self.lowered.ok()?,
+        })
+    }
+}
+
+fn parse(front_end: FrontEnd, path: &str, bytes: Vec<u8>) -> Lowered {
+    let text = text::decode(bytes);
+    if text::is_binary(&text) {
+        return Err("binary data".to_owned());
+    }
+    let lowered = catch_unwind(AssertUnwindSafe(|| front_end.language.lower(path, &text)));
+    let lowered = lowered.map_err(|panic| format!("a fault in pairofcleats: {}", panic_message(&*panic)))?;
+    let mut facts = lowered.map_err(|refusal| refusal.0)?;
+    if let unknown @ 1.. = facts.unknown_instructions() {
+        let note = format!("constructs that are not understood: {unknown}");
+        facts.partial = Some(facts.partial.map_or(note.clone(), |reason| format!("{reason}; {note}")));
+    }
+    Ok(facts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{FileFacts, ModuleResolver};
+    use crate::lang::{Language, Refusal, Workspace};
+
+    struct Faulty;
+
+    impl Language for Faulty {
+        fn family(&self) -> &'static str {
+            "faulty"
+        }
+
+        fn language_id(&self, _: &str) -> Option<&'static str> {
+            None
+        }
+
+        fn lower(&self, path: &str, _: &str) -> Result<FileFacts, Refusal> {
+            panic!("cannot cope with {path}")
+        }
+
+        fn modules<'a>(&self, _: Workspace<'a>, _: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {
+            unreachable!("it lowers no file")
+        }
+    }
+
+    #[test]
+    fn a_panic_in_a_front_end_becomes_the_files_reason() {
+        let lowered = parse(FrontEnd { language: &Faulty, language_id: "faulty" }, "a.x", Vec::new());
+        assert_eq!(lowered.unwrap_err(), "a fault in pairofcleats: cannot cope with a.x");
+    }
+}

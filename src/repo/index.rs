@@ -1,0 +1,141 @@
+//! Opens an index for queries, as fresh as the caller asks.
+
+use std::fmt;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Repo;
+use crate::config::Config;
+use crate::ir::Program;
+use crate::link::Links;
+use crate::pipeline::Checkout;
+use crate::risk::Rules;
+use crate::store::folder::HeldBuild;
+use crate::{BuildOptions, Clock, Error, ErrorKind, Mode, Result};
+
+/// What to do about an index that may not match the tree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Freshness {
+    /// Build or update the index first. Otherwise it is read as it stands, and nothing is written.
+    pub refresh: bool,
+    /// What a mismatch then leads to.
+    pub tolerance: Tolerance,
+}
+
+impl Default for Freshness {
+    fn default() -> Self {
+        Self { refresh: true, tolerance: Tolerance::Warn }
+    }
+}
+
+/// What a stale tree, or a signature or schema version that does not match, leads to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Tolerance {
+    /// A failure.
+    Strict,
+    /// A warning.
+    #[default]
+    Warn,
+    /// Nothing.
+    Loose,
+}
+
+impl Tolerance {
+    /// The warning to give, if any.
+    pub(crate) fn mismatch(self, message: impl Into<String>) -> Result<Option<String>> {
+        match self {
+            Self::Strict => Err(Error::new(ErrorKind::IndexMismatch, message)),
+            Self::Warn => Ok(Some(message.into())),
+            Self::Loose => Ok(None),
+        }
+    }
+}
+
+/// One build, opened for queries. Later builds neither change nor remove it while this exists.
+pub struct Index {
+    checkout: Checkout,
+    build: HeldBuild,
+    signature: String,
+    tolerance: Tolerance,
+    clock: Clock,
+    warnings: Vec<String>,
+}
+
+impl Repo {
+    /// Unless it was given a config file, this uses the one that the last build used.
+    pub fn open(&self, Freshness { refresh, tolerance }: Freshness) -> Result<Index> {
+        let checkout = self.checkout()?;
+        let (build, signature, warnings) = if refresh {
+            let (build, report) = checkout.build(BuildOptions::default(), self.clock, &*self.progress)?;
+            (build, report.index_signature, report.warnings)
+        } else {
+            let (build, mut receipt, changes) = checkout.inspect(tolerance != Tolerance::Loose)?;
+            if !changes.is_empty() {
+                let changes = changes.join(", ");
+                let stale =
+                    format!("the index is stale: {changes}; run `pairofcleats index build`, or drop --no-refresh");
+                receipt.warnings.extend(tolerance.mismatch(stale)?);
+            }
+            (build, receipt.index_signature(), receipt.warnings)
+        };
+        Ok(Index { checkout, build, signature, tolerance, clock: self.clock, warnings })
+    }
+}
+
+impl Index {
+    /// The repo's folder.
+    pub fn root(&self) -> &Path {
+        &self.checkout.root
+    }
+
+    /// The folder that holds the artifacts.
+    pub fn build_dir(&self) -> &Path {
+        &self.build.dir
+    }
+
+    /// A hash of everything that the index depends on.
+    pub fn signature(&self) -> &str {
+        &self.signature
+    }
+
+    /// What the user should know before trusting an answer, such as that the index is stale.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.checkout.config
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        self.checkout.mode
+    }
+
+    pub(crate) fn tolerance(&self) -> Tolerance {
+        self.tolerance
+    }
+
+    pub(crate) fn clock(&self) -> Clock {
+        self.clock
+    }
+
+    /// See [`Tolerance::mismatch`].
+    pub(crate) fn mismatch(&self, message: impl Into<String>) -> Result<Option<String>> {
+        self.tolerance.mismatch(message)
+    }
+
+    /// See [`Checkout::reanalyze`].
+    pub(crate) fn reanalyze<T: Send>(&self, then: impl FnOnce(&Program, &Links, &Rules) -> T + Send) -> Result<T> {
+        self.checkout.reanalyze(then)
+    }
+}
+
+impl fmt::Debug for Index {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Index").field("build_dir", &self.build.dir).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,149 @@
+//! A repo in a temporary folder, and the binary run on it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+pub struct Project {
+    folder: tempfile::TempDir,
+}
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Project {
+    /// A line `# --- path` or `// --- path` starts a file.
+    pub fn new(files: &str) -> Self {
+        let project = Self { folder: tempfile::tempdir().unwrap() };
+        fs::create_dir(project.root()).unwrap();
+        for file in format!("\n{files}").replace("\n// --- ", "\n# --- ").split("\n# --- ").skip(1) {
+            let (path, text) = file.split_once('\n').unwrap_or((file, ""));
+            project.write(path.trim(), format!("{}\n", text.trim_end()));
+        }
+        project
+    }
+
+    /// A copy of a folder under `fixtures`.
+    pub fn from_fixture(name: &str) -> Self {
+        Self::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name))
+    }
+
+    /// Leaves out the index.
+    pub fn copy_of(folder: &Path) -> Self {
+        let project = Self::new("");
+        for (path, content) in files_under(folder).into_iter().filter(|(path, _)| !path.contains(".pairofcleats/")) {
+            project.write(&path, content);
+        }
+        project
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.outside("repo")
+    }
+
+    /// A path beside the repo.
+    pub fn outside(&self, name: &str) -> PathBuf {
+        self.folder.path().canonicalize().unwrap().join(name)
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.root().join(file)
+    }
+
+    pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
+        fs::write(self.path(file), content).unwrap();
+    }
+
+    /// The binary, in the repo's folder. `words` is split at white space.
+    pub fn command(&self, words: &str) -> Command {
+        self.isolated(env!("CARGO_BIN_EXE_pairofcleats"), words)
+    }
+
+    pub fn run(&self, words: &str) -> Run {
+        Run::of(&mut self.command(words))
+    }
+
+    /// Adds `--json`, and expects success.
+    #[track_caller]
+    pub fn json(&self, words: &str) -> Value {
+        self.run(&format!("{words} --json")).exits(0).json()
+    }
+
+    #[track_caller]
+    pub fn git(&self, words: &str) -> String {
+        let words = format!("-c user.name=Test -c user.email=test@example.com {words}");
+        Run::of(&mut self.isolated("git", &words)).exits(0).stdout
+    }
+
+    pub fn build_dir(&self) -> PathBuf {
+        self.run("index status --path").exits(0).stdout.trim_end().into()
+    }
+
+    /// Every file of the current build, by name.
+    pub fn artifacts(&self) -> BTreeMap<String, Vec<u8>> {
+        files_under(&self.build_dir())
+    }
+
+    pub fn rows(&self, artifact: &str) -> Vec<Value> {
+        let text = fs::read_to_string(self.build_dir().join(artifact)).unwrap();
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Keeps out the settings of whoever runs the tests, and of a git hook that does.
+    fn isolated(&self, program: &str, words: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(words.split_whitespace()).current_dir(self.root()).env_clear();
+        command.envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LLVM_PROFILE_FILE"));
+        command.env("HOME", self.outside("home")).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Expects `text` on standard error.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "`{text}` is not in:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}", self.stdout))
+    }
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+pub fn files_under(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let entries = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file()).map(|entry| {
+        let name = entry.path().strip_prefix(folder).unwrap().to_string_lossy().into_owned();
+        (name, fs::read(entry.path()).unwrap())
+    });
+    files.collect()
+}
