@@ -55,6 +55,8 @@ pub(crate) struct MemberRules {
     pub prototype: Option<&'static str>,
     /// The export that stands for the whole module when the module has none of that name.
     pub default_export: Option<&'static str>,
+    /// Whether an import is only a mention, as a link in prose is.
+    pub imports_are_usages: bool,
     pub builtins: BuiltinTypes,
     /// Members of every function that call or rebind it.
     pub function_members: &'static [(&'static str, FunctionMember)],
@@ -73,6 +75,7 @@ impl MemberRules {
         classes_share_members: false,
         prototype: None,
         default_export: None,
+        imports_are_usages: false,
         builtins: BuiltinTypes { string: "", list: "", map: "", set: "", promise: "", iterable: "", object: "" },
         function_members: &[],
         intrinsics: &[],

@@ -96,6 +96,8 @@ pub(crate) enum SiteKind {
     Written(CallKind),
     Getter,
     Setter,
+    /// A method that indexing or iteration runs. The instruction's first operand is the receiver.
+    Operator,
     /// Outside code is handed a function, as this argument or in a field of it, and may run it.
     Callback {
         argument: u32,
@@ -113,6 +115,7 @@ impl SiteKind {
             Self::Written(CallKind::Protocol) => "protocol",
             Self::Getter => "getter",
             Self::Setter => "setter",
+            Self::Operator => "operator",
             Self::Callback { .. } => "callback",
         }
     }
