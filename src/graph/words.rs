@@ -77,6 +77,8 @@ define_words! {
         Getter = "getter",
         /// An assignment that runs a setter.
         Setter = "setter",
+        /// Indexing or iteration that runs a method.
+        Operator = "operator",
         /// A function handed to outside code.
         Callback = "callback",
         /// A name used as a type, a base or a value.

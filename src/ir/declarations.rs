@@ -121,6 +121,15 @@ pub(crate) enum MemberKind {
     Field(TypeId),
 }
 
+impl MemberKind {
+    pub(crate) fn function(self) -> Option<FunctionId> {
+        match self {
+            Self::Method(function) | Self::Getter(function) | Self::Setter(function) => Some(function),
+            Self::Field(_) => None,
+        }
+    }
+}
+
 /// A decorator or annotation, and what it is attached to.
 #[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
 pub(crate) struct Decoration {

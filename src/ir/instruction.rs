@@ -185,7 +185,7 @@ pub(crate) enum Binary {
     Decorated,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
 pub(crate) enum Shape {
     Object,
     /// A list, array or tuple. A literal's items are written under their indexes.

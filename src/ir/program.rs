@@ -46,8 +46,19 @@ pub(crate) type FunctionRef = InFile<FunctionId>;
 pub(crate) type ClassRef = InFile<ClassId>;
 pub(crate) type VariableRef = InFile<VariableId>;
 
+/// Lets a type with a `facts(file)` method be indexed by references into any file.
 macro_rules! index_across_files {
-    ($container:ty: $($id:ty => $table:ident: $row:ty),* $(,)?) => {$(
+    ($container:ty) => {
+        index_across_files! {
+            $container:
+            DefinitionId => definitions: Definition,
+            FunctionId => functions: Function,
+            ClassId => classes: Class,
+            VariableId => variables: Variable,
+            TypeId => types: Type
+        }
+    };
+    ($container:ty: $($id:ty => $table:ident: $row:ty),*) => {$(
         impl Index<InFile<$id>> for $container {
             type Output = $row;
 
@@ -57,11 +68,6 @@ macro_rules! index_across_files {
         }
     )*};
 }
+pub(crate) use index_across_files;
 
-index_across_files! {
-    Program:
-    DefinitionId => definitions: Definition,
-    FunctionId => functions: Function,
-    ClassId => classes: Class,
-    VariableId => variables: Variable,
-}
+index_across_files!(Program);

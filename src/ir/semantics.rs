@@ -53,6 +53,8 @@ pub(crate) struct MemberRules {
     pub classes_share_members: bool,
     /// The member of a class or function through which its instances' members are written.
     pub prototype: Option<&'static str>,
+    /// The member of an instance that is its class.
+    pub class_member: Option<&'static str>,
     /// The export that stands for the whole module when the module has none of that name.
     pub default_export: Option<&'static str>,
     /// Whether an import is only a mention, as a link in prose is.
@@ -74,6 +76,7 @@ impl MemberRules {
         keys_are_fields: false,
         classes_share_members: false,
         prototype: None,
+        class_member: None,
         default_export: None,
         imports_are_usages: false,
         builtins: BuiltinTypes { string: "", list: "", map: "", set: "", promise: "", iterable: "", object: "" },

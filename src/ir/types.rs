@@ -35,6 +35,18 @@ pub(crate) enum Type {
     Receiver,
 }
 
+impl Type {
+    /// The types that are written directly inside this one.
+    pub(crate) fn parts(&self) -> Vec<TypeId> {
+        match self {
+            Self::Named { arguments: parts, .. } | Self::AnyOf(parts) | Self::Tuple(parts) => parts.clone(),
+            Self::ClassOf(part) | Self::Member { owner: part, .. } => vec![*part],
+            Self::Callable(signature) => signature.types().collect(),
+            Self::Any | Self::Nothing | Self::OfValue(_) | Self::Record(_) | Self::Receiver => Vec::new(),
+        }
+    }
+}
+
 /// A dotted name in a type: `root.members[0].members[1]`.
 #[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
 pub(crate) struct TypePath {
@@ -105,4 +117,10 @@ pub(crate) enum ParameterKind {
     Rest,
     /// Collects the remaining keyword arguments in a map.
     KeywordRest,
+}
+
+impl Signature {
+    pub(crate) fn types(&self) -> impl Iterator<Item = TypeId> {
+        self.parameters.iter().filter_map(|parameter| parameter.ty).chain(self.result)
+    }
 }

@@ -4,6 +4,13 @@
 //! instance of an outside class is the result of calling it (`express.Request()`), and `{1}` is
 //! parameter 1 of a function handed to the callee before it: `express().get{1}.send`.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::interner::Interner;
+use super::limits::MAX_EXTERNAL_DEPTH;
+use super::symbol::Key;
 use crate::ir::{Table, define_ids};
 
 define_ids! {
@@ -11,7 +18,7 @@ define_ids! {
     ExternalName,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Segment {
     /// A member or, at the root, a module or global. Holds no dot, so `os.path` is two segments.
     Member(Box<str>),
@@ -24,7 +31,7 @@ pub(crate) enum Segment {
 /// A tree of names. A parent's number is lower than its children's.
 #[derive(Debug, Default)]
 pub(crate) struct ExternalNames {
-    pub(super) nodes: Table<ExternalName, (Option<ExternalName>, Segment)>,
+    nodes: Table<ExternalName, (Option<ExternalName>, Segment)>,
 }
 
 impl ExternalNames {
@@ -42,5 +49,58 @@ impl ExternalNames {
             Segment::Element => format!("{before}[]"),
             Segment::CallbackParameter(index) => format!("{before}{{{index}}}"),
         }
+    }
+}
+
+struct Node {
+    parent: Option<ExternalName>,
+    segment: Segment,
+    depth: u8,
+}
+
+/// The tree while linking adds to it. A name that would be too long has no children.
+#[derive(Default)]
+pub(super) struct GrowingNames {
+    nodes: Interner<Node>,
+}
+
+impl GrowingNames {
+    pub(super) fn root(&self, name: Key<'_>) -> ExternalName {
+        self.named(None, name)
+    }
+
+    pub(super) fn dotted(&self, path: &str) -> ExternalName {
+        let mut parts = path.split('.').map(Key::of);
+        let root = self.root(parts.next().unwrap_or(Key::of(path)));
+        parts.fold(root, |parent, part| self.member(parent, part).unwrap_or(parent))
+    }
+
+    pub(super) fn member(&self, parent: ExternalName, name: Key<'_>) -> Option<ExternalName> {
+        (self.depth(Some(parent)) < MAX_EXTERNAL_DEPTH).then(|| self.named(Some(parent), name))
+    }
+
+    pub(super) fn child(&self, parent: ExternalName, segment: Segment) -> Option<ExternalName> {
+        let parent = Some(parent);
+        let depth = self.depth(parent) + 1;
+        let matches = |node: &Node| node.parent == parent && node.segment == segment;
+        let make = || Node { parent, segment: segment.clone(), depth };
+        let hash = FxBuildHasher.hash_one((parent, &segment));
+        (depth <= MAX_EXTERNAL_DEPTH).then(|| ExternalName(self.nodes.intern(hash, matches, make)))
+    }
+
+    pub(super) fn finish(self) -> ExternalNames {
+        ExternalNames { nodes: self.nodes.into_items().map(|node| (node.parent, node.segment)).collect() }
+    }
+
+    fn named(&self, parent: Option<ExternalName>, name: Key<'_>) -> ExternalName {
+        let matches = |node: &Node| {
+            node.parent == parent && matches!(&node.segment, Segment::Member(text) if **text == *name.text)
+        };
+        let make = || Node { parent, segment: Segment::Member(name.text.into()), depth: self.depth(parent) + 1 };
+        ExternalName(self.nodes.intern(FxBuildHasher.hash_one((parent, name.symbol)), matches, make))
+    }
+
+    fn depth(&self, name: Option<ExternalName>) -> u8 {
+        name.map_or(0, |name| self.nodes.get(name.0).depth)
     }
 }

@@ -1,8 +1,31 @@
 //! Resolves names, types and calls across files.
+//!
+//! Linking goes by evidence, in three stages:
+//!
+//! 1. [`world`] follows imports and exports, which needs no evaluation.
+//! 2. [`solver`] runs [`evaluate`] on every function until nothing changes. An evaluation gives each
+//!    SSA value a bounded set of [`value`]s: modules, functions, classes, instances, allocations and
+//!    outside names. Declared types supply such values too. Functions meet only in [`cells`]: shared
+//!    variables, fields, parameters and results.
+//! 3. [`record`] evaluates once more and writes down calls, references and meanings.
+//!
+//! A name alone never resolves a call: it only makes candidates.
 
 mod binding;
+mod cells;
+mod environment;
+mod evaluate;
 mod external;
+mod interner;
+mod limits;
 mod links;
+mod record;
+mod solver;
+mod symbol;
+#[cfg(test)]
+mod tests;
+mod value;
+mod world;
 
 use crate::ir::{Program, Semantics};
 
@@ -12,11 +35,9 @@ pub(crate) use links::*;
 
 /// `max_candidates` bounds the candidates kept for one ambiguous call.
 pub(crate) fn link(program: &Program, semantics: &[Semantics<'_>], max_candidates: usize) -> Links {
-    let _ = (semantics, max_candidates);
-    let files = program.files.rows().iter().map(|file| FileLinks {
-        functions: file.facts.functions.ids().map(|_| FunctionLinks::default()).collect(),
-        classes: file.facts.classes.ids().map(|_| ClassLinks::default()).collect(),
-        ..FileLinks::default()
-    });
-    Links { files: files.collect(), external: ExternalNames::default(), cuts: Cuts::default() }
+    let world = world::World::new(program, semantics);
+    let solution = solver::solve(&world);
+    let (files, mut cuts) = record::record(&world, &solution.cells, max_candidates);
+    cuts.widened_value_sets = solution.cells.widened() + solution.unsettled;
+    Links { files, external: world.external.finish(), cuts }
 }

@@ -74,6 +74,7 @@ static MEMBER_RULES: MemberRules = MemberRules {
     index_method: Some("__getitem__"),
     iteration_methods: ["__iter__", "__next__"],
     classes_share_members: true,
+    class_member: Some("__class__"),
     builtins: BuiltinTypes {
         string: "str",
         list: "list",

@@ -224,6 +224,7 @@ fn call_kind(kind: link::SiteKind) -> SiteKind {
         link::SiteKind::Written(CallKind::Protocol) => SiteKind::Protocol,
         link::SiteKind::Getter => SiteKind::Getter,
         link::SiteKind::Setter => SiteKind::Setter,
+        link::SiteKind::Operator => SiteKind::Operator,
         link::SiteKind::Callback { .. } => SiteKind::Callback,
     }
 }

@@ -92,6 +92,20 @@ impl Lowerer<'_> {
         Argument { kind, value, span: span(&argument) }
     }
 
+    /// `raise Failure` makes an instance first.
+    pub(super) fn instantiate_if_class(&mut self, callee: ValueId, span: Span) {
+        let (kind, callee_span) = (CallKind::Protocol, span);
+        self.builder.call(NewCall {
+            kind,
+            callee,
+            callee_span,
+            receiver: None,
+            arguments: &[],
+            type_arguments: &[],
+            span,
+        });
+    }
+
     /// Calls a method that a statement runs without naming it.
     pub(super) fn protocol_call(&mut self, object: ValueId, method: &str, callee_span: Span, span: Span) -> ValueId {
         let callee = self.builder.read_field(object, method, callee_span);

@@ -63,6 +63,9 @@ impl Lowerer<'_> {
             }
             Stmt::Raise(raised) => {
                 let value = self.expression_or_null(raised.exc.as_deref(), at);
+                if let Some(class @ (Expr::Name(_) | Expr::Attribute(_))) = raised.exc.as_deref() {
+                    self.instantiate_if_class(value, span(class));
+                }
                 self.evaluate(raised.cause.as_deref());
                 self.builder.throw(value, at);
             }

@@ -1,0 +1,143 @@
+//! Parameters and receivers: placeholders inside their function, and what they stand for.
+
+use super::Evaluator;
+use super::arguments::Passing;
+use crate::ir::*;
+use crate::link::Slot;
+use crate::link::cells::Cell;
+use crate::link::environment::Environment;
+use crate::link::value::{Held, Input, Site, Value, Values};
+
+impl Evaluator<'_> {
+    pub(super) fn parameter(&mut self, index: u32) -> Values {
+        let parameter = &self.body.signature.parameters[index as usize];
+        let shape = match parameter.kind {
+            ParameterKind::Rest => Shape::List,
+            ParameterKind::KeywordRest => Shape::Map,
+            ParameterKind::Positional | ParameterKind::KeywordOnly => {
+                return u16::try_from(index)
+                    .ok()
+                    .map(|index| Value::Input(self.function, Input::Parameter(index)))
+                    .into();
+            }
+        };
+        let collection = Value::Object(Site::of_rest(self.function, index), shape);
+        if let Some(ty) = parameter.ty {
+            let declared = self.values_of_type(self.function.file.with(ty), Environment::EMPTY);
+            self.store_elements(collection.firm(), None, &declared);
+        }
+        collection.into()
+    }
+
+    /// An operand's values, with placeholders replaced by all that they stand for.
+    pub(in crate::link) fn concrete(&mut self, value: ValueId) -> Values {
+        let values = self.values[value].clone();
+        if values.iter().any(|held| matches!(held.value, Value::Input(..))) { self.expand(&values) } else { values }
+    }
+
+    pub(in crate::link) fn is_receiver(&self, value: ValueId) -> bool {
+        self.values[value].iter().any(|held| matches!(held.value, Value::Input(_, Input::Receiver)))
+    }
+
+    pub(in crate::link) fn has_only_flowed(&self, value: ValueId) -> bool {
+        self.values[value].iter().all(|held| held.has_flowed || matches!(held.value, Value::Input(..)))
+    }
+
+    /// An operand's values, fit to be put in a cell.
+    pub(super) fn storable(&mut self, value: ValueId) -> Values {
+        self.concrete(value).into_iter().filter_map(|held| self.generalize(held)).collect()
+    }
+
+    /// Constants would crowd everything else out of a set, so only their type travels.
+    pub(super) fn generalize(&self, held: Held) -> Option<Held> {
+        match held.value {
+            Value::Text(_) => self.dialect.string.map(|string| held.with(Value::instance(string))),
+            Value::Integer(_) | Value::Super(_) | Value::Hole(_) => None,
+            _ => Some(held),
+        }
+    }
+
+    pub(super) fn expand(&mut self, values: &[Held]) -> Values {
+        let mut expanded = Values::default();
+        for &held in values {
+            match held.value {
+                Value::Input(function, input) => {
+                    expanded.extend_through(held, &self.nested(|it| it.input(function, input)))
+                }
+                _ => expanded.extend([held]),
+            }
+        }
+        expanded
+    }
+
+    fn input(&mut self, function: FunctionRef, input: Input) -> Values {
+        let declared = &self.world[function];
+        match (input, declared.receiver) {
+            (Input::Parameter(index), _) => {
+                let ty = declared.signature.parameters[usize::from(index)].ty;
+                let typed = ty.map(|ty| self.values_of_type(function.file.with(ty), Environment::EMPTY));
+                self.declared_or_stored(typed.unwrap_or_default(), Cell::Parameter(function, index.into()))
+            }
+            (Input::ResultOfParameter(index), _) => {
+                let callees = self.input(function, Input::Parameter(index));
+                self.results_of_any_call(&callees)
+            }
+            (Input::Receiver, Receiver::Class(class)) => Value::Class(function.file.with(class)).into(),
+            (_, Receiver::Instance(class) | Receiver::Class(class)) => {
+                Value::instance(function.file.with(class)).into()
+            }
+            (_, Receiver::Dynamic | Receiver::None) => self.read(Cell::Receiver(function)).iter().copied().collect(),
+        }
+    }
+
+    /// Puts one call's own arguments in place of the placeholders in a function's results.
+    pub(super) fn substitute(&mut self, results: &[Held], callee: FunctionRef, passing: &Passing) -> Values {
+        let mut substituted = Values::default();
+        for &held in results {
+            match held.value {
+                Value::Input(function, input) if function == callee => {
+                    let given = self.given(callee, input, passing);
+                    substituted.extend_through(held, &given);
+                }
+                _ => substituted.extend([held]),
+            }
+        }
+        substituted
+    }
+
+    fn given(&mut self, callee: FunctionRef, input: Input, passing: &Passing) -> Values {
+        let slot = match input {
+            Input::Parameter(index) | Input::ResultOfParameter(index) => Slot::Parameter(index.into()),
+            Input::Receiver | Input::SiblingOfReceiver => Slot::Receiver,
+        };
+        let given = passing.to(slot);
+        match input {
+            Input::Parameter(index) => match self.world[callee].signature.parameters[usize::from(index)].ty {
+                Some(ty) if given.is_empty() => self.values_of_type(callee.file.with(ty), Environment::EMPTY),
+                _ => given,
+            },
+            Input::ResultOfParameter(_) => {
+                let callees = self.expand(&given);
+                self.results_of_any_call(&callees)
+            }
+            Input::Receiver | Input::SiblingOfReceiver => {
+                let wants_class = input == Input::Receiver && matches!(self.world[callee].receiver, Receiver::Class(_));
+                let receivers: Values =
+                    given.iter().filter_map(|&held| self.recast(held, input, wants_class)).collect();
+                if receivers.is_empty() { self.input(callee, input) } else { receivers }
+            }
+        }
+    }
+
+    /// The receiver as the callee sees it: a class method that is called on an instance gets its class.
+    fn recast(&self, receiver: Held, input: Input, wants_class: bool) -> Option<Held> {
+        let value = match receiver.value {
+            Value::Instance { class, .. } if wants_class => Value::Class(class),
+            Value::Class(class) if !wants_class => Value::instance(class),
+            Value::Input(caller, Input::Receiver) if input == Input::SiblingOfReceiver => Value::Input(caller, input),
+            Value::Module(_) | Value::External(_) | Value::Text(_) | Value::Function { .. } => return None,
+            value => value,
+        };
+        Some(receiver.with(value))
+    }
+}

@@ -1,0 +1,332 @@
+//! Works out what each value of one function may be, given the cells as they stand.
+
+mod arguments;
+mod calls;
+mod classes;
+mod elements;
+mod generics;
+mod inputs;
+mod intrinsics;
+mod lineage;
+mod members;
+mod recent;
+mod types;
+
+use super::cells::{Cell, Cells, Effects};
+use super::environment::Environment;
+use super::limits::{MAX_LOOP_PASSES, MAX_NESTING, MAX_STEPS_PER_INSTRUCTION};
+use super::value::{Held, Input, Site, Value, Values};
+use super::world::{Dialect, Module, Origin, World};
+use super::{Segment, SiteKind};
+use crate::ir::*;
+
+pub(super) use calls::{Callable, Callee};
+
+pub(super) struct Evaluator<'a> {
+    pub world: &'a World<'a>,
+    pub cells: &'a Cells,
+    pub function: FunctionRef,
+    pub body: &'a Function,
+    pub dialect: &'a Dialect<'a>,
+    pub values: Table<ValueId, Values>,
+    /// Getters, setters and operator methods that instructions run, in order of instruction.
+    pub implied: Vec<Implied>,
+    effects: Effects,
+    recent: recent::RecentWrites,
+    at: ValueId,
+    nesting: u32,
+    steps: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Implied {
+    pub at: ValueId,
+    pub kind: SiteKind,
+    pub function: FunctionRef,
+    pub has_flowed: bool,
+}
+
+impl<'a> Evaluator<'a> {
+    fn new(world: &'a World<'a>, cells: &'a Cells, function: FunctionRef) -> Self {
+        Self {
+            world,
+            cells,
+            function,
+            body: &world[function],
+            dialect: world.dialect(function.file),
+            values: Table::default(),
+            implied: Vec::new(),
+            effects: Effects::default(),
+            recent: recent::RecentWrites::default(),
+            at: ValueId(0),
+            nesting: 0,
+            steps: 0,
+        }
+    }
+
+    pub(super) fn run(world: &'a World<'a>, cells: &'a Cells, function: FunctionRef) -> Self {
+        let mut evaluator = Self::new(world, cells, function);
+        evaluator.values = vec![Values::default(); evaluator.body.instructions.len()].into();
+        for _ in 0..MAX_LOOP_PASSES {
+            if evaluator.pass() {
+                break;
+            }
+        }
+        evaluator.publish_results();
+        evaluator
+    }
+
+    pub(super) fn into_effects(self) -> Effects {
+        self.effects
+    }
+
+    /// Returns whether the loops have settled.
+    fn pass(&mut self) -> bool {
+        self.implied.clear();
+        let mut loop_phis = Vec::new();
+        for block in self.body.blocks.rows() {
+            self.recent.forget();
+            for at in block.values() {
+                let op = self.body.op(at);
+                self.move_to(at);
+                self.values[at] = match self.track_writes(op) {
+                    Some(written) => self.values[written].clone(),
+                    None => self.step(op),
+                };
+                if let Op::Phi(inputs) = op
+                    && self.body.operands(inputs).iter().any(|&input| input > at)
+                {
+                    loop_phis.push((at, inputs));
+                }
+            }
+        }
+        loop_phis
+            .into_iter()
+            .all(|(at, inputs)| self.join(inputs).iter().all(|&held| !self.values[at].would_change(held)))
+    }
+
+    pub(super) fn move_to(&mut self, at: ValueId) {
+        self.at = at;
+        self.steps = 0;
+    }
+
+    fn step(&mut self, op: Op) -> Values {
+        let file = self.function.file;
+        match op {
+            Op::Constant(Constant::String(text)) => Value::Text(file.with(text)).into(),
+            Op::Constant(Constant::Integer(integer)) => Value::Integer(integer).into(),
+            Op::Constant(_) | Op::Catch | Op::Unknown(_) => Values::default(),
+            Op::Parameter(index) => self.parameter(index),
+            Op::Receiver => Value::Input(self.function, Input::Receiver).into(),
+            Op::Super(class) => Value::Super(file.with(class)).into(),
+            Op::Phi(inputs) => self.join(inputs),
+            Op::Copy { variable, value } => self.assigned(file.with(variable), value),
+            Op::Store { variable, value } => {
+                let values = self.assigned(file.with(variable), value);
+                self.write(Cell::Variable(file.with(variable)), values.iter().copied());
+                values
+            }
+            Op::Load { known: Some(value), .. } => self.values[value].clone(),
+            Op::Load { variable, .. } => self.values_from(&self.world.variable_origins(file.with(variable))),
+            Op::Global(name) => self.values_from(&self.world.global_origins(file, self.world.key(file.with(name)))),
+            Op::Import(import) => self.values_from(&self.world.files[file].origins[import]),
+            Op::Cast { value, ty } => self.conform(value, file.with(ty)),
+            Op::Unary { operator, value } => self.unary(operator, value),
+            Op::Binary { operator, left, right } => self.binary(operator, left, right),
+            Op::Concat(_) => self.dialect.string.map(Value::instance).into(),
+            Op::ReadField { object, name } => {
+                let owners = self.concrete(object);
+                self.members(&owners, self.world.key(file.with(name)))
+            }
+            Op::ReadElement { object, key } => self.read_element(object, key),
+            Op::Allocate(shape) => Value::Object(self.site(), shape).into(),
+            Op::Closure(function) => Value::function(file.with(function)).into(),
+            Op::Class { class, bases } => self.define_class(file.with(class), self.body.operands(bases)),
+            Op::Call(call) => self.call(&self.body.calls[call]),
+            Op::WriteField { .. } | Op::WriteElement { .. } | Op::Append { .. } | Op::Merge { .. } | Op::Yield(_) => {
+                self.perform(op);
+                Values::default()
+            }
+        }
+    }
+
+    /// Runs an instruction that produces nothing.
+    fn perform(&mut self, op: Op) {
+        match op {
+            Op::WriteField { object, name, value } => {
+                self.write_member(object, self.world.key(self.function.file.with(name)), value);
+            }
+            Op::WriteElement { object, key, value } => self.write_element(object, Some(key), value),
+            Op::Append { object, value } => self.write_element(object, None, value),
+            Op::Merge { object, from } => {
+                let (objects, sources) = (self.concrete(object), self.concrete(from));
+                self.delegate(&objects, &sources);
+            }
+            Op::Yield(value) => {
+                let values = self.storable(value);
+                self.write(Cell::Yield(self.function), values);
+            }
+            _ => {}
+        }
+    }
+
+    fn site(&self) -> Site {
+        Site { function: self.function, at: self.at }
+    }
+
+    fn join(&self, inputs: Run) -> Values {
+        let inputs = self.body.operands(inputs);
+        // Where a narrowed variable meets its wider self, the narrowing is over.
+        let is_narrowing = |input| match self.body.op(input) {
+            Op::Cast { value, .. } => match self.body.op(value) {
+                Op::Load { known: Some(wider), .. } => inputs.contains(&wider),
+                _ => inputs.contains(&value),
+            },
+            _ => false,
+        };
+        inputs
+            .iter()
+            .filter(|&&input| !is_narrowing(input))
+            .flat_map(|&input| self.values[input].iter().copied())
+            .collect()
+    }
+
+    fn assigned(&mut self, variable: VariableRef, value: ValueId) -> Values {
+        match self.world[variable].ty {
+            Some(ty) => self.conform(value, variable.file.with(ty)),
+            None => self.values[value].clone(),
+        }
+    }
+
+    fn values_from(&mut self, origins: &[Origin]) -> Values {
+        let mut values = Values::default();
+        for &origin in origins {
+            match origin {
+                Origin::Variable(variable) => values.extend(self.variable(variable)),
+                Origin::External(name) => values.extend([Value::External(name).firm()]),
+                Origin::Module(module) => {
+                    values.insert(Value::Module(module).firm());
+                    if let Module::File(file) = module {
+                        values.extend(self.module_value(file));
+                    }
+                }
+                Origin::MemberOfModuleValue(file, name) => {
+                    let owners = self.module_value(file);
+                    values.extend(self.nested(|this| this.members(&owners, this.world.key(name))));
+                }
+                Origin::Missing => {}
+            }
+        }
+        values
+    }
+
+    fn module_value(&mut self, file: FileId) -> Values {
+        let Some(variable) = self.world.facts(file).module_value else { return Values::default() };
+        let values = self.nested(|this| this.values_from(&this.world.variable_origins(file.with(variable))));
+        self.expand(&values)
+    }
+
+    fn variable(&mut self, variable: VariableRef) -> Values {
+        let stored = self.read(Cell::Variable(variable));
+        match self.world[variable].ty {
+            // A store has already applied the declared type, but a bare declaration has none.
+            Some(ty) if stored.is_empty() => self.values_of_type(variable.file.with(ty), Environment::EMPTY),
+            _ => stored.iter().copied().collect(),
+        }
+    }
+
+    fn unary(&mut self, operator: Unary, value: ValueId) -> Values {
+        match operator {
+            Unary::Await => {
+                let values = self.concrete(value);
+                self.awaited(&values)
+            }
+            Unary::Element => {
+                let values = self.concrete(value);
+                self.iterate(&values)
+            }
+            Unary::Slice => self.slice(value),
+            Unary::Key | Unary::TypeName => self.dialect.string.map(Value::instance).into(),
+            Unary::Not | Unary::Negate | Unary::ToNumber => Values::default(),
+        }
+    }
+
+    fn binary(&mut self, operator: Binary, left: ValueId, right: ValueId) -> Values {
+        match operator {
+            Binary::Either => self.values[left].iter().chain(self.values[right].iter()).copied().collect(),
+            // The definition stays what callers call. An object that a decorator turns it into adds members.
+            Binary::Decorated => {
+                let results = self.concrete(right);
+                let is_wrapper_object = |held: &&Held| matches!(held.value, Value::Instance { .. });
+                self.values[left].iter().chain(results.iter().filter(is_wrapper_object)).copied().collect()
+            }
+            Binary::Add | Binary::BitOr | Binary::Remainder | Binary::Multiply | Binary::Divide => {
+                self.combine(operator, left, right)
+            }
+            _ => Values::default(),
+        }
+    }
+
+    fn publish_results(&mut self) {
+        for block in self.body.blocks.rows() {
+            let Exit::Return { value: Some(value), .. } = block.exit else { continue };
+            self.steps = 0;
+            if let Some(ty) = self.body.signature.result {
+                self.expect_type(value, self.function.file.with(ty));
+            }
+            let results: Values = self.values[value].iter().filter_map(|&held| self.generalize(held)).collect();
+            self.write(Cell::Result(self.function), results);
+        }
+    }
+
+    fn read(&mut self, cell: Cell) -> &'a [Held] {
+        match self.cells.find(cell) {
+            Some((id, values)) => {
+                self.effects.reads.push(id);
+                values
+            }
+            None => {
+                self.effects.absent_reads.push(cell);
+                &[]
+            }
+        }
+    }
+
+    fn write(&mut self, cell: Cell, values: impl IntoIterator<Item = Held>) {
+        let mut values = values.into_iter().peekable();
+        if values.peek().is_some() {
+            let present = self.cells.find(cell);
+            let news = values.filter(|&held| present.is_none_or(|(_, present)| present.would_change(held)));
+            self.effects.writes.extend(news.map(|held| (cell, held)));
+        }
+    }
+
+    fn replace(&mut self, cell: Cell, values: Values) {
+        if *self.cells.get(cell) != *values {
+            self.effects.replacements.push((cell, values));
+        }
+    }
+
+    /// Takes a step that may recurse, or gives nothing when this instruction has taken too many.
+    fn nested<T: Default>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+        if self.nesting >= MAX_NESTING || self.steps >= MAX_STEPS_PER_INSTRUCTION {
+            return T::default();
+        }
+        self.nesting += 1;
+        self.steps += 1;
+        let result = step(self);
+        self.nesting -= 1;
+        result
+    }
+
+    fn imply(&mut self, kind: SiteKind, function: FunctionRef, through: Held) {
+        let implied = Implied { at: self.at, kind, function, has_flowed: through.has_flowed };
+        if !self.world.is_prelude(function.file) && self.implied.last() != Some(&implied) {
+            self.implied.push(implied);
+        }
+    }
+
+    fn external_child(&self, parent: super::ExternalName, segment: Segment) -> Option<Value> {
+        self.world.external.child(parent, segment).map(Value::External)
+    }
+}

@@ -1,0 +1,333 @@
+//! Gives each call its targets, its status and its confidence.
+
+use rustc_hash::FxHashMap;
+
+use super::dispatch::Dispatch;
+use super::meanings::variables_behind;
+use crate::ir::*;
+use crate::link::evaluate::{Callable, Callee, Evaluator, Implied};
+use crate::link::symbol::{Key, Symbol};
+use crate::link::value::{Held, Value};
+use crate::link::{Binding, CallLink, Cuts, SiteKind, Status, Target, Via};
+
+/// The callee's own name leads to its definition.
+const NAMED: f32 = 1.0;
+/// A declared or inferred type does.
+const TYPED: f32 = 0.9;
+/// Only a value that was seen to flow there does, or only subclasses have the method.
+const FLOWED: f32 = 0.7;
+const AMBIGUOUS: f32 = 0.3;
+
+pub(super) struct CallRecorder<'a> {
+    dispatch: &'a Dispatch<'a>,
+    max_candidates: usize,
+    implementations: FxHashMap<(ClassRef, Symbol, bool), Vec<FunctionRef>>,
+    pub cuts: Cuts,
+}
+
+/// What is known about one call so far.
+#[derive(Default)]
+struct Evidence {
+    targets: Vec<Target>,
+    is_named: bool,
+    is_firmly_external: bool,
+    may_be_external: bool,
+    has_many: bool,
+}
+
+impl Evidence {
+    /// Keeps the best reason for each target.
+    fn add(&mut self, target: Target) {
+        let is_same = |known: &&mut Target| (known.definition, known.function) == (target.definition, target.function);
+        match self.targets.iter_mut().find(is_same) {
+            Some(known) => known.via = known.via.min(target.via),
+            None => self.targets.push(target),
+        }
+    }
+
+    fn add_external(&mut self, has_flowed: bool) {
+        self.may_be_external = true;
+        self.is_firmly_external |= !has_flowed;
+    }
+
+    fn has(&self, via: Via) -> bool {
+        self.targets.iter().any(|target| target.via == via)
+    }
+}
+
+fn function_target(evaluator: &Evaluator<'_>, function: FunctionRef, via: Via, binding: Binding) -> Target {
+    let definition = function.file.with(evaluator.world[function].definition);
+    Target { definition, via, function: Some(function.id), binding }
+}
+
+fn link(
+    evaluator: &Evaluator<'_>,
+    at: ValueId,
+    kind: SiteKind,
+    callee_span: Span,
+    mut targets: Vec<Target>,
+) -> CallLink {
+    let span = evaluator.body.span(at);
+    let caller = evaluator.world.facts(evaluator.function.file).definition_at(span);
+    targets.sort_by_key(|target| (target.via, target.definition));
+    let confidence = if targets.first().is_some_and(|target| target.via == Via::Direct) { TYPED } else { FLOWED };
+    CallLink { at, kind, caller, span, callee_span, status: Status::Resolved, confidence, targets: targets.into() }
+}
+
+impl<'a> CallRecorder<'a> {
+    pub(super) fn new(dispatch: &'a Dispatch<'a>, max_candidates: usize) -> Self {
+        Self { dispatch, max_candidates, implementations: FxHashMap::default(), cuts: Cuts::default() }
+    }
+
+    pub(super) fn calls_of(&mut self, evaluator: &mut Evaluator<'_>) -> Vec<CallLink> {
+        let body = evaluator.body;
+        let implied = std::mem::take(&mut evaluator.implied);
+        let mut calls = Vec::with_capacity(body.calls.len());
+        for (at, instruction) in body.instructions.iter() {
+            if let Op::Call(call) = instruction.op {
+                evaluator.move_to(at);
+                self.written_call(evaluator, at, &body.calls[call], &mut calls);
+            }
+        }
+        for group in implied.chunk_by(|a, b| (a.at, a.kind) == (b.at, b.kind)) {
+            calls.extend(self.implied_call(evaluator, group));
+        }
+        calls.sort_by_key(|call| call.at);
+        calls
+    }
+
+    fn written_call(&mut self, evaluator: &mut Evaluator<'_>, at: ValueId, call: &Call, calls: &mut Vec<CallLink>) {
+        let mut evidence = self.evidence(evaluator, call);
+        let member = match evaluator.body.op(call.callee) {
+            Op::ReadField { object, name } => Some((object, evaluator.world.key(evaluator.function.file.with(name)))),
+            _ => None,
+        };
+        if let Some((object, name)) = member {
+            self.add_overrides(evaluator, object, name, &mut evidence);
+        }
+        if call.kind == CallKind::Protocol && evidence.targets.is_empty() {
+            return;
+        }
+        let runs_no_code_here = evidence.targets.iter().all(|target| target.function.is_none());
+        let status = self.settle(evaluator, member, &mut evidence);
+        let mut written = link(evaluator, at, SiteKind::Written(call.kind), call.callee_span, evidence.targets);
+        written.status = status;
+        written.confidence = match status {
+            Status::Resolved if evidence.is_named => NAMED,
+            Status::Resolved => written.confidence,
+            Status::External if evidence.is_firmly_external => NAMED,
+            Status::External => FLOWED,
+            Status::Ambiguous => AMBIGUOUS,
+            Status::Unresolved => 0.0,
+        };
+        calls.push(written);
+        if runs_no_code_here && call.kind != CallKind::Decorator {
+            calls.extend(callbacks(evaluator, at, call));
+        }
+    }
+
+    fn evidence(&mut self, evaluator: &mut Evaluator<'_>, call: &Call) -> Evidence {
+        let world = evaluator.world;
+        let values = evaluator.concrete(call.callee);
+        let callees = evaluator.callees(&values);
+        let named: Vec<DefinitionRef> = (variables_behind(evaluator, call.callee).into_iter())
+            .filter_map(|variable| Some(variable.file.with(world[variable].definition?)))
+            .collect();
+        let is_firm_code = |callee: &&Callee<'_>| {
+            !callee.has_flowed && matches!(callee.callable, Callable::Function { .. } | Callable::Class(_))
+        };
+        let is_only = callees.iter().filter(is_firm_code).count() == 1;
+        let mut evidence = Evidence::default();
+        for Callee { callable, has_flowed } in callees {
+            let via = |definition, is_method| {
+                if !has_flowed && (is_only || is_method || named.contains(&definition)) {
+                    Via::Direct
+                } else {
+                    Via::Value
+                }
+            };
+            match callable {
+                Callable::Function { function, binding, .. } if !world.is_prelude(function.file) => {
+                    let definition = function.file.with(world[function].definition);
+                    let is_method = world[definition].kind == DefinitionKind::Method;
+                    evidence.add(function_target(evaluator, function, via(definition, is_method), binding));
+                }
+                Callable::Class(class) if !world.is_prelude(class.file) => {
+                    if let Some(definition) = world[class].definition.map(|definition| class.file.with(definition)) {
+                        evidence.add(Target {
+                            definition,
+                            via: via(definition, false),
+                            function: None,
+                            binding: Binding::default(),
+                        });
+                    }
+                    for constructor in evaluator.constructors(class).into_iter().filter(|it| !world.is_prelude(it.file))
+                    {
+                        evidence.add(function_target(evaluator, constructor, Via::Constructor, Binding::default()));
+                    }
+                }
+                Callable::Function { .. } | Callable::Class(_) | Callable::External(_) => {
+                    evidence.add_external(has_flowed)
+                }
+                Callable::Typed { .. } => {}
+                Callable::Many => evidence.has_many = true,
+            }
+        }
+        // A top-level variable is the declared target when what it holds has no name of its own.
+        if !evidence.has(Via::Direct) && !evidence.is_firmly_external {
+            for &definition in named.iter().filter(|&&definition| world[definition].kind == DefinitionKind::Variable) {
+                evidence.add(Target { definition, via: Via::Direct, function: None, binding: Binding::default() });
+            }
+        }
+        evidence.is_named =
+            evidence.targets.iter().any(|target| target.via == Via::Direct && named.contains(&target.definition));
+        evidence
+    }
+
+    fn add_overrides(
+        &mut self,
+        evaluator: &mut Evaluator<'_>,
+        object: ValueId,
+        name: Key<'_>,
+        evidence: &mut Evidence,
+    ) {
+        let receivers = evaluator.concrete(object);
+        let is_declared = evidence.has(Via::Direct);
+        let mut overrides = Vec::new();
+        for receiver in receivers.iter().filter(|receiver| !receiver.has_flowed || !is_declared) {
+            let (class, is_super) = match receiver.value {
+                Value::Instance { class, is_exact: false, .. } => (class, false),
+                Value::Class(class) if evaluator.is_receiver(object) => (class, false),
+                Value::Super(class) => (class, true),
+                _ => continue,
+            };
+            if !evaluator.world.is_prelude(class.file) {
+                let found = self.implementations.entry((class, name.symbol, is_super));
+                overrides.extend_from_slice(
+                    found.or_insert_with(|| self.dispatch.implementations(class, name.symbol, is_super)),
+                );
+            }
+        }
+        self.demote_narrower_targets(evaluator, &receivers, name, evidence);
+        overrides.sort_unstable();
+        overrides.dedup();
+        let known = evidence.targets.len();
+        for target in overrides
+            .into_iter()
+            .map(|function| function_target(evaluator, function, Via::Override, Binding::default()))
+        {
+            match evidence.targets[..known].iter_mut().find(|known| known.definition == target.definition) {
+                Some(known) if known.via == Via::Value && is_declared => known.via = Via::Override,
+                Some(_) => {}
+                None => evidence.targets.push(target),
+            }
+        }
+    }
+
+    /// Where a receiver may be a class or its subclass, the class's method is the declared one.
+    fn demote_narrower_targets(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        receivers: &[Held],
+        name: Key<'_>,
+        evidence: &mut Evidence,
+    ) {
+        let open_class = |held: &Held| match held.value {
+            Value::Instance { class, is_exact: false, .. } if !held.has_flowed => Some(class),
+            _ => None,
+        };
+        for receiver in receivers.iter().filter(|_| receivers.len() > 1) {
+            let Value::Instance { class, .. } = receiver.value else { continue };
+            let wider = self
+                .dispatch
+                .ancestors(class)
+                .find(|&it| receivers.iter().filter_map(open_class).any(|open| open == it));
+            if let Some(declared) = wider.and_then(|wider| evaluator.method(wider, name))
+                && let Some(own) = evaluator.method(class, name).filter(|&own| own != declared)
+            {
+                let is_own =
+                    |target: &&mut Target| target.definition.file == own.file && target.function == Some(own.id);
+                evidence.targets.iter_mut().filter(is_own).for_each(|target| target.via = Via::Override);
+            }
+        }
+    }
+
+    /// Decides the status, and adds candidates where only a name is known.
+    fn settle(
+        &mut self,
+        evaluator: &Evaluator<'_>,
+        member: Option<(ValueId, Key<'_>)>,
+        evidence: &mut Evidence,
+    ) -> Status {
+        if evidence.has(Via::Direct) || (!evidence.targets.is_empty() && !evidence.has_many) {
+            return Status::Resolved;
+        }
+        if evidence.is_firmly_external {
+            evidence.targets.clear();
+            return Status::External;
+        }
+        let namesakes =
+            member.map_or(&[][..], |(_, name)| self.dispatch.methods_named(evaluator.function.file, name.symbol));
+        let seen = std::mem::take(&mut evidence.targets);
+        let total = namesakes.len().max(seen.len());
+        let guesses =
+            namesakes.iter().map(|&function| function_target(evaluator, function, Via::Candidate, Binding::default()));
+        for candidate in seen.into_iter().chain(guesses) {
+            if evidence.targets.len() == self.max_candidates {
+                break;
+            }
+            evidence.add(Target { via: Via::Candidate, ..candidate });
+        }
+        if total > self.max_candidates {
+            self.cuts.calls_over_max_candidates += 1;
+            self.cuts.omitted_candidates += (total - self.max_candidates) as u64;
+            self.cuts.most_candidates = self.cuts.most_candidates.max(total as u64);
+        }
+        match (total, evidence.may_be_external, evidence.has_many) {
+            (1.., _, _) | (0, false, true) => Status::Ambiguous,
+            (0, true, _) => Status::External,
+            (0, false, false) => Status::Unresolved,
+        }
+    }
+
+    fn implied_call(&mut self, evaluator: &mut Evaluator<'_>, group: &[Implied]) -> Option<CallLink> {
+        let Implied { at, kind, .. } = group[0];
+        let op = evaluator.body.op(at);
+        // Lookups made for a call or a type also pass getters, which the program does not run there.
+        if !matches!(op, Op::ReadField { .. } | Op::WriteField { .. } | Op::ReadElement { .. } | Op::Unary { .. }) {
+            return None;
+        }
+        let mut evidence = Evidence::default();
+        for implied in group {
+            let via = if implied.has_flowed { Via::Value } else { Via::Direct };
+            evidence.add(function_target(evaluator, implied.function, via, Binding::default()));
+        }
+        if let (Op::ReadField { object, name }, SiteKind::Getter) = (op, kind) {
+            evaluator.move_to(at);
+            self.add_overrides(
+                evaluator,
+                object,
+                evaluator.world.key(evaluator.function.file.with(name)),
+                &mut evidence,
+            );
+        }
+        Some(link(evaluator, at, kind, evaluator.body.span(at), evidence.targets))
+    }
+}
+
+/// One site for each argument that hands functions to code that is not in the repo, or not known.
+fn callbacks(evaluator: &mut Evaluator<'_>, at: ValueId, call: &Call) -> Vec<CallLink> {
+    let mut links = Vec::new();
+    for (index, argument) in (0..).zip(evaluator.body.arguments(call)) {
+        let mut evidence = Evidence::default();
+        for held in evaluator.callbacks_in(argument.value) {
+            if let Value::Function { function, binding, .. } = held.value {
+                evidence.add(function_target(evaluator, function, Via::Value, binding));
+            }
+        }
+        if !evidence.targets.is_empty() {
+            links.push(link(evaluator, at, SiteKind::Callback { argument: index }, call.callee_span, evidence.targets));
+        }
+    }
+    links
+}

@@ -1,0 +1,107 @@
+//! Which other methods a call may reach: overrides, and methods that merely share its name.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::*;
+use crate::link::cells::{Cell, Cells, Holder};
+use crate::link::symbol::Symbol;
+use crate::link::value::Value;
+use crate::link::world::World;
+
+pub(super) struct Dispatch<'a> {
+    world: &'a World<'a>,
+    cells: &'a Cells,
+    descendants: FxHashMap<ClassRef, Vec<ClassRef>>,
+    /// Methods by dialect and name. Those in tests come last, so that a cap cuts them first.
+    methods: FxHashMap<(usize, Symbol), Vec<FunctionRef>>,
+}
+
+impl<'a> Dispatch<'a> {
+    pub(super) fn new(world: &'a World<'a>, cells: &'a Cells) -> Self {
+        let mut dispatch = Self { world, cells, descendants: FxHashMap::default(), methods: FxHashMap::default() };
+        let mut files: Vec<FileId> = world.program.files.ids().collect();
+        files.sort_by_key(|&file| world.program.files[file].is_test);
+        for file in files {
+            let facts = world.facts(file);
+            for class in facts.classes.ids().map(|class| file.with(class)) {
+                dispatch
+                    .ancestors(class)
+                    .for_each(|ancestor| dispatch.descendants.entry(ancestor).or_default().push(class));
+            }
+            for (id, function) in facts.functions.iter() {
+                if facts.definitions[function.definition].kind == DefinitionKind::Method {
+                    let name = world.name_of(file.with(function.definition)).symbol;
+                    dispatch.methods.entry((world.files[file].dialect, name)).or_default().push(file.with(id));
+                }
+            }
+        }
+        dispatch
+    }
+
+    pub(super) fn ancestors(&self, class: ClassRef) -> impl Iterator<Item = ClassRef> + Clone + use<'a> {
+        let world = self.world;
+        self.cells.get(Cell::Lineage(class)).iter().filter_map(move |ancestor| match ancestor.value {
+            Value::Class(class) if !world.is_prelude(class.file) => Some(class),
+            _ => None,
+        })
+    }
+
+    pub(super) fn methods_named(&self, caller: FileId, name: Symbol) -> &[FunctionRef] {
+        self.methods.get(&(self.world.files[caller].dialect, name)).map_or(&[], Vec::as_slice)
+    }
+
+    fn declared(&self, class: ClassRef, name: Symbol) -> impl Iterator<Item = FunctionRef> + use<'a> {
+        let declared = self.world.member_entry(class, name).into_iter().flat_map(|entry| &entry.declared);
+        declared.filter_map(move |(kind, _)| match kind {
+            MemberKind::Method(function) | MemberKind::Getter(function) => Some(class.file.with(*function)),
+            MemberKind::Setter(_) | MemberKind::Field(_) => None,
+        })
+    }
+
+    /// The nearest method of that name on each line of ancestry.
+    pub(super) fn overridden(&self, class: ClassRef, name: Symbol) -> Vec<FunctionRef> {
+        if self.world.dialect(class.file).rules.constructors.iter().any(|constructor| Symbol::of(constructor) == name) {
+            return Vec::new();
+        }
+        let mut declarers: Vec<ClassRef> = Vec::new();
+        for ancestor in self.ancestors(class).filter(|&ancestor| self.declared(ancestor, name).next().is_some()) {
+            if !declarers.iter().any(|&nearer| self.ancestors(nearer).any(|above| above == ancestor)) {
+                declarers.push(ancestor);
+            }
+        }
+        declarers.into_iter().flat_map(|declarer| self.declared(declarer, name)).collect()
+    }
+
+    /// What the name means for each subclass of `class`, and for each literal that implements it.
+    /// With `is_super`, what it means above `class` in each subclass's order.
+    pub(super) fn implementations(&self, class: ClassRef, name: Symbol, is_super: bool) -> Vec<FunctionRef> {
+        let mut found = Vec::new();
+        let descendants = self.descendants.get(&class).map_or(&[][..], Vec::as_slice);
+        for &descendant in descendants {
+            let mut order = std::iter::once(descendant).chain(self.ancestors(descendant));
+            if is_super {
+                order.find(|&ancestor| ancestor == class);
+            }
+            if let Some(declarer) = order.find(|&ancestor| self.world.member_entry(ancestor, name).is_some()) {
+                found.extend(self.declared(declarer, name));
+                let holders = [Holder::Class(declarer), Holder::Instance(declarer)];
+                found.extend(holders.into_iter().flat_map(|holder| self.functions_in(Cell::Field(holder, name))));
+            }
+        }
+        if !is_super {
+            let types = std::iter::once(class).chain(self.ancestors(class)).chain(descendants.iter().copied());
+            found.extend(types.flat_map(|ty| self.functions_in(Cell::Implementations(ty, name))));
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    fn functions_in(&self, cell: Cell) -> impl Iterator<Item = FunctionRef> + use<'a> {
+        let world = self.world;
+        self.cells.get(cell).iter().filter_map(move |held| match held.value {
+            Value::Function { function, .. } if !world.is_prelude(function.file) => Some(function),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! Writes down what the settled cells say about each file.
+
+mod calls;
+mod dispatch;
+mod meanings;
+mod references;
+
+use rayon::prelude::*;
+
+use super::cells::{Cell, Cells};
+use super::evaluate::Evaluator;
+use super::value::Value;
+use super::world::World;
+use super::{ClassLinks, Cuts, FileLinks, FunctionLinks};
+use crate::ir::*;
+use calls::CallRecorder;
+use dispatch::Dispatch;
+use references::References;
+
+pub(super) fn record(world: &World<'_>, cells: &Cells, max_candidates: usize) -> (Table<FileId, FileLinks>, Cuts) {
+    let dispatch = Dispatch::new(world, cells);
+    let record_file = |file| record_file(world, cells, &dispatch, FileId::from_index(file), max_candidates);
+    let (files, cuts): (Vec<_>, Vec<_>) = (0..world.program.files.len()).into_par_iter().map(record_file).unzip();
+    (files.into(), cuts.into_iter().fold(Cuts::default(), Cuts::plus))
+}
+
+fn record_file(
+    world: &World<'_>,
+    cells: &Cells,
+    dispatch: &Dispatch<'_>,
+    file: FileId,
+    max_candidates: usize,
+) -> (FileLinks, Cuts) {
+    let facts = world.facts(file);
+    let mut references = References::new(world, file);
+    let mut recorder = CallRecorder::new(dispatch, max_candidates);
+    let mut functions: Table<FunctionId, FunctionLinks> = Table::default();
+    for function in facts.functions.ids() {
+        let mut evaluator = Evaluator::run(world, cells, file.with(function));
+        let calls = recorder.calls_of(&mut evaluator);
+        let meanings = meanings::of_function(&mut evaluator);
+        references.add_usages(&evaluator, &calls, &meanings);
+        if function == FunctionId::TOP_LEVEL {
+            references.add_type_usages(&evaluator);
+        }
+        functions.push(FunctionLinks { calls, meanings, overrides: Vec::new() });
+    }
+    for (id, class) in facts.classes.iter() {
+        for member in &class.members {
+            if let Some(function) = member.kind.function() {
+                functions[function].overrides =
+                    dispatch.overridden(file.with(id), world.key(file.with(member.name)).symbol);
+            }
+        }
+    }
+    let links = FileLinks {
+        importable_name: world.dialect(file).modules.importable_name(file),
+        functions,
+        classes: facts.classes.ids().map(|class| class_links(world, cells, file.with(class))).collect(),
+        references: references.finish(),
+    };
+    (links, recorder.cuts)
+}
+
+fn class_links(world: &World<'_>, cells: &Cells, class: ClassRef) -> ClassLinks {
+    let mut links = ClassLinks::default();
+    for ancestor in cells.get(Cell::Lineage(class)) {
+        match ancestor.value {
+            Value::Class(base) if world.is_prelude(base.file) => {
+                links.external_bases.extend(world.name_of_builtin_class(base))
+            }
+            Value::Class(base) => links.ancestors.push(base),
+            Value::External(name) => links.external_bases.push(name),
+            _ => {}
+        }
+    }
+    links
+}
+
+impl Cuts {
+    fn plus(self, other: Self) -> Self {
+        Self {
+            calls_over_max_candidates: self.calls_over_max_candidates + other.calls_over_max_candidates,
+            omitted_candidates: self.omitted_candidates + other.omitted_candidates,
+            most_candidates: self.most_candidates.max(other.most_candidates),
+            widened_value_sets: self.widened_value_sets + other.widened_value_sets,
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Usage, import and export edges.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::*;
+use crate::link::cells::Cell;
+use crate::link::evaluate::Evaluator;
+use crate::link::value::Value;
+use crate::link::world::{Module, Origin, World};
+use crate::link::{CallLink, Meaning, Reference, ReferenceKind, Status};
+
+const NAMED: f32 = 1.0;
+const INFERRED: f32 = 0.9;
+
+pub(super) struct References<'a> {
+    world: &'a World<'a>,
+    file: FileId,
+    facts: &'a FileFacts,
+    /// Definitions that are reached by a name, so that merely containing one is no use of it.
+    named: FxHashSet<DefinitionId>,
+    found: Vec<Reference>,
+}
+
+impl<'a> References<'a> {
+    pub(super) fn new(world: &'a World<'a>, file: FileId) -> Self {
+        let facts = world.facts(file);
+        let members =
+            facts.classes.rows().iter().flat_map(|class| &class.members).filter_map(|member| member.kind.function());
+        let variables = facts.variables.rows().iter().filter(|variable| variable.is_shared);
+        let named = (variables.filter_map(|variable| variable.definition))
+            .chain(members.map(|function| facts.functions[function].definition))
+            .collect();
+        Self { world, file, facts, named, found: Vec::new() }
+    }
+
+    pub(super) fn finish(mut self) -> Vec<Reference> {
+        self.add_imports();
+        self.add_exports();
+        self.found.sort_by_key(|reference| (reference.span, reference.kind, reference.from, reference.to));
+        self.found.dedup_by_key(|reference| (reference.span, reference.kind, reference.from, reference.to));
+        self.found
+    }
+
+    fn add(&mut self, kind: ReferenceKind, from: DefinitionId, span: Span, to: DefinitionRef, confidence: f32) {
+        if to != self.file.with(from) && !self.world.is_prelude(to.file) {
+            self.found.push(Reference { kind, from, span, to: Some(to), status: Status::Resolved, confidence });
+        }
+    }
+
+    pub(super) fn add_usages(
+        &mut self,
+        evaluator: &Evaluator<'_>,
+        calls: &[CallLink],
+        meanings: &[(ValueId, Meaning)],
+    ) {
+        let (world, body) = (self.world, evaluator.body);
+        // A name that is called has its call edge, and needs no usage edge beside it.
+        let mut call_of_callee: FxHashMap<ValueId, &CallLink> = FxHashMap::default();
+        for link in calls {
+            if let Op::Call(call) = body.op(link.at) {
+                call_of_callee.entry(body.calls[call].callee).or_insert(link);
+            }
+        }
+        for &(at, meaning) in meanings {
+            if matches!(body.op(at), Op::Store { variable, .. } if Some(variable) == self.facts.module_value) {
+                if let Some(definition) = self.definition_of(meaning) {
+                    self.add(ReferenceKind::Export, DefinitionId::TOP_LEVEL, body.span(at), definition, NAMED);
+                }
+                continue;
+            }
+            let confidence = match (body.op(at), meaning) {
+                (Op::Store { .. }, Meaning::Variable(variable)) if evaluator.function.id == world[variable].owner => {
+                    continue;
+                }
+                (_, Meaning::Variable(_)) => NAMED,
+                (Op::ReadField { .. } | Op::Load { known: None, .. }, _) if !evaluator.has_only_flowed(at) => INFERRED,
+                _ => continue,
+            };
+            let Some(definition) = self.definition_of(meaning) else { continue };
+            if call_of_callee
+                .get(&at)
+                .is_none_or(|link| link.targets.iter().all(|target| target.definition != definition))
+            {
+                let span = body.span(at);
+                self.add(ReferenceKind::Usage, self.facts.definition_at(span), span, definition, confidence);
+            }
+        }
+        self.add_nested_definitions(body);
+    }
+
+    fn definition_of(&self, meaning: Meaning) -> Option<DefinitionRef> {
+        match meaning {
+            Meaning::Variable(variable) => Some(variable.file.with(self.world[variable].definition?)),
+            Meaning::Function(function) => Some(function.file.with(self.world[function].definition)),
+            Meaning::Class(class) => Some(class.file.with(self.world[class].definition?)),
+            Meaning::External(_) | Meaning::Instance(_) => None,
+        }
+    }
+
+    /// A function or class without a name is used by the code that holds it.
+    fn add_nested_definitions(&mut self, body: &Function) {
+        for instruction in body.instructions.rows() {
+            let nested = match instruction.op {
+                Op::Closure(function) => Some(self.facts.functions[function].definition),
+                Op::Class { class, .. } => self.facts.classes[class].definition,
+                _ => None,
+            };
+            if let Some(nested) = nested.filter(|nested| !self.named.contains(nested))
+                && let Some(parent) = self.facts.definitions[nested].parent
+            {
+                self.add(ReferenceKind::Usage, parent, instruction.span, self.file.with(nested), NAMED);
+            }
+        }
+    }
+
+    pub(super) fn add_type_usages(&mut self, evaluator: &Evaluator<'a>) {
+        // A comment that types a function stands before it, so position alone would miss the owner.
+        let mut owners: FxHashMap<TypeId, DefinitionId> = FxHashMap::default();
+        for function in self.facts.functions.rows() {
+            let mut pending: Vec<TypeId> = function.signature.types().collect();
+            while let Some(ty) = pending.pop() {
+                if owners.insert(ty, function.definition).is_none() {
+                    pending.extend(self.facts.types[ty].parts());
+                }
+            }
+        }
+        for (id, ty) in self.facts.types.iter() {
+            let (Type::Named { path, .. } | Type::OfValue(path)) = ty else { continue };
+            let from = owners.get(&id).copied().unwrap_or_else(|| self.facts.definition_at(path.span));
+            for origin in evaluator.follow_path(self.file, path).origins {
+                for definition in self.type_definitions(evaluator, origin) {
+                    self.add(ReferenceKind::Usage, from, path.span, definition, NAMED);
+                }
+            }
+        }
+    }
+
+    fn type_definitions(&self, evaluator: &Evaluator<'_>, origin: Origin) -> Vec<DefinitionRef> {
+        let variable = match origin {
+            Origin::Variable(variable) => variable,
+            Origin::Module(Module::File(file)) => {
+                let stored =
+                    self.world.facts(file).module_value.map(|it| evaluator.cells.get(Cell::Variable(file.with(it))));
+                let classes = stored.unwrap_or_default().iter().filter_map(|held| match held.value {
+                    Value::Class(class) => self.definition_of(Meaning::Class(class)),
+                    _ => None,
+                });
+                return classes.collect();
+            }
+            _ => return Vec::new(),
+        };
+        let declared = self.declared_types(variable);
+        if declared.is_empty() { self.definitions_of(variable) } else { declared }
+    }
+
+    fn declared_types(&self, variable: VariableRef) -> Vec<DefinitionRef> {
+        let file = variable.file;
+        let definitions =
+            self.world.files[file].type_meanings(variable.id).iter().filter_map(|meaning| match meaning {
+                TypeMeaning::Class(class) => self.world[file.with(*class)].definition,
+                TypeMeaning::Alias { definition, .. } => *definition,
+                TypeMeaning::Parameter { .. } | TypeMeaning::NamespaceMember { .. } => None,
+            });
+        definitions.map(|definition| file.with(definition)).collect()
+    }
+
+    /// A name may be both a value and a type, each with its own chunk.
+    fn definitions_of(&self, variable: VariableRef) -> Vec<DefinitionRef> {
+        let mut definitions = self.declared_types(variable);
+        definitions.extend(self.world[variable].definition.map(|definition| variable.file.with(definition)));
+        definitions
+    }
+
+    fn definitions_behind(&self, origin: Origin) -> Vec<DefinitionRef> {
+        let (definitions, file) = match origin {
+            Origin::Variable(variable) => (self.definitions_of(variable), variable.file),
+            Origin::Module(Module::File(file)) | Origin::MemberOfModuleValue(file, _) => (Vec::new(), file),
+            Origin::Module(Module::Package(_)) | Origin::External(_) | Origin::Missing => return Vec::new(),
+        };
+        if definitions.is_empty() { vec![file.with(DefinitionId::TOP_LEVEL)] } else { definitions }
+    }
+
+    fn add_imports(&mut self) {
+        let tables = &self.world.files[self.file];
+        let is_mention = self.world.dialect(self.file).rules.imports_are_usages;
+        for (id, import) in self.facts.imports.iter() {
+            let kind = if is_mention { ReferenceKind::Usage } else { ReferenceKind::Import(id) };
+            let (from, span) = (self.facts.definition_at(import.span), import.span);
+            let (source, origins) = (tables.sources[id], &tables.origins[id]);
+            let mut definitions: Vec<DefinitionRef> =
+                origins.iter().flat_map(|&it| self.definitions_behind(it)).collect();
+            // The importer also depends on a module that only passes the name on, or that lacks it.
+            if let Origin::Module(Module::File(module)) = source
+                && definitions.iter().all(|definition| definition.file != module)
+            {
+                definitions.push(module.with(DefinitionId::TOP_LEVEL));
+            }
+            definitions.into_iter().for_each(|definition| self.add(kind, from, span, definition, NAMED));
+            let (status, confidence) = match (source, origins.is_empty()) {
+                (Origin::External(_), _) => (Status::External, NAMED),
+                (_, true) => (Status::Unresolved, 0.0),
+                (_, false) => continue,
+            };
+            self.found.push(Reference { kind, from, span, to: None, status, confidence });
+        }
+    }
+
+    fn add_exports(&mut self) {
+        if self.world.dialect(self.file).rules.imports_are_usages {
+            return;
+        }
+        let offered =
+            self.facts.exports.iter().filter(|it| matches!(it.visibility, Visibility::Public | Visibility::ByName));
+        for export in offered {
+            for origin in self.world.variable_origins(self.file.with(export.variable)) {
+                for definition in self.definitions_behind(origin) {
+                    self.add(ReferenceKind::Export, DefinitionId::TOP_LEVEL, export.span, definition, NAMED);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Runs the cases under `fixtures/cases/link`.
+//!
+//! `calls:` lists everything in the repo that a line's calls reach, each as a symbol id with its
+//! `via` in brackets unless that is `direct`; `nothing` says that they reach nothing. `uses:` and
+//! `imports:` do the same for references. `external:` names an outside callee, and `status:` gives
+//! the status of the line's last call.
+
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::ir::*;
+use crate::testing::{Fixture, check_cases};
+
+fn symbol(fixture: &Fixture, definition: DefinitionRef) -> String {
+    let source = &fixture.program.files[definition.file];
+    format!("{}#{}", source.path, &source.facts.names[fixture.program[definition].symbol])
+}
+
+fn observed(fixture: &Fixture, marker: &str, file: FileId, line: u32) -> BTreeSet<String> {
+    let (facts, links) = (fixture.program.facts(file), &fixture.links.files[file]);
+    let lines = LineIndex::new(&facts.text);
+    let calls = (links.functions.iter())
+        .flat_map(|(function, links)| links.calls.iter().map(move |call| (function, call)))
+        .filter(|(_, call)| lines.line(call.span.start) == line);
+    let references = |wanted: fn(ReferenceKind) -> bool| {
+        let on_line = links.references.iter().filter(|it| wanted(it.kind) && lines.line(it.span.start) == line);
+        on_line.filter_map(|reference| Some(symbol(fixture, reference.to?))).collect()
+    };
+    let describe = |target: &Target| match target.via {
+        Via::Direct => symbol(fixture, target.definition),
+        via => format!("{} [{}]", symbol(fixture, target.definition), format!("{via:?}").to_lowercase()),
+    };
+    match marker {
+        "calls" => calls.flat_map(|(_, call)| &call.targets).map(describe).collect(),
+        "uses" => references(|kind| kind == ReferenceKind::Usage),
+        "imports" => references(|kind| matches!(kind, ReferenceKind::Import(_))),
+        "status" => {
+            let written = calls.filter(|(_, call)| matches!(call.kind, SiteKind::Written(_)));
+            let last = written.max_by_key(|(_, call)| call.span.end);
+            last.map(|(_, call)| format!("{:?}", call.status).to_lowercase()).into_iter().collect()
+        }
+        _ => {
+            let last = calls.max_by_key(|(_, call)| call.span.end).and_then(|(id, link)| {
+                let Op::Call(call) = facts.functions[id].op(link.at) else { return None };
+                Some(links.functions[id].meanings(facts.functions[id].calls[call].callee))
+            });
+            let names = last.into_iter().flatten().filter_map(|meaning| match meaning {
+                Meaning::External(name) => Some(fixture.links.external.text(name)),
+                _ => None,
+            });
+            names.collect()
+        }
+    }
+}
+
+#[test]
+fn cases_link_as_their_comments_say() {
+    check_cases("link", |fixture| {
+        let mut failures = Vec::new();
+        let mut checked = 0;
+        for marker in ["calls", "uses", "imports", "status", "external"] {
+            for expectation in fixture.expectations(marker) {
+                checked += 1;
+                let listed = expectation.text.split(", ").filter(|&item| item != "nothing");
+                let expected: BTreeSet<String> = listed.map(str::to_owned).collect();
+                let found = observed(fixture, marker, expectation.file, expectation.line);
+                if found != expected {
+                    let path = &fixture.program.files[expectation.file].path;
+                    failures.push(format!("{path}:{}: {marker} {found:?}, expected {expected:?}", expectation.line));
+                }
+            }
+        }
+        failures.extend((checked == 0).then(|| "it expects nothing".to_owned()));
+        failures
+    });
+}

@@ -1,0 +1,223 @@
+//! What the linker knows that an expression may be.
+
+use smallvec::SmallVec;
+
+use super::environment::Environment;
+use super::limits::{MAX_EXTERNAL_VALUES, MAX_FIRM_VALUES, MAX_FLOWED_VALUES};
+use super::world::Module;
+use super::{Binding, ExternalName};
+use crate::ir::*;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Value {
+    /// Constants matter as keys.
+    Text(InFile<Name>),
+    Integer(i32),
+    Module(Module),
+    External(ExternalName),
+    Function {
+        function: FunctionRef,
+        binding: Binding,
+        environment: Environment,
+    },
+    Class(ClassRef),
+    /// An exact instance was made from this very class, so no override applies to it.
+    Instance {
+        class: ClassRef,
+        environment: Environment,
+        is_exact: bool,
+    },
+    /// An instance of a constructor function, or its prototype.
+    Constructed(FunctionRef),
+    /// Everything allocated at one place.
+    Object(Site, Shape),
+    Super(ClassRef),
+    /// A value of a function or tuple type.
+    Structural {
+        ty: InFile<TypeId>,
+        environment: Environment,
+    },
+    /// Stands for what a function was given, so that each call gets back only its own argument.
+    Input(FunctionRef, Input),
+    /// A type parameter that is being inferred.
+    Hole(VariableRef),
+    /// Too many values to follow.
+    Many,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Input {
+    Parameter(u16),
+    /// What calling the parameter gives.
+    ResultOfParameter(u16),
+    Receiver,
+    /// A new instance of the receiver's class.
+    SiblingOfReceiver,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Site {
+    pub function: FunctionRef,
+    pub at: ValueId,
+}
+
+impl Site {
+    /// The collection behind a rest parameter, numbered from the end where no instruction is.
+    pub(super) fn of_rest(function: FunctionRef, parameter: u32) -> Self {
+        Self { function, at: ValueId(u32::MAX - parameter) }
+    }
+}
+
+impl Value {
+    pub(super) fn function(function: FunctionRef) -> Self {
+        Self::Function { function, binding: Binding::default(), environment: Environment::EMPTY }
+    }
+
+    pub(super) fn instance(class: ClassRef) -> Self {
+        Self::Instance { class, environment: Environment::EMPTY, is_exact: false }
+    }
+
+    pub(super) fn firm(self) -> Held {
+        Held { value: self, has_flowed: false }
+    }
+}
+
+/// A value, and how good the evidence for it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Held {
+    pub value: Value,
+    /// It was only seen arriving from some caller or other file. A firm value is one that the code
+    /// declares or makes itself.
+    pub has_flowed: bool,
+}
+
+const _: () = assert!(size_of::<Held>() <= 20);
+
+impl Held {
+    pub(super) fn flowed_if(self, condition: bool) -> Self {
+        Self { has_flowed: self.has_flowed || condition, ..self }
+    }
+
+    /// Another value, on the same evidence.
+    pub(super) fn with(self, value: Value) -> Self {
+        Self { value, ..self }
+    }
+}
+
+/// A bounded set, in order of arrival. The empty set means that nothing is known.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Values(SmallVec<[Held; 1]>);
+
+enum Admission {
+    Refuse,
+    Confirm(usize),
+    Append,
+    Overflow,
+}
+
+impl Values {
+    /// Returns whether the set changed.
+    pub(super) fn insert(&mut self, held: Held) -> bool {
+        match self.admission(held) {
+            Admission::Refuse => return false,
+            Admission::Confirm(index) => self.0[index].has_flowed = false,
+            Admission::Append => self.0.push(held),
+            Admission::Overflow => {
+                self.0.retain(|kept| !kept.has_flowed || matches!(kept.value, Value::External(_)));
+                self.0.push(Held { value: Value::Many, has_flowed: true });
+            }
+        }
+        true
+    }
+
+    pub(super) fn would_change(&self, held: Held) -> bool {
+        !matches!(self.admission(held), Admission::Refuse)
+    }
+
+    fn admission(&self, held: Held) -> Admission {
+        let (mut external, mut flowed, mut firm, mut has_many) = (0, 0, 0, false);
+        for (index, present) in self.0.iter().enumerate() {
+            match present.value {
+                Value::Many => has_many = true,
+                value if value == held.value && present.has_flowed && !held.has_flowed => {
+                    return Admission::Confirm(index);
+                }
+                value if value == held.value => return Admission::Refuse,
+                Value::External(_) => external += 1,
+                _ if present.has_flowed => flowed += 1,
+                _ => firm += 1,
+            }
+        }
+        let fits = match held.value {
+            Value::External(_) if external >= MAX_EXTERNAL_VALUES => return Admission::Refuse,
+            Value::External(_) => true,
+            Value::Many => false,
+            _ if held.has_flowed => !has_many && flowed < MAX_FLOWED_VALUES,
+            _ => firm < MAX_FIRM_VALUES,
+        };
+        match (fits, has_many) {
+            (true, _) => Admission::Append,
+            (false, true) => Admission::Refuse,
+            (false, false) => Admission::Overflow,
+        }
+    }
+
+    pub(super) fn has_many(&self) -> bool {
+        self.0.iter().any(|held| held.value == Value::Many)
+    }
+
+    /// Adds values that were reached through `through`, and so are no firmer than it is.
+    pub(super) fn extend_through(&mut self, through: Held, values: &[Held]) {
+        self.extend(values.iter().map(|held| held.flowed_if(through.has_flowed)));
+    }
+
+    /// A list whose order matters and whose length the caller bounds.
+    pub(super) fn in_order(values: impl IntoIterator<Item = Value>) -> Self {
+        Self(values.into_iter().map(Value::firm).collect())
+    }
+}
+
+impl std::ops::Deref for Values {
+    type Target = [Held];
+
+    fn deref(&self) -> &[Held] {
+        &self.0
+    }
+}
+
+impl From<Value> for Values {
+    fn from(value: Value) -> Self {
+        Self(SmallVec::from_buf([value.firm()]))
+    }
+}
+
+impl From<Option<Value>> for Values {
+    fn from(value: Option<Value>) -> Self {
+        value.map(Self::from).unwrap_or_default()
+    }
+}
+
+impl Extend<Held> for Values {
+    fn extend<Items: IntoIterator<Item = Held>>(&mut self, items: Items) {
+        for held in items {
+            self.insert(held);
+        }
+    }
+}
+
+impl FromIterator<Held> for Values {
+    fn from_iter<Items: IntoIterator<Item = Held>>(items: Items) -> Self {
+        let mut values = Self::default();
+        values.extend(items);
+        values
+    }
+}
+
+impl IntoIterator for Values {
+    type Item = Held;
+    type IntoIter = smallvec::IntoIter<[Held; 1]>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}

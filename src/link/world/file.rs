@@ -1,0 +1,148 @@
+//! Lookup tables over one file's facts.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{Origin, Origins};
+use crate::ir::*;
+use crate::link::symbol::Symbol;
+
+pub(in crate::link) struct File<'a> {
+    pub facts: &'a FileFacts,
+    pub dialect: usize,
+    pub symbols: Table<Name, Symbol>,
+    pub exports: FxHashMap<Symbol, SmallVec<[Export; 1]>>,
+    pub members: FxHashMap<(ClassId, Symbol), MemberEntry>,
+    /// The module that each import names.
+    pub sources: Table<ImportId, Origin>,
+    /// What each import finally refers to, through any re-exports.
+    pub origins: Table<ImportId, Origins>,
+    pub(super) star_imports: Vec<ImportId>,
+    pub(super) imports_of_variable: FxHashMap<VariableId, SmallVec<[ImportId; 1]>>,
+    pub(super) is_assigned: Table<VariableId, bool>,
+    pub(super) written_names: FxHashSet<Symbol>,
+    type_meanings: FxHashMap<VariableId, Vec<&'a TypeMeaning>>,
+}
+
+/// What one class itself says about a name.
+#[derive(Debug, Default)]
+pub(in crate::link) struct MemberEntry {
+    pub declared: SmallVec<[(MemberKind, Side); 1]>,
+    /// One of the class's methods assigns it to the receiver.
+    pub is_assigned_on_instance: bool,
+    /// The class's body or a class method assigns it.
+    pub is_assigned_on_class: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::link) enum Side {
+    Instance,
+    Class,
+}
+
+impl<'a> File<'a> {
+    pub(super) fn new(facts: &'a FileFacts, dialect: usize) -> Self {
+        let mut file = Self {
+            facts,
+            dialect,
+            symbols: facts.names.iter().map(Symbol::of).collect(),
+            exports: FxHashMap::default(),
+            members: FxHashMap::default(),
+            sources: Table::default(),
+            origins: Table::default(),
+            star_imports: Vec::new(),
+            imports_of_variable: FxHashMap::default(),
+            is_assigned: vec![false; facts.variables.len()].into(),
+            written_names: FxHashSet::default(),
+            type_meanings: FxHashMap::default(),
+        };
+        file.index_declarations();
+        file.index_writes();
+        file
+    }
+
+    pub(in crate::link) fn type_meanings(&self, variable: VariableId) -> &[&'a TypeMeaning] {
+        self.type_meanings.get(&variable).map_or(&[], |meanings| meanings)
+    }
+
+    fn index_declarations(&mut self) {
+        let facts = self.facts;
+        for export in &facts.exports {
+            self.exports.entry(self.symbols[export.name]).or_default().push(export.clone());
+        }
+        for (id, import) in facts.imports.iter() {
+            if let Some(variable) = import.variable {
+                self.imports_of_variable.entry(variable).or_default().push(id);
+            }
+            if matches!(import.item, ImportItem::All | ImportItem::ReexportAll) {
+                self.star_imports.push(id);
+            }
+        }
+        for declaration in &facts.type_declarations {
+            self.type_meanings.entry(declaration.variable).or_default().push(&declaration.meaning);
+        }
+        for (id, class) in facts.classes.iter() {
+            for member in &class.members {
+                let side = if member.is_static { Side::Class } else { Side::Instance };
+                self.members.entry((id, self.symbols[member.name])).or_default().declared.push((member.kind, side));
+            }
+        }
+    }
+
+    fn index_writes(&mut self) {
+        // Closures reach their method's receiver through a variable, and come after the method.
+        let mut captured_receivers = FxHashMap::default();
+        for function in self.facts.functions.rows() {
+            for instruction in function.instructions.rows() {
+                match instruction.op {
+                    Op::Store { variable, value } => {
+                        self.is_assigned[variable] = true;
+                        if function.op(value) == Op::Receiver {
+                            captured_receivers.insert(variable, function.receiver);
+                        }
+                    }
+                    Op::WriteField { object, name, .. } => {
+                        self.note_write(name, receiver_behind(function, object, &captured_receivers));
+                    }
+                    Op::WriteElement { key, .. } => self.note_constant_key(function.op(key)),
+                    // This is the shape of `setattr` and `Object.defineProperty`.
+                    Op::Call(call) => {
+                        if let [_, key, _] = function.arguments(&function.calls[call]) {
+                            self.note_constant_key(function.op(key.value));
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn note_write(&mut self, name: Name, object: Receiver) {
+        let name = self.symbols[name];
+        self.written_names.insert(name);
+        match object {
+            Receiver::Instance(class) => self.members.entry((class, name)).or_default().is_assigned_on_instance = true,
+            Receiver::Class(class) => self.members.entry((class, name)).or_default().is_assigned_on_class = true,
+            Receiver::None | Receiver::Dynamic => {}
+        }
+    }
+
+    fn note_constant_key(&mut self, key: Op) {
+        if let Op::Constant(Constant::String(name)) = key {
+            self.note_write(name, Receiver::None);
+        }
+    }
+}
+
+/// Whether a value is plainly a method's receiver, or a class in its own body.
+fn receiver_behind(function: &Function, mut value: ValueId, captured: &FxHashMap<VariableId, Receiver>) -> Receiver {
+    loop {
+        value = match function.op(value) {
+            Op::Receiver => return function.receiver,
+            Op::Class { class, .. } => return Receiver::Class(class),
+            Op::Load { variable, known: None } => return captured.get(&variable).copied().unwrap_or(Receiver::None),
+            Op::Load { known: Some(value), .. } | Op::Store { value, .. } | Op::Copy { value, .. } => value,
+            _ => return Receiver::None,
+        };
+    }
+}

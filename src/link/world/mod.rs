@@ -1,0 +1,104 @@
+//! What is known about the program before anything is evaluated.
+
+mod dialect;
+mod file;
+mod modules;
+
+use std::ops::Index;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::environment::Environments;
+use super::external::GrowingNames;
+use super::interner::Interner;
+use super::symbol::{Key, Symbol};
+use super::{ExternalName, Segment};
+use crate::ir::*;
+
+pub(super) use dialect::Dialect;
+pub(super) use file::{File, MemberEntry, Side};
+pub(super) use modules::{Module, Origin, Origins};
+
+pub(super) struct World<'a> {
+    pub program: &'a Program,
+    /// The program's files, then one prelude for each dialect.
+    pub files: Table<FileId, File<'a>>,
+    pub external: GrowingNames,
+    pub environments: Environments,
+    /// Every name that anything writes to an object, so that lookups of the rest need no cells.
+    pub written_names: FxHashSet<Symbol>,
+    dialects: Vec<Dialect<'a>>,
+    packages: Interner<(usize, Located)>,
+}
+
+impl<'a> World<'a> {
+    pub(super) fn new(program: &'a Program, semantics: &'a [Semantics<'a>]) -> Self {
+        let dialect_of = |source: &SourceFile| {
+            semantics.iter().position(|language| language.family == source.family).expect("every family has semantics")
+        };
+        let mut files: Vec<File<'a>> =
+            program.files.rows().par_iter().map(|source| File::new(&source.facts, dialect_of(source))).collect();
+        files.extend(semantics.iter().enumerate().map(|(dialect, language)| File::new(&language.prelude, dialect)));
+        let external = GrowingNames::default();
+        let dialects = (semantics.iter().zip(program.files.len()..))
+            .map(|(language, prelude)| Dialect::new(language, FileId::from_index(prelude), &files[prelude], &external))
+            .collect();
+        let mut world = Self {
+            program,
+            written_names: files.iter_mut().flat_map(|file| std::mem::take(&mut file.written_names)).collect(),
+            files: files.into(),
+            external,
+            environments: Environments::default(),
+            dialects,
+            packages: Interner::default(),
+        };
+        world.resolve_imports();
+        world
+    }
+
+    pub(super) fn facts(&self, file: FileId) -> &'a FileFacts {
+        self.files[file].facts
+    }
+
+    pub(super) fn dialect(&self, file: FileId) -> &Dialect<'a> {
+        &self.dialects[self.files[file].dialect]
+    }
+
+    pub(super) fn is_prelude(&self, file: FileId) -> bool {
+        file.index() >= self.program.files.len()
+    }
+
+    pub(super) fn key(&self, name: InFile<Name>) -> Key<'a> {
+        let file = &self.files[name.file];
+        Key { symbol: file.symbols[name.id], text: &file.facts.names[name.id] }
+    }
+
+    pub(super) fn member_entry(&self, class: ClassRef, name: Symbol) -> Option<&MemberEntry> {
+        self.files[class.file].members.get(&(class.id, name))
+    }
+
+    /// What rules call a class of a prelude's: `Array`.
+    pub(super) fn name_of_builtin_class(&self, class: ClassRef) -> Option<ExternalName> {
+        Some(self.external.root(self.name_of(class.file.with(self[class].definition?))))
+    }
+
+    /// What rules call a function of a prelude's: `sorted`, `Array.from`, `Array().push`.
+    pub(super) fn name_of_builtin_function(&self, function: FunctionRef) -> Option<ExternalName> {
+        let definition = function.file.with(self[function].definition);
+        let Some(parent) = self[definition].parent.filter(|&parent| parent != DefinitionId::TOP_LEVEL) else {
+            return Some(self.external.root(self.name_of(definition)));
+        };
+        let mut owner = self.external.root(self.name_of(function.file.with(parent)));
+        if matches!(self[function].receiver, Receiver::Instance(_)) {
+            owner = self.external.child(owner, Segment::Call)?;
+        }
+        self.external.member(owner, self.name_of(definition))
+    }
+
+    pub(super) fn name_of(&self, definition: DefinitionRef) -> Key<'a> {
+        self.key(definition.file.with(self[definition].name))
+    }
+}
+
+index_across_files!(World<'_>);
