@@ -79,6 +79,8 @@ define_words! {
         Setter = "setter",
         /// Indexing or iteration that runs a method.
         Operator = "operator",
+        /// A call that renders a template.
+        Template = "template",
         /// A function handed to outside code.
         Callback = "callback",
         /// A name used as a type, a base or a value.

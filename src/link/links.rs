@@ -98,6 +98,8 @@ pub(crate) enum SiteKind {
     Setter,
     /// A method that indexing or iteration runs. The instruction's first operand is the receiver.
     Operator,
+    /// A call renders a template. It also has a link of its own, which gives its result.
+    Template,
     /// Outside code is handed a function, as this argument or in a field of it, and may run it.
     Callback {
         argument: u32,
@@ -116,6 +118,7 @@ impl SiteKind {
             Self::Getter => "getter",
             Self::Setter => "setter",
             Self::Operator => "operator",
+            Self::Template => "template",
             Self::Callback { .. } => "callback",
         }
     }

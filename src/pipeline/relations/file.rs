@@ -225,6 +225,7 @@ fn call_kind(kind: link::SiteKind) -> SiteKind {
         link::SiteKind::Getter => SiteKind::Getter,
         link::SiteKind::Setter => SiteKind::Setter,
         link::SiteKind::Operator => SiteKind::Operator,
+        link::SiteKind::Template => SiteKind::Template,
         link::SiteKind::Callback { .. } => SiteKind::Callback,
     }
 }
