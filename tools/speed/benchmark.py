@@ -21,7 +21,13 @@ import shapes
 from measure import CommandError, Cost, measure, medians
 
 RELEASE_BINARY = Path(__file__).resolve().parents[2] / "target" / "release" / "pairofcleats"
-CTAGS_LANGUAGES = {"python": "Python", "javascript": "JavaScript", "typescript": "TypeScript", "go": "Go", "java": "Java"}
+CTAGS_LANGUAGES = {
+    "python": "Python",
+    "javascript": "JavaScript",
+    "typescript": "TypeScript",
+    "go": "Go",
+    "java": "Java",
+}
 
 COLD_TARGETS = {("django",): 2.0, ("webpack", "effect"): 1.5, ("gostd", "jdk"): 5.0}
 MEMORY_TARGETS = {"django": 350, "jdk": 900}
@@ -93,7 +99,7 @@ class Benchmark:
         return self.build(repo)
 
     def impact(self, seed: str) -> list[str | Path]:
-        return self.command("impact", "--seed", seed, "--direction", "upstream")
+        return self.command("impact", "--seed", seed)
 
     def note_stages(self, name: str, build: Cost) -> None:
         self.stages[name] = json.loads(build.output)["timingMs"]
@@ -105,7 +111,9 @@ class Benchmark:
             self.note_stages(f"{name}, cold", build)
             ours, theirs = ours + build, theirs + ctags
             if most := MEMORY_TARGETS.get(name):
-                yield Row(f"Peak memory, cold: {name}", f"{build.megabytes:.0f} MB", f"{most} MB", build.megabytes <= most)
+                yield Row(
+                    f"Peak memory, cold: {name}", f"{build.megabytes:.0f} MB", f"{most} MB", build.megabytes <= most
+                )
         yield against_ctags(f"Cold build: {' and '.join(names)}", ours, theirs, COLD_TARGETS[names])
 
     def warm(self) -> Iterator[Row]:
@@ -149,7 +157,9 @@ class Benchmark:
         self.note_stages(f"{COPIES} copies of django, cold", many)
         time, memory = many.wall / one.wall, many.megabytes / one.megabytes
         name = f"{COPIES} copies of django"
-        yield Row(f"{name}: time", f"{time:.1f} x one ({many.wall:.1f} s; CPU {many.cpu / one.cpu:.1f} x)", "12 x", time <= 12)
+        yield Row(
+            f"{name}: time", f"{time:.1f} x one ({many.wall:.1f} s; CPU {many.cpu / one.cpu:.1f} x)", "12 x", time <= 12
+        )
         yield Row(f"{name}: memory", f"{memory:.1f} x one ({many.megabytes:.0f} MB)", "12 x", memory <= 12)
 
     def shape(self, name: str, language: str) -> Iterator[Row]:
@@ -169,7 +179,7 @@ class Benchmark:
         growth = double.wall / single.wall
         yield Row(
             f"{shape.title}, in {language}",
-            f"{single.wall:.2f} s; {growth:.1f} x when doubled (CPU {single.cpu:.2f} s; {double.cpu / single.cpu:.1f} x)",
+            f"{single.wall:.2f} s; {growth:.1f} x when doubled (CPU {double.cpu / single.cpu:.1f} x)",
             f"{SHAPE_SECONDS} s; {SHAPE_DOUBLING} x",
             single.wall <= SHAPE_SECONDS and growth <= SHAPE_DOUBLING,
         )
@@ -184,7 +194,9 @@ class Benchmark:
         if name == "django":
             editor(repo)()
             yield against_ctags("CodeGraph, one line edited: django", measure(["codegraph", "sync"], repo), ctags)
-            yield against_ctags("CodeGraph, `impact`: django", measure(["codegraph", "impact", DJANGO_SEED], repo), ctags)
+            yield against_ctags(
+                "CodeGraph, `impact`: django", measure(["codegraph", "impact", DJANGO_SEED], repo), ctags
+            )
 
 
 def editor(django: Path) -> Callable[[], object]:
@@ -201,7 +213,9 @@ def parts() -> dict[str, Callable[[Benchmark], Iterator[Row]]]:
     for name, language in itertools.product(shapes.SHAPES, shapes.SYNTAXES):
         found[f"shape-{name}-{language}"] = partial(Benchmark.shape, name=name, language=language)
     if shutil.which("codegraph"):
-        found |= {f"codegraph-{name}": partial(Benchmark.codegraph, name=name) for name in ("django", "webpack", "effect")}
+        found |= {
+            f"codegraph-{name}": partial(Benchmark.codegraph, name=name) for name in ("django", "webpack", "effect")
+        }
     return found
 
 
@@ -230,7 +244,9 @@ def main() -> None:
     print("| Measure | Result | Target | |\n|---|---|---|---|")
     for name, part in chosen.items():
         with tempfile.TemporaryDirectory() as scratch:
-            benchmark = Benchmark(arguments.binary.resolve(), arguments.folder.resolve(), Path(scratch), arguments.runs, stages)
+            benchmark = Benchmark(
+                arguments.binary.resolve(), arguments.folder.resolve(), Path(scratch), arguments.runs, stages
+            )
             try:
                 rows = list(part(benchmark))
             except CommandError as error:

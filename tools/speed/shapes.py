@@ -97,7 +97,9 @@ def chain(syntax: Syntax, size: int) -> Files:
 
 def diamonds(syntax: Syntax, size: int) -> Files:
     """Each layer is a top that calls two sides, which both call the next top."""
-    return call_graph(syntax, 3 * size, lambda number: [number + 3 - number % 3] if number % 3 else [number + 1, number + 2])
+    return call_graph(
+        syntax, 3 * size, lambda number: [number + 3 - number % 3] if number % 3 else [number + 1, number + 2]
+    )
 
 
 def long_function(syntax: Syntax, size: int) -> Files:
