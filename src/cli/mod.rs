@@ -21,8 +21,7 @@ use context::{Context, Format, FreshnessFlags};
 const EXAMPLES: &str = "\
 Examples:
   pairofcleats risk list --fail-on high      Find flows from untrusted input to dangerous calls
-  pairofcleats impact --seed Store.save --direction upstream
-                                             See what depends on a symbol
+  pairofcleats impact --seed Store.save      See what depends on a symbol
   pairofcleats index build --repo ../app     Build or update an index; queries also do so by themselves
 
 Exit codes: 0 done, 1 the answer is no, 2 bad usage, config, rule or seed,
@@ -88,6 +87,7 @@ pub fn run_command_line() -> ExitCode {
         Ok(arguments) => arguments,
         Err(refusal) => return refuse(&refusal, &words),
     };
+    report_only_the_first_panic();
     let outcome = catch_unwind(AssertUnwindSafe(|| command.run(&context))).unwrap_or_else(|panic| {
         let message = format!("a fault in pairofcleats, please report it: {}", panic_message(&*panic));
         Err(Error::new(ErrorKind::Internal, message))
@@ -102,6 +102,12 @@ pub fn run_command_line() -> ExitCode {
             ExitCode::from(error.kind().exit_code())
         }
     }
+}
+
+/// A build repeats a panic many times while it looks for the file that causes it.
+fn report_only_the_first_panic() {
+    let (report, first) = (std::panic::take_hook(), std::sync::Once::new());
+    std::panic::set_hook(Box::new(move |panic| first.call_once(|| report(panic))));
 }
 
 /// Prints help, the version or a usage error. The flags were not parsed, so `--json` is looked for by hand.

@@ -7,6 +7,7 @@ use std::io::{self, BufWriter, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
+use crate::render::escape;
 use crate::{Error, ErrorKind, Result};
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
@@ -43,11 +44,16 @@ fn finish(written: io::Result<()>) -> Result<()> {
 }
 
 pub(super) fn print_warning(message: impl Display) {
-    writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {message}").ok();
+    writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {}", inert(message)).ok();
 }
 
 pub(super) fn print_error(error: &Error) {
-    writeln!(anstream::stderr(), "{ERROR}error:{ERROR:#} {error}").ok();
+    writeln!(anstream::stderr(), "{ERROR}error:{ERROR:#} {}", inert(error)).ok();
+}
+
+/// Messages quote the repo's file names, which may hold anything.
+fn inert(message: impl Display) -> String {
+    escape::terminal_lines(&message.to_string()).collect::<Vec<_>>().join("\n")
 }
 
 pub(super) fn print_failure(error: &Error) {

@@ -8,6 +8,7 @@ use super::inputs::Scan;
 use super::lower::CacheUse;
 use super::signature::Signature;
 use super::stamps::Stamps;
+use super::steps::timed;
 use super::{BuildReport, Checkout, FileCounts, Gaps, Timings};
 use crate::store::folder::{Current, HeldBuild};
 use crate::{Clock, Error, ErrorKind, Result};
@@ -42,6 +43,7 @@ pub(super) struct Run<'a> {
     pub checkout: &'a Checkout,
     pub progress: &'a dyn Progress,
     pub clock: Clock,
+    pub stamps: &'a Stamps,
     pub timings: Timings,
 }
 
@@ -58,10 +60,12 @@ impl Checkout {
         clock: Clock,
         progress: &dyn Progress,
     ) -> Result<(HeldBuild, BuildReport)> {
-        let run = Run { checkout: self, progress, clock, timings: Timings::default() };
-        let built = workers(options.threads)?.install(|| run.update(options.full));
+        let started = Instant::now();
+        let stamps = if options.full { Stamps::empty(&self.folder) } else { Stamps::load(&self.folder) };
+        let run = Run { checkout: self, progress, clock, stamps: &stamps, timings: Timings::default() };
+        let built = workers(options.threads)?.install(|| run.update(options.full, started));
         progress.finish();
-        built
+        built.inspect(|_| stamps.save())
     }
 
     fn judge(&self, signature: &Signature, stamps: &Stamps, full: bool) -> Verdict {
@@ -85,13 +89,12 @@ impl Checkout {
 }
 
 impl Run<'_> {
-    fn update(mut self, full: bool) -> Result<(HeldBuild, BuildReport)> {
-        let (checkout, started) = (self.checkout, Instant::now());
+    fn update(mut self, full: bool, started: Instant) -> Result<(HeldBuild, BuildReport)> {
+        let Self { checkout, stamps, .. } = self;
         self.progress.start("Finding files", None);
-        let stamps = if full { Stamps::empty(&checkout.folder) } else { Stamps::load(&checkout.folder) };
-        let Scan { inputs, unsupported, warnings } = checkout.scan(&stamps)?;
+        let Scan { inputs, unsupported, warnings } = checkout.scan(stamps)?;
         let signature = Signature::of(checkout, &inputs);
-        let verdict = checkout.judge(&signature, &stamps, full);
+        let verdict = checkout.judge(&signature, stamps, full);
         self.timings.discover = self.clock.elapsed_ms(started);
 
         let (mut reasons, mut changed) = (Vec::new(), Vec::new());
@@ -99,10 +102,10 @@ impl Run<'_> {
             Verdict::Fresh(build, receipt) if receipt.config_file == checkout.config_file => (build, *receipt),
             _ => {
                 // A bad rule should fail before the wait for the lock, and before anything is written.
-                let rules = checkout.rules()?;
+                let rules = timed(self.clock, &mut self.timings.rules, || checkout.rules())?;
                 let writer = checkout.folder.lock(|| self.progress.start("Waiting for another build", None))?;
                 // Another build may have done the work meanwhile.
-                match checkout.judge(&signature, &stamps, full) {
+                match checkout.judge(&signature, stamps, full) {
                     Verdict::Fresh(build, receipt) => {
                         let receipt = Receipt { config_file: checkout.config_file.clone(), ..*receipt };
                         writer.point_to(&build, &receipt)?;
@@ -110,13 +113,12 @@ impl Run<'_> {
                     }
                     Verdict::Rebuild { reasons: why, changed: parts } => {
                         (reasons, changed) = (why, parts);
-                        let cache = if full { CacheUse::Replace } else { CacheUse::Update };
+                        let cache = if full { CacheUse::Replace(stamps) } else { CacheUse::Update(stamps) };
                         self.analyze_and_publish(inputs, &rules, cache, &writer)?
                     }
                 }
             }
         };
-        stamps.save();
 
         let parsed = if reasons.is_empty() { 0 } else { receipt.files.parsed };
         let report = BuildReport {

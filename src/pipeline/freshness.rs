@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::damage::{damaged_artifact, damaged_shards, hash_of};
+use super::damage::{damaged_artifact, damaged_shards};
 use super::signature::Signature;
 use super::stamps::Stamps;
 use super::{Checkout, FileCounts, Gaps, StatusReport};
-use crate::store::folder::{Current, HeldBuild, IndexFolder, MANIFEST};
+use crate::store::folder::{Current, HeldBuild, IndexFolder};
 use crate::{Error, ErrorKind, Result};
 
 /// What the pointer remembers of a build, so that one with no change opens no artifact.
@@ -18,7 +18,7 @@ pub(crate) struct Receipt {
     pub(super) signature: Signature,
     /// The one given with `--config`: relative to the repo's root if it is inside.
     pub(super) config_file: Option<String>,
-    pub(super) manifest_hash: Option<String>,
+    pub(super) manifest_hash: String,
     pub(super) timed_out: bool,
     pub(super) files: FileCounts,
     pub(super) gaps: Gaps,
@@ -44,9 +44,7 @@ impl Receipt {
             reasons.push("the last build ran out of indexing.riskInterprocedural.timeBudgetMs".to_owned());
         }
         if reasons.is_empty() {
-            let is_own_manifest = hash_of(&build.dir, MANIFEST, stamps) == self.manifest_hash;
-            let damaged =
-                if is_own_manifest { damaged_artifact(&build.dir, stamps) } else { Some(MANIFEST.to_owned()) };
+            let damaged = damaged_artifact(&build.dir, &self.manifest_hash, stamps);
             reasons.extend(damaged.map(|name| format!("{name} is damaged")));
             reasons.extend(damaged_shards(folder, stamps).first().map(|_| "the cache is damaged".to_owned()));
         }
@@ -79,7 +77,7 @@ impl Checkout {
     pub(crate) fn inspect(&self, compare: bool) -> Result<(HeldBuild, Receipt, Vec<String>)> {
         let (build, mut receipt) = published(&self.folder)?;
         let stamps = Stamps::load(&self.folder);
-        if let Some(name) = damaged_artifact(&build.dir, &stamps) {
+        if let Some(name) = damaged_artifact(&build.dir, &receipt.manifest_hash, &stamps) {
             return Err(corrupt(build.dir.join(name)));
         }
         let mut changed = Vec::new();

@@ -2,27 +2,29 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 
 use super::cache::{self, Key, Lowered, Shard};
+use super::damage::SEAL_IS_INTACT;
 use super::inputs::{FrontEnd, Input};
+use super::isolation::attempt;
+use super::stamps::Stamps;
 use super::{Checkout, Progress};
-use crate::error::panic_message;
 use crate::identity::hex;
 use crate::ir::{Program, SourceFile};
 use crate::store::rows::{FileMetaRow, FileStatus, SchemaVersion};
 use crate::text;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum CacheUse {
-    Update,
+#[derive(Clone, Copy)]
+pub(super) enum CacheUse<'a> {
+    Update(&'a Stamps),
     /// Ignores what is there, and writes it anew.
-    Replace,
+    Replace(&'a Stamps),
     ReadOnly,
 }
 
+#[derive(Default)]
 pub(super) struct Facts {
     pub program: Program,
     /// Every source file, skipped ones too, by path.
@@ -48,7 +50,12 @@ struct Outcome {
 }
 
 impl Checkout {
-    pub(super) fn lower(&self, inputs: &mut [Input], cache: CacheUse, progress: &dyn Progress) -> io::Result<Facts> {
+    pub(super) fn lower(
+        &self,
+        inputs: &mut [Input],
+        cache: CacheUse<'_>,
+        progress: &dyn Progress,
+    ) -> io::Result<Facts> {
         let (manifests, warnings) = self.read_manifests(inputs);
         let mut shards: Vec<Vec<Source<'_>>> = std::iter::repeat_with(Vec::new).take(cache::SHARDS).collect();
         for input in inputs {
@@ -83,11 +90,11 @@ impl Checkout {
         &self,
         shard: usize,
         sources: Vec<Source<'_>>,
-        cache: CacheUse,
+        cache: CacheUse<'_>,
         progress: &dyn Progress,
     ) -> io::Result<Vec<Outcome>> {
         let path = cache::shard_path(&self.folder, shard);
-        let old = if cache == CacheUse::Replace { Shard::default() } else { Shard::read(&path) };
+        let old = if matches!(cache, CacheUse::Replace(_)) { Shard::default() } else { Shard::read(&path) };
         let outcomes = sources.into_par_iter().map(|source| self.lower_file(source, &old));
         let outcomes: Vec<_> = outcomes.inspect(|_| progress.advance()).collect();
 
@@ -96,8 +103,11 @@ impl Checkout {
             0 => path.symlink_metadata().is_err(),
             count => count == old.len() && entries.clone().all(|(_, fresh)| fresh.is_none()),
         };
-        if cache != CacheUse::ReadOnly && !is_unchanged {
+        if let CacheUse::Update(stamps) | CacheUse::Replace(stamps) = cache
+            && !is_unchanged
+        {
             old.replace(&path, entries)?;
+            stamps.vouch(SEAL_IS_INTACT, &path);
         }
         Ok(outcomes)
     }
@@ -146,9 +156,7 @@ fn parse(front_end: FrontEnd, path: &str, bytes: Vec<u8>) -> Lowered {
     if text::is_binary(&text) {
         return Err("binary data".to_owned());
     }
-    let lowered = catch_unwind(AssertUnwindSafe(|| front_end.language.lower(path, &text)));
-    let lowered = lowered.map_err(|panic| format!("a fault in pairofcleats: {}", panic_message(&*panic)))?;
-    let mut facts = lowered.map_err(|refusal| refusal.0)?;
+    let mut facts = attempt(|| front_end.language.lower(path, &text))?.map_err(|refusal| refusal.0)?;
     if let unknown @ 1.. = facts.unknown_instructions() {
         let note = format!("constructs that are not understood: {unknown}");
         facts.partial = Some(facts.partial.map_or(note.clone(), |reason| format!("{reason}; {note}")));

@@ -8,6 +8,7 @@ mod checkout;
 mod damage;
 mod freshness;
 mod inputs;
+mod isolation;
 mod lower;
 pub(crate) mod relations;
 mod report;

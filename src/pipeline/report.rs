@@ -93,6 +93,8 @@ pub struct Timings {
     pub total: u64,
     /// Finding and hashing files, and checking the last build.
     pub discover: u64,
+    /// Loading the rules.
+    pub rules: u64,
     /// Parsing, or reading cached facts.
     pub lower: u64,
     /// Resolving names and calls.

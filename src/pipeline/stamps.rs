@@ -3,11 +3,12 @@
 //! A stamp covers a file's path, size, inode and times. It includes the time of the last change to
 //! the inode, which `touch` and `cp -p` cannot set back. A stamp is kept only when the file was
 //! safely old before it was read: a second edit within one tick of the file system's clock would
-//! leave the times as they were.
+//! leave the times as they were. The index's own files are dated back as they are written, so that
+//! the first query after a build need not read them all.
 
 use std::fs::Metadata;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustc_hash::FxHashMap;
@@ -62,10 +63,32 @@ impl Stamps {
         metadata: &Metadata,
         compute: impl FnOnce() -> io::Result<Hash>,
     ) -> io::Result<Hash> {
-        let Some(stamp) = self.stamp(path, metadata) else { return compute() };
-        let hash = self.known.get(&stamp).copied().map_or_else(compute, Ok)?;
-        self.used.push((stamp, hash));
+        let Some((stamp, safe_from)) = stamp(path, metadata) else { return compute() };
+        let known = self.known.get(&stamp).copied();
+        let hash = known.map_or_else(compute, Ok)?;
+        if known.is_some() || safe_from < self.started {
+            self.used.push((stamp, hash));
+        }
         Ok(hash)
+    }
+
+    /// Whether `file` passes `check`, or did and is untouched since. `claim` names what is checked.
+    pub(super) fn confirm(&self, claim: &str, file: &Path, check: impl FnOnce() -> bool) -> bool {
+        let check = || if check() { Ok(Hash::default()) } else { Err(io::ErrorKind::InvalidData.into()) };
+        file.symlink_metadata()
+            .is_ok_and(|metadata| metadata.is_file() && self.hash_or(claim, &metadata, check).is_ok())
+    }
+
+    /// Takes `claim` as confirmed of a file that this process has just written. Any later write
+    /// moves its time forward again, however soon it comes.
+    pub(super) fn vouch(&self, claim: &str, file: &Path) {
+        let dated_back = std::fs::File::options().write(true).open(file).and_then(|file| {
+            file.set_modified(UNIX_EPOCH + self.started.saturating_sub(COARSE_CLOCK_MARGIN))?;
+            file.metadata()
+        });
+        if let Some((stamp, _)) = dated_back.ok().and_then(|metadata| stamp(claim, &metadata)) {
+            self.used.push((stamp, Hash::default()));
+        }
     }
 
     /// Needs no lock: a stamp is true whoever writes it, and one that is lost costs only a read.
@@ -80,16 +103,17 @@ impl Stamps {
         let bytes: Vec<u8> = self.known.iter().flat_map(|(stamp, hash)| stamp.iter().chain(hash)).copied().collect();
         sealed::write(&self.path, &bytes).ok();
     }
+}
 
-    fn stamp(&self, path: &str, metadata: &Metadata) -> Option<Stamp> {
-        let modified = since_epoch(metadata.modified().ok()?)?;
-        let (inode, changed) = inode_and_change_time(metadata).unwrap_or((0, modified));
-        let margin = if changed.subsec_nanos() == 0 { COARSE_CLOCK_MARGIN } else { FINE_CLOCK_MARGIN };
-        let fields = [modified.as_nanos(), changed.as_nanos(), inode.into(), metadata.len().into()];
-        let seed = xxhash_rust::xxh3::xxh3_64(path.as_bytes());
-        (changed.saturating_add(margin) < self.started)
-            .then(|| xxh3_128_with_seed(fields.map(u128::to_le_bytes).as_flattened(), seed).to_le_bytes())
-    }
+/// A file's stamp, and the time from which an edit is sure to change it.
+fn stamp(path: &str, metadata: &Metadata) -> Option<(Stamp, Duration)> {
+    let modified = since_epoch(metadata.modified().ok()?)?;
+    let (inode, changed) = inode_and_change_time(metadata).unwrap_or((0, modified));
+    let margin = if changed.subsec_nanos() == 0 { COARSE_CLOCK_MARGIN } else { FINE_CLOCK_MARGIN };
+    let fields = [modified.as_nanos(), changed.as_nanos(), inode.into(), metadata.len().into()];
+    let seed = xxhash_rust::xxh3::xxh3_64(path.as_bytes());
+    let stamp = xxh3_128_with_seed(fields.map(u128::to_le_bytes).as_flattened(), seed).to_le_bytes();
+    Some((stamp, changed.saturating_add(margin)))
 }
 
 fn since_epoch(time: SystemTime) -> Option<Duration> {
@@ -127,5 +151,22 @@ mod tests {
         assert_eq!(hash_after(Duration::from_millis(1), 1), 1);
         assert_eq!(hash_after(Duration::from_secs(60), 2), 2);
         assert_eq!(hash_after(Duration::from_secs(61), 3), 2);
+    }
+
+    #[test]
+    fn a_file_that_was_vouched_for_is_not_read_until_it_is_written_again() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = IndexFolder::new(root.path(), crate::Mode::Code);
+        std::fs::create_dir_all(folder.cache()).unwrap();
+        let file = root.path().join("artifact");
+        std::fs::write(&file, "good").unwrap();
+        let stamps = Stamps::load(&folder);
+        stamps.vouch("is good", &file);
+        stamps.save();
+
+        assert!(Stamps::load(&folder).confirm("is good", &file, || false));
+        assert!(!Stamps::load(&folder).confirm("is something else", &file, || false));
+        std::fs::write(&file, "evil").unwrap();
+        assert!(!Stamps::load(&folder).confirm("is good", &file, || false));
     }
 }

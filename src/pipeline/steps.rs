@@ -6,77 +6,90 @@ use super::build::{Run, workers};
 use super::freshness::Receipt;
 use super::inputs::Input;
 use super::lower::{CacheUse, Facts};
+use super::relations::{self, Relations};
 use super::signature::Signature;
 use super::stamps::Stamps;
-use super::{Checkout, FileCounts, Gaps, damage, relations, write};
+use super::{Checkout, FileCounts, Gaps, damage, write};
 use crate::ir::Program;
 use crate::lang::{self, Workspace};
 use crate::link::{self, Links};
-use crate::risk::{self, Rules};
-use crate::store::folder::{HeldBuild, MANIFEST, Writer};
+use crate::risk::{self, RiskInterproceduralState, Rules};
+use crate::store::folder::{HeldBuild, Writer};
 use crate::store::rows::{FileMetaRow, FileStatus};
-use crate::{Clock, Result};
+use crate::{Clock, Error, ErrorKind, Result};
+
+/// What the stages between lowering and writing make of the facts.
+struct Analysis {
+    links: Links,
+    /// Absent when risk is gated off.
+    risk: Option<RiskInterproceduralState>,
+    relations: Relations,
+    warnings: Vec<String>,
+}
 
 impl Run<'_> {
     pub(super) fn analyze_and_publish(
         &mut self,
         mut inputs: Vec<Input>,
         rules: &Rules,
-        cache: CacheUse,
+        cache: CacheUse<'_>,
         writer: &Writer<'_>,
     ) -> Result<(HeldBuild, Receipt)> {
-        let Self { checkout, progress, clock, ref mut timings } = *self;
-        let (config, gating) = (&checkout.config, checkout.config.gating(checkout.mode));
-        let mut facts = timed(clock, &mut timings.lower, || checkout.lower(&mut inputs, cache, progress))?;
+        let Self { checkout, progress, clock, stamps, .. } = *self;
+        let lower = || checkout.lower(&mut inputs, cache, progress);
+        let mut facts = timed(clock, &mut self.timings.lower, lower).map_err(unwritable)?;
         // Taken again, so that it describes the bytes that were analysed even if a file just changed.
         let signature = Signature::of(checkout, &inputs);
-
-        progress.start("Linking", None);
-        let links = timed(clock, &mut timings.link, || checkout.link(&mut facts));
-
-        progress.start("Following flows", None);
-        let program = &facts.program;
-        let caps = checkout.config.indexing.caps();
-        let analyze = || risk::analyze(program, &links, rules, &config.indexing.risk_interprocedural);
-        let (risk, relations) = rayon::join(
-            || timed(clock, &mut timings.risk, || gating.risk.enabled.then(analyze)),
-            || timed(clock, &mut timings.relations, || relations::relate(program, &links, &caps)),
-        );
+        let analysis = facts.without_faulty_files(|facts| self.analyze(facts, rules));
 
         progress.start("Writing", None);
         let gaps = gaps(&facts.files);
-        let unmatched_rules = risk.iter().flat_map(|risk| &risk.unmatched_rules);
-        let unmatched_rules = unmatched_rules.map(|id| format!("the rule `{id}` matches nothing; check its name"));
-        let warnings = facts.warnings.iter().cloned().chain(unmatched_rules).collect();
         let input = write::WriteInput {
             signature: &signature.id(),
             mode: checkout.mode,
-            config,
+            config: &checkout.config,
             files: &facts.files,
-            program,
-            links: &links,
-            risk: risk.as_ref(),
-            graph: &relations.bytes,
-            graph_truncation: &relations.truncation,
+            program: &facts.program,
+            links: &analysis.links,
+            risk: analysis.risk.as_ref(),
+            graph: &analysis.relations.bytes,
+            graph_truncation: &analysis.relations.truncation,
         };
-        let published = timed(clock, &mut timings.write, || {
+        let published = timed(clock, &mut self.timings.write, || {
             writer.publish(|dir| {
                 let state = write::write_build(dir, input)?;
                 Ok(Receipt {
                     signature,
                     config_file: checkout.config_file.clone(),
-                    manifest_hash: damage::hash_of(dir, MANIFEST, &Stamps::empty(&checkout.folder)),
+                    manifest_hash: damage::vouch_for_build(dir, stamps)?,
                     timed_out: state.timed_out,
                     files: counts(&facts, &gaps),
                     gaps,
                     findings: state.findings,
-                    warnings,
+                    warnings: [&facts.warnings[..], &analysis.warnings].concat(),
                 })
             })
         });
         // Freeing takes a while, and a command that is about to exit need not wait for it.
-        rayon::spawn(move || drop((facts, links, risk)));
-        published
+        rayon::spawn(move || drop((inputs, facts, analysis)));
+        published.map_err(unwritable)
+    }
+
+    fn analyze(&mut self, facts: &Facts, rules: &Rules) -> Analysis {
+        let Self { checkout, progress, clock, ref mut timings, .. } = *self;
+        let (config, program) = (&checkout.config, &facts.program);
+        progress.start("Linking", None);
+        let (links, mut warnings) = timed(clock, &mut timings.link, || checkout.link(facts));
+
+        progress.start("Following flows", None);
+        let analyze = || risk::analyze(program, &links, rules, &config.indexing.risk_interprocedural);
+        let (risk, relations) = rayon::join(
+            || timed(clock, &mut timings.risk, || config.gating(checkout.mode).risk.enabled.then(analyze)),
+            || timed(clock, &mut timings.relations, || relations::relate(program, &links, &config.indexing.caps())),
+        );
+        let unmatched_rules = risk.iter().flat_map(|risk| &risk.unmatched_rules);
+        warnings.extend(unmatched_rules.map(|id| format!("the rule `{id}` matches nothing; check its name")));
+        Analysis { links, risk, relations, warnings }
     }
 }
 
@@ -87,19 +100,28 @@ impl Checkout {
         workers(None)?.install(|| {
             let mut scan = self.scan(&Stamps::load(&self.folder))?;
             let mut facts = self.lower(&mut scan.inputs, CacheUse::ReadOnly, &())?;
-            let links = self.link(&mut facts);
+            let (links, _) = facts.without_faulty_files(|facts| self.link(facts));
             Ok(then(&facts.program, &links, &rules))
         })
     }
 
-    fn link(&self, facts: &mut Facts) -> Links {
+    /// Also returns a warning for each manifest that cannot be read.
+    fn link(&self, facts: &Facts) -> (Links, Vec<String>) {
         let workspace = Workspace { program: &facts.program, manifests: &facts.manifests };
-        let semantics = lang::semantics(self.languages(), workspace, &mut facts.warnings);
-        link::link(&facts.program, &semantics, self.config.indexing.max_candidates())
+        let mut warnings = Vec::new();
+        let semantics = lang::semantics(self.languages(), workspace, &mut warnings);
+        (link::link(&facts.program, &semantics, self.config.indexing.max_candidates()), warnings)
     }
 }
 
-fn timed<T>(clock: Clock, milliseconds: &mut u64, step: impl FnOnce() -> T) -> T {
+fn unwritable(cause: impl std::fmt::Display) -> Error {
+    let message = format!(
+        "cannot write the index: {cause}; the last one is left as it was. Make room, or give another folder with --index-root"
+    );
+    Error::new(ErrorKind::Io, message)
+}
+
+pub(super) fn timed<T>(clock: Clock, milliseconds: &mut u64, step: impl FnOnce() -> T) -> T {
     let started = Instant::now();
     let result = step();
     *milliseconds = clock.elapsed_ms(started);

@@ -1,5 +1,7 @@
 //! The text of `index build`, `index status` and `config show`.
 
+use super::escape::terminal;
+use super::style::{CAUTION, PLACE, paint};
 use crate::config::ConfigReport;
 use crate::pipeline::list_languages;
 use crate::{BuildReport, FileCounts, Gaps, StatusReport};
@@ -66,7 +68,10 @@ fn file_counts(FileCounts { total, partial, skipped, .. }: FileCounts) -> String
 fn gap_lines(gaps: &Gaps, most: usize) -> Vec<String> {
     let files = [("skipped", &gaps.skipped_files), ("partial", &gaps.partial_files)]
         .into_iter()
-        .flat_map(|(status, files)| files.iter().map(move |(file, reason)| format!("  {status}  {file}: {reason}")));
+        .flat_map(|(status, files)| files.iter().map(move |(file, reason)| (status, file, reason)))
+        .map(|(status, file, reason)| {
+            format!("  {}  {}: {}", paint(CAUTION, status), paint(PLACE, file), terminal(reason))
+        });
     let mut lines: Vec<_> = files.collect();
     if let unnamed @ 1.. = lines.len().saturating_sub(most) {
         lines.truncate(most);
