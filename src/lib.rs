@@ -13,6 +13,8 @@ mod graph;
 mod identity;
 mod ir;
 mod lang;
+#[cfg(test)]
+mod layers;
 mod link;
 mod pipeline;
 mod query;
