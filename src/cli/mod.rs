@@ -4,8 +4,11 @@ mod build;
 mod completions;
 mod config;
 mod context;
+mod export;
+mod impact;
 mod output;
 mod progress;
+mod seeds;
 mod status;
 
 use std::ffi::OsString;
@@ -42,6 +45,7 @@ enum Command {
     /// Build, check or export the index
     #[command(subcommand)]
     Index(IndexCommand),
+    Impact(Box<impact::Impact>),
     /// Show the settings in force
     #[command(subcommand)]
     Config(ConfigCommand),
@@ -52,6 +56,7 @@ enum Command {
 enum IndexCommand {
     Build(build::Build),
     Status(status::Status),
+    Export(export::Export),
 }
 
 #[derive(Subcommand)]
@@ -64,6 +69,8 @@ impl Command {
         match self {
             Self::Index(IndexCommand::Build(command)) => command.run(context),
             Self::Index(IndexCommand::Status(command)) => command.run(context),
+            Self::Index(IndexCommand::Export(command)) => command.run(context),
+            Self::Impact(command) => command.run(context),
             Self::Config(ConfigCommand::Show(command)) => command.run(context),
             Self::Completions(command) => command.run(),
         }

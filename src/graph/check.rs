@@ -43,8 +43,7 @@ impl Graph {
         let node = self.node(id)?;
         self.uid(id).and(self.name(node.symbol)).and(self.name(node.name))?;
         require(node.parent <= id && self.node(node.parent)?.file == node.file, "a chunk has the wrong parent")?;
-        for site in node.sites.start..node.sites.end {
-            let site = self.site(SiteId(site))?;
+        for (_, site) in self.sites_in(id)? {
             self.text(site.raw)?;
             require(site.from == id, "a site is in the wrong chunk")?;
         }

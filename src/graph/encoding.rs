@@ -93,11 +93,15 @@ macro_rules! define_words {
 
         impl $name {
             pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub(crate) fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $word),* }
+            }
         }
 
         impl std::fmt::Display for $name {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.pad(match self { $(Self::$variant => $word),* })
+                formatter.pad(self.as_str())
             }
         }
 

@@ -50,7 +50,7 @@ impl Graph {
         Ok(Self { pages, sections })
     }
 
-    pub(super) fn check_pages(&self) -> Result<()> {
+    pub(crate) fn check_pages(&self) -> Result<()> {
         self.verified(0..self.pages.content_bytes()).map(|_| ())
     }
 
@@ -155,6 +155,12 @@ impl Graph {
 
     pub(crate) fn site(&self, site: SiteId) -> Result<Site> {
         self.row(Section::Sites, site.0)
+    }
+
+    /// In order of position.
+    pub(crate) fn sites_in(&self, node: NodeId) -> Result<impl Iterator<Item = (SiteId, Site)> + use<>> {
+        let run = self.node(node)?.sites;
+        Ok((run.start..).map(SiteId).zip(self.rows(Section::Sites, run)?))
     }
 
     pub(crate) fn evidence_id(&self, site: &Site) -> Result<String> {

@@ -1,1 +1,16 @@
 //! Answers questions from what a build wrote.
+
+pub(crate) mod export;
+mod flows;
+mod hops;
+mod impact;
+mod namesakes;
+mod network;
+mod seeds;
+mod sources;
+
+pub use flows::{FlowEnd, TouchedFlow};
+pub use hops::{Direction, EdgeEvidence, EdgeResolution, Hop, HopEdge, Lines, Place};
+pub use impact::*;
+pub use seeds::{Extent, ResolvedSeed, Seed};
+pub use sources::Snippet;

@@ -1,5 +1,8 @@
 //! Turns reports into text.
 
 pub(crate) mod escape;
+pub(crate) mod impact;
 pub(crate) mod index;
+mod notes;
 pub(crate) mod style;
+mod tree;

@@ -54,7 +54,6 @@ struct Reached {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Dropped {
     pub ambiguous: u64,
-    pub unresolved: u64,
     pub over_fanout: u64,
 }
 
@@ -191,6 +190,11 @@ impl Walk {
         self.reached.contains_key(&node)
     }
 
+    /// The hops on the shortest path to a node, if it was reached.
+    pub(crate) fn distance(&self, node: NodeId) -> Option<u32> {
+        self.reached.get(&node).map(|reached| reached.distance)
+    }
+
     /// Every node reached, seeds included, in order.
     pub(crate) fn nodes(&self) -> Vec<NodeId> {
         let mut nodes: Vec<NodeId> = self.reached.keys().copied().collect();
@@ -224,8 +228,7 @@ impl Walk {
 fn follows(filter: &EdgeFilter<'_>, step: &Step, dropped: &mut Dropped) -> bool {
     match step.resolution {
         _ if !filter.types.contains(&step.edge_type) => return false,
-        Resolution::Ambiguous if !filter.allows_ambiguous => dropped.ambiguous += 1,
-        Resolution::Unresolved if !filter.allows_ambiguous => dropped.unresolved += 1,
+        Resolution::Ambiguous | Resolution::Unresolved if !filter.allows_ambiguous => dropped.ambiguous += 1,
         _ => return step.confidence.value() >= filter.least_confidence,
     }
     false

@@ -1,0 +1,209 @@
+//! Impact analysis: what a change reaches, with a path and its evidence for each thing.
+
+mod paths;
+mod report;
+mod request;
+mod select;
+
+use std::time::Instant;
+
+use rustc_hash::FxHashSet;
+
+use super::flows::Flows;
+use super::hops::limit_candidates;
+use super::namesakes::Namesake;
+use super::network::Network;
+use super::seeds::{self, Start};
+use crate::graph::{Budget, EdgeFilter, Keep, NodeId, Plan, Resolution, Scoring, Toward, Truncation, Walk};
+use crate::{Index, Result, Tolerance};
+
+pub use report::*;
+use request::Settled;
+pub use request::{GroupBy, ImpactOutput, ImpactPolicy, ImpactRequest};
+use select::Selection;
+
+const SCOPE: &str = "impact";
+/// Flows and unresolved calls are listed up to `maxPaths`, or this many if that is lower.
+const LEAST_LISTED: u32 = 200;
+
+impl Index {
+    /// Finds what depends on the request's seeds, or what they depend on.
+    pub fn impact(&self, request: &ImpactRequest) -> Result<ImpactReport> {
+        let started = Instant::now();
+        let analysis = Analysis::prepare(self, request.clone())?;
+        let seeds = self.clock().elapsed_ms(started);
+
+        let started = Instant::now();
+        let mut budget = Budget::new(&analysis.settled.caps);
+        let ways = request.direction.ways().iter();
+        let walks =
+            ways.map(|&toward| Ok((toward, analysis.walk(toward, &mut budget)?))).collect::<Result<Vec<_>>>()?;
+        let traversal = self.clock().elapsed_ms(started);
+
+        let started = Instant::now();
+        let mut report = analysis.report(&walks, &budget)?;
+        report.stats.timing_ms = ImpactTimings { seeds, traversal, output: self.clock().elapsed_ms(started) };
+        Ok(report)
+    }
+}
+
+struct Analysis<'a> {
+    network: Network<'a>,
+    request: ImpactRequest,
+    settled: Settled,
+    starts: Vec<Start>,
+    flows: Flows,
+    namesakes: Vec<Namesake>,
+    follows_namesakes: bool,
+    warnings: Vec<String>,
+}
+
+fn check_signature(index: &Index, request: &ImpactRequest, strictness: Tolerance) -> Result<Option<String>> {
+    let Some(wanted) = request.index_signature.as_ref().filter(|&wanted| wanted != index.signature()) else {
+        return Ok(None);
+    };
+    let remedy = "Check out the tree that it was built from, or leave the signature out";
+    strictness.mismatch(format!("the request is for index {wanted}, but the index is {}. {remedy}", index.signature()))
+}
+
+impl<'a> Analysis<'a> {
+    fn prepare(index: &'a Index, mut request: ImpactRequest) -> Result<Self> {
+        let mut network = Network::open(index)?;
+        let settled = request.settle(network.caps(), index.tolerance())?;
+        let mut warnings = index.warnings().to_vec();
+        warnings.extend(check_signature(index, &request, settled.strictness)?);
+        let starts = network.resolve(request.seed.iter().chain(&request.more_seeds))?;
+        let flows = network.add_flows()?;
+        let namesakes = network.namesakes(&starts)?;
+        let follows_namesakes = request.policy.include_unresolved_candidates
+            && settled.allows_ambiguous
+            && settled.strictness == Tolerance::Loose;
+        for namesake in namesakes.iter().filter(|_| follows_namesakes) {
+            network.add_edge(namesake.site.from, namesake.guess());
+        }
+        Ok(Self { network, request, settled, starts, flows, namesakes, follows_namesakes, warnings })
+    }
+
+    fn walk(&self, toward: Toward, budget: &mut Budget) -> Result<Walk> {
+        let (policy, allows_ambiguous) = (&self.request.policy, self.settled.allows_ambiguous);
+        let plan = Plan {
+            scope: SCOPE,
+            caps: self.settled.caps,
+            filter: EdgeFilter { types: &self.request.edge_types, allows_ambiguous, least_confidence: 0.0 },
+            scoring: Scoring {
+                prefers_evidence: policy.prefer_evidence_rich,
+                prefers_shorter: policy.prefer_shorter_paths,
+                ..self.network.scoring()
+            },
+            keep: Keep::Best(self.settled.max_paths_per_impacted),
+        };
+        Walk::run(&plan, budget, seeds::numbered(&self.starts), |node| self.network.steps(node, toward))
+    }
+
+    fn report(self, walks: &[(Toward, Walk)], budget: &Budget) -> Result<ImpactReport> {
+        let (network, index) = (&self.network, self.network.index);
+        let selection = select::select(&network.graph, walks, &self.settled)?;
+        let mut paths = paths::describe(network, &selection.routes, &self.request, &self.settled)?;
+        let stats = self.stats(walks, budget, &selection)?;
+
+        let mut truncation = network.build_truncation(&self.request.edge_types, self.settled.allows_ambiguous);
+        truncation.extend(walks.iter().flat_map(|(_, walk)| walk.truncation.clone()).chain(budget.truncation(SCOPE)));
+        let mut seen = FxHashSet::default();
+        truncation.retain(|record| seen.insert(format!("{record:?}")));
+        let is_walk_cut = !truncation.is_empty() || stats.dropped_edges.ambiguous + stats.dropped_edges.unresolved > 0;
+        let mut summary = self.summary(walks, &selection, is_walk_cut)?;
+        truncation.extend(selection.truncation);
+        let edges = paths.iter_mut().flat_map(|path| &mut path.hops).map(|hop| &mut hop.edge);
+        truncation.extend(limit_candidates(SCOPE, self.settled.caps.max_candidates, edges));
+
+        let room = self.settled.max_paths.max(LEAST_LISTED);
+        truncation.extend(Truncation::of_list("risk", "maxPaths", room, summary.risk.len()));
+        summary.risk.truncate(room as usize);
+        let mut unresolved_candidates = None;
+        if self.request.policy.include_unresolved_candidates {
+            truncation.extend(Truncation::of_list("unresolvedCandidates", "maxPaths", room, self.namesakes.len()));
+            let listed = self.namesakes.iter().take(room as usize);
+            let listed = listed.map(|namesake| network.evidence(namesake.id, self.request.output.include_snippets));
+            unresolved_candidates = Some(listed.collect::<Result<_>>()?);
+        }
+
+        let seeds: Vec<_> = self.starts.into_iter().map(|start| start.seed).collect();
+        Ok(ImpactReport {
+            format_version: 1,
+            schema: "ImpactReport".to_owned(),
+            schema_version: "1.0.0".to_owned(),
+            index_signature: index.signature().to_owned(),
+            created_at: index.clock().timestamp(),
+            seed: seeds.first().cloned(),
+            seeds,
+            groups: paths::group(&paths, self.request.output.group_by),
+            request: self.request,
+            paths,
+            unresolved_candidates,
+            summary,
+            stats,
+            truncation,
+            warnings: self.warnings.into_iter().chain(network.sources.warning()).collect(),
+        })
+    }
+
+    fn count_namesakes(&self, resolution: Resolution) -> usize {
+        self.namesakes.iter().filter(|namesake| namesake.site.resolution == resolution).count()
+    }
+
+    fn summary(&self, walks: &[(Toward, Walk)], selection: &Selection<'_>, is_walk_cut: bool) -> Result<ImpactSummary> {
+        let graph = &self.network.graph;
+        let files = selection.reached.iter().map(|&node| Ok(graph.node(node)?.file)).collect::<Result<Vec<_>>>()?;
+        let in_tests = files.iter().map(|&file| Ok(usize::from(graph.file(file)?.is_test)));
+        let is_direct = |&&node: &&NodeId| walks.iter().any(|(_, walk)| walk.distance(node) == Some(1));
+        let reported: FxHashSet<NodeId> = selection.routes.iter().map(|route| route.trail().end).collect();
+        let counts = self.network.build.state().files;
+        let files_not_analysed = counts.partial + counts.skipped;
+        Ok(ImpactSummary {
+            impacted_symbols: selection.reached.len(),
+            impacted_files: FxHashSet::from_iter(&files).len(),
+            direct_symbols: selection.reached.iter().filter(is_direct).count(),
+            test_symbols: in_tests.sum::<Result<_>>()?,
+            reported_symbols: reported.len(),
+            unresolved_calls: self.count_namesakes(Resolution::Unresolved),
+            ambiguous_calls: self.count_namesakes(Resolution::Ambiguous),
+            files_not_analysed,
+            is_lower_bound: is_walk_cut || !self.namesakes.is_empty() || files_not_analysed > 0,
+            risk: self.flows.through(graph, |node| walks.iter().any(|(_, walk)| walk.reaches(node)))?,
+        })
+    }
+
+    fn stats(&self, walks: &[(Toward, Walk)], budget: &Budget, selection: &Selection<'_>) -> Result<ImpactStats> {
+        let mut dropped = DroppedEdges { ambiguous: 0, unresolved: 0, budget: budget.refused() };
+        for (toward, walk) in walks {
+            dropped.ambiguous += walk.dropped.ambiguous;
+            dropped.budget += walk.dropped.over_fanout;
+            dropped.unresolved += match toward {
+                Toward::Dependents if self.follows_namesakes => 0,
+                Toward::Dependents => self.count_namesakes(Resolution::Unresolved) as u64,
+                Toward::Dependencies => self.unresolved_sites_on(walk)?,
+            };
+        }
+        let seeds: FxHashSet<NodeId> = seeds::numbered(&self.starts).map(|(node, _)| node).collect();
+        Ok(ImpactStats {
+            visited_nodes: seeds.len() + selection.reached.len(),
+            explored_edges: budget.used(),
+            dropped_edges: dropped,
+            paths_found: selection.routes_found,
+            paths_returned: selection.routes.len(),
+            timing_ms: ImpactTimings { seeds: 0, traversal: 0, output: 0 },
+        })
+    }
+
+    /// Counts those in the chunks that the walk went on from.
+    fn unresolved_sites_on(&self, walk: &Walk) -> Result<u64> {
+        let is_expanded = |&node: &NodeId| walk.distance(node) < self.settled.caps.max_depth;
+        let mut count = 0;
+        for node in walk.nodes().into_iter().filter(is_expanded).filter(|&node| self.network.removed(node).is_none()) {
+            let sites = self.network.graph.sites_in(node)?.map(|(_, site)| site);
+            let followed = sites.filter(|site| self.request.edge_types.contains(&site.kind.edge_type()));
+            count += followed.filter(|site| site.resolution == Resolution::Unresolved).count() as u64;
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,85 @@
+//! An index opened for queries over its graph.
+
+use rustc_hash::FxHashMap;
+
+use super::flows::Flows;
+use super::sources::Sources;
+use crate::graph::{Caps, EdgeType, Graph, NodeId, Scoring, Step, Toward, Truncation};
+use crate::store::{Build, GRAPH_FILE};
+use crate::{Index, Result};
+
+const DEFAULT_MAX_WORK_UNITS: u32 = 5_000_000;
+
+pub(super) struct Network<'a> {
+    pub index: &'a Index,
+    pub build: Build,
+    pub graph: Graph,
+    pub sources: Sources<'a>,
+    /// Edges that `graph.bin` does not hold.
+    added: FxHashMap<(NodeId, Toward), Vec<Step>>,
+    /// Symbols that a change removed. Their nodes are numbered after the graph's.
+    removed: Vec<super::Place>,
+}
+
+impl<'a> Network<'a> {
+    pub(super) fn open(index: &'a Index) -> Result<Self> {
+        Ok(Self {
+            index,
+            build: Build::open(index.build_dir())?,
+            graph: Graph::open(&index.build_dir().join(GRAPH_FILE))?,
+            sources: Sources::new(index.root()),
+            added: FxHashMap::default(),
+            removed: Vec::new(),
+        })
+    }
+
+    /// Reads the risk flows, and adds their steps as `dataflow` edges.
+    pub(super) fn add_flows(&mut self) -> Result<Flows> {
+        let flows = Flows::read(&self.build, &self.graph)?;
+        for (receiver, step) in flows.edges(&self.graph)? {
+            self.add_edge(receiver, step);
+        }
+        Ok(flows)
+    }
+
+    /// `step` leads from `dependent` to what it depends on.
+    pub(super) fn add_edge(&mut self, dependent: NodeId, step: Step) {
+        self.added.entry((dependent, Toward::Dependencies)).or_default().push(step);
+        self.added.entry((step.to, Toward::Dependents)).or_default().push(Step { to: dependent, ..step });
+    }
+
+    pub(super) fn add_removed(&mut self, place: super::Place) -> NodeId {
+        self.removed.push(place);
+        NodeId((self.graph.node_ids().len() + self.removed.len() - 1) as u32)
+    }
+
+    pub(super) fn removed(&self, node: NodeId) -> Option<&super::Place> {
+        self.removed.get((node.0 as usize).checked_sub(self.graph.node_ids().len())?)
+    }
+
+    pub(super) fn steps(&self, node: NodeId, toward: Toward) -> Result<Vec<Step>> {
+        let mut steps = if self.removed(node).is_some() { Vec::new() } else { self.graph.steps(node, toward)? };
+        steps.extend(self.added.get(&(node, toward)).into_iter().flatten());
+        Ok(steps)
+    }
+
+    /// The caps that the user set, and the work budget that every query has.
+    pub(super) fn caps(&self) -> Caps {
+        let defaults = Caps { max_work_units: Some(DEFAULT_MAX_WORK_UNITS), ..Caps::default() };
+        self.index.config().retrieval.graph.caps.or(defaults)
+    }
+
+    pub(super) fn scoring(&self) -> Scoring {
+        let weights = self.index.config().retrieval.impact.edge_weights;
+        Scoring::new([weights.call, weights.usage, weights.import, weights.export, weights.dataflow])
+    }
+
+    /// What the build left out of the graph, as far as it bears on a walk over these edges.
+    pub(super) fn build_truncation(&self, types: &[EdgeType], follows_ambiguous: bool) -> Vec<Truncation> {
+        let bears = |record: &&Truncation| match (record.scope.as_str(), record.cap.as_str()) {
+            ("graph", "maxCandidates") => follows_ambiguous && types.contains(&EdgeType::Call),
+            (scope, _) => scope == "graph",
+        };
+        self.build.state().truncation.iter().filter(bears).cloned().collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! Names as people type them: `save`, `Store.save`, `db.py#Store.save`, `app.db.Store.save`.
+
+use super::{Found, Network, ambiguous, likeness, not_found};
+use crate::graph::NodeId;
+use crate::ir::FileId;
+use crate::{Error, Result};
+
+/// Whether `typed` is the symbol or its last parts, whatever `~2` tells it from a namesake.
+fn ends_with_parts(symbol: &str, typed: &str) -> bool {
+    let is_ordinal = |(_, ordinal): &(&str, &str)| ordinal.parse::<u32>().is_ok();
+    let plain = symbol.rsplit_once('~').filter(is_ordinal).map_or(symbol, |(plain, _)| plain);
+    let ends = |symbol: &str| symbol.strip_suffix(typed).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    ends(symbol) || ends(plain)
+}
+
+impl Network<'_> {
+    pub(super) fn find_symbol(&self, typed: &str) -> Result<NodeId> {
+        match self.find_named(typed)? {
+            Found::Chunk(node) => Ok(node),
+            Found::File(file) => Ok(NodeId(self.graph.file(file)?.nodes.start)),
+        }
+    }
+
+    pub(super) fn find_named(&self, typed: &str) -> Result<Found> {
+        let in_file = self.split_file(typed)?;
+        let name = in_file.map_or(typed, |(_, name)| name);
+        let name = name.strip_suffix("()").unwrap_or(name).replace("::", ".");
+        let among: Vec<NodeId> = match in_file {
+            Some((file, _)) => self.graph.nodes_in(file)?.collect(),
+            None => self.graph.node_ids().collect(),
+        };
+        let mut nodes = self.named(&among, &name, in_file.is_some())?;
+        if nodes.is_empty() && in_file.is_none() {
+            nodes = self.qualified(&name)?;
+        }
+        match nodes.as_slice() {
+            [node] => Ok(Found::Chunk(*node)),
+            [] if in_file.is_none() && !self.files_called(typed)?.is_empty() => self.find_file(typed).map(Found::File),
+            [] => Err(self.why_no_symbol(typed, &name, &among)?),
+            _ => Err(ambiguous(typed, &nodes.iter().map(|&node| self.candidate(node)).collect::<Result<Vec<_>>>()?)),
+        }
+    }
+
+    /// Splits `file#name`, `file::name` and `file:name`.
+    fn split_file<'a>(&self, typed: &'a str) -> Result<Option<(FileId, &'a str)>> {
+        let splits = ["#", "::", ":"].into_iter().flat_map(|separator| typed.match_indices(separator));
+        for (path, name) in splits.map(|(at, separator)| (&typed[..at], &typed[at + separator.len()..])) {
+            for path in [path.replace("%23", "#").replace("%25", "%"), path.to_owned()] {
+                if let Some(file) = self.file_at(&path)? {
+                    return Ok(Some((file, name)));
+                }
+                if let [file] = self.files_called(&path)?.as_slice() {
+                    return Ok(Some((*file, name)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn named(&self, among: &[NodeId], name: &str, is_in_one_file: bool) -> Result<Vec<NodeId>> {
+        let (mut exact, mut ending) = (Vec::new(), Vec::new());
+        for &id in among {
+            let symbol = self.graph.name(self.graph.node(id)?.symbol)?;
+            exact.extend((symbol == name).then_some(id));
+            ending.extend(ends_with_parts(symbol, name).then_some(id));
+        }
+        Ok(if !exact.is_empty() && (is_in_one_file || name.contains('.')) { exact } else { ending })
+    }
+
+    /// Reads the start of `name` as the end of a module's name.
+    fn qualified(&self, name: &str) -> Result<Vec<NodeId>> {
+        let mut nodes = Vec::new();
+        for file in self.graph.file_ids() {
+            let module = self.graph.name(self.graph.file(file)?.importable_name)?.replace('/', ".");
+            for (at, _) in name.match_indices('.').filter(|&(at, _)| ends_with_parts(&module, &name[..at])) {
+                for id in self.graph.nodes_in(file)? {
+                    nodes.extend((self.graph.name(self.graph.node(id)?.symbol)? == &name[at + 1..]).then_some(id));
+                }
+            }
+        }
+        Ok(nodes)
+    }
+
+    fn candidate(&self, id: NodeId) -> Result<String> {
+        let node = self.graph.node(id)?;
+        Ok(format!("{}  ({}, line {})", self.graph.symbol_id(id)?, node.kind, node.name_line))
+    }
+
+    fn why_no_symbol(&self, typed: &str, name: &str, among: &[NodeId]) -> Result<Error> {
+        if let Some(error) = self.why_not_indexed(typed.split('#').next().unwrap_or(typed))?
+            && self.split_file(typed)?.is_none()
+        {
+            return Ok(error);
+        }
+        let name = name.split_once('#').map_or(name, |(_, symbol)| symbol);
+        let mut scored = self.files_like(typed)?;
+        for &id in among {
+            let node = self.graph.node(id)?;
+            let known = self.graph.name(if name.contains('.') { node.symbol } else { node.name })?;
+            if let Some(likeness) = likeness(name, known) {
+                scored.push((likeness, self.graph.symbol_id(id)?));
+            }
+        }
+        Ok(not_found("symbol or file", typed, scored))
+    }
+}

@@ -1,0 +1,74 @@
+//! An impact report for people.
+
+mod text;
+
+use rustc_hash::FxHashSet;
+
+use super::notes;
+use super::style::counted;
+use crate::{Direction, ImpactPath, ImpactReport};
+
+pub(crate) use text::text;
+
+const FLAGS: &[&str] = &["maxDepth", "maxImpacted", "maxPaths", "maxPathsPerImpacted"];
+
+/// One for each impacted chunk, best first.
+fn best_paths(report: &ImpactReport) -> Vec<&ImpactPath> {
+    let mut seen = FxHashSet::default();
+    report.paths.iter().filter(|path| seen.insert(&path.impacted.place.symbol_id)).collect()
+}
+
+/// The answer in one sentence, given what to call the seeds.
+fn headline(report: &ImpactReport, seeds: &str) -> String {
+    let summary = &report.summary;
+    let depth = report.request.max_depth.unwrap_or_default() as usize;
+    let (verb, nothing) = match report.request.direction {
+        Direction::Downstream => ("reaches", format!("Nothing is known to depend on {seeds}.")),
+        Direction::Upstream => ("depends on", format!("{seeds} is not known to depend on anything in the repo.")),
+        Direction::Both => ("is linked to", format!("Nothing is known to be linked to {seeds}.")),
+    };
+    if summary.impacted_symbols == 0 && report.truncation.is_empty() {
+        return nothing;
+    }
+    let (symbols, files) = (counted(summary.impacted_symbols, "symbol"), counted(summary.impacted_files, "file"));
+    let at_least = if summary.is_lower_bound { "at least " } else { "" };
+    let mut details = vec![format!("within {}", counted(depth, "hop"))];
+    details.extend(
+        (summary.direct_symbols < summary.impacted_symbols).then(|| format!("{} directly", summary.direct_symbols)),
+    );
+    details.extend((summary.test_symbols > 0).then(|| format!("{} in tests", summary.test_symbols)));
+    format!("{seeds} {verb} {at_least}{symbols} in {files} ({}).", details.join(", "))
+}
+
+/// What keeps the answer from being whole. `shows_every_path` is false where each chunk has only its best.
+fn caveats(report: &ImpactReport, shows_every_path: bool) -> Vec<String> {
+    let (summary, dropped) = (&report.summary, report.stats.dropped_edges);
+    let has_room_for_all = summary.reported_symbols
+        >= summary.impacted_symbols.min(report.request.max_impacted.unwrap_or_default() as usize);
+    let is_felt = |record: &&crate::Truncation| match (record.scope.as_str(), record.cap.as_str()) {
+        ("impact", "maxPathsPerImpacted") => shows_every_path,
+        ("impact", "maxPaths") => shows_every_path || !has_room_for_all,
+        _ => true,
+    };
+    let mut caveats: Vec<_> =
+        report.truncation.iter().filter(is_felt).map(|record| notes::truncation(record, FLAGS)).collect();
+    let namesakes = summary.unresolved_calls + summary.ambiguous_calls;
+    if namesakes > 0 && report.unresolved_candidates.is_none() && report.request.direction != Direction::Upstream {
+        let calls = counted(namesakes, "call");
+        caveats.push(format!(
+            "{calls} of the same name could not be resolved; --include-unresolved-candidates lists them."
+        ));
+    }
+    if dropped.ambiguous > 0 {
+        let edges = counted(dropped.ambiguous as usize, "ambiguous edge");
+        caveats.push(format!("The walk passed over {edges}; --loose follows them."));
+    }
+    if dropped.unresolved > 0 && report.request.direction == Direction::Upstream {
+        caveats.push(format!("The walk met {} with no known target.", counted(dropped.unresolved as usize, "site")));
+    }
+    if summary.files_not_analysed > 0 {
+        let files = counted(summary.files_not_analysed, "source file");
+        caveats.push(format!("The index lacks all or part of {files}; `pairofcleats index status` says why."));
+    }
+    caveats
+}
