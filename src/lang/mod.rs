@@ -2,6 +2,7 @@
 //! members are found.
 
 mod python;
+mod syntax;
 mod test_paths;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,251 @@
+//! Syntax trees for the front ends that parse with tree-sitter.
+//!
+//! Each step through tree-sitter's own tree is a foreign call that searches hidden nodes. So the
+//! tree is copied once, without recursion, into a flat vector, and comments are left out.
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+
+use tree_sitter::{Language, ParseOptions, ParseState, Parser};
+
+use super::Refusal;
+use crate::ir::{LineIndex, Span};
+
+/// A chain of operators or calls is as deep as it is long, and generated code has long ones.
+const MAX_DEPTH: usize = 10_000;
+
+/// The parser reports once in 100 steps, and real code takes about one step a byte. Counting steps
+/// rather than time keeps a refusal the same on every machine.
+const BYTES_PER_REPORT: usize = 10;
+const FREE_REPORTS: usize = 1_000;
+
+const ERROR: &str = "ERROR";
+
+thread_local! {
+    static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
+}
+
+/// Meant for a `static LazyLock`.
+pub(super) struct Grammar {
+    language: Language,
+    kinds: Vec<(Box<str>, bool)>,
+    fields: Vec<Box<str>>,
+}
+
+pub(super) struct Tree<'a> {
+    grammar: &'static Grammar,
+    text: &'a str,
+    /// Each node is followed by its descendants.
+    nodes: Vec<Stored>,
+    /// The first syntax error, for the user.
+    pub error: Option<String>,
+}
+
+struct Stored {
+    kind: u16,
+    field: u16,
+    span: Span,
+    /// The index after its last descendant.
+    end: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a> {
+    tree: &'a Tree<'a>,
+    index: u32,
+}
+
+impl Grammar {
+    pub(super) fn new(language: impl Into<Language>) -> Self {
+        let language = language.into();
+        let kind = |id| (language.node_kind_for_id(id).unwrap_or_default().into(), language.node_kind_is_named(id));
+        let field = |id| language.field_name_for_id(id).unwrap_or_default().into();
+        let kinds = (0..language.node_kind_count() as u16).map(kind).collect();
+        let fields = (0..=language.field_count() as u16).map(field).collect();
+        Self { language, kinds, fields }
+    }
+
+    /// Of a merge conflict, the first side is kept.
+    pub(super) fn parse<'a>(&'static self, text: &'a str) -> Result<Tree<'a>, Refusal> {
+        let bytes = text.as_bytes();
+        // Grammars end a line comment only at `\n`.
+        let has_lone_returns = memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'));
+        let mended = has_lone_returns.then(|| text.replace("\r\n", " \n").replace('\r', "\n"));
+        let bytes = mended.as_ref().map_or(bytes, String::as_bytes);
+        let mut parsed = self.run_parser(bytes)?;
+        let error = first_error(&parsed).map(|at| format!("syntax error on line {}", LineIndex::new(text).line(at)));
+        if let Some(resolved) = error.as_ref().and_then(|_| without_conflicts(bytes)) {
+            parsed = self.run_parser(&resolved)?;
+        }
+        Ok(Tree { grammar: self, text, nodes: flatten(&parsed, text)?, error })
+    }
+
+    fn run_parser(&self, bytes: &[u8]) -> Result<tree_sitter::Tree, Refusal> {
+        let mut reports = 0..FREE_REPORTS + bytes.len() / BYTES_PER_REPORT;
+        let mut count = |_: &ParseState| reports.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()));
+        let mut read = |offset: usize, _| bytes.get(offset..).unwrap_or_default();
+        let parsed = PARSER.with_borrow_mut(|parser| {
+            parser.set_language(&self.language).expect("the grammar fits this version of tree-sitter");
+            parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut count)))
+        });
+        parsed.ok_or_else(|| Refusal("it takes far more steps to parse than real code does".to_owned()))
+    }
+}
+
+fn first_error(parsed: &tree_sitter::Tree) -> Option<u32> {
+    let mut node = Some(parsed.root_node()).filter(|root| root.has_error())?;
+    let mut cursor = parsed.walk();
+    for _ in 0..MAX_DEPTH {
+        let Some(inner) = node.children(&mut cursor).find(|child| child.has_error()) else { break };
+        node = inner;
+    }
+    Some(node.start_byte() as u32)
+}
+
+/// Blanks out merge markers and every side but the first, byte for byte so that positions hold.
+fn without_conflicts(bytes: &[u8]) -> Option<Vec<u8>> {
+    memchr::memmem::find(bytes, b"<<<<<<<")?;
+    let mut resolved = bytes.to_vec();
+    let (mut is_in_conflict, mut is_later_side) = (false, false);
+    for line in resolved.split_mut(|&byte| byte == b'\n') {
+        let (opens, closes) = (line.starts_with(b"<<<<<<<"), line.starts_with(b">>>>>>>"));
+        is_in_conflict |= opens;
+        is_later_side |= is_in_conflict && (line.starts_with(b"=======") || line.starts_with(b"|||||||"));
+        if opens || closes || is_later_side {
+            line.fill(b' ');
+        }
+        if closes {
+            (is_in_conflict, is_later_side) = (false, false);
+        }
+    }
+    Some(resolved)
+}
+
+fn flatten(parsed: &tree_sitter::Tree, text: &str) -> Result<Vec<Stored>, Refusal> {
+    let mut nodes = Vec::with_capacity(parsed.root_node().descendant_count());
+    let mut open = Vec::new();
+    let mut cursor = parsed.walk();
+    loop {
+        let node = cursor.node();
+        if !node.is_extra() || node.is_error() {
+            let [start, end] = [node.start_byte(), node.end_byte()].map(|at| text.floor_char_boundary(at) as u32);
+            let (index, field) = (nodes.len(), cursor.field_id().map_or(0, |field| field.get()));
+            nodes.push(Stored { kind: node.kind_id(), field, span: Span::new(start, end), end: index as u32 + 1 });
+            if cursor.goto_first_child() {
+                open.push(index);
+                if open.len() > MAX_DEPTH {
+                    return Err(Refusal(format!("its syntax nests more than {MAX_DEPTH} deep")));
+                }
+                continue;
+            }
+        }
+        while !cursor.goto_next_sibling() {
+            let Some(parent) = open.pop() else { return Ok(nodes) };
+            nodes[parent].end = nodes.len() as u32;
+            cursor.goto_parent();
+        }
+    }
+}
+
+impl Tree<'_> {
+    pub(super) fn root(&self) -> Node<'_> {
+        Node { tree: self, index: 0 }
+    }
+}
+
+impl<'a> Node<'a> {
+    fn stored(self) -> &'a Stored {
+        &self.tree.nodes[self.index as usize]
+    }
+
+    /// The grammar's name for it, which for a token is its text. What could not be parsed is an
+    /// `ERROR`, which may stand anywhere and holds whatever was understood.
+    pub(super) fn kind(self) -> &'static str {
+        self.tree.grammar.kinds.get(usize::from(self.stored().kind)).map_or(ERROR, |kind| &kind.0)
+    }
+
+    pub(super) fn is_error(self) -> bool {
+        self.kind() == ERROR
+    }
+
+    /// Whether it is more than a keyword or punctuation.
+    pub(super) fn is_named(self) -> bool {
+        self.tree.grammar.kinds.get(usize::from(self.stored().kind)).is_none_or(|kind| kind.1)
+    }
+
+    /// Empty for a node that the parser made up to get past an error.
+    pub(super) fn span(self) -> Span {
+        self.stored().span
+    }
+
+    pub(super) fn text(self) -> &'a str {
+        self.span().of(self.tree.text)
+    }
+
+    /// Its children, with keywords and punctuation.
+    pub(super) fn parts(self) -> impl Iterator<Item = Self> + Clone {
+        let end = self.stored().end;
+        let at = move |index| (index < end).then_some(Self { index, ..self });
+        std::iter::successors(at(self.index + 1), move |part| at(part.stored().end))
+    }
+
+    /// Its named children.
+    pub(super) fn children(self) -> impl Iterator<Item = Self> + Clone {
+        self.parts().filter(|part| part.is_named())
+    }
+
+    /// Its first child, or token, of a kind.
+    pub(super) fn child(self, kind: &str) -> Option<Self> {
+        self.parts().find(|part| part.kind() == kind)
+    }
+
+    pub(super) fn fields(self, name: &str) -> impl Iterator<Item = Self> + Clone {
+        self.parts().filter(move |part| *self.tree.grammar.fields[usize::from(part.stored().field)] == *name)
+    }
+
+    pub(super) fn field(self, name: &str) -> Option<Self> {
+        self.fields(name).next()
+    }
+
+    /// Everything inside it, in order.
+    pub(super) fn descendants(self) -> impl Iterator<Item = Self> + Clone {
+        (self.index + 1..self.stored().end).map(move |index| Self { index, ..self })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::LazyLock;
+
+    use super::*;
+
+    static JAVA: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_java_orchard::LANGUAGE));
+
+    fn class_names(tree: &Tree<'_>) -> Vec<String> {
+        tree.root().children().filter_map(|class| Some(class.field("name")?.text().to_owned())).collect()
+    }
+
+    #[test]
+    fn comments_are_left_out_however_lines_end() {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = format!("// one{end}class A {{}} /* two */ class B {{}}");
+            let tree = JAVA.parse(&text).unwrap();
+            assert_eq!((tree.root().children().count(), &tree.error), (2, &None));
+            assert_eq!(class_names(&tree), ["A", "B"]);
+        }
+    }
+
+    #[test]
+    fn a_conflict_keeps_its_first_side() {
+        let tree = JAVA.parse("<<<<<<< ours\nclass A {}\n=======\nclass B {\n>>>>>>> theirs\nclass C {}").unwrap();
+        assert_eq!(class_names(&tree), ["A", "C"]);
+        assert_eq!(tree.error.as_deref(), Some("syntax error on line 1"));
+    }
+
+    #[test]
+    fn absurd_nesting_is_refused() {
+        let text = format!("class A {{ int x = {}1{}; }}", "(".repeat(50_000), ")".repeat(50_000));
+        assert!(JAVA.parse(&text).is_err());
+        assert!(JAVA.parse("class A {}").is_ok_and(|tree| tree.error.is_none()));
+    }
+}
