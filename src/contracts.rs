@@ -28,6 +28,8 @@ fn registry() -> Vec<(&'static str, Value)> {
         ("risk_findings", output_schema::<rows::RiskFindingRow>()),
         ("risk_flows", output_schema::<rows::RiskFlowRow>()),
         ("risk_interprocedural_stats", output_schema::<rows::RiskStats>()),
+        ("risk_list", output_schema::<crate::FindingsReport>()),
+        ("risk_rules", output_schema::<crate::query::findings::RulesReport>()),
         ("risk_summaries", output_schema::<rows::RiskSummaryRow>()),
     ]
 }

@@ -8,8 +8,10 @@ mod export;
 mod impact;
 mod output;
 mod progress;
+mod risk;
 mod seeds;
 mod status;
+mod validate;
 
 use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -46,6 +48,9 @@ enum Command {
     #[command(subcommand)]
     Index(IndexCommand),
     Impact(Box<impact::Impact>),
+    /// Find and explain flows from untrusted data to dangerous calls
+    #[command(subcommand)]
+    Risk(risk::RiskCommand),
     /// Show the settings in force
     #[command(subcommand)]
     Config(ConfigCommand),
@@ -57,6 +62,7 @@ enum IndexCommand {
     Build(build::Build),
     Status(status::Status),
     Export(export::Export),
+    Validate(validate::Validate),
 }
 
 #[derive(Subcommand)]
@@ -71,6 +77,8 @@ impl Command {
             Self::Index(IndexCommand::Status(command)) => command.run(context),
             Self::Index(IndexCommand::Export(command)) => command.run(context),
             Self::Impact(command) => command.run(context),
+            Self::Index(IndexCommand::Validate(command)) => command.run(context),
+            Self::Risk(command) => command.run(context),
             Self::Config(ConfigCommand::Show(command)) => command.run(context),
             Self::Completions(command) => command.run(),
         }
@@ -83,6 +91,8 @@ enum Outcome {
     Done = 0,
     /// The answer is no: there are findings, or faults.
     No = 1,
+    /// A gate found nothing, but the analysis was incomplete.
+    Incomplete = 3,
 }
 
 /// The whole of the `pairofcleats` binary. It is not part of the library's API.

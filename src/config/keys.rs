@@ -187,6 +187,15 @@ impl Glob {
     pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// A path that the globs select is "ignored" by the result.
+    pub(crate) fn matcher(globs: &[Self]) -> ignore::gitignore::Gitignore {
+        let mut builder = ignore::gitignore::GitignoreBuilder::new(".");
+        for glob in globs {
+            builder.add_line(None, glob.as_str()).expect("a glob is checked when it is made");
+        }
+        builder.build().expect("a glob is checked when it is made")
+    }
 }
 
 impl TryFrom<String> for Glob {

@@ -25,8 +25,8 @@ pub(super) fn walk<C: Classifier>(
         settings,
         tracked,
         classifier,
-        include: glob_matcher(&settings.include),
-        exclude: glob_matcher(&settings.exclude),
+        include: Glob::matcher(&settings.include),
+        exclude: Glob::matcher(&settings.exclude),
         found: Mutex::new(Discovery { files: Vec::new(), other_languages: BTreeMap::new(), warnings: Vec::new() }),
     };
     rayon::scope(|scope| walk.visit(scope, root, Folder::default()));
@@ -192,12 +192,4 @@ fn list(location: &Path, prefix: &str) -> io::Result<Vec<Entry>> {
         Ok(Entry { path, name_start: prefix.len(), kind: handle.file_type()?, handle })
     });
     entries.collect()
-}
-
-fn glob_matcher(globs: &[Glob]) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(".");
-    for glob in globs {
-        builder.add_line(None, glob.as_str()).expect("globs are checked when the config is read");
-    }
-    builder.build().expect("globs are checked when the config is read")
 }

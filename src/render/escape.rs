@@ -21,6 +21,16 @@ pub(crate) fn terminal(text: &str) -> String {
     shown
 }
 
+/// Like [`terminal`], for a line whose columns must stay where they are. A tab is left to the caller.
+pub(crate) fn one_for_one(character: char) -> char {
+    if character != '\t' && is_hidden(character) { char::REPLACEMENT_CHARACTER } else { character }
+}
+
+/// The text of an HTML element, or the inside of a quoted attribute.
+pub(crate) fn html(text: &str) -> String {
+    terminal(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
 fn longest_backtick_run(text: &str) -> usize {
     text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
 }

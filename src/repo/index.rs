@@ -111,6 +111,10 @@ impl Index {
         &self.checkout.config
     }
 
+    pub(crate) fn rules(&self) -> Result<Rules> {
+        self.checkout.rules()
+    }
+
     pub(crate) fn mode(&self) -> Mode {
         self.checkout.mode
     }

@@ -1,6 +1,7 @@
 //! The library's front door: a repo, and its opened index.
 
 mod index;
+mod validate;
 
 use std::fmt;
 use std::path::{Component, Path, PathBuf};

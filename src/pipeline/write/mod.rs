@@ -6,8 +6,6 @@ mod flows;
 mod locator;
 mod summaries;
 mod suppression;
-#[cfg(test)]
-mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

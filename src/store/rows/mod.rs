@@ -16,6 +16,7 @@ use crate::ir::{LineIndex, Position, Span};
 pub(crate) use code::*;
 pub(crate) use risk::*;
 pub(crate) use state::*;
+pub use witness::FlowStepKind;
 pub(crate) use witness::*;
 
 /// The most that one row may hold, with its line ending.
@@ -65,11 +66,15 @@ impl JsonSchema for SchemaVersion {
 /// Lines and columns count from 1, columns in code points.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Region {
+#[non_exhaustive]
+pub struct Region {
+    /// The first line.
     #[schemars(range(min = 1))]
     pub start_line: u32,
+    /// The column of the first character.
     #[schemars(range(min = 1))]
     pub start_col: u32,
+    /// The last line.
     #[schemars(range(min = 1))]
     pub end_line: u32,
     /// The column after the last character.

@@ -37,17 +37,28 @@ pub(crate) struct FlowStep {
     pub message: String,
 }
 
+/// What happens to the data at one point of a flow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum FlowStepKind {
+#[non_exhaustive]
+pub enum FlowStepKind {
+    /// It enters.
     Source,
+    /// It is stored in a variable or a field.
     Assignment,
+    /// A call outside the repo hands it on.
     Propagation,
+    /// A sanitizer weakens the flow.
     Sanitizer,
+    /// It is an argument.
     Call,
+    /// A parameter receives it.
     Parameter,
+    /// It comes back from a call.
     Return,
+    /// It passes through a global, a field or a captured variable.
     Shared,
+    /// It does harm.
     Sink,
 }
 
@@ -72,7 +83,7 @@ impl Row for WitnessRow {
     }
 }
 
-/// A line of source that a finding or a witness points at.
+/// A line of source at or near a place that a finding or a witness points at.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ExcerptRow {
     pub file: String,
@@ -84,8 +95,9 @@ pub(crate) struct ExcerptRow {
 impl ExcerptRow {
     const MAX_BYTES: usize = 2000;
     const MAX_LINES: u32 = 5;
+    const CONTEXT_LINES: u32 = 2;
 
-    /// The first lines of a region.
+    /// The first lines of a region, and a few around them.
     pub(crate) fn of_region(file: &str, lines: &LineIndex<'_>, region: Region) -> impl Iterator<Item = Self> {
         Self::lines_of(region).filter_map(move |line| {
             let text = lines.line_text(line)?;
@@ -98,7 +110,8 @@ impl ExcerptRow {
     }
 
     pub(crate) fn lines_of(region: Region) -> RangeInclusive<u32> {
-        region.start_line..=region.end_line.min(region.start_line.saturating_add(Self::MAX_LINES - 1))
+        let last = region.end_line.min(region.start_line.saturating_add(Self::MAX_LINES - 1));
+        region.start_line.saturating_sub(Self::CONTEXT_LINES).max(1)..=last.saturating_add(Self::CONTEXT_LINES)
     }
 }
 

@@ -1,0 +1,22 @@
+//! The `risk` commands.
+
+mod list;
+mod rules;
+
+use super::{Context, Outcome};
+use crate::Result;
+
+#[derive(clap::Subcommand)]
+pub(super) enum RiskCommand {
+    List(list::List),
+    Rules(rules::Rules),
+}
+
+impl RiskCommand {
+    pub(super) fn run(self, context: &Context) -> Result<Outcome> {
+        match self {
+            Self::List(command) => command.run(context),
+            Self::Rules(command) => command.run(context),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Findings for a pull request's comment or a job's summary. Text from the repo appears only as code.
+
+use super::{FILES_NAMED, caveats, flow_notes, gaps, headline, listed, main_steps, other_sources, remarks};
+use crate::query::findings::short_id;
+use crate::render::escape::{self, code_block, code_cell, code_span};
+use crate::{Finding, FindingsReport};
+
+/// A comment holds 65,536 characters, and a workflow may add some of its own.
+const MAX_BYTES: usize = 60_000;
+/// Kept back for the sentence that says what was cut.
+const RESERVED_BYTES: usize = 300;
+const MAX_NOTE_BYTES: usize = 400;
+
+const TABLE_HEAD: &str = "| Severity | Category | Sink | Source | Confidence |\n|---|---|---|---|--:|\n";
+
+pub(crate) fn list(report: &FindingsReport) -> String {
+    let mut text = format!("## {}\n\n{}", headline(report), notes(report));
+    if report.findings.is_empty() {
+        return text;
+    }
+    text.push_str(TABLE_HEAD);
+    let room = MAX_BYTES - RESERVED_BYTES;
+    let rows = append_while_it_fits(&mut text, report.findings.iter().map(row), room * 2 / 3);
+    text.push('\n');
+    let details = append_while_it_fits(&mut text, report.findings[..rows].iter().map(details), room);
+    let total = report.findings.len();
+    if details < total {
+        text.push_str(&format!(
+            "Cut to fit a comment: the table has the worst {rows} of {total} findings, and {details} have their steps. \
+             `pairofcleats risk list` shows all.\n"
+        ));
+    }
+    text
+}
+
+fn append_while_it_fits(text: &mut String, parts: impl Iterator<Item = String>, limit: usize) -> usize {
+    let mut count = 0;
+    for part in parts {
+        if text.len() + part.len() > limit {
+            break;
+        }
+        text.push_str(&part);
+        count += 1;
+    }
+    count
+}
+
+fn notes(report: &FindingsReport) -> String {
+    let short = |text: &str| code_span(&text[..text.floor_char_boundary(MAX_NOTE_BYTES)]);
+    let mut warnings = caveats(report);
+    let mut gaps = gaps(report).map(|(status, file, reason)| format!("{} is {status}: {}", short(file), short(reason)));
+    warnings.extend(gaps.by_ref().take(FILES_NAMED));
+    if let unnamed @ 1.. = gaps.count() {
+        warnings.push(format!("{unnamed} more files are skipped or partial; `pairofcleats index status` lists them."));
+    }
+    warnings.extend(report.warnings.iter().take(FILES_NAMED).map(|warning| short(warning)));
+    if let unnamed @ 1.. = report.warnings.len().saturating_sub(FILES_NAMED) {
+        warnings.push(format!("{unnamed} more warnings are in the log."));
+    }
+    let mut text = String::new();
+    if !warnings.is_empty() {
+        text = format!("> [!WARNING]\n> - {}\n\n", warnings.join("\n> - "));
+    }
+    text.extend(remarks(report).into_iter().map(|remark| remark + "\n\n"));
+    text
+}
+
+fn row(finding: &Finding) -> String {
+    let severity = finding.severity.as_str();
+    let severity = if finding.suppressed { format!("~~{severity}~~ suppressed") } else { format!("**{severity}**") };
+    let first = finding.flows.first().map(|flow| code_cell(&flow.source.at.place()));
+    let others = (finding.flows.len() + finding.omitted_flows).saturating_sub(1);
+    let source = first.and_then(|first| listed(vec![first], others)).unwrap_or_default();
+    let (category, sink) = (code_cell(&finding.category), code_cell(&finding.sink.at.place()));
+    format!("| {severity} | {category} | {sink} | {source} | {:.2} |\n", finding.confidence)
+}
+
+fn details(finding: &Finding) -> String {
+    let sink = &finding.sink.at;
+    let code = |text: &str| format!("<code>{}</code>", escape::html(text));
+    let summary = format!("{} in {}, at {}", code(&finding.category), code(sink.symbol()), code(&sink.place()));
+    let best = finding.flows.first();
+    let steps = best.map(main_steps).unwrap_or_default();
+    let lines = (1..)
+        .zip(&steps)
+        .map(|(number, step)| format!("{number}. {}: {}\n     {}\n", step.at.place(), step.message, step.at.text));
+    let code = if steps.is_empty() { sink.text.clone() } else { lines.collect() };
+
+    let mut notes = best.map(flow_notes).unwrap_or_default();
+    let (places, unnamed) = other_sources(finding);
+    let sources = listed(places.iter().map(|place| code_span(place)).collect(), unnamed);
+    notes.extend(sources.map(|sources| format!("also reached from {sources}")));
+    notes.extend(finding.suppression_reason.iter().map(|reason| format!("suppressed: {}", code_span(reason))));
+    notes.extend(finding.cwe.map(|cwe| format!("[CWE-{cwe}](https://cwe.mitre.org/data/definitions/{cwe}.html)")));
+    notes.push(format!("every step: `pairofcleats risk explain {}`", short_id(&finding.fingerprint)));
+    format!(
+        "<details><summary>{summary}</summary>\n\n{}\n- {}\n\n</details>\n\n",
+        code_block("text", &code),
+        notes.join("\n- ")
+    )
+}

@@ -1,0 +1,124 @@
+//! Findings for people and for other tools, and the sentences that those formats share.
+
+pub(crate) mod markdown;
+pub(crate) mod rules;
+pub(crate) mod sarif;
+mod snippet;
+pub(crate) mod text;
+
+use super::style::counted;
+use crate::risk::Category;
+use crate::{Finding, FindingsReport, Flow, FlowPoint, FlowStepKind, HiddenFindings};
+
+/// How many skipped or partial files a report names.
+const FILES_NAMED: usize = 10;
+
+fn category<'a>(categories: &'a [Category], id: &str) -> Option<&'a Category> {
+    categories.iter().find(|category| category.id == id)
+}
+
+pub(super) fn title<'a>(categories: &'a [Category], finding: &'a Finding) -> &'a str {
+    category(categories, &finding.category).and_then(|category| category.title.as_deref()).unwrap_or(&finding.category)
+}
+
+/// `3 findings: 1 critical, 2 high`.
+pub(super) fn headline(report: &FindingsReport) -> String {
+    let summary = &report.summary;
+    let is_new = summary.fixed.is_some() || summary.hidden.unchanged > 0;
+    let noun = if is_new { "new finding" } else { "finding" };
+    if summary.total == 0 {
+        return format!("No {noun}s in {}", counted(summary.files_analysed, "file"));
+    }
+    let mut parts: Vec<_> =
+        summary.by_severity.iter().rev().map(|(severity, count)| format!("{count} {}", severity.as_str())).collect();
+    if let suppressed @ 1.. = summary.total - summary.by_severity.values().sum::<usize>() {
+        parts.push(format!("{suppressed} suppressed"));
+    }
+    format!("{}: {}", counted(summary.total, noun), parts.join(", "))
+}
+
+/// What the reader should know before trusting the list. No sentence holds text from the repo.
+pub(super) fn caveats(report: &FindingsReport) -> Vec<String> {
+    let mut caveats: Vec<_> = report.incomplete.iter().map(|reason| format!("Incomplete: {reason}.")).collect();
+    if report.summary.files_analysed == 0 {
+        caveats.push("No file was analysed; `pairofcleats index status` says why.".to_owned());
+    } else if report.summary.sources == 0 {
+        let remedy =
+            "For a library or a command-line tool, add `library` or `local` to `indexing.riskRules.threatModels`";
+        caveats.push(format!("No source of untrusted data was recognized. {remedy}."));
+    }
+    if let cut @ 1.. = report.summary.total - report.findings.len() {
+        caveats.push(format!("`--max-findings` left out the last {cut}."));
+    }
+    caveats
+}
+
+/// What the request left out, with the way to see it.
+pub(super) fn remarks(report: &FindingsReport) -> Vec<String> {
+    let HiddenFindings { tests, suppressed, filtered, baseline, unchanged } = report.summary.hidden;
+    let hidden = [
+        (tests, "in tests (`--include-tests`)"),
+        (suppressed, "suppressed (`--include-suppressed`)"),
+        (filtered, "filtered out"),
+        (baseline, "in the baseline"),
+        (unchanged, "in unchanged code"),
+    ];
+    let hidden: Vec<_> =
+        hidden.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}")).collect();
+    let fixed = report.summary.fixed.filter(|&fixed| fixed > 0);
+    let remarks = [
+        (!hidden.is_empty()).then(|| format!("Not shown: {}.", hidden.join(", "))),
+        fixed.map(|fixed| format!("Gone since the baseline: {fixed}.")),
+    ];
+    remarks.into_iter().flatten().collect()
+}
+
+/// Each file that was not fully analysed, with its status and the reason.
+pub(super) fn gaps(report: &FindingsReport) -> impl Iterator<Item = (&'static str, &String, &String)> {
+    [("skipped", &report.skipped_files), ("partial", &report.partial_files)]
+        .into_iter()
+        .flat_map(|(status, files)| files.iter().map(move |(file, reason)| (status, file, reason)))
+}
+
+/// The two ends, and where the data changes hands. Assignments inside a function are left to `risk explain`.
+fn main_steps(flow: &Flow) -> Vec<&FlowPoint> {
+    let is_detail =
+        |kind| matches!(kind, FlowStepKind::Assignment | FlowStepKind::Propagation | FlowStepKind::Parameter);
+    flow.steps.iter().filter(|step| !is_detail(step.kind)).collect()
+}
+
+/// What weakens a flow, or is missing from it.
+pub(super) fn flow_notes(flow: &Flow) -> Vec<String> {
+    let notes = [
+        flow.is_conservative.then(|| "only a call path joins the two ends; no data was seen to flow".to_owned()),
+        (flow.sanitizer_barriers_hit > 0)
+            .then(|| format!("the data passes {}", counted(flow.sanitizer_barriers_hit as usize, "sanitizer"))),
+        (flow.omitted_steps > 0)
+            .then(|| format!("{} in the middle were not stored", counted(flow.omitted_steps, "step"))),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+/// The places of the first few sources after the best one, and how many others there are.
+fn other_sources(finding: &Finding) -> (Vec<String>, usize) {
+    const NAMED: usize = 3;
+    let mut places = Vec::new();
+    let mut unnamed = if finding.flows.is_empty() { 0 } else { finding.omitted_flows };
+    for place in finding.flows.iter().skip(1).map(|flow| flow.source.at.place()) {
+        match places.contains(&place) {
+            false if places.len() < NAMED => places.push(place),
+            false => unnamed += 1,
+            true => {}
+        }
+    }
+    (places, unnamed)
+}
+
+/// `a, b and 3 more`.
+fn listed(mut items: Vec<String>, unnamed: usize) -> Option<String> {
+    if unnamed > 0 {
+        items.push(format!("{unnamed} more"));
+    }
+    let last = items.pop()?;
+    Some(if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) })
+}

@@ -1,0 +1,87 @@
+//! Findings for a terminal.
+
+use annotate_snippets::{Group, Level, Renderer};
+use anstyle::{AnsiColor, Style};
+
+use super::snippet::{Mark, snippets};
+use super::{FILES_NAMED, caveats, flow_notes, gaps, headline, listed, main_steps, other_sources, remarks, title};
+use crate::query::findings::{Excerpts, short_id};
+use crate::render::escape;
+use crate::render::style::{CAUTION, DANGER, FAINT, STRONG, paint};
+use crate::risk::Category;
+use crate::{Finding, FindingsReport, FlowPoint, FlowStepKind, Severity};
+
+pub(crate) fn list(report: &FindingsReport) -> String {
+    let brief = |finding| brief(finding, &report.categories, &report.excerpts);
+    let mut blocks: Vec<String> = report.findings.iter().map(brief).collect();
+    let mut closing = vec![paint(STRONG, format_args!("{}.", headline(report)))];
+    closing.extend(caveats(report).iter().map(|caveat| paint(CAUTION, caveat)));
+    let mut gaps =
+        gaps(report).map(|(status, file, reason)| paint(CAUTION, format_args!("{status}  {file}: {reason}")));
+    closing.extend(gaps.by_ref().take(FILES_NAMED).map(|gap| format!("  {gap}")));
+    if let unnamed @ 1.. = gaps.count() {
+        closing.push(format!("  and {unnamed} more; `pairofcleats index status` lists them"));
+    }
+    closing.extend(remarks(report));
+    closing.extend(report.findings.first().map(|finding| {
+        paint(FAINT, format_args!("`pairofcleats risk explain {}` shows every step.", short_id(&finding.fingerprint)))
+    }));
+    blocks.push(closing.join("\n"));
+    blocks.join("\n\n")
+}
+
+/// The best flow's main steps.
+fn brief(finding: &Finding, categories: &[Category], excerpts: &Excerpts) -> String {
+    let best = finding.flows.first();
+    let steps = best.map(main_steps).unwrap_or_default();
+    let (places, unnamed) = other_sources(finding);
+    let mut notes = best.map(flow_notes).unwrap_or_default();
+    notes.extend(listed(places, unnamed).map(|sources| format!("also reached from {sources}")));
+    diagnostic(finding, categories, excerpts, &steps, notes)
+}
+
+fn diagnostic(
+    finding: &Finding,
+    categories: &[Category],
+    excerpts: &Excerpts,
+    steps: &[&FlowPoint],
+    mut notes: Vec<String>,
+) -> String {
+    let mut marks: Vec<Mark<'_>> = (1..).zip(steps).map(|(number, step)| mark(number, step)).collect();
+    if marks.is_empty() {
+        let label = "untrusted data arrives here, by a flow that a cap left out".to_owned();
+        marks.push(Mark { at: &finding.sink.at, label, is_primary: true });
+    }
+    notes.extend(finding.suppression_reason.as_deref().map(|reason| match reason {
+        "" => "suppressed, with no reason given".to_owned(),
+        reason => format!("suppressed: {reason}"),
+    }));
+    notes.extend(finding.is_test.then(|| "only tests reach it".to_owned()));
+    notes.push(facts(finding));
+    let sink = &finding.sink.at;
+    let heading = format!("{} in {}, at {}", title(categories, finding), sink.symbol(), sink.place());
+    let level = Level::ERROR.with_name(finding.severity.as_str());
+    let group = Group::with_title(level.primary_title(escape::terminal(&heading)))
+        .elements(snippets(excerpts, &marks))
+        .elements(notes.iter().map(|note| Level::NOTE.no_name().message(escape::terminal(note))));
+    Renderer::styled().error(colour(finding.severity)).render(&[group])
+}
+
+fn mark(number: usize, step: &FlowPoint) -> Mark<'_> {
+    let is_primary = matches!(step.kind, FlowStepKind::Source | FlowStepKind::Sink);
+    Mark { at: &step.at, label: format!("{number}. {}", step.message), is_primary }
+}
+
+fn facts(finding: &Finding) -> String {
+    let cwe = finding.cwe.map(|cwe| format!(" (CWE-{cwe})")).unwrap_or_default();
+    format!("{}{cwe}, confidence {:.2}, id {}", finding.category, finding.confidence, short_id(&finding.fingerprint))
+}
+
+fn colour(severity: Severity) -> Style {
+    match severity {
+        Severity::Critical => AnsiColor::Magenta.on_default().bold(),
+        Severity::High => DANGER,
+        Severity::Medium => CAUTION.bold(),
+        Severity::Low => AnsiColor::Cyan.on_default().bold(),
+    }
+}
