@@ -94,6 +94,7 @@ pub(crate) enum Visibility {
 #[derive(Debug, Clone, Default, PartialEq, Archive, Serialize, Deserialize)]
 pub(crate) struct Class {
     pub definition: Option<DefinitionId>,
+    pub role: ClassRole,
     pub type_parameters: Vec<VariableId>,
     /// Supertypes written as types: what an interface extends, what a class implements, and a
     /// generic base again with its arguments. Bases that are values belong to [`Op::Class`].
@@ -103,6 +104,20 @@ pub(crate) struct Class {
     pub call_signatures: Vec<Signature>,
     /// What any other key gives: an index signature.
     pub element_type: Option<TypeId>,
+}
+
+/// How a class stands to its supertypes, and to the classes that name it as one.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Archive, Serialize, Deserialize)]
+pub(crate) enum ClassRole {
+    /// Classes that name it inherit its members and may override them.
+    #[default]
+    Open,
+    /// Nothing overrides its methods. Its supertypes are embedded: they only lend it their members.
+    Closed,
+    /// Implemented by every closed class that has its methods.
+    ImplicitInterface,
+    /// No type of its own: its members belong to its first supertype, which another file may declare.
+    Extension,
 }
 
 /// A declared member. One that is only assigned is an [`Op::WriteField`].

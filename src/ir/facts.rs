@@ -21,6 +21,8 @@ pub(crate) struct FileFacts {
     pub exports: Vec<Export>,
     /// What importing the whole module yields, where the file can replace that (`module.exports`).
     pub module_value: Option<VariableId>,
+    /// What the file's package clause says.
+    pub package: Option<Name>,
     pub decorations: Vec<Decoration>,
     /// Why part of the file is missing from these facts, if any is.
     pub partial: Option<String>,

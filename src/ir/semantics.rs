@@ -21,6 +21,28 @@ pub(crate) trait ModuleResolver: Sync {
         None
     }
 
+    /// The key of the [`Located::Package`] that the file is part of. Such a package's members are its
+    /// files' exports, and those files see them without an import.
+    fn package_of(&self, _file: FileId) -> Option<String> {
+        None
+    }
+
+    /// Where several files of a package export one name, the nearest to the viewer wins, and a call
+    /// may also reach the others. Nothing means that the viewer never sees the file.
+    fn distance(&self, _viewer: FileId, _declarer: FileId) -> Option<u32> {
+        Some(0)
+    }
+
+    /// What a global name is when no package, star import or prelude has it.
+    fn implicit_import(&self, _file: FileId, _name: &str) -> Option<Located> {
+        None
+    }
+
+    /// The files that an importer of the whole package depends on, whichever names it uses.
+    fn files_run_by_import(&self, _package: &str) -> Vec<FileId> {
+        Vec::new()
+    }
+
     /// What an importer would call the file, which is how rules name the repo's own code.
     fn importable_name(&self, file: FileId) -> String;
 }
@@ -59,6 +81,10 @@ pub(crate) struct MemberRules {
     pub default_export: Option<&'static str>,
     /// Whether an import is only a mention, as a link in prose is.
     pub imports_are_usages: bool,
+    /// Whether arithmetic gives the type of its operands.
+    pub operators_keep_types: bool,
+    /// Whether a method of this name implements only the interfaces of its own package.
+    pub is_private_to_package: fn(&str) -> bool,
     pub builtins: BuiltinTypes,
     /// Members of every function that call or rebind it.
     pub function_members: &'static [(&'static str, FunctionMember)],
@@ -79,6 +105,8 @@ impl MemberRules {
         class_member: None,
         default_export: None,
         imports_are_usages: false,
+        operators_keep_types: false,
+        is_private_to_package: |_| false,
         builtins: BuiltinTypes { string: "", list: "", map: "", set: "", promise: "", iterable: "", object: "" },
         function_members: &[],
         intrinsics: &[],

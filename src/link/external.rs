@@ -88,6 +88,10 @@ impl GrowingNames {
         (depth <= MAX_EXTERNAL_DEPTH).then(|| ExternalName(self.nodes.intern(hash, matches, make)))
     }
 
+    pub(super) fn parent(&self, name: ExternalName) -> Option<ExternalName> {
+        self.nodes.get(name.0).parent
+    }
+
     pub(super) fn finish(self) -> ExternalNames {
         ExternalNames { nodes: self.nodes.into_items().map(|node| (node.parent, node.segment)).collect() }
     }

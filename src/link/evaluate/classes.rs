@@ -50,7 +50,8 @@ impl<'a> Evaluator<'a> {
 
     /// The method of that name that a class declares or inherits.
     pub(in crate::link) fn method(&mut self, class: ClassRef, name: Key<'_>) -> Option<FunctionRef> {
-        self.self_and_ancestors(class).find_map(|ancestor| {
+        let extensions = &self.world.extensions;
+        self.self_and_ancestors(class).flat_map(|class| extensions.parts(class, name.symbol)).find_map(|ancestor| {
             let declared = &self.world.member_entry(ancestor, name.symbol)?.declared;
             declared.iter().rev().find_map(|&(kind, _)| match kind {
                 MemberKind::Method(function) => Some(ancestor.file.with(function)),
@@ -66,7 +67,8 @@ impl<'a> Evaluator<'a> {
         let mut found: Option<Values> = None;
         // A value in a class's body hides those above it, but not what constructors put on the instance.
         let mut is_hidden = false;
-        for class in classes {
+        let extensions = &self.world.extensions;
+        for class in classes.flat_map(|class| extensions.parts(class, lookup.name.symbol)) {
             let Some(entry) = self.world.member_entry(class, lookup.name.symbol) else { continue };
             if !is_hidden && let Some(declared) = self.declared_member(class, entry, lookup) {
                 let is_typed_field = entry.declared.iter().any(|(kind, _)| matches!(kind, MemberKind::Field(_)));

@@ -53,6 +53,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn environment_in(&mut self, owner: Value, declarer: ClassRef) -> Environment {
         match owner {
             Value::Instance { class, environment, .. } if class == declarer => environment,
+            _ if self.world[declarer].role == ClassRole::Extension => self.environment_in_extension(owner, declarer),
             _ if self.world[declarer].type_parameters.is_empty() && self.world[declarer].definition.is_some() => {
                 Environment::EMPTY
             }

@@ -84,7 +84,7 @@ impl Evaluator<'_> {
             }
             (Input::Receiver, Receiver::Class(class)) => Value::Class(function.file.with(class)).into(),
             (_, Receiver::Instance(class) | Receiver::Class(class)) => {
-                Value::instance(function.file.with(class)).into()
+                Value::instance(self.world.extensions.whole(function.file.with(class))).into()
             }
             (_, Receiver::Dynamic | Receiver::None) => self.read(Cell::Receiver(function)).iter().copied().collect(),
         }

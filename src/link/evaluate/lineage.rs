@@ -29,6 +29,11 @@ impl<'a> Evaluator<'a> {
 
     pub(in crate::link) fn linearize(world: &'a World<'a>, cells: &'a Cells, class: ClassRef) -> Effects {
         let mut evaluator = Self::new(world, cells, class.file.with(FunctionId::TOP_LEVEL));
+        if world[class].role != ClassRole::Open {
+            let lineage = evaluator.embedded_types(class);
+            evaluator.replace(Cell::Lineage(class), lineage);
+            return evaluator.into_effects();
+        }
         let bases: Vec<Value> = evaluator.read(Cell::Bases(class)).iter().map(|held| held.value).collect();
         let mut chains: Vec<VecDeque<Value>> = bases.iter().map(|&base| evaluator.chain(base, class)).collect();
         chains.push(

@@ -27,7 +27,7 @@ impl<'a> Evaluator<'a> {
     pub(in crate::link) fn member(&mut self, owner: Held, name: Key<'_>) -> Values {
         let is_prototype = self.dialect.rules.prototype == Some(name.text);
         match owner.value {
-            Value::Module(module) => self.values_from(&self.world.member_origins(module, name)),
+            Value::Module(module) => self.values_from(&self.world.member_origins(self.function.file, module, name)),
             Value::External(parent) => self.world.external.member(parent, name).map(Value::External).into(),
             Value::Class(class) if is_prototype => Value::instance(class).into(),
             Value::Function { function, .. } if is_prototype => self.constructed_by(function).into(),
@@ -176,7 +176,7 @@ impl<'a> Evaluator<'a> {
         }
         let holder = match owner.value {
             Value::Module(module) => {
-                for origin in self.world.member_origins(module, name) {
+                for origin in self.world.member_origins(self.function.file, module, name) {
                     if let Origin::Variable(variable) = origin {
                         let is_foreign = variable.file != self.function.file;
                         self.write(Cell::Variable(variable), values.iter().map(|held| held.flowed_if(is_foreign)));

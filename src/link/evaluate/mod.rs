@@ -4,6 +4,7 @@ mod arguments;
 mod calls;
 mod classes;
 mod elements;
+mod extensions;
 mod generics;
 mod inputs;
 mod intrinsics;
@@ -21,6 +22,7 @@ use super::{Segment, SiteKind};
 use crate::ir::*;
 
 pub(super) use calls::{Callable, Callee};
+pub(super) use extensions::Extensions;
 
 pub(super) struct Evaluator<'a> {
     pub world: &'a World<'a>,
@@ -247,7 +249,8 @@ impl<'a> Evaluator<'a> {
             }
             Unary::Slice => self.slice(value),
             Unary::Key | Unary::TypeName => self.dialect.string.map(Value::instance).into(),
-            Unary::Not | Unary::Negate | Unary::ToNumber => Values::default(),
+            Unary::Negate | Unary::ToNumber => self.closed_operands(&[value]),
+            Unary::Not => Values::default(),
         }
     }
 
@@ -261,8 +264,10 @@ impl<'a> Evaluator<'a> {
                 self.values[left].iter().chain(results.iter().filter(is_wrapper_object)).copied().collect()
             }
             Binary::Add | Binary::BitOr | Binary::Remainder | Binary::Multiply | Binary::Divide => {
-                self.combine(operator, left, right)
+                let named = self.closed_operands(&[left, right]);
+                if named.is_empty() { self.combine(operator, left, right) } else { named }
             }
+            Binary::Subtract | Binary::Arithmetic => self.closed_operands(&[left, right]),
             _ => Values::default(),
         }
     }

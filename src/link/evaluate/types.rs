@@ -87,9 +87,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn declared_in(&self, namespace: Origin, name: InFile<Name>) -> Origins {
-        let (world, name) = (self.world, self.world.key(name));
+        let (world, viewer, name) = (self.world, name.file, self.world.key(name));
         match namespace {
-            Origin::Module(module) => world.member_origins(module, name),
+            Origin::Module(module) => world.member_origins(viewer, module, name),
             Origin::External(parent) => world.external.member(parent, name).map(Origin::External).into_iter().collect(),
             Origin::Variable(InFile { file, id }) => {
                 let members = world.files[file].type_meanings(id).iter().filter_map(|meaning| match meaning {

@@ -105,6 +105,7 @@ impl<'a> CallRecorder<'a> {
         if let Some((object, name)) = member {
             self.add_overrides(evaluator, object, name, &mut evidence);
         }
+        self.dispatch.variants.complete(evaluator.world, evaluator.function.file, &mut evidence.targets);
         if call.kind == CallKind::Protocol && evidence.targets.is_empty() {
             return;
         }

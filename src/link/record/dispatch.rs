@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::implicit::Implicit;
+use super::variants::Variants;
 use crate::ir::*;
 use crate::link::cells::{Cell, Cells, Holder};
 use crate::link::symbol::Symbol;
@@ -9,16 +11,25 @@ use crate::link::value::Value;
 use crate::link::world::World;
 
 pub(super) struct Dispatch<'a> {
-    world: &'a World<'a>,
+    pub world: &'a World<'a>,
     cells: &'a Cells,
-    descendants: FxHashMap<ClassRef, Vec<ClassRef>>,
+    pub descendants: FxHashMap<ClassRef, Vec<ClassRef>>,
+    pub implicit: Implicit,
+    pub variants: Variants,
     /// Methods by dialect and name. Those in tests come last, so that a cap cuts them first.
     methods: FxHashMap<(usize, Symbol), Vec<FunctionRef>>,
 }
 
 impl<'a> Dispatch<'a> {
     pub(super) fn new(world: &'a World<'a>, cells: &'a Cells) -> Self {
-        let mut dispatch = Self { world, cells, descendants: FxHashMap::default(), methods: FxHashMap::default() };
+        let mut dispatch = Self {
+            world,
+            cells,
+            implicit: Implicit::default(),
+            variants: Variants::new(world),
+            descendants: FxHashMap::default(),
+            methods: FxHashMap::default(),
+        };
         let mut files: Vec<FileId> = world.program.files.ids().collect();
         files.sort_by_key(|&file| world.program.files[file].is_test);
         for file in files {
@@ -35,6 +46,7 @@ impl<'a> Dispatch<'a> {
                 }
             }
         }
+        dispatch.implicit = dispatch.find_implicit();
         dispatch
     }
 
@@ -50,7 +62,7 @@ impl<'a> Dispatch<'a> {
         self.methods.get(&(self.world.files[caller].dialect, name)).map_or(&[], Vec::as_slice)
     }
 
-    fn declared(&self, class: ClassRef, name: Symbol) -> impl Iterator<Item = FunctionRef> + use<'a> {
+    pub(super) fn declared(&self, class: ClassRef, name: Symbol) -> impl Iterator<Item = FunctionRef> + use<'a> {
         let declared = self.world.member_entry(class, name).into_iter().flat_map(|entry| &entry.declared);
         declared.filter_map(move |(kind, _)| match kind {
             MemberKind::Method(function) | MemberKind::Getter(function) => Some(class.file.with(*function)),
@@ -62,6 +74,9 @@ impl<'a> Dispatch<'a> {
     pub(super) fn overridden(&self, class: ClassRef, name: Symbol) -> Vec<FunctionRef> {
         if self.world.dialect(class.file).rules.constructors.iter().any(|constructor| Symbol::of(constructor) == name) {
             return Vec::new();
+        }
+        if self.world[class].role != ClassRole::Open {
+            return self.implicitly_implemented(class, name);
         }
         let mut declarers: Vec<ClassRef> = Vec::new();
         for ancestor in self.ancestors(class).filter(|&ancestor| self.declared(ancestor, name).next().is_some()) {
@@ -75,6 +90,9 @@ impl<'a> Dispatch<'a> {
     /// What the name means for each subclass of `class`, and for each literal that implements it.
     /// With `is_super`, what it means above `class` in each subclass's order.
     pub(super) fn implementations(&self, class: ClassRef, name: Symbol, is_super: bool) -> Vec<FunctionRef> {
+        if self.world[class].role != ClassRole::Open {
+            return self.implicit_implementations(class, name);
+        }
         let mut found = Vec::new();
         let descendants = self.descendants.get(&class).map_or(&[][..], Vec::as_slice);
         for &descendant in descendants {

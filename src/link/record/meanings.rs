@@ -57,7 +57,7 @@ pub(super) fn variables_behind(evaluator: &Evaluator<'_>, at: ValueId) -> SmallV
                 Value::Module(module) => Some(module),
                 _ => None,
             });
-            modules.flat_map(|module| world.member_origins(module, world.key(file.with(name)))).collect()
+            modules.flat_map(|module| world.member_origins(file, module, world.key(file.with(name)))).collect()
         }
         _ => return SmallVec::new(),
     };

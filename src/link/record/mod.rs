@@ -2,8 +2,10 @@
 
 mod calls;
 mod dispatch;
+mod implicit;
 mod meanings;
 mod references;
+mod variants;
 
 use rayon::prelude::*;
 

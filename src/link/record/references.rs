@@ -195,6 +195,10 @@ impl<'a> References<'a> {
             {
                 definitions.push(module.with(DefinitionId::TOP_LEVEL));
             }
+            if let (Origin::Module(Module::Package(package)), ImportItem::Module) = (source, import.item) {
+                let files = self.world.files_run_by_import(self.file, package);
+                definitions.extend(files.into_iter().map(|file| file.with(DefinitionId::TOP_LEVEL)));
+            }
             definitions.into_iter().for_each(|definition| self.add(kind, from, span, definition, NAMED));
             let (status, confidence) = match (source, origins.is_empty()) {
                 (Origin::External(_), _) => (Status::External, NAMED),

@@ -3,6 +3,7 @@
 mod dialect;
 mod file;
 mod modules;
+mod packages;
 
 use std::ops::Index;
 
@@ -10,6 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::environment::Environments;
+use super::evaluate::Extensions;
 use super::external::GrowingNames;
 use super::interner::Interner;
 use super::symbol::{Key, Symbol};
@@ -28,6 +30,8 @@ pub(super) struct World<'a> {
     pub environments: Environments,
     /// Every name that anything writes to an object, so that lookups of the rest need no cells.
     pub written_names: FxHashSet<Symbol>,
+    pub extensions: Extensions,
+    package_index: packages::PackageIndex,
     dialects: Vec<Dialect<'a>>,
     packages: Interner<(usize, Located)>,
 }
@@ -50,10 +54,14 @@ impl<'a> World<'a> {
             files: files.into(),
             external,
             environments: Environments::default(),
+            extensions: Extensions::default(),
+            package_index: packages::PackageIndex::default(),
             dialects,
             packages: Interner::default(),
         };
+        world.index_packages();
         world.resolve_imports();
+        world.extensions = Extensions::find(&world);
         world
     }
 

@@ -41,7 +41,7 @@ impl World<'_> {
             self.origin_of(self.files[file].dialect, self.dialect(file).modules.resolve(file, specifier))
         });
         self.files.rows_mut().iter_mut().zip(sources).for_each(|(file, sources)| file.sources = sources);
-        let origins = self.for_each_import(|file, id, _| Trace::run(self, |trace| trace.import(file.with(id))));
+        let origins = self.for_each_import(|file, id, _| Trace::run(self, file, |trace| trace.import(file.with(id))));
         self.files.rows_mut().iter_mut().zip(origins).for_each(|(file, origins)| file.origins = origins);
     }
 
@@ -53,7 +53,7 @@ impl World<'_> {
         (0..self.program.files.len()).into_par_iter().map(FileId::from_index).map(of_file).collect()
     }
 
-    fn origin_of(&self, dialect: usize, located: Located) -> Origin {
+    pub(super) fn origin_of(&self, dialect: usize, located: Located) -> Origin {
         match located {
             Located::File(file) => Origin::Module(Module::File(file)),
             Located::External(name) => Origin::External(self.external.dotted(&name)),
@@ -80,19 +80,25 @@ impl World<'_> {
         file.is_assigned[variable.id] || !file.type_meanings(variable.id).is_empty()
     }
 
-    pub(in crate::link) fn member_origins(&self, module: Module, name: Key<'_>) -> Origins {
-        Trace::run(self, |trace| trace.member(module, name))
+    pub(in crate::link) fn member_origins(&self, viewer: FileId, module: Module, name: Key<'_>) -> Origins {
+        Trace::run(self, viewer, |trace| trace.member(module, name))
     }
 
-    /// A name that the file does not declare comes from a star import, the prelude or outside.
+    /// A name that the file does not declare comes from its package, a star import, the prelude or outside.
     pub(in crate::link) fn global_origins(&self, file: FileId, name: Key<'_>) -> Origins {
         let stars = &self.files[file].star_imports;
         let sees_stars = stars.iter().any(|&import| self.facts(file).imports[import].item == ImportItem::All);
-        let mut origins = if sees_stars { Trace::run(self, |trace| trace.stars(file, name)) } else { Origins::new() };
+        let mut origins = Trace::run(self, file, |trace| {
+            self.package_of(file).is_some_and(|package| trace.package(package, name))
+                || (sees_stars && trace.stars(file, name))
+        });
         if origins.is_empty() {
             let prelude = self.dialect(file).prelude;
             match self.files[prelude].exports.get(&name.symbol) {
                 Some(exports) => origins.extend(exports.iter().map(|it| Origin::Variable(prelude.with(it.variable)))),
+                None if let Some(located) = self.dialect(file).modules.implicit_import(file, name.text) => {
+                    origins.push(self.origin_of(self.files[file].dialect, located));
+                }
                 None => {
                     origins.push(Origin::External(self.external.root(name)));
                     origins.extend(self.behind_external_stars(file, name).filter(|_| sees_stars));
@@ -114,6 +120,7 @@ impl World<'_> {
 /// One search through re-exports. Each step returns whether it found anything.
 struct Trace<'a> {
     world: &'a World<'a>,
+    viewer: FileId,
     visited: SmallVec<[(FileId, Symbol); 8]>,
     /// Takes over when a long chain has filled `visited`.
     visited_later: FxHashSet<(FileId, Symbol)>,
@@ -121,9 +128,14 @@ struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
-    fn run(world: &'a World<'a>, search: impl FnOnce(&mut Self) -> bool) -> Origins {
-        let mut trace =
-            Self { world, visited: SmallVec::new(), visited_later: FxHashSet::default(), found: Origins::new() };
+    fn run(world: &'a World<'a>, viewer: FileId, search: impl FnOnce(&mut Self) -> bool) -> Origins {
+        let mut trace = Self {
+            world,
+            viewer,
+            visited: SmallVec::new(),
+            visited_later: FxHashSet::default(),
+            found: Origins::new(),
+        };
         search(&mut trace);
         trace.found
     }
@@ -173,8 +185,8 @@ impl<'a> Trace<'a> {
         let file = match module {
             Module::File(file) => file,
             Module::Package(package) => {
-                let (dialect, package) = world.packages.get(package);
-                return self.submodule(*dialect, package, name);
+                let (dialect, located) = world.packages.get(package);
+                return self.package(package, name) || self.submodule(*dialect, located, name);
             }
         };
         if self.export(file, name, |_| true) || self.submodule(world.files[file].dialect, &Located::File(file), name) {
@@ -184,6 +196,11 @@ impl<'a> Trace<'a> {
             return self.add(Origin::Module(module));
         }
         world.behind_external_stars(file, name).filter(|&origin| self.add(origin)).count() > 0
+    }
+
+    fn package(&mut self, package: u32, name: Key<'_>) -> bool {
+        let declarers = self.world.nearest_declarers(self.viewer, package, name.symbol);
+        declarers.into_iter().filter(|&file| self.export(file, name, |_| true)).count() > 0
     }
 
     fn submodule(&mut self, dialect: usize, package: &Located, name: Key<'_>) -> bool {
@@ -210,6 +227,7 @@ impl<'a> Trace<'a> {
         let is_passed_on = |visibility| matches!(visibility, Visibility::Public | Visibility::Incidental);
         file.star_imports.iter().rev().any(|&import| match file.sources[import] {
             Origin::Module(Module::File(source)) => self.export(source, name, is_passed_on),
+            Origin::Module(Module::Package(package)) => self.package(package, name),
             _ => false,
         })
     }

@@ -1,0 +1,139 @@
+//! Types that are put together from parts: extensions, which declare methods away from their type,
+//! and embedded types, which lend their members.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Evaluator;
+use crate::ir::*;
+use crate::link::cells::Cells;
+use crate::link::environment::Environment;
+use crate::link::limits::MAX_ANCESTORS;
+use crate::link::symbol::Symbol;
+use crate::link::value::{Value, Values};
+use crate::link::world::World;
+
+#[derive(Default)]
+pub(in crate::link) struct Extensions {
+    /// The extensions of a class that declare a name, nearest first.
+    declaring: FxHashMap<(ClassRef, Symbol), SmallVec<[ClassRef; 1]>>,
+    extended: FxHashMap<ClassRef, ClassRef>,
+}
+
+impl Extensions {
+    /// Only declarations say what is extended, so this needs no cells.
+    pub(in crate::link) fn find(world: &World<'_>) -> Self {
+        let cells = Cells::default();
+        let in_file = |file: FileId| {
+            let classes = world.facts(file).classes.iter().filter(|(_, class)| class.role == ClassRole::Extension);
+            let with_target = |(id, class): (ClassId, &Class)| {
+                let mut evaluator = Evaluator::new(world, &cells, file.with(FunctionId::TOP_LEVEL));
+                let targets = evaluator.values_of_type(file.with(*class.supertypes.first()?), Environment::EMPTY);
+                targets.iter().find_map(|held| match held.value {
+                    Value::Instance { class, .. } => Some((file.with(id), class)),
+                    _ => None,
+                })
+            };
+            classes.filter_map(with_target).collect::<Vec<_>>()
+        };
+        let pairs: Vec<(ClassRef, ClassRef)> =
+            (0..world.files.len()).into_par_iter().map(FileId::from_index).flat_map_iter(in_file).collect();
+        let mut extensions = Self { extended: pairs.iter().copied().collect(), ..Self::default() };
+        for (extension, nearest) in pairs {
+            for class in variants(world, extension.file, nearest) {
+                for member in &world[extension].members {
+                    let name = world.key(extension.file.with(member.name)).symbol;
+                    extensions.declaring.entry((class, name)).or_default().push(extension);
+                }
+            }
+        }
+        for ((class, _), declaring) in extensions.declaring.iter_mut().filter(|(_, declaring)| declaring.len() > 1) {
+            declaring.sort_by_key(|extension| world.distance(class.file, extension.file).unwrap_or(u32::MAX));
+        }
+        extensions
+    }
+
+    /// The class, then those of its extensions that declare the name.
+    pub(in crate::link) fn parts(
+        &self,
+        class: ClassRef,
+        name: Symbol,
+    ) -> impl Iterator<Item = ClassRef> + Clone + use<'_> {
+        std::iter::once(class).chain(self.declaring.get(&(class, name)).into_iter().flatten().copied())
+    }
+
+    /// The class that an extension adds to. Any other class is its own.
+    pub(in crate::link) fn whole(&self, class: ClassRef) -> ClassRef {
+        self.extended.get(&class).copied().unwrap_or(class)
+    }
+}
+
+/// A class, and those that other files of its package declare in its place for other platforms.
+fn variants(world: &World<'_>, viewer: FileId, class: ClassRef) -> SmallVec<[ClassRef; 1]> {
+    let mut found = SmallVec::from_buf([class]);
+    let (Some(package), Some(definition)) = (world.package_of(class.file), world[class].definition) else {
+        return found;
+    };
+    let name = world.name_of(class.file.with(definition)).symbol;
+    let is_variant = |&&file: &&FileId| file != class.file && world.distance(viewer, file).is_some();
+    for &file in world.declarers(package, name).iter().filter(|_| viewer != class.file).filter(is_variant) {
+        let tables = &world.files[file];
+        let meanings = tables.exports[&name].iter().flat_map(|export| tables.type_meanings(export.variable));
+        found.extend(meanings.filter_map(|meaning| match meaning {
+            TypeMeaning::Class(variant) => Some(file.with(*variant)),
+            _ => None,
+        }));
+    }
+    found
+}
+
+impl Evaluator<'_> {
+    /// The types that a class embeds, level by level, since the shallowest member of a name wins.
+    pub(super) fn embedded_types(&mut self, class: ClassRef) -> Values {
+        let mut found = vec![Value::Class(class)];
+        let mut next = 0;
+        while let Some(&outer) = found.get(next).filter(|_| found.len() <= MAX_ANCESTORS) {
+            next += 1;
+            let Value::Class(outer) = outer else { continue };
+            for &ty in &self.world[outer].supertypes {
+                self.steps = 0;
+                for held in self.values_of_type(outer.file.with(ty), Environment::EMPTY) {
+                    let inner = match held.value {
+                        Value::Instance { class, .. } => Some(Value::Class(class)),
+                        Value::External(instance) => self.world.external.parent(instance).map(Value::External),
+                        _ => None,
+                    };
+                    found.extend(inner.filter(|inner| !found.contains(inner)));
+                }
+            }
+        }
+        Values::in_order(found.into_iter().skip(1).take(MAX_ANCESTORS))
+    }
+
+    /// What an extension's own type parameters are, for an instance of the class that it extends.
+    pub(super) fn environment_in_extension(&mut self, owner: Value, extension: ClassRef) -> Environment {
+        let declared = &self.world[extension];
+        let mut bounds = Vec::new();
+        if let Some(&extended) = declared.supertypes.first().filter(|_| !declared.type_parameters.is_empty()) {
+            self.infer(extension.file.with(extended), &[owner.firm()], &mut bounds);
+        }
+        self.world.environments.of(bounds)
+    }
+
+    /// Arithmetic on a named number or string gives that type, with its methods.
+    pub(super) fn closed_operands(&mut self, operands: &[ValueId]) -> Values {
+        if !self.dialect.rules.operators_keep_types {
+            return Values::default();
+        }
+        let world = self.world;
+        let is_named = |value: Value| match value {
+            Value::Instance { class, .. } => !world.is_prelude(class.file),
+            _ => matches!(value, Value::External(_)),
+        };
+        let mut named = operands.iter().map(|&operand| -> Values {
+            self.concrete(operand).into_iter().filter(|held| is_named(held.value)).collect()
+        });
+        named.find(|values| !values.is_empty()).unwrap_or_default()
+    }
+}
