@@ -1,6 +1,6 @@
 //! What the linker must be told about a language, since it knows none.
 
-use super::{FileFacts, FileId};
+use super::{FileFacts, FileId, FunctionId, FunctionRef, ValueId};
 
 pub(crate) struct Semantics<'a> {
     /// Matches [`SourceFile::family`](super::SourceFile::family).
@@ -45,6 +45,21 @@ pub(crate) trait ModuleResolver: Sync {
 
     /// What an importer would call the file, which is how rules name the repo's own code.
     fn importable_name(&self, file: FileId) -> String;
+
+    /// The calls in a file of any language that run one of this language's files as a template.
+    fn renderings(&self, _caller: FileId) -> Vec<Rendering> {
+        Vec::new()
+    }
+}
+
+/// A call that runs a template.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Rendering {
+    pub function: FunctionId,
+    pub call: ValueId,
+    pub template: FunctionRef,
+    /// How many of the template's parameters come before the one that takes the first argument.
+    pub skipped_parameters: u8,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -1,8 +1,11 @@
 //! Front ends: each turns one family of languages into facts, and says how its modules and
 //! members are found.
 
+mod markdown;
+mod paths;
 mod python;
 mod syntax;
+mod template;
 mod test_paths;
 
 use std::collections::BTreeMap;
@@ -61,10 +64,10 @@ pub(crate) struct Workspace<'a> {
 }
 
 /// The front ends of code mode.
-pub(crate) static CODE: &[&dyn Language] = &[&python::Python];
+pub(crate) static CODE: &[&dyn Language] = &[&python::Python, &template::Template];
 
 /// The front ends of prose mode.
-pub(crate) static PROSE: &[&dyn Language] = &[];
+pub(crate) static PROSE: &[&dyn Language] = &[&markdown::Markdown];
 
 /// What the linker needs for each of `languages` that the program uses.
 pub(crate) fn semantics<'a>(

@@ -22,6 +22,7 @@ mod links;
 mod record;
 mod solver;
 mod symbol;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -37,7 +38,8 @@ pub(crate) use links::*;
 pub(crate) fn link(program: &Program, semantics: &[Semantics<'_>], max_candidates: usize) -> Links {
     let world = world::World::new(program, semantics);
     let solution = solver::solve(&world);
-    let (files, mut cuts) = record::record(&world, &solution.cells, max_candidates);
+    let (mut files, mut cuts) = record::record(&world, &solution.cells, max_candidates);
+    templates::link_templates(program, semantics, &mut files);
     cuts.widened_value_sets = solution.cells.widened() + solution.unsettled;
     Links { files, external: world.external.finish(), cuts }
 }

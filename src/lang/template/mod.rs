@@ -1,0 +1,75 @@
+//! The front end for server-side HTML templates.
+//!
+//! Each dialect's parser reduces a template to [`steps`], which [`lower`] turns into functions of
+//! the template's context. Printing a value unescaped becomes a write of `page.unescaped`, which a
+//! rule makes a sink. [`renders`] finds the calls, in any language, that run a template.
+
+mod ejs;
+mod handlebars;
+mod jinja;
+mod lookup;
+mod lower;
+mod pug;
+mod renders;
+mod script;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+use super::{Language, Refusal, Workspace};
+use crate::ir::{FileFacts, ModuleResolver};
+
+const FAMILY: &str = "template";
+/// Files of these types are templates only in a folder of templates: elsewhere they are static pages.
+const PAGE_EXTENSIONS: [&str; 3] = ["html", "htm", "xhtml"];
+
+pub(super) struct Template;
+
+impl Language for Template {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn language_id(&self, path: &str) -> Option<&'static str> {
+        let (stem, extension) = split_extension(path)?;
+        match extension {
+            "ejs" => Some("ejs"),
+            "hbs" | "handlebars" | "mustache" => Some("handlebars"),
+            "pug" | "jade" => Some("pug"),
+            // `nginx.conf.j2` makes no HTML.
+            "j2" | "jinja" | "jinja2" | "njk" | "nunjucks" | "swig" | "twig" => {
+                split_extension(stem).is_none_or(|(_, inner)| PAGE_EXTENSIONS.contains(&inner)).then_some("jinja")
+            }
+            _ => (PAGE_EXTENSIONS.contains(&extension) && is_among_templates(path)).then_some("html"),
+        }
+    }
+
+    fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
+        let has = |marker| text.contains(marker);
+        let parse = match self.language_id(path) {
+            Some("ejs") => ejs::parse,
+            Some("handlebars") => handlebars::parse,
+            Some("pug") => pug::parse,
+            Some("html") if !has("{%") && (has("<%-") || has("<%=")) => ejs::parse,
+            Some("html") if !has("{%") && ["{{{", "{{#", "{{>", "{{&"].into_iter().any(has) => handlebars::parse,
+            _ => jinja::parse,
+        };
+        Ok(lower::lower(text, parse(text)))
+    }
+
+    fn modules<'a>(&self, workspace: Workspace<'a>, _: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {
+        Box::new(lookup::Templates::new(workspace.program))
+    }
+}
+
+fn split_extension(path: &str) -> Option<(&str, &str)> {
+    path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/'))
+}
+
+fn is_template_folder(name: &str) -> bool {
+    name.contains("template") || matches!(name, "views" | "view" | "jinja2" | "partials" | "layouts" | "pages")
+}
+
+fn is_among_templates(path: &str) -> bool {
+    path.rsplit('/').skip(1).any(is_template_folder)
+}

@@ -1,0 +1,151 @@
+//! What every dialect comes down to: where values go, and which are printed. Conditions are left out.
+
+use crate::ir::Span;
+
+/// Deeper expressions are not followed, and leave the file partial.
+pub(super) const MAX_DEPTH: usize = 100;
+
+#[derive(Default)]
+pub(super) struct Parsed {
+    pub steps: Vec<Step>,
+    pub macros: Vec<Macro>,
+    pub imports: Vec<MacroImport>,
+    /// Why part of the template is missing.
+    pub partial: Option<String>,
+}
+
+pub(super) struct Macro {
+    pub name: String,
+    pub name_span: Span,
+    pub span: Span,
+    pub parameters: Vec<String>,
+    pub steps: Vec<Step>,
+}
+
+pub(super) struct MacroImport {
+    pub template: String,
+    pub item: Imported,
+    pub span: Span,
+}
+
+pub(super) enum Imported {
+    All,
+    Template { alias: String },
+    Macro { name: String, alias: String },
+}
+
+pub(super) enum Step {
+    /// Prints a value, escaped if the renderer was set up to escape.
+    Print(Expr),
+    /// Prints a value escaped, or not at all.
+    Evaluate(Expr),
+    /// Gives a variable a value that outlasts the block.
+    Assign(String, Expr),
+    /// Makes a variable of the innermost block.
+    Bind(String, Expr),
+    /// Starts a block, which may run any number of times.
+    Open,
+    Close,
+    Include(Include),
+}
+
+pub(super) struct Include {
+    pub template: Expr,
+    /// Later ones hide earlier ones.
+    pub contexts: Vec<Expr>,
+    /// Whether the template runs with escaping turned off.
+    pub is_unescaped: bool,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub(super) struct Expr {
+    pub kind: Kind,
+    pub span: Span,
+}
+
+/// Something with its name, if it has one: a keyword argument, or an entry of a map.
+pub(super) type Entry = (Option<String>, Expr);
+
+#[derive(Clone)]
+pub(super) enum Kind {
+    /// Holds no text of its inputs: a number, a comparison.
+    Harmless,
+    Text(String),
+    Name(String),
+    /// Every variable in scope, as one object.
+    Context,
+    Field(Box<Expr>, String),
+    Index(Box<Expr>, i32),
+    Element(Box<Expr>),
+    Key(Box<Expr>),
+    Either(Vec<Expr>),
+    Joined(Vec<Expr>),
+    List(Vec<Expr>),
+    /// An entry without a name is spread.
+    Map(Vec<Entry>),
+    Call(Box<Expr>, Vec<Entry>),
+    /// The callee of a filter.
+    Filter(String),
+    /// The value reaches the page unescaped.
+    Raw(Box<Expr>),
+}
+
+impl Kind {
+    pub(super) fn at(self, span: Span) -> Expr {
+        Expr { kind: self, span }
+    }
+}
+
+impl Expr {
+    pub(super) fn wrap(self, kind: impl FnOnce(Box<Self>) -> Kind) -> Self {
+        let span = self.span;
+        kind(Box::new(self)).at(span)
+    }
+
+    pub(super) fn field(self, name: &str, span: Span) -> Self {
+        match name.parse() {
+            _ if matches!(self.kind, Kind::Context) => Kind::Name(name.to_owned()).at(span),
+            Ok(index) => Kind::Index(Box::new(self), index).at(span),
+            Err(_) => Kind::Field(Box::new(self), name.to_owned()).at(span),
+        }
+    }
+
+    /// `self[key]`.
+    pub(super) fn subscript(self, key: &Self, span: Span) -> Self {
+        match &key.kind {
+            Kind::Text(name) => self.field(name, span),
+            _ => Kind::Element(Box::new(self)).at(span),
+        }
+    }
+}
+
+impl Parsed {
+    pub(super) fn note_too_deep(&mut self) {
+        self.partial.get_or_insert_with(|| format!("an expression is nested more than {MAX_DEPTH} deep"));
+    }
+}
+
+/// Where `part`, a slice of `text`, lies in it.
+pub(super) fn span_of(part: &str, text: &str) -> Span {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    Span::new(start as u32, (start + part.len()) as u32)
+}
+
+/// Splits after the letters, digits, `_` and `extra` characters that `text` starts with.
+pub(super) fn split_word<'a>(text: &'a str, extra: &str) -> (&'a str, &'a str) {
+    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_' || extra.contains(letter);
+    text.split_at(text.find(|letter| !is_in_word(letter)).unwrap_or(text.len()))
+}
+
+/// Splits a quoted string, without its quotes, from what follows it.
+pub(super) fn split_string(text: &str) -> Option<(&str, &str)> {
+    let quote = text.bytes().next().filter(|quote| matches!(quote, b'"' | b'\'' | b'`'))?;
+    let mut is_escaped = false;
+    let length = text.bytes().skip(1).position(|byte| {
+        let ends = byte == quote && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        ends
+    });
+    Some(length.map_or((&text[1..], &text[text.len()..]), |length| (&text[1..=length], &text[length + 2..])))
+}
