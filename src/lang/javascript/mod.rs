@@ -1,0 +1,127 @@
+//! The JavaScript and TypeScript front end, on oxc's parser.
+
+mod lower;
+mod modules;
+mod parse;
+#[cfg(test)]
+mod tests;
+
+use super::{Language, Refusal, Workspace, is_in_test_folder};
+use crate::ir::{BuiltinTypes, FileFacts, FunctionMember, Intrinsic, MemberRules, ModuleResolver};
+
+const FAMILY: &str = "javascript";
+const TYPESCRIPT: &str = "typescript";
+
+pub(super) struct JavaScript;
+
+impl Language for JavaScript {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn language_id(&self, path: &str) -> Option<&'static str> {
+        match path.rsplit_once('.')?.1 {
+            "js" | "jsx" | "mjs" | "cjs" => Some(FAMILY),
+            _ => is_typescript(path).then_some(TYPESCRIPT),
+        }
+    }
+
+    fn language_id_of_interpreter(&self, program: &str) -> Option<&'static str> {
+        match program {
+            "node" | "nodejs" | "zx" => Some(FAMILY),
+            "ts-node" | "tsx" | "deno" | "bun" => Some(TYPESCRIPT),
+            _ => None,
+        }
+    }
+
+    fn is_manifest(&self, path: &str) -> bool {
+        modules::is_manifest(path)
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        let (folder, file) = split_path(path);
+        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+        let marks = |word| matches!(word, "test" | "tests" | "spec" | "cy" | "e2e" | "e2e-spec" | "test-d");
+        stem.split('.').skip(1).any(marks)
+            || matches!(stem, "test" | "tests")
+            || ["_test", "-test", "_spec"].iter().any(|suffix| stem.ends_with(suffix))
+            || is_in_test_folder(path)
+            || folder.split('/').any(|folder| matches!(folder, "__test__" | "__fixtures__" | "js_tests" | "test-d"))
+    }
+
+    fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
+        parse::parse(path, text, |program| lower::lower(text, program))
+    }
+
+    fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {
+        Box::new(modules::Modules::new(workspace, warnings))
+    }
+
+    fn member_rules(&self) -> &'static MemberRules {
+        &MEMBER_RULES
+    }
+
+    fn prelude(&self) -> FileFacts {
+        self.lower("prelude.d.ts", include_str!("prelude.d.ts")).expect("the prelude is within every limit")
+    }
+}
+
+fn is_typescript(path: &str) -> bool {
+    matches!(path.rsplit_once('.'), Some((_, "ts" | "tsx" | "mts" | "cts")))
+}
+
+/// A path's folder, which is empty at the root, and its last part.
+fn split_path(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+static MEMBER_RULES: MemberRules = MemberRules {
+    constructors: &["constructor"],
+    // `next` wraps each item in a result object, so it does not say what iteration gives.
+    iteration_methods: ["[Symbol.iterator]", ""],
+    keys_are_fields: true,
+    prototype: Some("prototype"),
+    class_member: Some("constructor"),
+    default_export: Some("default"),
+    builtins: BuiltinTypes {
+        string: "String",
+        list: "Array",
+        map: "Map",
+        set: "Set",
+        promise: "Promise",
+        iterable: "Iterable",
+        object: "Object",
+    },
+    function_members: &[
+        ("call", FunctionMember::Call),
+        ("apply", FunctionMember::Apply),
+        ("bind", FunctionMember::Bind),
+    ],
+    intrinsics: &[
+        ("Object.freeze", Intrinsic::Identity),
+        ("Object.seal", Intrinsic::Identity),
+        ("Object.preventExtensions", Intrinsic::Identity),
+        ("Object.defineProperty", Intrinsic::Identity),
+        ("Object.defineProperties", Intrinsic::Identity),
+        ("Object.assign", Intrinsic::Merge),
+        ("Object.setPrototypeOf", Intrinsic::Merge),
+        ("Object.create", Intrinsic::Derive),
+        ("Reflect.get", Intrinsic::ReadMember),
+        ("Reflect.set", Intrinsic::WriteMember),
+        ("Proxy", Intrinsic::Identity),
+        ("structuredClone", Intrinsic::Identity),
+        ("util.inherits", Intrinsic::Inherit),
+        ("inherits", Intrinsic::Inherit),
+        ("util.deprecate", Intrinsic::Identity),
+        ("util.promisify", Intrinsic::Identity),
+        ("util.callbackify", Intrinsic::Identity),
+        ("bluebird.promisify", Intrinsic::Identity),
+        ("bluebird.promisifyAll", Intrinsic::Identity),
+        ("pify", Intrinsic::Identity),
+        ("object-assign", Intrinsic::Merge),
+        ("react.memo", Intrinsic::Identity),
+        ("react.forwardRef", Intrinsic::Identity),
+        ("react.useCallback", Intrinsic::Identity),
+    ],
+    ..MemberRules::NONE
+};

@@ -1,0 +1,216 @@
+//! Finds the file that a specifier means, as Node, TypeScript and bundlers would once the repo's
+//! packages were installed and built.
+//!
+//! `oxc_resolver` answers for a disk as it is, where workspace packages are links in `node_modules`
+//! and entry points exist. Neither holds in a fresh checkout, so the lookup is done here.
+
+mod configs;
+mod packages;
+mod paths;
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::{FAMILY, is_typescript, split_path};
+use crate::ir::{FileId, Located, ModuleResolver, Program};
+use crate::lang::Workspace;
+use configs::Configs;
+use packages::{Package, Packages};
+use paths::{join, split_package, without_extension};
+
+const TYPESCRIPT_FIRST: [&str; 9] = [".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts"];
+const JAVASCRIPT_FIRST: [&str; 9] = [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".d.ts"];
+
+/// Where builds put their output, and where its sources usually are.
+const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "lib", "out", "esm", "cjs", "es", "umd", "types", "dts", "commonjs"];
+const SOURCE_FOLDERS: [&str; 4] = ["src", "source", "lib", ""];
+
+const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram \
+    diagnostics_channel dns domain events fs http http2 https inspector module net os path perf_hooks process punycode \
+    querystring readline repl stream string_decoder timers tls tty url util v8 vm wasi worker_threads zlib";
+
+pub(super) fn is_manifest(path: &str) -> bool {
+    let file = split_path(path).1;
+    matches!(file, "package.json" | "pnpm-workspace.yaml" | "lerna.json") || configs::is_config(path)
+}
+
+/// Reads JSON as people write it, with comments and trailing commas.
+fn read_json(path: &str, text: &str, warnings: &mut Vec<String>) -> Option<Value> {
+    let parsed = jsonc_parser::parse_to_serde_value::<Value>(text, &jsonc_parser::ParseOptions::default());
+    let problem = match parsed {
+        Ok(object @ Value::Object(_)) => return Some(object),
+        Ok(_) => "it is not a JSON object".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    warnings.push(format!("{path} is not used to resolve imports: {problem}"));
+    None
+}
+
+/// The strings that a value is or lists.
+fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
+}
+
+pub(super) struct Modules<'a> {
+    program: &'a Program,
+    files: FxHashMap<&'a str, FileId>,
+    packages: Packages<'a>,
+    configs: Configs<'a>,
+}
+
+impl<'a> Modules<'a> {
+    pub(super) fn new(workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Self {
+        let own = workspace.program.files.iter().filter(|(_, file)| file.family == FAMILY);
+        let packages = Packages::new(workspace.manifests, warnings);
+        Self {
+            program: workspace.program,
+            files: own.map(|(id, file)| (file.path.as_str(), id)).collect(),
+            configs: Configs::new(workspace.manifests, &packages, warnings),
+            packages,
+        }
+    }
+}
+
+impl ModuleResolver for Modules<'_> {
+    fn resolve(&self, importer: FileId, specifier: &str) -> Located {
+        if specifier.is_empty() {
+            return Located::File(importer);
+        }
+        let path = self.program.files[importer].path.as_str();
+        let extensions = if is_typescript(path) { &TYPESCRIPT_FIRST } else { &JAVASCRIPT_FIRST };
+        Search { modules: self, importer: path, extensions }.resolve(specifier)
+    }
+
+    fn importable_name(&self, file: FileId) -> String {
+        let stem = without_extension(&self.program.files[file].path);
+        stem.strip_suffix("/index").unwrap_or(stem).to_owned()
+    }
+}
+
+/// One lookup, on behalf of one file.
+struct Search<'a> {
+    modules: &'a Modules<'a>,
+    importer: &'a str,
+    extensions: &'static [&'static str; 9],
+}
+
+impl Search<'_> {
+    fn resolve(&self, specifier: &str) -> Located {
+        let located = |file: Option<FileId>| file.map_or(Located::Missing, Located::File);
+        if matches!(specifier.split('/').next(), Some("." | "..")) {
+            return located(self.relative(specifier));
+        }
+        if let Some(builtin) = specifier.strip_prefix("node:") {
+            return Located::External(builtin.to_owned());
+        }
+        let (name, subpath) = split_package(specifier);
+        let (packages, configs) = (&self.modules.packages, &self.modules.configs);
+        let is_outside = NODE_MODULES.split(' ').any(|module| module == name) || packages.declares(self.importer, name);
+        let aliased = configs.candidates(self.importer, specifier, is_outside);
+        if let Some(file) = aliased.iter().find_map(|path| self.file_or_folder(path)) {
+            return Located::File(file);
+        }
+        if specifier.starts_with('#') {
+            return self.private_import(specifier);
+        }
+        match packages.find(self.importer, name) {
+            Some(package) => located(self.in_package(package, subpath)),
+            // No package can have such a name, so it is an alias that only a bundler knows.
+            None if specifier.starts_with(['/', '~', '$']) || specifier.starts_with("@/") => Located::Missing,
+            None => Located::External(specifier.to_owned()),
+        }
+    }
+
+    fn relative(&self, specifier: &str) -> Option<FileId> {
+        let path = join(split_path(self.importer).0, specifier)?;
+        let names_folder = matches!(specifier.rsplit('/').next(), Some("" | "." | ".."));
+        let found = if names_folder { self.folder(&path) } else { self.file_or_folder(&path) };
+        let overlaid =
+            || self.modules.configs.overlays(self.importer, &path).iter().find_map(|it| self.file_or_folder(it));
+        found.or_else(overlaid).or_else(|| {
+            let package = self.modules.packages.enclosing(&path).next()?;
+            self.unbuilt(package, path[package.folder.len()..].trim_start_matches('/'))
+        })
+    }
+
+    fn private_import(&self, specifier: &str) -> Located {
+        let Some(package) = self.modules.packages.enclosing(self.importer).next() else { return Located::Missing };
+        let locate = |target: &String| match target.strip_prefix("./") {
+            Some(path) => self.entry(package, path).map(Located::File),
+            None => (!target.starts_with('#')).then(|| self.resolve(target)),
+        };
+        package.imported(specifier).iter().find_map(locate).unwrap_or(Located::Missing)
+    }
+
+    fn in_package(&self, package: &Package<'_>, subpath: &str) -> Option<FileId> {
+        let exported = package.exported(subpath).iter().find_map(|target| self.entry(package, target));
+        exported.or_else(|| match subpath {
+            "" => self.main(package),
+            _ => self.entry(package, subpath),
+        })
+    }
+
+    fn main(&self, package: &Package<'_>) -> Option<FileId> {
+        package.entry_points().chain(["index", "src/index"]).find_map(|target| self.entry(package, target))
+    }
+
+    /// A path that a package's manifest gives. Sources beat the declarations built from them.
+    fn entry(&self, package: &Package<'_>, target: &str) -> Option<FileId> {
+        let path = join(package.folder, target)?;
+        let built = self.file(&path).or_else(|| self.index(&path));
+        let is_code = |file: &FileId| !self.modules.program.files[*file].path.ends_with(".d.ts");
+        built.filter(is_code).or_else(|| self.unbuilt(package, target.trim_start_matches("./"))).or(built)
+    }
+
+    /// The source that a package's build would turn into `target`.
+    fn unbuilt(&self, package: &Package<'_>, target: &str) -> Option<FileId> {
+        let stem = without_extension(target);
+        let source = |path: String| self.file(&path).or_else(|| self.index(&path));
+        let configured = self.modules.configs.sources_of(package.folder, &join(package.folder, stem)?);
+        configured.into_iter().find_map(source).or_else(|| {
+            let inside = |path: &str| Some(OUTPUT_FOLDERS.iter().find(|it| paths::is_inside(path, it))?.len());
+            let rests =
+                std::iter::successors(Some(stem), |rest| inside(rest).map(|at| rest[at..].trim_start_matches('/')));
+            let mut guesses = rests.skip(1).flat_map(|rest| SOURCE_FOLDERS.map(|folder| [folder, rest].join("/")));
+            guesses.find_map(|guess| source(join(package.folder, &guess)?))
+        })
+    }
+
+    fn file_or_folder(&self, path: &str) -> Option<FileId> {
+        self.file(path).or_else(|| self.folder(path))
+    }
+
+    fn folder(&self, path: &str) -> Option<FileId> {
+        self.modules.packages.at(path).and_then(|package| self.main(package)).or_else(|| self.index(path))
+    }
+
+    fn index(&self, folder: &str) -> Option<FileId> {
+        self.with_extension(&join(folder, "index")?, self.extensions)
+    }
+
+    /// TypeScript names a file by what it compiles to, so `./a.js` may mean `a.ts`.
+    fn file(&self, path: &str) -> Option<FileId> {
+        let exact = self.modules.files.get(path).copied();
+        let (stem, extension) = path.rsplit_once('.').unwrap_or((path, ""));
+        let (sources, declarations): (&[&str], &[&str]) = match extension {
+            "js" | "jsx" => (&[".ts", ".tsx"], &[".jsx", ".d.ts"]),
+            "mjs" => (&[".mts"], &[".d.mts"]),
+            "cjs" => (&[".cts"], &[".d.cts"]),
+            _ => (&[], &[]),
+        };
+        (exact.filter(|_| !is_typescript(self.importer)))
+            .or_else(|| self.with_extension(stem, sources))
+            .or(exact)
+            .or_else(|| self.with_extension(stem, declarations))
+            .or_else(|| self.with_extension(path, self.extensions))
+    }
+
+    fn with_extension(&self, stem: &str, extensions: &[&str]) -> Option<FileId> {
+        let mut path = String::new();
+        extensions.iter().find_map(|extension| {
+            path.clear();
+            path.extend([stem, extension]);
+            self.modules.files.get(path.as_str()).copied()
+        })
+    }
+}
