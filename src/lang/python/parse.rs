@@ -125,8 +125,12 @@ fn with_placeholder(text: &str, line: Range<usize>) -> String {
     let indentation = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let own = indentation(&text[line.clone()]);
     let next = text[line.end..].split(['\n', '\r']).find(|next| !next.trim().is_empty());
-    let placeholder = if next.is_some_and(|next| indentation(next) > own) { "if 1:" } else { "0" };
+    let (keyword, colon) = if next.is_some_and(|next| indentation(next) > own) { ("if ", ":") } else { ("", "") };
     let code = line.start + own..line.end;
-    let placeholder = if placeholder.len() <= code.len() { placeholder } else { "" };
+    // The number covers one whole character, since its span will be read in the original text.
+    let start = text.ceil_char_boundary(code.start + keyword.len());
+    let number = "1".repeat((text.ceil_char_boundary(start + 1) - start).max(1));
+    let placeholder = format!("{keyword:width$}{number}{colon}", width = start - code.start);
+    let placeholder = if placeholder.len() <= code.len() { &placeholder } else { "" };
     [&text[..code.start], placeholder, &" ".repeat(code.len() - placeholder.len()), &text[code.end..]].concat()
 }
