@@ -11,6 +11,8 @@ mod progress;
 mod risk;
 mod seeds;
 mod status;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use std::ffi::OsString;
@@ -154,14 +156,4 @@ fn with_aliases(command: clap::Command) -> clap::Command {
         }
         flag.alias(&*alias.leak())
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_two_flags_share_a_name() {
-        with_aliases(Arguments::command()).debug_assert();
-    }
 }
