@@ -29,8 +29,17 @@ pub(crate) struct FileFacts {
 }
 
 impl FileFacts {
-    /// The innermost definition that holds all of `span`.
+    /// The definition that runs the code at `span`. A decorator is run by the code around what it decorates.
     pub(crate) fn definition_at(&self, span: Span) -> DefinitionId {
+        let around = self.definition_around(span);
+        let Definition { kind, name_span, parent, .. } = self.definitions[around];
+        let can_be_decorated =
+            matches!(kind, DefinitionKind::Function | DefinitionKind::Method | DefinitionKind::Class);
+        parent.filter(|_| can_be_decorated && span.end <= name_span.start).unwrap_or(around)
+    }
+
+    /// The innermost definition that holds all of `span`.
+    pub(crate) fn definition_around(&self, span: Span) -> DefinitionId {
         let order = &self.definitions_in_order;
         let started = order.partition_point(|&id| self.definitions[id].span.start <= span.start);
         let mut found = order[started.saturating_sub(1)];

@@ -169,6 +169,6 @@ pub(crate) enum Intrinsic {
     ReadMember,
     /// Writes the third argument to the member that the second names: `setattr`.
     WriteMember,
-    /// Gives the class of its one argument: `type`.
+    /// Gives the class of its one argument, or a new class from a name, bases and members: `type`.
     ClassOf,
 }

@@ -24,6 +24,20 @@ pub(super) enum Cell {
     Lineage(ClassRef),
 }
 
+impl Cell {
+    pub(super) fn file(self) -> FileId {
+        match self {
+            Self::Variable(variable) => variable.file,
+            Self::Parameter(function, _)
+            | Self::Receiver(function)
+            | Self::Result(function)
+            | Self::Yield(function) => function.file,
+            Self::Field(holder, _) | Self::Delegates(holder) => holder.file(),
+            Self::Implementations(class, _) | Self::Bases(class) | Self::Lineage(class) => class.file,
+        }
+    }
+}
+
 /// Something with fields. All instances of a class share theirs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Holder {

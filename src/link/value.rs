@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::cells::Holder;
 use super::environment::Environment;
 use super::limits::{MAX_EXTERNAL_VALUES, MAX_FIRM_VALUES, MAX_FLOWED_VALUES};
 use super::world::Module;
@@ -75,6 +76,15 @@ impl Value {
 
     pub(super) fn instance(class: ClassRef) -> Self {
         Self::Instance { class, environment: Environment::EMPTY, is_exact: false }
+    }
+
+    /// The file whose code makes or declares the value.
+    pub(super) fn file(self) -> Option<FileId> {
+        match self {
+            Self::Module(Module::File(file)) => Some(file),
+            Self::Structural { ty, .. } => Some(ty.file),
+            value => Holder::of(value).map(Holder::file),
+        }
     }
 
     pub(super) fn firm(self) -> Held {

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import jedi
 from jedi.api.classes import Name
+from jedi.inference.gradual import typeshed
 
 from rows import Definition, OracleRow, Verdict
 
@@ -109,6 +110,9 @@ def main() -> None:
     # The corpus comes first, or an installed copy of the same package would answer.
     roots = [root for root in (corpus / "src", corpus) if root.is_dir()]
     own_packages = {marker.parent.name for root in roots for marker in root.glob("*/__init__.py")}
+    # jedi bundles stubs of Django, which would answer in place of a corpus that is Django itself.
+    if "django" in own_packages:
+        typeshed.DJANGO_INIT_PATH = corpus / "no-stubs.pyi"
     project = jedi.Project(corpus, sys_path=[*map(str, roots), *sys.path[1:]])
     for file, calls_of_file in groupby(calls, key=lambda call: call.file):
         script = jedi.Script(read_source(corpus / file), path=corpus / file, project=project)

@@ -51,7 +51,10 @@ impl<'a> Evaluator<'a> {
             return Some(only);
         }
         let arguments = self.body.arguments(call);
-        let mut counted = signatures.iter().filter(|signature| takes_count(signature, arguments));
+        let (callee_names, caller_names) = (&self.world.facts(file).names, &self.world.facts(self.function.file).names);
+        let mut counted = signatures
+            .iter()
+            .filter(|signature| takes((&signature.parameters, callee_names), (arguments, caller_names)));
         let agrees = |signature: &&Signature| {
             let mut pairs = signature.parameters.iter().zip(arguments);
             pairs.all(|(parameter, argument)| parameter.ty.is_none_or(|ty| self.may_fit(argument.value, file.with(ty))))
@@ -197,11 +200,25 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn takes_count(signature: &Signature, arguments: &[Argument]) -> bool {
-    let is_rest = |parameter: &Parameter| matches!(parameter.kind, ParameterKind::Rest | ParameterKind::KeywordRest);
-    let required =
-        signature.parameters.iter().filter(|parameter| !parameter.is_optional && !is_rest(parameter)).count();
+/// Whether every argument has a parameter, and every required parameter an argument.
+fn takes((parameters, callee_names): (&[Parameter], &Names), (arguments, caller_names): (&[Argument], &Names)) -> bool {
+    let has = |kind| parameters.iter().any(|parameter| parameter.kind == kind);
+    let positional = arguments.iter().filter(|argument| argument.kind == ArgumentKind::Positional).count();
+    let positions = parameters.iter().filter(|parameter| parameter.kind == ParameterKind::Positional).count();
+    let keywords = arguments.iter().filter_map(|argument| match argument.kind {
+        ArgumentKind::Keyword(keyword) => Some(&caller_names[keyword]),
+        _ => None,
+    });
+    let is_called =
+        |parameter: &Parameter, keyword: &str| parameter.name.is_some_and(|name| callee_names[name] == *keyword);
     let is_spread = arguments.iter().any(|it| matches!(it.kind, ArgumentKind::Spread | ArgumentKind::KeywordSpread));
-    let has_room = arguments.len() <= signature.parameters.len() || signature.parameters.iter().any(is_rest);
-    has_room && (arguments.len() >= required || is_spread)
+    let is_met = |parameter: &Parameter| {
+        parameter.is_optional
+            || matches!(parameter.kind, ParameterKind::Rest | ParameterKind::KeywordRest)
+            || keywords.clone().any(|keyword| is_called(parameter, keyword))
+    };
+    let is_known = |keyword| parameters.iter().any(|parameter| is_called(parameter, keyword));
+    (positional <= positions || has(ParameterKind::Rest))
+        && (has(ParameterKind::KeywordRest) || keywords.clone().all(is_known))
+        && (is_spread || parameters[positional.min(positions)..].iter().all(is_met))
 }

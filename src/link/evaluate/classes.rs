@@ -80,7 +80,9 @@ impl<'a> Evaluator<'a> {
             }
             if entry.is_assigned_on_instance && sees_instance_fields {
                 let stored = self.read(Cell::Field(Holder::Instance(class), lookup.name.symbol));
-                found.get_or_insert_default().extend(stored.iter().copied());
+                // What the nearest class assigns is the best guide.
+                let is_farther = found.as_ref().is_some_and(|nearer| !nearer.is_empty());
+                found.get_or_insert_default().extend(stored.iter().map(|held| held.flowed_if(is_farther)));
             }
             if entry.is_assigned_on_class && !is_hidden && (shares || lookup.side == Side::Class) {
                 let stored = self.read(Cell::Field(Holder::Class(class), lookup.name.symbol));

@@ -86,6 +86,11 @@ impl<'a> Evaluator<'a> {
                 };
                 subjects.into_iter().filter_map(class_of).collect()
             }
+            // A class that is made on the spot is known only by its bases.
+            (Intrinsic::ClassOf, [bases, _]) => {
+                let bases = self.concrete(bases.value);
+                self.elements(&bases, None)
+            }
             _ => return None,
         })
     }

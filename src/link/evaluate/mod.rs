@@ -35,6 +35,7 @@ pub(super) struct Evaluator<'a> {
     pub implied: Vec<Implied>,
     effects: Effects,
     recent: recent::RecentWrites,
+    is_in_test: bool,
     at: ValueId,
     nesting: u32,
     steps: u32,
@@ -60,6 +61,7 @@ impl<'a> Evaluator<'a> {
             implied: Vec::new(),
             effects: Effects::default(),
             recent: recent::RecentWrites::default(),
+            is_in_test: world.is_test(function.file),
             at: ValueId(0),
             nesting: 0,
             steps: 0,
@@ -298,7 +300,12 @@ impl<'a> Evaluator<'a> {
     }
 
     fn write(&mut self, cell: Cell, values: impl IntoIterator<Item = Held>) {
-        let mut values = values.into_iter().peekable();
+        let world = self.world;
+        // A test's stand-ins say nothing about what the code under test calls.
+        let is_stand_in = |held: &Held| {
+            self.is_in_test && held.value.file().is_some_and(|file| world.is_test(file)) && !world.is_test(cell.file())
+        };
+        let mut values = values.into_iter().filter(|held| !is_stand_in(held)).peekable();
         if values.peek().is_some() {
             let present = self.cells.find(cell);
             let news = values.filter(|&held| present.is_none_or(|(_, present)| present.would_change(held)));

@@ -210,6 +210,7 @@ impl<'a> CallRecorder<'a> {
             }
         }
         self.demote_narrower_targets(evaluator, &receivers, name, evidence);
+        self.unite_flowed_targets(evaluator, &receivers, name, evidence);
         overrides.sort_unstable();
         overrides.dedup();
         let known = evidence.targets.len();
@@ -251,6 +252,42 @@ impl<'a> CallRecorder<'a> {
                 evidence.targets.iter_mut().filter(is_own).for_each(|target| target.via = Via::Override);
             }
         }
+    }
+
+    /// Where several kinds of instance flow to a receiver, the method of the class that they all
+    /// inherit from is the declared one, and their own are what dispatch may reach.
+    fn unite_flowed_targets(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        receivers: &[Held],
+        name: Key<'_>,
+        evidence: &mut Evidence,
+    ) {
+        let world = evaluator.world;
+        let is_flowed_method =
+            |target: &Target| target.via == Via::Value && world[target.definition].kind == DefinitionKind::Method;
+        if evidence.targets.len() < 2 || !evidence.targets.iter().any(is_flowed_method) {
+            return;
+        }
+        if !evidence.has(Via::Direct) {
+            let classes = receivers.iter().filter_map(|receiver| match receiver.value {
+                Value::Instance { class, .. } if !world.is_prelude(class.file) => Some(class),
+                _ => None,
+            });
+            let Some(common) = self.dispatch.common_ancestor(classes).and_then(|class| evaluator.method(class, name))
+            else {
+                return;
+            };
+            if world.is_prelude(common.file) {
+                return;
+            }
+            evidence.add(function_target(evaluator, common, Via::Direct, Binding::default()));
+        }
+        evidence
+            .targets
+            .iter_mut()
+            .filter(|target| is_flowed_method(target))
+            .for_each(|target| target.via = Via::Override);
     }
 
     /// Decides the status, and adds candidates where only a name is known.

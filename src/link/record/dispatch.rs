@@ -58,6 +58,12 @@ impl<'a> Dispatch<'a> {
         })
     }
 
+    /// The nearest class that all of `classes` are or inherit from.
+    pub(super) fn common_ancestor(&self, mut classes: impl Iterator<Item = ClassRef> + Clone) -> Option<ClassRef> {
+        let line = |class| std::iter::once(class).chain(self.ancestors(class));
+        line(classes.next()?).find(|&ancestor| classes.clone().all(|class| line(class).any(|it| it == ancestor)))
+    }
+
     pub(super) fn methods_named(&self, caller: FileId, name: Symbol) -> &[FunctionRef] {
         self.methods.get(&(self.world.files[caller].dialect, name)).map_or(&[], Vec::as_slice)
     }

@@ -77,12 +77,12 @@ impl<'a> References<'a> {
                 _ => continue,
             };
             let Some(definition) = self.definition_of(meaning) else { continue };
-            if call_of_callee
-                .get(&at)
-                .is_none_or(|link| link.targets.iter().all(|target| target.definition != definition))
-            {
-                let span = body.span(at);
-                self.add(ReferenceKind::Usage, self.facts.definition_at(span), span, definition, confidence);
+            let span = body.span(at);
+            let from = self.facts.definition_around(span);
+            let calls_it =
+                |link: &&CallLink| link.caller == from && link.targets.iter().any(|it| it.definition == definition);
+            if !call_of_callee.get(&at).is_some_and(calls_it) {
+                self.add(ReferenceKind::Usage, from, span, definition, confidence);
             }
         }
         self.add_nested_definitions(body);
@@ -126,7 +126,7 @@ impl<'a> References<'a> {
         }
         for (id, ty) in self.facts.types.iter() {
             let (Type::Named { path, .. } | Type::OfValue(path)) = ty else { continue };
-            let from = owners.get(&id).copied().unwrap_or_else(|| self.facts.definition_at(path.span));
+            let from = owners.get(&id).copied().unwrap_or_else(|| self.facts.definition_around(path.span));
             for origin in evaluator.follow_path(self.file, path).origins {
                 for definition in self.type_definitions(evaluator, origin) {
                     self.add(ReferenceKind::Usage, from, path.span, definition, NAMED);
@@ -185,7 +185,7 @@ impl<'a> References<'a> {
         let is_mention = self.world.dialect(self.file).rules.imports_are_usages;
         for (id, import) in self.facts.imports.iter() {
             let kind = if is_mention { ReferenceKind::Usage } else { ReferenceKind::Import(id) };
-            let (from, span) = (self.facts.definition_at(import.span), import.span);
+            let (from, span) = (self.facts.definition_around(import.span), import.span);
             let (source, origins) = (tables.sources[id], &tables.origins[id]);
             let mut definitions: Vec<DefinitionRef> =
                 origins.iter().flat_map(|&it| self.definitions_behind(it)).collect();

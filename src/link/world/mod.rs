@@ -77,6 +77,10 @@ impl<'a> World<'a> {
         file.index() >= self.program.files.len()
     }
 
+    pub(super) fn is_test(&self, file: FileId) -> bool {
+        self.program.files.rows().get(file.index()).is_some_and(|source| source.is_test)
+    }
+
     pub(super) fn key(&self, name: InFile<Name>) -> Key<'a> {
         let file = &self.files[name.file];
         Key { symbol: file.symbols[name.id], text: &file.facts.names[name.id] }
