@@ -17,6 +17,9 @@ const STACK_BYTES_PER_LEVEL: usize = 2048;
 /// The scan can misread a file, so it is trusted only for depths beyond this one.
 const LEVELS_WITHOUT_EVIDENCE: usize = 32 * 1024;
 
+const LEXING_FAILURES: [&str; 4] =
+    ["Invalid Character", "Invalid characters", "Unterminated", "File appears to be binary"];
+
 /// Hands the syntax tree to `lower`. Its positions are those of `text`, even after a repair.
 pub(super) fn parse(
     path: &str,
@@ -32,10 +35,10 @@ pub(super) fn parse(
     stacker::maybe_grow(stack, stack, || {
         let allocator = Allocator::with_capacity(text.len() * 4);
         let parsed = run(&allocator, text, source_type);
-        let Some((at, message)) = first_error(&parsed) else { return lower(&parsed.program) };
+        let Some((at, message)) = first_error(text, &parsed) else { return lower(&parsed.program) };
         let line = LineIndex::new(text).line(at as u32);
         let mut partial = format!("syntax error on line {line}: {message}");
-        let mut facts = if parsed.panicked {
+        let mut facts = if stopping_point(text, &parsed).is_some() {
             let as_flow = (source_type.is_javascript() && !shape.explodes_as_typescript).then(SourceType::tsx);
             let gets_further = |&flow: &SourceType| fatal_error(text, flow).is_none_or(|later| later > at);
             let as_flow = as_flow.filter(gets_further);
@@ -75,20 +78,27 @@ fn run<'a>(allocator: &'a Allocator, text: &'a str, source_type: SourceType) -> 
     Parser::new(allocator, text, source_type).with_options(options).parse()
 }
 
-fn errors<'p>(parsed: &'p ParserReturn<'_>) -> impl Iterator<Item = (usize, &'p str)> {
+fn errors<'p>(text: &str, parsed: &'p ParserReturn<'_>) -> impl Iterator<Item = (usize, &'p str)> {
     parsed.diagnostics.iter().map(|error| {
         let at = error.labels.iter().map(|label| label.offset() as usize).max();
-        (at.unwrap_or_default(), &*error.message)
+        // Only the error for a byte that could not be decoded has no place.
+        (at.or_else(|| text.find(char::REPLACEMENT_CHARACTER)).unwrap_or_default(), &*error.message)
     })
 }
 
-fn first_error<'p>(parsed: &'p ParserReturn<'_>) -> Option<(usize, &'p str)> {
-    errors(parsed).min()
+fn first_error<'p>(text: &str, parsed: &'p ParserReturn<'_>) -> Option<(usize, &'p str)> {
+    errors(text, parsed).min()
 }
 
 /// Where the parser gave up, if it did.
 fn fatal_error(text: &str, source_type: SourceType) -> Option<usize> {
     let allocator = Allocator::default();
-    let parsed = run(&allocator, text, source_type);
-    parsed.panicked.then(|| errors(&parsed).map(|(at, _)| at).max().unwrap_or_default())
+    stopping_point(text, &run(&allocator, text, source_type))
+}
+
+/// After some errors the lexer ends the file early, and the parser takes that for its real end.
+fn stopping_point(text: &str, parsed: &ParserReturn<'_>) -> Option<usize> {
+    let ends_lexing = |message: &str| LEXING_FAILURES.iter().any(|start| message.starts_with(start));
+    let lexing = errors(text, parsed).filter(|(_, message)| ends_lexing(message)).map(|(at, _)| at).min();
+    lexing.or_else(|| parsed.panicked.then(|| errors(text, parsed).map(|(at, _)| at).max().unwrap_or_default()))
 }
