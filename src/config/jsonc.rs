@@ -141,6 +141,8 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
             Value::NumberLit(literal) => match (literal.value.parse(), literal.value.parse(), literal.value.parse()) {
                 (Ok(unsigned), ..) => visitor.visit_u64(unsigned),
                 (_, Ok(signed), _) => visitor.visit_i64(signed),
+                // To JSON Schema, `5.0` and `4e6` are whole numbers too.
+                (.., Ok::<f64, _>(float)) if float == f64::from(float as u32) => visitor.visit_u32(float as u32),
                 (.., Ok(float)) => visitor.visit_f64(float),
                 _ => Err(de::Error::custom(format_args!("`{}` is not a decimal number", literal.value))),
             },

@@ -16,6 +16,14 @@ fn comments_and_trailing_commas_are_allowed_and_other_keys_keep_their_defaults()
 }
 
 #[test]
+fn a_whole_number_may_have_a_point_or_an_exponent() {
+    let size = |text: &str| {
+        parse(&format!("{{indexing: {{maxFileBytes: {text}}}}}")).map(|config| config.indexing.max_file_bytes).ok()
+    };
+    assert_eq!(["5.0", "8e6", "5.5", "-1.0"].map(size), [Some(5), Some(8_000_000), None, None]);
+}
+
+#[test]
 fn an_error_names_the_key_its_line_and_the_nearest_spelling() {
     let cases = [
         ("{\"indexing\": {\n\"exlude\": []}}", "line 2: `indexing.exlude`: unknown key; did you mean `exclude`?"),

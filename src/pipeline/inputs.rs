@@ -1,5 +1,6 @@
 //! The files that a build depends on, each with the hash of its content.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -31,7 +32,8 @@ impl Classifier for FrontEnds {
     type Source = FrontEnd;
 
     fn source(&self, path: &str) -> Option<FrontEnd> {
-        self.find(|language| language.language_id(path))
+        let path = with_lowercase_extension(path);
+        self.find(|language| language.language_id(&path))
     }
 
     fn script(&self, interpreter: &str) -> Option<FrontEnd> {
@@ -40,6 +42,16 @@ impl Classifier for FrontEnds {
 
     fn is_manifest(&self, path: &str) -> bool {
         self.0.iter().any(|language| language.is_manifest(path))
+    }
+}
+
+/// To Windows `MAIN.PY` is Python, and an interpreter runs it anywhere.
+pub(super) fn with_lowercase_extension(path: &str) -> Cow<'_, str> {
+    match path.rsplit_once('.') {
+        Some((stem, extension)) if extension.bytes().all(|byte| byte.is_ascii_uppercase()) => {
+            format!("{stem}.{}", extension.to_ascii_lowercase()).into()
+        }
+        _ => path.into(),
     }
 }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::cache::{self, Key, Lowered, Shard};
 use super::damage::SEAL_IS_INTACT;
-use super::inputs::{FrontEnd, Input};
+use super::inputs::{FrontEnd, Input, with_lowercase_extension};
 use super::isolation::attempt;
 use super::stamps::Stamps;
 use super::{Checkout, Progress};
@@ -156,7 +156,8 @@ fn parse(front_end: FrontEnd, path: &str, bytes: Vec<u8>) -> Lowered {
     if text::is_binary(&text) {
         return Err("binary data".to_owned());
     }
-    let mut facts = attempt(|| front_end.language.lower(path, &text))?.map_err(|refusal| refusal.0)?;
+    let mut facts =
+        attempt(|| front_end.language.lower(&with_lowercase_extension(path), &text))?.map_err(|refusal| refusal.0)?;
     if let unknown @ 1.. = facts.unknown_instructions() {
         let note = format!("constructs that are not understood: {unknown}");
         facts.partial = Some(facts.partial.map_or(note.clone(), |reason| format!("{reason}; {note}")));
