@@ -25,6 +25,7 @@ fn registry() -> Vec<(&'static str, Value)> {
         ("index_status", output_schema::<crate::StatusReport>()),
         ("index_validate", output_schema::<store::Validation>()),
         ("manifest", output_schema::<store::Manifest>()),
+        ("risk_explain", output_schema::<crate::Explanation>()),
         ("risk_findings", output_schema::<rows::RiskFindingRow>()),
         ("risk_flows", output_schema::<rows::RiskFlowRow>()),
         ("risk_interprocedural_stats", output_schema::<rows::RiskStats>()),

@@ -16,6 +16,7 @@ mod lang;
 #[cfg(test)]
 mod layers;
 mod link;
+mod mcp;
 mod pipeline;
 mod query;
 mod render;

@@ -60,6 +60,10 @@ impl Git<'_> {
             false => None,
         };
         let Some(commit) = found else {
+            if revision == "HEAD" {
+                // Before the first commit everything is new, which is a difference from the empty tree.
+                return self.line(&["hash-object", "-t", "tree", "--stdin"]);
+            }
             let problem = format!("git knows no commit `{revision}`");
             return Err(self.history_error(&problem, "Name one branch, tag or commit, and fetch it if it is remote."));
         };

@@ -75,7 +75,7 @@ pub(super) struct FreshnessFlags {
 }
 
 impl FreshnessFlags {
-    fn freshness(self) -> Freshness {
+    pub(super) fn freshness(self) -> Freshness {
         let tolerance = match self {
             Self { strict: true, .. } => Tolerance::Strict,
             Self { loose: true, .. } => Tolerance::Loose,

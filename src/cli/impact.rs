@@ -72,12 +72,13 @@ pub(super) struct Impact {
 
 impl Impact {
     pub(super) fn run(self, context: &Context) -> Result<Outcome> {
-        let format = context.format(&[Format::Text, Format::Json])?;
+        let format = context.format(&[Format::Text, Format::Json, Format::Html])?;
         let index = context.open(&self.freshness)?;
         let report = index.impact(&self.request())?;
         report.warnings[index.warnings().len()..].iter().for_each(|warning| context.warn(warning));
         match format {
             Format::Json => output::print_json(&report)?,
+            Format::Html => output::print(&impact::html(&report))?,
             _ => output::print(&impact::text(&report))?,
         }
         Ok(Outcome::Done)

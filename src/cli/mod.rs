@@ -6,6 +6,7 @@ mod config;
 mod context;
 mod export;
 mod impact;
+mod mcp;
 mod output;
 mod progress;
 mod risk;
@@ -53,6 +54,7 @@ enum Command {
     /// Find and explain flows from untrusted data to dangerous calls
     #[command(subcommand)]
     Risk(risk::RiskCommand),
+    Mcp(mcp::Mcp),
     /// Show the settings in force
     #[command(subcommand)]
     Config(ConfigCommand),
@@ -81,6 +83,7 @@ impl Command {
             Self::Impact(command) => command.run(context),
             Self::Index(IndexCommand::Validate(command)) => command.run(context),
             Self::Risk(command) => command.run(context),
+            Self::Mcp(command) => command.run(context),
             Self::Config(ConfigCommand::Show(command)) => command.run(context),
             Self::Completions(command) => command.run(),
         }

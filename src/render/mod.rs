@@ -2,6 +2,7 @@
 
 pub(crate) mod escape;
 pub(crate) mod findings;
+mod html;
 pub(crate) mod impact;
 pub(crate) mod index;
 mod notes;

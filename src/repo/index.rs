@@ -8,11 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Repo;
 use crate::config::Config;
-use crate::ir::Program;
-use crate::link::Links;
-use crate::pipeline::Checkout;
+use crate::pipeline::{Checkout, write};
 use crate::risk::Rules;
 use crate::store::folder::HeldBuild;
+use crate::store::rows::LineRemarks;
 use crate::{BuildOptions, Clock, Error, ErrorKind, Mode, Result};
 
 /// What to do about an index that may not match the tree.
@@ -132,9 +131,9 @@ impl Index {
         self.tolerance.mismatch(message)
     }
 
-    /// See [`Checkout::reanalyze`].
-    pub(crate) fn reanalyze<T: Send>(&self, then: impl FnOnce(&Program, &Links, &Rules) -> T + Send) -> Result<T> {
-        self.checkout.reanalyze(then)
+    /// Nothing, if the tree has no such line. See [`Checkout::reanalyze`].
+    pub(crate) fn line_remarks(&self, path: &str, line: u32) -> Result<Option<LineRemarks>> {
+        self.checkout.reanalyze(|program, links, rules| write::line_remarks(program, links, rules, path, line))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::cli::{Context, Format, FreshnessFlags, Outcome, output};
-use crate::render::findings::{markdown, sarif, text};
+use crate::render::findings::{html, markdown, sarif, text};
 use crate::{Error, ErrorKind, FindingsReport, FindingsRequest, Result, Severity, changes};
 
 /// List the places where untrusted data reaches a dangerous use, worst first
@@ -73,7 +73,7 @@ struct Inconclusive<'a> {
 
 impl List {
     pub(super) fn run(self, context: &Context) -> Result<Outcome> {
-        let format = context.format(&[Format::Text, Format::Json, Format::Md, Format::Sarif])?;
+        let format = context.format(&[Format::Text, Format::Json, Format::Md, Format::Sarif, Format::Html])?;
         let index = context.open(&self.freshness)?;
         let report = index.findings(&self.request())?;
         let outcome = self.outcome(&report);
@@ -89,6 +89,7 @@ impl List {
             }
             (Format::Md, _) => output::print(&markdown::list(&report))?,
             (Format::Sarif, _) => print_sarif(context, &report, &changes::git_prefix(index.root()))?,
+            (Format::Html, _) => output::print(&html::list(&report))?,
             _ => output::print(&text::list(&report))?,
         }
         failure.iter().for_each(output::print_error);

@@ -1,5 +1,6 @@
 //! The `risk` commands.
 
+mod explain;
 mod list;
 mod rules;
 
@@ -9,6 +10,7 @@ use crate::Result;
 #[derive(clap::Subcommand)]
 pub(super) enum RiskCommand {
     List(list::List),
+    Explain(explain::Explain),
     Rules(rules::Rules),
 }
 
@@ -16,6 +18,7 @@ impl RiskCommand {
     pub(super) fn run(self, context: &Context) -> Result<Outcome> {
         match self {
             Self::List(command) => command.run(context),
+            Self::Explain(command) => command.run(context),
             Self::Rules(command) => command.run(context),
         }
     }

@@ -4,6 +4,7 @@ mod call_sites;
 mod chunks;
 mod flows;
 mod locator;
+mod remarks;
 mod summaries;
 mod suppression;
 
@@ -20,6 +21,7 @@ use crate::store::rows::*;
 use crate::store::{BuildWriter, FORMAT_VERSION, GRAPH_FILE};
 use flows::RiskRows;
 use locator::Locator;
+pub(crate) use remarks::line_remarks;
 
 #[derive(Clone, Copy)]
 pub(crate) struct WriteInput<'a> {

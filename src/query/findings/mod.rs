@@ -1,6 +1,7 @@
 //! Lists and explains the findings that a build stored.
 
 mod baseline;
+mod explain;
 mod report;
 mod request;
 mod rules;
@@ -17,6 +18,7 @@ use crate::store::rows::{FileMetaRow, FileStatus, IndexState, RiskFindingRow, Wi
 use crate::{Index, Result};
 
 pub(crate) use baseline::SARIF_FINGERPRINT_KEY;
+pub use explain::{ExplainRequest, Explanation, Remark};
 pub(crate) use report::short_id;
 pub use report::{Finding, FindingsReport, FindingsSummary, Flow, FlowPoint, HiddenFindings, Location, RuleMatch};
 use request::Filter;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Finding, Flow, FlowPoint, Location, RuleMatch};
 use crate::Result;
 use crate::store::Build;
-use crate::store::rows::{EndpointRow, ExcerptRow, Region, RiskFindingRow, WitnessRow};
+use crate::store::rows::{EndpointRow, ExcerptRow, Region, RiskFindingRow, Row, WitnessRow};
 
 const MAX_TEXT_BYTES: usize = 200;
 
@@ -16,9 +16,9 @@ const MAX_TEXT_BYTES: usize = 200;
 pub(crate) struct Excerpts(Vec<ExcerptRow>);
 
 impl Excerpts {
-    pub(super) fn new(mut rows: Vec<ExcerptRow>) -> Self {
-        rows.sort_by(|left, right| (&left.file, left.line).cmp(&(&right.file, right.line)));
-        Self(rows)
+    pub(super) fn extend(&mut self, rows: Vec<ExcerptRow>) {
+        self.0.extend(rows);
+        self.0.sort_by(|left, right| left.key().cmp(&right.key()));
     }
 
     pub(crate) fn line(&self, file: &str, line: u32) -> Option<&str> {
@@ -54,7 +54,7 @@ impl Stored {
         rows.sort_by_cached_key(|row| (row.is_test, ranks.get(&row.flow_id).copied().unwrap_or(usize::MAX)));
         let mut witnesses = FxHashMap::<String, Vec<WitnessRow>>::default();
         rows.into_iter().for_each(|row| witnesses.entry(row.fingerprint.clone()).or_default().push(row));
-        Ok(Self { findings, witnesses, excerpts: Excerpts::new(build.rows()?) })
+        Ok(Self { findings, witnesses, excerpts: Excerpts(build.rows()?) })
     }
 
     pub(super) fn witnesses(&self, row: &RiskFindingRow) -> &[WitnessRow] {

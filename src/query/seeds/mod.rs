@@ -13,6 +13,8 @@ use crate::graph::{ChunkKind, NodeId, Uid};
 use crate::ir::FileId;
 use crate::{Error, ErrorKind, Result};
 
+pub(super) use paths::split_line;
+
 /// Where a query starts.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase", rename_all_fields = "camelCase", deny_unknown_fields)]

@@ -8,7 +8,7 @@ use crate::store::rows::{FileMetaRow, FileStatus};
 use crate::{Error, ErrorKind, Result};
 
 /// Splits `file:line` and `file:line:column`.
-pub(super) fn split_line(text: &str) -> Option<(&str, u32)> {
+pub(in crate::query) fn split_line(text: &str) -> Option<(&str, u32)> {
     fn split(text: &str) -> Option<(&str, u32)> {
         let (path, number) = text.rsplit_once(':')?;
         Some((path, number.parse().ok()?))
@@ -107,7 +107,7 @@ impl Network<'_> {
         if files.is_empty() { Ok(vec![self.find_file(typed)?]) } else { Ok(files) }
     }
 
-    pub(super) fn find_file(&self, typed: &str) -> Result<FileId> {
+    pub(in crate::query) fn find_file(&self, typed: &str) -> Result<FileId> {
         if let Some(file) = self.file_at(typed)? {
             return Ok(file);
         }

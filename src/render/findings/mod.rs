@@ -1,5 +1,6 @@
 //! Findings for people and for other tools, and the sentences that those formats share.
 
+pub(crate) mod html;
 pub(crate) mod markdown;
 pub(crate) mod rules;
 pub(crate) mod sarif;
@@ -17,12 +18,12 @@ fn category<'a>(categories: &'a [Category], id: &str) -> Option<&'a Category> {
     categories.iter().find(|category| category.id == id)
 }
 
-pub(super) fn title<'a>(categories: &'a [Category], finding: &'a Finding) -> &'a str {
+fn title<'a>(categories: &'a [Category], finding: &'a Finding) -> &'a str {
     category(categories, &finding.category).and_then(|category| category.title.as_deref()).unwrap_or(&finding.category)
 }
 
 /// `3 findings: 1 critical, 2 high`.
-pub(super) fn headline(report: &FindingsReport) -> String {
+fn headline(report: &FindingsReport) -> String {
     let summary = &report.summary;
     let is_new = summary.fixed.is_some() || summary.hidden.unchanged > 0;
     let noun = if is_new { "new finding" } else { "finding" };
@@ -38,7 +39,7 @@ pub(super) fn headline(report: &FindingsReport) -> String {
 }
 
 /// What the reader should know before trusting the list. No sentence holds text from the repo.
-pub(super) fn caveats(report: &FindingsReport) -> Vec<String> {
+fn caveats(report: &FindingsReport) -> Vec<String> {
     let mut caveats: Vec<_> = report.incomplete.iter().map(|reason| format!("Incomplete: {reason}.")).collect();
     if report.summary.files_analysed == 0 {
         caveats.push("No file was analysed; `pairofcleats index status` says why.".to_owned());
@@ -54,7 +55,7 @@ pub(super) fn caveats(report: &FindingsReport) -> Vec<String> {
 }
 
 /// What the request left out, with the way to see it.
-pub(super) fn remarks(report: &FindingsReport) -> Vec<String> {
+fn remarks(report: &FindingsReport) -> Vec<String> {
     let HiddenFindings { tests, suppressed, filtered, baseline, unchanged } = report.summary.hidden;
     let hidden = [
         (tests, "in tests (`--include-tests`)"),
@@ -74,7 +75,7 @@ pub(super) fn remarks(report: &FindingsReport) -> Vec<String> {
 }
 
 /// Each file that was not fully analysed, with its status and the reason.
-pub(super) fn gaps(report: &FindingsReport) -> impl Iterator<Item = (&'static str, &String, &String)> {
+fn gaps(report: &FindingsReport) -> impl Iterator<Item = (&'static str, &String, &String)> {
     [("skipped", &report.skipped_files), ("partial", &report.partial_files)]
         .into_iter()
         .flat_map(|(status, files)| files.iter().map(move |(file, reason)| (status, file, reason)))
@@ -88,7 +89,7 @@ fn main_steps(flow: &Flow) -> Vec<&FlowPoint> {
 }
 
 /// What weakens a flow, or is missing from it.
-pub(super) fn flow_notes(flow: &Flow) -> Vec<String> {
+fn flow_notes(flow: &Flow) -> Vec<String> {
     let notes = [
         flow.is_conservative.then(|| "only a call path joins the two ends; no data was seen to flow".to_owned()),
         (flow.sanitizer_barriers_hit > 0)

@@ -4,12 +4,14 @@ use annotate_snippets::{Group, Level, Renderer};
 use anstyle::{AnsiColor, Style};
 
 use super::snippet::{Mark, snippets};
-use super::{FILES_NAMED, caveats, flow_notes, gaps, headline, listed, main_steps, other_sources, remarks, title};
+use super::{
+    FILES_NAMED, category, caveats, flow_notes, gaps, headline, listed, main_steps, other_sources, remarks, title,
+};
 use crate::query::findings::{Excerpts, short_id};
 use crate::render::escape;
-use crate::render::style::{CAUTION, DANGER, FAINT, STRONG, paint};
+use crate::render::style::{CAUTION, DANGER, FAINT, STRONG, counted, paint};
 use crate::risk::Category;
-use crate::{Finding, FindingsReport, FlowPoint, FlowStepKind, Severity};
+use crate::{Explanation, Finding, FindingsReport, FlowPoint, FlowStepKind, Severity};
 
 pub(crate) fn list(report: &FindingsReport) -> String {
     let brief = |finding| brief(finding, &report.categories, &report.excerpts);
@@ -28,6 +30,53 @@ pub(crate) fn list(report: &FindingsReport) -> String {
     }));
     blocks.push(closing.join("\n"));
     blocks.join("\n\n")
+}
+
+pub(crate) fn explain(explanation: &Explanation) -> String {
+    let Explanation { categories, excerpts, .. } = explanation;
+    let mut blocks = Vec::from_iter(why_none(explanation));
+    for finding in &explanation.findings {
+        for (number, flow) in (1..).zip(&finding.flows) {
+            let mut notes = flow_notes(flow);
+            let rules = format!("from the rule {} to the rule {}", flow.source.rule_id, finding.sink.rule_id);
+            let total = finding.flows.len() + finding.omitted_flows;
+            notes.push(if total > 1 { format!("flow {number} of {total}, {rules}") } else { rules });
+            blocks.push(diagnostic(finding, categories, excerpts, &Vec::from_iter(&flow.steps), notes));
+        }
+        if finding.flows.is_empty() {
+            blocks.push(diagnostic(finding, categories, excerpts, &[], Vec::new()));
+        }
+    }
+    let mut closing: Vec<String> = Vec::new();
+    for finding in &explanation.findings {
+        let advice = category(categories, &finding.category).and_then(|category| category.description.as_deref());
+        closing.extend(advice.map(escape::terminal).filter(|advice| !closing.contains(advice)));
+    }
+    if let omitted @ 1.. = explanation.findings.iter().map(|finding| finding.omitted_flows).sum() {
+        closing.push(format!("Not shown: {} (`--max-flows`).", counted(omitted, "more flow")));
+    }
+    closing.extend(explanation.incomplete.iter().map(|reason| paint(CAUTION, format_args!("Incomplete: {reason}."))));
+    blocks.extend((!closing.is_empty()).then(|| closing.join("\n")));
+    blocks.join("\n\n")
+}
+
+fn why_none(explanation: &Explanation) -> Option<String> {
+    let (line, remarks) = explanation.line.as_ref().zip(explanation.remarks.as_ref())?;
+    let marks: Vec<_> = (remarks.iter())
+        .map(|remark| Mark { at: &remark.at, label: remark.message.clone(), is_primary: remark.at.place() == *line })
+        .collect();
+    let note = match explanation.findings.len() {
+        0 if remarks.is_empty() => {
+            Some("no rule matches anything there; `pairofcleats risk rules` lists them".to_owned())
+        }
+        0 => None,
+        count => Some(format!("data passes through it on the way to {}, below", counted(count, "finding"))),
+    };
+    let heading = Level::NOTE.no_name().primary_title(escape::terminal(&format!("No finding at {line}")));
+    let group = Group::with_title(heading)
+        .elements(snippets(&explanation.excerpts, &marks))
+        .elements(note.map(|note| Level::NOTE.no_name().message(note)));
+    Some(Renderer::styled().render(&[group]))
 }
 
 /// The best flow's main steps.

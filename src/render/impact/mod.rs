@@ -1,5 +1,6 @@
 //! An impact report for people.
 
+mod html;
 mod text;
 
 use rustc_hash::FxHashSet;
@@ -8,6 +9,7 @@ use super::notes;
 use super::style::counted;
 use crate::{Direction, ImpactPath, ImpactReport};
 
+pub(crate) use html::html;
 pub(crate) use text::text;
 
 const FLAGS: &[&str] = &["maxDepth", "maxImpacted", "maxPaths", "maxPathsPerImpacted"];

@@ -83,6 +83,20 @@ impl Row for WitnessRow {
     }
 }
 
+/// Why a line has no finding. It is worked out on request, and never stored.
+pub(crate) struct LineRemarks {
+    pub remarks: Vec<RemarkRow>,
+    pub excerpts: Vec<ExcerptRow>,
+}
+
+pub(crate) struct RemarkRow {
+    pub rule_id: Option<String>,
+    pub symbol_id: String,
+    pub file: String,
+    pub region: Region,
+    pub message: String,
+}
+
 /// A line of source at or near a place that a finding or a witness points at.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ExcerptRow {

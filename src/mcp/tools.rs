@@ -1,0 +1,61 @@
+//! The tools, each a query with its text.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::tool::{Call, Tool};
+use crate::render::{self, findings};
+use crate::{ErrorKind, Result, StatusReport};
+
+pub(super) fn all() -> Vec<Tool> {
+    vec![
+        Tool::new(
+            "impact.analyze",
+            "Finds what depends on a symbol, a file or a change (downstream), or what it depends on (upstream), with \
+             the path and the call site for each result, and the risk flows on the way. Use it before an edit.",
+            &[("maxImpacted", 100), ("maxPaths", 100)],
+            |call, request| call.index()?.impact(request),
+            render::impact::text,
+        ),
+        Tool::new(
+            "risk.list",
+            "Lists the places where untrusted data reaches a dangerous use, such as SQL or command injection, worst \
+             first and each with its flows. Give `since` to check a change.",
+            &[("maxFindings", 40), ("maxFlows", 3)],
+            |call, request| call.index()?.findings(request),
+            findings::text::list,
+        ),
+        Tool::new(
+            "risk.explain",
+            "Shows every step of a finding from source to sink. For a `file:line` with no finding, says what matched \
+             there and what stopped the flow.",
+            &[("maxFlows", 3)],
+            |call, request| call.index()?.explain(request),
+            findings::text::explain,
+        ),
+        Tool::new(
+            "index.status",
+            "Says whether the index matches the tree, and which files it does not cover and why. The other tools \
+             update a stale index by themselves.",
+            &[],
+            status,
+            render::index::status_text,
+        ),
+    ]
+}
+
+/// There are no arguments.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct StatusRequest {}
+
+/// A client has no way to ask for a build, so the first one is made here.
+fn status(call: &mut Call<'_>, _: &StatusRequest) -> Result<StatusReport> {
+    match call.settings.repo.status() {
+        Err(error) if error.kind() == ErrorKind::IndexMissing => {
+            call.index()?;
+            call.settings.repo.status()
+        }
+        status => status,
+    }
+}

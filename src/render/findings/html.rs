@@ -1,0 +1,109 @@
+//! Findings as a page to browse.
+
+use super::{category, caveats, flow_notes, gaps, headline, remarks, title};
+use crate::query::findings::short_id;
+use crate::render::html::{Item, Node, Page, Path, Step};
+use crate::render::style::counted;
+use crate::{Finding, FindingsReport, Flow, FlowStepKind, Location};
+
+const MAX_FLOWS: usize = 8;
+const CONTEXT_LINES: u32 = 2;
+
+pub(crate) fn list(report: &FindingsReport) -> String {
+    let gaps = gaps(report).map(|(status, file, reason)| format!("{file} is {status}: {reason}"));
+    let mut page = Page {
+        title: "Findings",
+        headline: headline(report),
+        caveats: caveats(report).into_iter().chain(report.warnings.iter().cloned()).chain(gaps).collect(),
+        remarks: remarks(report),
+        facets: &["severity", "category", "confidence", "folder"],
+        items: report.findings.iter().map(|finding| item(report, finding)).collect(),
+        ..Page::default()
+    };
+    for step in page.items.iter().flat_map(|item| &item.paths).flat_map(|path| &path.steps) {
+        for line in step.window[0]..=step.window[1] {
+            report
+                .excerpts
+                .line(&step.file, line)
+                .into_iter()
+                .for_each(|text| page.sources.add(&step.file, line, text));
+        }
+    }
+    page.render()
+}
+
+fn item(report: &FindingsReport, finding: &Finding) -> Item {
+    let (sink, title) = (&finding.sink.at, title(&report.categories, finding));
+    let end = |edge| Node { id: finding.fingerprint.clone(), label: title.to_owned(), place: sink.place(), edge };
+    let mut paths: Vec<Path> = finding.flows.iter().take(MAX_FLOWS).map(|flow| path(flow, end("reaches"))).collect();
+    let unshown = finding.flows.len() + finding.omitted_flows - paths.len();
+    if paths.is_empty() {
+        let steps = vec![step(sink, "untrusted data arrives here")];
+        paths.push(Path { label: String::new(), notes: Vec::new(), nodes: vec![end("")], steps });
+    }
+    let cwe = finding.cwe.map(|cwe| format!("CWE-{cwe} · ")).unwrap_or_default();
+    let id = short_id(&finding.fingerprint);
+    let facts = [
+        Some(format!(
+            "{cwe}confidence {:.2} · rule `{}` · `pairofcleats risk explain {id}`",
+            finding.confidence, finding.sink.rule_id
+        )),
+        category(&report.categories, &finding.category).and_then(|category| category.description.clone()),
+        finding.suppression_reason.as_ref().map(|reason| format!("Suppressed: {reason}")),
+        (unshown > 0).then(|| format!("Not shown here: {}.", counted(unshown, "more flow"))),
+    ];
+    let severity = if finding.suppressed { "suppressed" } else { finding.severity.as_str() };
+    let confidence = if finding.confidence >= 0.8 { "0.8 or more" } else { "below 0.8" };
+    let folder = sink.file.rsplit_once('/').map_or(".", |(folder, _)| folder);
+    Item {
+        badge: severity.to_owned(),
+        tone: if finding.suppressed { "muted" } else { severity },
+        title: format!("{title} in {}", sink.symbol()),
+        place: sink.place(),
+        facts: facts.into_iter().flatten().collect(),
+        facets: [severity, &finding.category, confidence, folder].map(str::to_owned).into(),
+        paths,
+    }
+}
+
+/// A box for each chunk that the data passes through, and one for the sink.
+fn path(flow: &Flow, sink: Node) -> Path {
+    let mut edge = "";
+    let mut nodes = Vec::new();
+    for visit in flow.steps.chunk_by(|earlier, later| earlier.at.symbol_id == later.at.symbol_id) {
+        let (first, last) = (&visit[0], &visit[visit.len() - 1]);
+        if !nodes.is_empty() {
+            edge = match first.kind {
+                FlowStepKind::Parameter => "passes to",
+                FlowStepKind::Shared => "shares with",
+                FlowStepKind::Return => "returns to",
+                _ => edge,
+            };
+        }
+        let at = &first.at;
+        nodes.push(Node { id: at.symbol_id.clone(), label: at.symbol().to_owned(), place: at.file.clone(), edge });
+        edge = match last.kind {
+            FlowStepKind::Call => "passes to",
+            FlowStepKind::Shared => "shares with",
+            _ => "returns to",
+        };
+    }
+    nodes.push(sink);
+    Path {
+        label: format!("From {}", flow.source.at.place()),
+        notes: flow_notes(flow),
+        nodes,
+        steps: flow.steps.iter().map(|point| step(&point.at, &point.message)).collect(),
+    }
+}
+
+fn step(at: &Location, message: &str) -> Step {
+    let (region, line) = (at.region, at.region.start_line);
+    Step {
+        message: message.to_owned(),
+        file: at.file.clone(),
+        line,
+        window: [line.saturating_sub(CONTEXT_LINES), line + CONTEXT_LINES],
+        columns: Some([region.start_col, if region.end_line == line { region.end_col } else { u32::MAX }]),
+    }
+}
