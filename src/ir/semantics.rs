@@ -84,6 +84,8 @@ pub(crate) struct MemberRules {
     pub index_method: Option<&'static str>,
     /// The method that starts an iteration, and the one that advances it.
     pub iteration_methods: [&'static str; 2],
+    /// The field that holds the item, where advancing wraps it in a result.
+    pub iteration_item: Option<&'static str>,
     /// Whether `object["name"]` and `object.name` are the same thing.
     pub keys_are_fields: bool,
     /// Whether instances see their class's static members, and the class its instances' methods.
@@ -114,6 +116,7 @@ impl MemberRules {
         call_method: None,
         index_method: None,
         iteration_methods: ["", ""],
+        iteration_item: None,
         keys_are_fields: false,
         classes_share_members: false,
         prototype: None,

@@ -10,6 +10,8 @@ use crate::ir::*;
 pub(super) enum Cell {
     Variable(VariableRef),
     Parameter(FunctionRef, u32),
+    /// Holds something once a call leaves the parameter to its default.
+    Omitted(FunctionRef, u32),
     Receiver(FunctionRef),
     Result(FunctionRef),
     Yield(FunctionRef),
@@ -29,6 +31,7 @@ impl Cell {
         match self {
             Self::Variable(variable) => variable.file,
             Self::Parameter(function, _)
+            | Self::Omitted(function, _)
             | Self::Receiver(function)
             | Self::Result(function)
             | Self::Yield(function) => function.file,

@@ -39,3 +39,6 @@ pub(super) const MAX_CALLBACK_PARAMETERS: usize = 6;
 
 /// Writes in a row that are remembered, so that a read right after one sees only that one.
 pub(super) const MAX_RECENT_WRITES: usize = 16;
+
+/// Functions that a call of a parameter is resolved to. With more, they are only candidates.
+pub(super) const MAX_CALLBACKS_OF_PARAMETER: usize = 4;

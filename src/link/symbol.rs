@@ -23,6 +23,12 @@ impl Symbol {
         Self(index as u32 as u64)
     }
 
+    /// The name that is an index below 100 written out.
+    pub(super) fn digits(index: i32) -> Self {
+        let digits = [index / 10, index % 10].map(|digit| b'0' + digit as u8);
+        Self(xxh3_64(&digits[usize::from(index < 10)..]))
+    }
+
     /// The same name as the key of an entry, where entries are not fields.
     pub(super) fn as_entry(self) -> Self {
         Self(self.0.rotate_left(1))

@@ -77,8 +77,8 @@ fn split_path(path: &str) -> (&str, &str) {
 
 static MEMBER_RULES: MemberRules = MemberRules {
     constructors: &["constructor"],
-    // `next` wraps each item in a result object, so it does not say what iteration gives.
-    iteration_methods: ["[Symbol.iterator]", ""],
+    iteration_methods: ["[Symbol.iterator]", "next"],
+    iteration_item: Some("value"),
     keys_are_fields: true,
     prototype: Some("prototype"),
     class_member: Some("constructor"),

@@ -106,6 +106,12 @@ impl<'a> Evaluator<'a> {
         if function.blocks.is_empty() || self.world.is_prelude(callee.file) {
             return;
         }
+        for (index, _) in (0..).zip(&function.signature.parameters).filter(|(_, parameter)| parameter.is_optional) {
+            let is_given = passing.0.iter().any(|(slot, given)| *slot == Slot::Parameter(index) && !given.is_empty());
+            if !is_given && self.world.has_computed_default(callee, index) {
+                self.write(Cell::Omitted(callee, index), [Value::Integer(0).firm()]);
+            }
+        }
         for (slot, given) in passing.0.iter().filter(|(_, given)| !given.is_empty()) {
             let slot = match slot {
                 Slot::Receiver if binding.filled_parameters > 0 && function.receiver == Receiver::None => {

@@ -114,16 +114,23 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Keeps the result of calling a parameter or `cls` open, so that each caller gets its own.
-    fn result_of_input(&self, call: &Call, function: FunctionRef, input: Input) -> Option<Values> {
+    fn result_of_input(&mut self, call: &Call, function: FunctionRef, input: Input) -> Option<Values> {
         let declared = &self.world[function];
         let result = match input {
-            Input::Parameter(index) if declared.signature.parameters[usize::from(index)].ty.is_none() => {
+            Input::Parameter(index) if !self.declares_result(function, index) => {
                 (call.kind != CallKind::New).then_some(Input::ResultOfParameter(index))?
             }
             Input::Receiver if matches!(declared.receiver, Receiver::Class(_)) => Input::SiblingOfReceiver,
             _ => return None,
         };
         Some(Value::Input(function, result).into())
+    }
+
+    fn declares_result(&mut self, function: FunctionRef, parameter: u16) -> bool {
+        self.world[function].signature.parameters[usize::from(parameter)].ty.is_some_and(|ty| {
+            let callees = self.values_of_type(function.file.with(ty), Environment::EMPTY);
+            !self.results_of_any_call(&callees).is_empty()
+        })
     }
 
     /// A protocol method of an outside value gives that value or, for a generator, what it yields.

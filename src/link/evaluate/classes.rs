@@ -38,6 +38,9 @@ impl<'a> Evaluator<'a> {
     pub(super) fn class_member(&mut self, owner: Held, class: ClassRef, side: Side, name: Key<'_>) -> Values {
         let lookup = Lookup { owner, side, name };
         let classes = self.self_and_ancestors(class);
+        if let Some(mixed_in) = self.mixed_in(classes.clone(), lookup) {
+            return mixed_in;
+        }
         self.search(classes.clone(), lookup).unwrap_or_else(|| self.undeclared_member(class, classes, lookup))
     }
 
@@ -46,6 +49,17 @@ impl<'a> Evaluator<'a> {
         let lookup = Lookup { owner, side, name };
         let classes = classes_in(self.lineage(class));
         self.search(classes.clone(), lookup).unwrap_or_else(|| self.undeclared_member(class, classes, lookup))
+    }
+
+    /// What was put on a prototype hides what its class inherits.
+    fn mixed_in(&mut self, classes: impl Iterator<Item = ClassRef>, lookup: Lookup<'_>) -> Option<Values> {
+        let world = self.world;
+        world.written_names.contains(&lookup.name.symbol).then_some(self.dialect.rules.prototype?)?;
+        let is_silent = |&class: &ClassRef| {
+            !world.is_prelude(class.file) && world.member_entry(class, lookup.name.symbol).is_none()
+        };
+        let mut patched = classes.take_while(is_silent).map(|class| self.patched_member(class, lookup));
+        patched.find(|members| members.iter().any(|held| matches!(held.value, Value::Function { .. })))
     }
 
     /// The method of that name that a class declares or inherits.
@@ -150,6 +164,14 @@ impl<'a> Evaluator<'a> {
         let rules = self.dialect.rules;
         if side == Side::Instance && rules.class_member == Some(name.text) && !matches!(owner.value, Value::Super(_)) {
             return Value::Class(class).into();
+        }
+        // A base without a constructor of its own has an implicit one.
+        if matches!(owner.value, Value::Super(_))
+            && rules.prototype.is_some()
+            && rules.constructors.contains(&name.text)
+            && let Some(base) = classes.clone().next().filter(|base| !self.world.is_prelude(base.file))
+        {
+            return Value::Class(base).into();
         }
         let mut found = Values::default();
         if rules.prototype.is_some() || self.world.written_names.contains(&name.symbol) {

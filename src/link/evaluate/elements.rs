@@ -43,6 +43,7 @@ impl<'a> Evaluator<'a> {
 
     fn symbol_at(&self, position: Position<'_>) -> Symbol {
         match position {
+            Position::Index(index) if self.dialect.rules.keys_are_fields => Symbol::digits(index),
             Position::Index(index) => Symbol::index(index),
             Position::Entry(key) if self.dialect.rules.keys_are_fields => key.symbol,
             Position::Entry(key) => key.symbol.as_entry(),
@@ -196,12 +197,30 @@ impl<'a> Evaluator<'a> {
         for iterator in self.run_operator(iterable, class, start).unwrap_or_default() {
             match iterator.value {
                 Value::Instance { class, .. } if !self.world.is_prelude(class.file) => {
-                    items.extend(self.run_operator(iterator, class, advance).unwrap_or_default());
+                    let results = self.run_operator(iterator, class, advance).unwrap_or_default();
+                    items.extend(self.items_in(results));
+                }
+                Value::Object(_, Shape::Object) => {
+                    let methods = self.member(iterator, Key::of(advance));
+                    for method in methods.iter() {
+                        if let Value::Function { function, .. } = method.value {
+                            self.imply(SiteKind::Operator, function, iterable);
+                        }
+                    }
+                    let results = self.results_of_any_call(&methods);
+                    items.extend(self.items_in(results));
                 }
                 _ => items.extend(self.nested(|this| this.iterate(&[iterator]))),
             }
         }
         items
+    }
+
+    fn items_in(&mut self, results: Values) -> Values {
+        match self.dialect.rules.iteration_item {
+            Some(field) => self.members(&results, Key::of(field)),
+            None => results,
+        }
     }
 
     pub(super) fn awaited(&mut self, values: &[Held]) -> Values {

@@ -29,6 +29,15 @@ impl Evaluator<'_> {
         collection.into()
     }
 
+    /// Whether a parameter's default is a function that every known caller replaces with its own.
+    pub(super) fn is_unused_default(&mut self, given: ValueId, default: ValueId) -> bool {
+        let Op::Parameter(index) = self.body.op(given) else { return false };
+        self.values[default].iter().any(|held| matches!(held.value, Value::Function { .. }))
+            && self.world.has_computed_default(self.function, index)
+            && !self.read(Cell::Parameter(self.function, index)).is_empty()
+            && self.read(Cell::Omitted(self.function, index)).is_empty()
+    }
+
     /// An operand's values, with placeholders replaced by all that they stand for.
     pub(in crate::link) fn concrete(&mut self, value: ValueId) -> Values {
         let values = self.values[value].clone();

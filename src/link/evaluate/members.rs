@@ -79,6 +79,12 @@ impl<'a> Evaluator<'a> {
             Some(object) if found.is_empty() && self.world.member_entry(object, name.symbol).is_some() => {
                 self.class_member(owner, object, Side::Instance, name)
             }
+            // A registry is filled under computed keys and read under a constant one.
+            _ if let (true, Value::Object(site, _)) = (found.is_empty(), owner.value) => self
+                .read(Cell::Field(Holder::Object(site), Symbol::UNKNOWN_KEY))
+                .iter()
+                .map(|it| it.flowed_if(true))
+                .collect(),
             _ => found,
         }
     }

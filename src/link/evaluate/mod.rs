@@ -258,6 +258,7 @@ impl<'a> Evaluator<'a> {
 
     fn binary(&mut self, operator: Binary, left: ValueId, right: ValueId) -> Values {
         match operator {
+            Binary::Either if self.is_unused_default(left, right) => self.values[left].clone(),
             Binary::Either => self.values[left].iter().chain(self.values[right].iter()).copied().collect(),
             // The definition stays what callers call. An object that a decorator turns it into adds members.
             Binary::Decorated => {

@@ -6,13 +6,27 @@ use crate::link::limits::MAX_RECENT_WRITES;
 use crate::link::symbol::Symbol;
 use crate::link::value::{Site, Value};
 
-/// Writes to the function's own objects since the block began or anything was called.
+/// Writes to the function's own objects since the block began or other code could have run.
 #[derive(Default)]
-pub(super) struct RecentWrites(Vec<((Site, Symbol), ValueId)>);
+pub(super) struct RecentWrites(smallvec::SmallVec<[Write; MAX_RECENT_WRITES]>);
+
+#[derive(Clone, Copy)]
+struct Write {
+    object: Site,
+    name: Symbol,
+    value: ValueId,
+}
 
 impl RecentWrites {
     pub(super) fn forget(&mut self) {
         self.0.clear();
+    }
+
+    fn push(&mut self, write: Write) {
+        if self.0.len() == MAX_RECENT_WRITES {
+            self.forget();
+        }
+        self.0.push(write);
     }
 }
 
@@ -20,39 +34,61 @@ impl Evaluator<'_> {
     /// Takes note of an instruction. If it reads a recent write, gives the value that was written.
     pub(super) fn track_writes(&mut self, op: Op) -> Option<ValueId> {
         match op {
-            Op::WriteField { object, value, .. } | Op::WriteElement { object, value, .. } => {
-                // A literal's own fields are all that it holds so far.
-                if !matches!(self.body.op(object), Op::Allocate(_)) {
-                    match self.place(op).filter(|_| self.recent.0.len() < MAX_RECENT_WRITES) {
-                        Some(place) => self.recent.0.push((place, value)),
-                        None => self.recent.forget(),
-                    }
-                }
-            }
-            Op::ReadField { .. } | Op::ReadElement { .. } if !self.recent.0.is_empty() => {
+            Op::WriteField { value, .. } | Op::WriteElement { value, .. } => match self.place(op) {
+                Some((object, name)) => self.recent.push(Write { object, name, value }),
+                None => self.recent.forget(),
+            },
+            _ if self.recent.0.is_empty() => {}
+            Op::ReadField { .. } | Op::ReadElement { .. } => {
                 let place = self.place(op)?;
-                return self.recent.0.iter().rev().find(|write| write.0 == place).map(|write| write.1);
+                return self.recent.0.iter().rev().find(|it| (it.object, it.name) == place).map(|it| it.value);
             }
-            Op::Call(_) | Op::Merge { .. } | Op::Yield(_) | Op::Unary { operator: Unary::Await, .. } => {
-                self.recent.forget()
-            }
+            Op::Merge { object, from } => self.track_merge(object, from),
+            Op::Call(call) => match (self.body.arguments(&self.body.calls[call]), self.is_merge(call)) {
+                ([object, from], true) => self.track_merge(object.value, from.value),
+                _ => self.recent.forget(),
+            },
+            Op::Yield(_) | Op::Unary { operator: Unary::Await, .. } => self.recent.forget(),
             _ => {}
         }
         None
     }
 
-    fn place(&self, op: Op) -> Option<(Site, Symbol)> {
-        let (object, name) = match op {
-            Op::ReadField { object, name } | Op::WriteField { object, name, .. } => {
-                (object, self.world.key(self.function.file.with(name)).symbol)
+    fn is_merge(&self, call: CallId) -> bool {
+        let name = match self.values[self.body.calls[call].callee].first().map(|held| held.value) {
+            Some(Value::External(name)) => Some(name),
+            Some(Value::Function { function, .. }) if self.world.is_prelude(function.file) => {
+                self.world.name_of_builtin_function(function)
             }
-            Op::ReadElement { object, key } | Op::WriteElement { object, key, .. } => (object, self.only_key(key)?),
-            _ => return None,
+            _ => None,
         };
-        match *self.values[object] {
-            [only] if let Value::Object(site, _) = only.value => {
-                (site.function == self.function).then_some((site, name))
+        name.and_then(|name| self.dialect.intrinsics.get(&name)) == Some(&Intrinsic::Merge)
+    }
+
+    fn track_merge(&mut self, object: ValueId, from: ValueId) {
+        let (object, from) = (self.own_object(object), self.own_object(from));
+        self.recent.0.retain(|write| Some(write.object) == from);
+        match object {
+            Some(object) => self.recent.0.iter_mut().for_each(|write| write.object = object),
+            None => self.recent.forget(),
+        }
+    }
+
+    fn place(&self, op: Op) -> Option<(Site, Symbol)> {
+        match op {
+            Op::ReadField { object, name } | Op::WriteField { object, name, .. } => {
+                Some((self.own_object(object)?, self.world.key(self.function.file.with(name)).symbol))
             }
+            Op::ReadElement { object, key } | Op::WriteElement { object, key, .. } => {
+                Some((self.own_object(object)?, self.only_key(key)?))
+            }
+            _ => None,
+        }
+    }
+
+    fn own_object(&self, value: ValueId) -> Option<Site> {
+        match *self.values[value] {
+            [only] if let Value::Object(site, _) = only.value => (site.function == self.function).then_some(site),
             _ => None,
         }
     }

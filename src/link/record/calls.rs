@@ -6,8 +6,9 @@ use super::dispatch::Dispatch;
 use super::meanings::variables_behind;
 use crate::ir::*;
 use crate::link::evaluate::{Callable, Callee, Evaluator, Implied};
+use crate::link::limits::MAX_CALLBACKS_OF_PARAMETER;
 use crate::link::symbol::{Key, Symbol};
-use crate::link::value::{Held, Value};
+use crate::link::value::{Held, Input, Value};
 use crate::link::{Binding, CallLink, Cuts, SiteKind, Status, Target, Via};
 
 /// The callee's own name leads to its definition.
@@ -138,6 +139,7 @@ impl<'a> CallRecorder<'a> {
             !callee.has_flowed && matches!(callee.callable, Callable::Function { .. } | Callable::Class(_))
         };
         let is_only = callees.iter().filter(is_firm_code).count() == 1;
+        let is_member = matches!(evaluator.body.op(call.callee), Op::ReadField { .. });
         let mut evidence = Evidence::default();
         for Callee { callable, has_flowed } in callees {
             let via = |definition, is_method| {
@@ -150,7 +152,7 @@ impl<'a> CallRecorder<'a> {
             match callable {
                 Callable::Function { function, binding, .. } if !world.is_prelude(function.file) => {
                     let definition = function.file.with(world[function].definition);
-                    let is_method = world[definition].kind == DefinitionKind::Method;
+                    let is_method = is_member && world[definition].kind == DefinitionKind::Method;
                     evidence.add(function_target(evaluator, function, via(definition, is_method), binding));
                 }
                 Callable::Class(class) if !world.is_prelude(class.file) => {
@@ -174,6 +176,8 @@ impl<'a> CallRecorder<'a> {
                 Callable::Many => evidence.has_many = true,
             }
         }
+        // Each caller of a shared helper runs only its own function, so a long list is no evidence.
+        evidence.has_many |= evidence.targets.len() > MAX_CALLBACKS_OF_PARAMETER && calls_parameter(evaluator, call);
         // A top-level variable is the declared target when what it holds has no name of its own.
         if !evidence.has(Via::Direct) && !evidence.is_firmly_external {
             for &definition in named.iter().filter(|&&definition| world[definition].kind == DefinitionKind::Variable) {
@@ -351,6 +355,17 @@ impl<'a> CallRecorder<'a> {
         }
         Some(link(evaluator, at, kind, evaluator.body.span(at), evidence.targets))
     }
+}
+
+fn calls_parameter(evaluator: &Evaluator<'_>, call: &Call) -> bool {
+    let function = match evaluator.body.op(call.callee) {
+        Op::ReadField { object, name } => {
+            let name = evaluator.world.key(evaluator.function.file.with(name));
+            evaluator.function_member_named(name.text).map_or(call.callee, |_| object)
+        }
+        _ => call.callee,
+    };
+    evaluator.values[function].iter().any(|held| matches!(held.value, Value::Input(_, Input::Parameter(_))))
 }
 
 /// One site for each argument that hands functions to code that is not in the repo, or not known.

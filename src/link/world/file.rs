@@ -20,6 +20,8 @@ pub(in crate::link) struct File<'a> {
     pub(super) star_imports: Vec<ImportId>,
     pub(super) imports_of_variable: FxHashMap<VariableId, SmallVec<[ImportId; 1]>>,
     pub(super) is_assigned: Table<VariableId, bool>,
+    /// Parameters whose default is no literal.
+    pub(super) computed_defaults: FxHashSet<(FunctionId, u32)>,
     pub(super) written_names: FxHashSet<Symbol>,
     type_meanings: FxHashMap<VariableId, Vec<&'a TypeMeaning>>,
 }
@@ -53,6 +55,7 @@ impl<'a> File<'a> {
             star_imports: Vec::new(),
             imports_of_variable: FxHashMap::default(),
             is_assigned: vec![false; facts.variables.len()].into(),
+            computed_defaults: FxHashSet::default(),
             written_names: FxHashSet::default(),
             type_meanings: FxHashMap::default(),
         };
@@ -92,9 +95,16 @@ impl<'a> File<'a> {
     fn index_writes(&mut self) {
         // Closures reach their method's receiver through a variable, and come after the method.
         let mut captured_receivers = FxHashMap::default();
-        for function in self.facts.functions.rows() {
+        for (id, function) in self.facts.functions.iter() {
             for instruction in function.instructions.rows() {
                 match instruction.op {
+                    Op::Binary { operator: Binary::Either, left, right } => {
+                        if let Op::Parameter(index) = function.op(left)
+                            && !matches!(function.op(right), Op::Constant(_) | Op::Allocate(_))
+                        {
+                            self.computed_defaults.insert((id, index));
+                        }
+                    }
                     Op::Store { variable, value } => {
                         self.is_assigned[variable] = true;
                         if function.op(value) == Op::Receiver {

@@ -81,6 +81,10 @@ impl<'a> World<'a> {
         self.program.files.rows().get(file.index()).is_some_and(|source| source.is_test)
     }
 
+    pub(super) fn has_computed_default(&self, function: FunctionRef, parameter: u32) -> bool {
+        self.files[function.file].computed_defaults.contains(&(function.id, parameter))
+    }
+
     pub(super) fn key(&self, name: InFile<Name>) -> Key<'a> {
         let file = &self.files[name.file];
         Key { symbol: file.symbols[name.id], text: &file.facts.names[name.id] }
