@@ -40,6 +40,7 @@ class Labels:
         # Code in a class body or a variable's initializer runs as part of the function around it.
         self.callers: dict[str, str] = {}
         names: dict[str, str] = {}
+        variables: set[str] = set()
         anonymous: Counter[str] = Counter()
         for chunk in sorted(chunks, key=lambda chunk: (chunk["startLine"], len(chunk["symbolId"]))):
             symbol, file = chunk["symbolId"], PurePosixPath(chunk["file"])
@@ -53,6 +54,11 @@ class Labels:
             if is_function and name not in used and marker in first_line(case, chunk):
                 anonymous[scope] += 1
                 name = f"{scope}.<{word}{anonymous[scope]}>"
+            # The sets call the function in `const f = wrap(function () {})` by its variable's name.
+            elif is_function and owner in variables and name not in used and names[owner] in used:
+                name = names[owner]
+            if chunk["kind"] == "variable":
+                variables.add(symbol)
             names[symbol] = name
             self.callers[symbol] = name if is_function else scope
             if is_function:

@@ -1,6 +1,6 @@
 //! Outside functions whose effect on functions and objects is known.
 
-use super::Evaluator;
+use super::{Callable, Evaluator};
 use crate::ir::*;
 use crate::link::cells::Cell;
 use crate::link::limits::MAX_CALLBACK_PARAMETERS;
@@ -93,6 +93,22 @@ impl<'a> Evaluator<'a> {
             }
             _ => return None,
         })
+    }
+
+    /// Whether outside code is known not to run the functions that it is handed.
+    pub(in crate::link) fn runs_no_argument(&self, callable: Callable<'_>) -> bool {
+        match callable {
+            Callable::External(name) => self.dialect.intrinsics.contains_key(&name),
+            Callable::Function { function, .. } if self.world.is_prelude(function.file) => {
+                let (declared, types) = (&self.world[function], &self.world.facts(function.file).types);
+                let parameters = declared.overloads.iter().chain([&declared.signature]).flat_map(|it| &it.parameters);
+                let is_callable = |ty: TypeId| matches!(types[ty], Type::Callable(_));
+                !parameters
+                    .filter_map(|it| it.ty)
+                    .any(|ty| is_callable(ty) || types[ty].parts().into_iter().any(is_callable))
+            }
+            _ => false,
+        }
     }
 
     /// Gives the parameters of the functions that outside code is handed their names.

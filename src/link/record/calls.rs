@@ -34,6 +34,8 @@ struct Evidence {
     is_firmly_external: bool,
     may_be_external: bool,
     has_many: bool,
+    /// The callee is outside code that is known to run nothing that it is given.
+    only_stores_arguments: bool,
 }
 
 impl Evidence {
@@ -111,6 +113,7 @@ impl<'a> CallRecorder<'a> {
             return;
         }
         let runs_no_code_here = evidence.targets.iter().all(|target| target.function.is_none());
+        let only_stores_arguments = evidence.only_stores_arguments;
         let status = self.settle(evaluator, member, &mut evidence);
         let mut written = link(evaluator, at, SiteKind::Written(call.kind), call.callee_span, evidence.targets);
         written.status = status;
@@ -123,7 +126,7 @@ impl<'a> CallRecorder<'a> {
             Status::Unresolved => 0.0,
         };
         calls.push(written);
-        if runs_no_code_here && call.kind != CallKind::Decorator {
+        if runs_no_code_here && call.kind != CallKind::Decorator && !only_stores_arguments {
             calls.extend(callbacks(evaluator, at, call));
         }
     }
@@ -140,7 +143,9 @@ impl<'a> CallRecorder<'a> {
         };
         let is_only = callees.iter().filter(is_firm_code).count() == 1;
         let is_member = matches!(evaluator.body.op(call.callee), Op::ReadField { .. });
-        let mut evidence = Evidence::default();
+        let only_stores_arguments =
+            !callees.is_empty() && callees.iter().all(|it| evaluator.runs_no_argument(it.callable));
+        let mut evidence = Evidence { only_stores_arguments, ..Evidence::default() };
         for Callee { callable, has_flowed } in callees {
             let via = |definition, is_method| {
                 if !has_flowed && (is_only || is_method || named.contains(&definition)) {
