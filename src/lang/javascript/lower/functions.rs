@@ -3,6 +3,7 @@
 use memchr::memmem;
 use oxc_ast::ast::{self, ExportDefaultDeclarationKind, Expression, Statement};
 
+use super::calls::Callee;
 use super::declarations::{Container, declaration_in};
 use super::docs::Doc;
 use super::naming::{Naming, Role};
@@ -53,7 +54,7 @@ fn has_mention(mentions: &[u32], within: Span) -> bool {
 
 #[derive(Clone, Copy)]
 enum Body<'n, 'a> {
-    Statements(&'n [Statement<'a>]),
+    Statements(&'n ast::FunctionBody<'a>),
     Expression(&'n Expression<'a>),
 }
 
@@ -77,7 +78,7 @@ impl<'n, 'a> Written<'n, 'a> {
                 parameters: &function.params,
                 result: function.return_type.as_deref(),
             },
-            body: function.body.as_ref().map(|body| Body::Statements(&body.statements)),
+            body: function.body.as_deref().map(Body::Statements),
             span: span(function),
             is_async: function.r#async,
             is_generator: function.generator,
@@ -86,7 +87,7 @@ impl<'n, 'a> Written<'n, 'a> {
     }
 
     pub(super) fn arrow(arrow: &'n ast::ArrowFunctionExpression<'a>) -> Self {
-        let statements = arrow.get_function_body().map(|body| Body::Statements(&body.statements));
+        let statements = arrow.get_function_body().map(Body::Statements);
         Self {
             header: Header {
                 type_parameters: arrow.type_parameters.as_deref(),
@@ -109,6 +110,10 @@ impl<'n, 'a> Written<'n, 'a> {
     pub(super) fn has_body(&self) -> bool {
         self.body.is_some()
     }
+}
+
+pub(super) fn says_use_server(directives: &[ast::Directive<'_>]) -> bool {
+    directives.iter().any(|directive| directive.directive == "use server")
 }
 
 fn function_in<'n, 'a>(statement: &'n Statement<'a>) -> Option<&'n ast::Function<'a>> {
@@ -205,7 +210,20 @@ impl Lowerer<'_> {
                 this.within(function, |this| this.body(written, body, receiver_type));
             }
         });
+        self.mark_server_function(function, written, naming.name_span);
         function
+    }
+
+    /// `"use server"` lets clients call a function. Rules see that as a decorator.
+    fn mark_server_function(&mut self, function: FunctionId, written: Written<'_, '_>, at: Span) {
+        let marker = match written.body {
+            Some(Body::Statements(body)) if says_use_server(&body.directives) => "<server-function>",
+            _ if self.is_server_module && self.function_depth == 0 => "<server-module>",
+            _ => return,
+        };
+        let marker = Callee { value: self.global(marker, at), receiver: None, span: at };
+        let call = self.emit_call(CallKind::Decorator, marker, &[], &[], at);
+        self.builder.decorate(Decorated::Function(function), call);
     }
 
     /// Lowers code into `function`, with a scope of its own.
@@ -228,9 +246,9 @@ impl Lowerer<'_> {
         let uses_arguments = !written.is_arrow && has_mention(&self.mentions.arguments, written.span);
         self.bind_parameters(written.header.parameters, uses_arguments);
         match body {
-            Body::Statements(statements) => {
-                self.hoist_variables(statements);
-                self.statements(statements, Container::Local);
+            Body::Statements(body) => {
+                self.hoist_variables(&body.statements);
+                self.statements(&body.statements, Container::Local);
             }
             Body::Expression(result) => {
                 let value = self.expression(result);

@@ -40,6 +40,7 @@ struct Lowerer<'a> {
     is_typescript: bool,
     /// Inside a `.d.ts` file or a `declare` block, where nothing runs.
     is_ambient: bool,
+    is_server_module: bool,
     function_depth: usize,
     is_too_deep: bool,
     scopes: scopes::Scopes,
@@ -76,6 +77,7 @@ impl<'a> Lowerer<'a> {
             text: program.source_text,
             is_typescript,
             is_ambient: program.source_type.is_typescript_definition(),
+            is_server_module: functions::says_use_server(&program.directives),
             function_depth: 0,
             is_too_deep: false,
             scopes: scopes::Scopes::default(),

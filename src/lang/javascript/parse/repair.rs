@@ -117,7 +117,19 @@ impl<'a> Outline<'a> {
         outer.dedup();
         let closed = unclosed.into_iter().filter_map(|line| self.with_closing_brace(line));
         let blanked = |line| self.blanked(self.statement(line));
-        closed.chain(own_lines.chain(unclosed).chain(outer).map(blanked))
+        let unbalanced = outer.iter().copied().find(|&line| self.has_unbalanced_frame(line));
+        closed.chain(unbalanced.into_iter().chain(own_lines).chain(unclosed).chain(outer).map(blanked))
+    }
+
+    /// Whether a statement's outermost lines open more brackets than they close, or fewer. Then the
+    /// fault is there, though the parser only stumbles in the body.
+    fn has_unbalanced_frame(&self, head: usize) -> bool {
+        let end = self.statement(head).end;
+        let lines = self.lines[head..].iter().take_while(|line| line.start < end);
+        let frame = lines.filter(|line| line.indentation == self.lines[head].indentation);
+        let depth =
+            |byte| i32::from(matches!(byte, b'(' | b'[' | b'{')) - i32::from(matches!(byte, b')' | b']' | b'}'));
+        frame.clone().count() > 1 && frame.flat_map(|line| line.code.bytes()).map(depth).sum::<i32>() != 0
     }
 
     /// The line that starts the statement which `line` closes or starts.
