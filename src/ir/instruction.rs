@@ -149,10 +149,14 @@ pub(crate) enum Unary {
     Await,
     /// Any one of the things that iterating over the value gives.
     Element,
-    /// Any one of the value's field names: `for (key in object)`.
+    /// Any one of the value's field names or keys: `for (key in object)`.
     Key,
     /// A collection of the same kind with some of the elements, at positions that are not known.
     Slice,
+    /// One of a call's several results, which a function returns as a list.
+    Result(u8),
+    /// A new place that holds a copy of the value, for pointers to share.
+    Fresh,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]
@@ -183,6 +187,8 @@ pub(crate) enum Binary {
     Either,
     /// What a decorated name holds: `left` is the definition and `right` the decorators' result.
     Decorated,
+    /// Makes the place `left` hold `right`, for every pointer to it, and gives the place.
+    Overwrite,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]

@@ -98,8 +98,8 @@ pub(crate) struct MemberRules {
     pub default_export: Option<&'static str>,
     /// Whether an import is only a mention, as a link in prose is.
     pub imports_are_usages: bool,
-    /// Whether arithmetic gives the type of its operands.
-    pub operators_keep_types: bool,
+    /// Whether arithmetic gives the type of its operands, and tuples are only ever results.
+    pub is_statically_typed: bool,
     /// Whether a method of this name implements only the interfaces of its own package.
     pub is_private_to_package: fn(&str) -> bool,
     pub builtins: BuiltinTypes,
@@ -123,7 +123,7 @@ impl MemberRules {
         class_member: None,
         default_export: None,
         imports_are_usages: false,
-        operators_keep_types: false,
+        is_statically_typed: false,
         is_private_to_package: |_| false,
         builtins: BuiltinTypes { string: "", list: "", map: "", set: "", promise: "", iterable: "", object: "" },
         function_members: &[],

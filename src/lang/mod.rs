@@ -1,6 +1,7 @@
 //! Front ends: each turns one family of languages into facts, and says how its modules and
 //! members are found.
 
+mod go;
 mod javascript;
 mod markdown;
 mod paths;
@@ -65,7 +66,7 @@ pub(crate) struct Workspace<'a> {
 }
 
 /// The front ends of code mode.
-pub(crate) static CODE: &[&dyn Language] = &[&javascript::JavaScript, &python::Python, &template::Template];
+pub(crate) static CODE: &[&dyn Language] = &[&go::Go, &javascript::JavaScript, &python::Python, &template::Template];
 
 /// The front ends of prose mode.
 pub(crate) static PROSE: &[&dyn Language] = &[&markdown::Markdown];

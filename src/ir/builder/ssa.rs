@@ -284,8 +284,19 @@ impl<'a> Converter<'a> {
                 return false;
             }
         }
+        // A jump can lead back from later code, and only a phi may use a later value.
+        if only.is_some_and(|input| self.is_after(input, self.phis[index].block)) {
+            return false;
+        }
         self.replacement[phi] = only.unwrap_or(self.unassigned);
         true
+    }
+
+    fn is_after(&self, value: ValueId, block: BlockId) -> bool {
+        match value.0.checked_sub(self.unassigned.0 + 1) {
+            Some(phi) => self.phis[phi as usize].block > block,
+            None => value != self.unassigned && value.0 >= self.function.blocks[block].instructions.start,
+        }
     }
 
     fn renumber(mut self) -> Table<ValueId, ValueId> {

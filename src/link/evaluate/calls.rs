@@ -156,6 +156,7 @@ impl<'a> Evaluator<'a> {
                 let special = builtin.flatten().and_then(|name| self.intrinsic(call, name));
                 special.unwrap_or_else(|| self.call_function(call, function, binding, environment))
             }
+            Callable::Class(class) if self.world[class].role != ClassRole::Open => self.convert(call, class),
             Callable::Class(class) => self.instantiate(call, class),
             Callable::Typed { file, signatures, environment } => {
                 let Some(signature) = self.choose(file, signatures, call) else { return Values::default() };

@@ -79,8 +79,8 @@ impl<'a> Evaluator<'a> {
             }
             (Value::Instance { class, .. }, _) => self.indexed_instance(owner, class),
             (Value::External(name), _) => self.external_child(name, Segment::Element).into(),
-            // Subscripting a generic class gives the class.
-            (Value::Class(_), _) if !self.dialect.rules.keys_are_fields => owner.value.into(),
+            // Subscripting something generic gives that thing.
+            (Value::Class(_) | Value::Function { .. }, _) if !self.dialect.rules.keys_are_fields => owner.value.into(),
             (Value::Many, _) => owner.value.into(),
             _ => Values::default(),
         }
@@ -145,6 +145,9 @@ impl<'a> Evaluator<'a> {
             return;
         }
         for owner in self.concrete(object) {
+            if let Some(field) = key.and_then(|key| self.field_at(owner, key)) {
+                self.store_member(owner, self.world.key(field), &values);
+            }
             for position in self.positions(key) {
                 match position {
                     Some(Position::Entry(name)) if self.dialect.rules.keys_are_fields => {

@@ -123,7 +123,7 @@ impl Evaluator<'_> {
 
     /// Arithmetic on a named number or string gives that type, with its methods.
     pub(super) fn closed_operands(&mut self, operands: &[ValueId]) -> Values {
-        if !self.dialect.rules.operators_keep_types {
+        if !self.dialect.rules.is_statically_typed {
             return Values::default();
         }
         let world = self.world;

@@ -11,6 +11,7 @@ mod intrinsics;
 mod lineage;
 mod members;
 mod recent;
+mod results;
 mod types;
 
 use super::cells::{Cell, Cells, Effects};
@@ -245,6 +246,9 @@ impl<'a> Evaluator<'a> {
                 let values = self.concrete(value);
                 self.awaited(&values)
             }
+            Unary::Key if self.dialect.rules.is_statically_typed => self.unary(Unary::Element, value),
+            Unary::Result(index) => self.nth_result(value, index),
+            Unary::Fresh => self.values[value].clone(),
             Unary::Element => {
                 let values = self.concrete(value);
                 self.iterate(&values)
@@ -259,7 +263,9 @@ impl<'a> Evaluator<'a> {
     fn binary(&mut self, operator: Binary, left: ValueId, right: ValueId) -> Values {
         match operator {
             Binary::Either if self.is_unused_default(left, right) => self.values[left].clone(),
-            Binary::Either => self.values[left].iter().chain(self.values[right].iter()).copied().collect(),
+            Binary::Either | Binary::Overwrite => {
+                self.values[left].iter().chain(self.values[right].iter()).copied().collect()
+            }
             // The definition stays what callers call. An object that a decorator turns it into adds members.
             Binary::Decorated => {
                 let results = self.concrete(right);

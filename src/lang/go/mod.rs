@@ -1,0 +1,99 @@
+//! The Go front end, on tree-sitter.
+
+mod constraints;
+mod lower;
+mod manifests;
+mod modules;
+mod parse;
+mod prelude;
+#[cfg(test)]
+mod tests;
+
+use super::{Language, Refusal, Workspace};
+use crate::ir::{BuiltinTypes, FileFacts, Intrinsic, MemberRules, ModuleResolver};
+
+const FAMILY: &str = "go";
+
+pub(super) struct Go;
+
+impl Language for Go {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn language_id(&self, path: &str) -> Option<&'static str> {
+        path.ends_with(".go").then_some(FAMILY)
+    }
+
+    fn is_manifest(&self, path: &str) -> bool {
+        matches!(split_path(path).1, "go.mod" | "go.work")
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        is_test_file(path)
+            || split_path(path).0.split('/').any(|it| matches!(it, "testdata" | "test" | "tests" | "e2e"))
+    }
+
+    fn lower(&self, _path: &str, text: &str) -> Result<FileFacts, Refusal> {
+        lower::lower(text)
+    }
+
+    fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {
+        Box::new(modules::Modules::new(workspace, warnings))
+    }
+
+    fn member_rules(&self) -> &'static MemberRules {
+        &MEMBER_RULES
+    }
+
+    fn prelude(&self) -> FileFacts {
+        prelude::facts()
+    }
+}
+
+/// A path's folder, which is empty at the root, and its last part.
+fn split_path(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+fn is_test_file(path: &str) -> bool {
+    path.ends_with("_test.go")
+}
+
+fn is_exported(name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
+}
+
+static MEMBER_RULES: MemberRules = MemberRules {
+    // `T.Method` is a function that takes the receiver first.
+    classes_share_members: true,
+    is_statically_typed: true,
+    is_private_to_package: |name| !is_exported(name),
+    builtins: BuiltinTypes {
+        string: "string",
+        list: prelude::SLICE,
+        map: prelude::MAP,
+        iterable: prelude::ITERABLE,
+        ..MemberRules::NONE.builtins
+    },
+    intrinsics: &[
+        ("cmp.Or", Intrinsic::Identity),
+        ("maps.Clone", Intrinsic::Identity),
+        ("max", Intrinsic::Identity),
+        ("min", Intrinsic::Identity),
+        ("slices.All", Intrinsic::Identity),
+        ("slices.Backward", Intrinsic::Identity),
+        ("slices.Clip", Intrinsic::Identity),
+        ("slices.Clone", Intrinsic::Identity),
+        ("slices.Compact", Intrinsic::Identity),
+        ("slices.Concat", Intrinsic::Identity),
+        ("slices.Delete", Intrinsic::Identity),
+        ("slices.Grow", Intrinsic::Identity),
+        ("slices.Insert", Intrinsic::Identity),
+        ("slices.Values", Intrinsic::Identity),
+        ("sync.OnceFunc", Intrinsic::Identity),
+        ("sync.OnceValue", Intrinsic::Identity),
+        ("sync.OnceValues", Intrinsic::Identity),
+    ],
+    ..MemberRules::NONE
+};
