@@ -14,10 +14,12 @@ fn registry() -> Vec<(&'static str, Value)> {
         ("chunk_meta", output_schema::<rows::ChunkMetaRow>()),
         ("config", input_schema::<crate::config::Config>()),
         ("config_show", output_schema::<crate::config::ConfigReport>()),
+        ("context_pack", output_schema::<crate::ContextPack>()),
         ("export_calls", output_schema::<crate::query::export::ExportedCall<'_>>()),
         ("export_edges", output_schema::<crate::query::export::ExportedEdge>()),
         ("export_imports", output_schema::<crate::query::export::ExportedImport<'_>>()),
         ("file_meta", output_schema::<rows::FileMetaRow>()),
+        ("graph_context", output_schema::<crate::Neighborhood>()),
         ("impact_report", output_schema::<crate::ImpactReport>()),
         ("impact_request", input_schema::<crate::ImpactRequest>()),
         ("index_build", output_schema::<crate::BuildReport>()),
@@ -32,6 +34,8 @@ fn registry() -> Vec<(&'static str, Value)> {
         ("risk_list", output_schema::<crate::FindingsReport>()),
         ("risk_rules", output_schema::<crate::query::findings::RulesReport>()),
         ("risk_summaries", output_schema::<rows::RiskSummaryRow>()),
+        ("search", output_schema::<crate::SearchReport>()),
+        ("suggest_tests", output_schema::<crate::TestsReport>()),
     ]
 }
 

@@ -4,12 +4,14 @@ mod git;
 mod patch;
 #[cfg(test)]
 mod tests;
+mod versions;
 
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 pub(crate) use git::since;
 pub(crate) use patch::parse_patch;
+pub(crate) use versions::Version;
 
 /// Paths are relative to the repo's root, and lines are those of the files as they are now.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -25,6 +27,9 @@ pub(crate) struct FileChange {
     pub new_path: Option<String>,
     /// In order. A rename or a change of mode may have none.
     pub hunks: Vec<Hunk>,
+    /// The text of the hunks' lines, in order.
+    pub removed_lines: Vec<String>,
+    pub added_lines: Vec<String>,
     /// No hunks say what changed, so all of it counts: an untracked or binary file, or a submodule's folder.
     pub is_whole: bool,
 }
@@ -52,6 +57,15 @@ impl Changes {
             let rest = change.new_path.as_deref().and_then(|changed| path.strip_prefix(changed));
             rest.is_some_and(|rest| rest.is_empty() || (change.is_whole && rest.starts_with('/')))
         })
+    }
+
+    /// A patch of a repo inside a larger checkout may name its files from either root.
+    pub(crate) fn in_repo(self, root: &Path) -> Self {
+        let prefix = git_prefix(root);
+        let is_inside = |path: &Option<String>| path.as_ref().is_some_and(|path| path.starts_with(&prefix));
+        let is_from_git_root =
+            self.files.iter().any(|change| is_inside(&change.old_path) || is_inside(&change.new_path));
+        if is_from_git_root && !prefix.is_empty() { self.within(&prefix) } else { self }
     }
 
     /// Makes paths from the git root relative to the folder `prefix`, and forgets what is outside it.

@@ -107,7 +107,8 @@ impl<'a> Reader<'a> {
         let at = self.next_line;
         self.next_line = at.checked_add(is_new.into())?;
         if is_old != is_new {
-            let hunks = &mut self.files.last_mut()?.hunks;
+            let FileChange { hunks, removed_lines, added_lines, .. } = self.files.last_mut()?;
+            if is_old { removed_lines } else { added_lines }.push(crate::text::decode(line[1..].to_vec()));
             if hunks.last().is_none_or(|hunk| hunk.start + hunk.added != at) {
                 hunks.push(Hunk { start: at, added: 0, removed: 0 });
             }

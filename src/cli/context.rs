@@ -50,6 +50,8 @@ pub(super) enum Format {
     Md,
     Sarif,
     Html,
+    Dot,
+    Mermaid,
 }
 
 impl Format {
@@ -119,6 +121,11 @@ impl Context {
 
     pub(super) fn wants_json(&self) -> bool {
         self.json || self.format == Some(Format::Json)
+    }
+
+    /// A report's warnings start with the index's, which `open` has printed.
+    pub(super) fn warn_of_report(&self, index: &Index, warnings: &[String]) {
+        warnings.iter().skip(index.warnings().len()).for_each(|warning| self.warn(warning));
     }
 
     pub(super) fn warn(&self, message: impl std::fmt::Display) {

@@ -1,6 +1,6 @@
 //! `impact`.
 
-use super::seeds::{SeedFlags, edge_type_parser, start_group};
+use super::seeds::{ChangeFlags, SeedFlags, edge_type_parser, start_group};
 use super::{Context, Format, FreshnessFlags, Outcome, output};
 use crate::render::impact;
 use crate::{Direction, EdgeType, GroupBy, ImpactRequest, Result};
@@ -11,7 +11,8 @@ use crate::{Direction, EdgeType, GroupBy, ImpactRequest, Result};
 Examples:
   pairofcleats impact Store.save                        What may break if it changes
   pairofcleats impact src/db.py:42 --direction upstream What the code at that line relies on
-  pairofcleats impact lib/util.js --max-depth 1 --group-by file")]
+  pairofcleats impact lib/util.js --max-depth 1 --group-by file
+  pairofcleats impact --since origin/main --format md   A comment for a pull request")]
 pub(super) struct Impact {
     /// Which way to go
     #[arg(long, default_value = "downstream")]
@@ -55,6 +56,9 @@ pub(super) struct Impact {
     /// The size of one snippet, at most 16384 [default: 2048]
     #[arg(long, value_name = "N")]
     snippet_max_bytes: Option<u32>,
+    /// Whether to give the tests to run [default: in Markdown, and in text about a change]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    include_tests: Option<bool>,
     /// How to gather the paths
     #[arg(long, default_value = "symbol")]
     group_by: GroupBy,
@@ -68,24 +72,29 @@ pub(super) struct Impact {
     freshness: FreshnessFlags,
     #[command(flatten)]
     seeds: SeedFlags,
+    #[command(flatten)]
+    changes: ChangeFlags,
 }
 
 impl Impact {
     pub(super) fn run(self, context: &Context) -> Result<Outcome> {
-        let format = context.format(&[Format::Text, Format::Json, Format::Html])?;
+        let format = context.format(&[Format::Text, Format::Json, Format::Md, Format::Html])?;
         let index = context.open(&self.freshness)?;
-        let report = index.impact(&self.request())?;
-        report.warnings[index.warnings().len()..].iter().for_each(|warning| context.warn(warning));
+        let report = index.impact(&self.request(format)?)?;
+        context.warn_of_report(&index, &report.warnings);
         match format {
             Format::Json => output::print_json(&report)?,
             Format::Html => output::print(&impact::html(&report))?,
+            Format::Md => output::print(&impact::markdown(&report))?,
             _ => output::print(&impact::text(&report))?,
         }
         Ok(Outcome::Done)
     }
 
-    fn request(self) -> ImpactRequest {
+    fn request(self, format: Format) -> Result<ImpactRequest> {
         let mut request = ImpactRequest {
+            diff: self.changes.read_diff()?,
+            since: self.changes.since,
             repo_id: self.repo_id,
             index_signature: self.index_signature,
             direction: self.direction,
@@ -107,6 +116,9 @@ impl Impact {
         output.include_snippets = self.include_snippets.unwrap_or(!self.no_snippets);
         output.snippet_max_bytes = self.snippet_max_bytes;
         output.group_by = self.group_by;
-        request
+        let is_about_change = request.since.is_some() || request.diff.is_some();
+        output.include_tests =
+            self.include_tests.unwrap_or(format == Format::Md || (format == Format::Text && is_about_change));
+        Ok(request)
     }
 }

@@ -7,11 +7,15 @@ mod context;
 mod export;
 mod impact;
 mod mcp;
+mod neighborhood;
 mod output;
+mod pack;
 mod progress;
 mod risk;
+mod search;
 mod seeds;
 mod status;
+mod suggest;
 #[cfg(test)]
 mod tests;
 mod validate;
@@ -51,6 +55,10 @@ enum Command {
     #[command(subcommand)]
     Index(IndexCommand),
     Impact(Box<impact::Impact>),
+    SuggestTests(suggest::SuggestTests),
+    GraphContext(neighborhood::GraphContext),
+    ContextPack(pack::ContextPack),
+    Search(search::Search),
     /// Find and explain flows from untrusted data to dangerous calls
     #[command(subcommand)]
     Risk(risk::RiskCommand),
@@ -82,6 +90,10 @@ impl Command {
             Self::Index(IndexCommand::Export(command)) => command.run(context),
             Self::Impact(command) => command.run(context),
             Self::Index(IndexCommand::Validate(command)) => command.run(context),
+            Self::SuggestTests(command) => command.run(context),
+            Self::GraphContext(command) => command.run(context),
+            Self::ContextPack(command) => command.run(context),
+            Self::Search(command) => command.run(context),
             Self::Risk(command) => command.run(context),
             Self::Mcp(command) => command.run(context),
             Self::Config(ConfigCommand::Show(command)) => command.run(context),

@@ -1,13 +1,16 @@
 //! The flags that say where a query starts, and which edges it follows.
 
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::{EdgeType, Seed};
+use crate::{Caps, EdgeType, Error, ErrorKind, Result, Seed, text};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Seeds (each may be repeated)")]
+#[command(next_help_heading = "Where to start")]
 pub(super) struct SeedFlags {
-    /// A name such as Store.save, a file, a folder, a file:line, or any id
+    /// A name such as Store.save, a file, a folder, a file:line, or any id; each seed flag may be repeated
     #[arg(value_name = "SEED", group = "start")]
     typed: Vec<String>,
     /// The same as SEED
@@ -39,8 +42,63 @@ impl SeedFlags {
     }
 }
 
+#[derive(clap::Args)]
+pub(super) struct ChangeFlags {
+    /// What changed since the merge base with this revision, uncommitted and untracked work included
+    #[arg(long, value_name = "REV", group = "start")]
+    pub since: Option<String>,
+    /// What a unified diff changes; - reads it from standard input
+    #[arg(long, value_name = "FILE", group = "start", conflicts_with = "since")]
+    diff: Option<PathBuf>,
+}
+
+impl ChangeFlags {
+    pub(super) fn read_diff(&self) -> Result<Option<String>> {
+        let Some(file) = &self.diff else { return Ok(None) };
+        let mut bytes = Vec::new();
+        let read = if file == Path::new("-") {
+            std::io::stdin().read_to_end(&mut bytes).map(|_| text::decode(bytes))
+        } else {
+            text::read(file)
+        };
+        read.map(Some).map_err(|error| {
+            Error::new(ErrorKind::Usage, format!("--diff: {error}; give a patch, or - for standard input"))
+        })
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Caps (by default, those of retrieval.graph.caps)")]
+pub(super) struct WalkFlags {
+    /// Hops from a seed
+    #[arg(long, alias = "depth", value_name = "N")]
+    max_depth: Option<u32>,
+    /// Edges followed from one symbol
+    #[arg(long, value_name = "N")]
+    max_fanout_per_node: Option<u32>,
+    /// Edges examined in all
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_work_units: Option<u32>,
+    /// A last resort, since where it cuts depends on the machine
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_wall_clock_ms: Option<u32>,
+}
+
+impl WalkFlags {
+    pub(super) fn caps(&self) -> Caps {
+        let Self { max_depth, max_fanout_per_node, max_work_units, max_wall_clock_ms } = *self;
+        Caps { max_depth, max_fanout_per_node, max_work_units, max_wall_clock_ms, ..Caps::default() }
+    }
+}
+
 pub(super) fn edge_type_parser() -> impl TypedValueParser<Value = EdgeType> {
-    PossibleValuesParser::new(EdgeType::ALL.iter().map(|edge_type| edge_type.as_str())).map(|name| {
-        *EdgeType::ALL.iter().find(|edge_type| edge_type.as_str() == name).expect("the parser checked the name")
-    })
+    word_parser(EdgeType::ALL, EdgeType::as_str)
+}
+
+pub(super) fn word_parser<Word: Copy + Send + Sync>(
+    all: &'static [Word],
+    spell: fn(Word) -> &'static str,
+) -> impl TypedValueParser<Value = Word> {
+    let word = move |typed: String| *all.iter().find(|&&word| spell(word) == typed).expect("the parser checked it");
+    PossibleValuesParser::new(all.iter().map(|&word| spell(word))).map(word)
 }

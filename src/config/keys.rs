@@ -1,5 +1,7 @@
 //! Every key of `.pairofcleats.json`, with its default. Doc comments become the schema's descriptions.
 
+use std::num::NonZero;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
@@ -157,7 +159,30 @@ choice! {
 
 section! { Retrieval { graph: Graph, graph_ranking: GraphRanking, impact: Impact, } }
 
-section! { GraphRanking { enabled: bool, } }
+section! {
+    /// Reorders the hits of `search`, and never changes which there are.
+    GraphRanking {
+        enabled: bool,
+        weights: RankingWeights,
+        /// Edges examined for one search.
+        max_graph_work_units: NonZero<u32> = NonZero::new(50_000).unwrap(),
+        /// A last resort, since where it cuts depends on the machine.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        max_wall_clock_ms: Option<NonZero<u32>>,
+    }
+}
+
+section! {
+    /// The most that each signal adds to a hit's score, from 0 to 1.
+    RankingWeights {
+        /// How many chunks depend on the hit.
+        #[serde(deserialize_with = "weight")]
+        dependents: f64 = 0.2,
+        /// How many of the other hits do.
+        #[serde(deserialize_with = "weight")]
+        linked_hits: f64 = 0.05,
+    }
+}
 
 section! { Impact { edge_weights: EdgeWeights, } }
 

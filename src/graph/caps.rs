@@ -88,6 +88,24 @@ impl Truncation {
         Self { omitted: Some(count as u64), ..self }
     }
 
+    /// Keeps the first `limit` of a list.
+    pub(crate) fn cut<T>(scope: &str, cap: &str, limit: Option<u32>, list: &mut Vec<T>) -> Option<Self> {
+        let record = Self::of_list(scope, cap, limit?, list.len());
+        list.truncate(limit? as usize);
+        record
+    }
+
+    /// Leaves one record for each cap, however many walks it cut.
+    pub(crate) fn merge_into(&self, records: &mut Vec<Self>) {
+        match records.iter_mut().find(|record| (&record.scope, &record.cap) == (&self.scope, &self.cap)) {
+            Some(record) => {
+                record.observed = record.observed.max(self.observed);
+                record.omitted = record.omitted.zip(self.omitted).map(|(one, other)| one + other);
+            }
+            None => records.push(self.clone()),
+        }
+    }
+
     /// The record for keeping only `limit` of `observed` things, if that leaves any out.
     pub(crate) fn of_list(scope: &str, cap: &str, limit: u32, observed: usize) -> Option<Self> {
         let omitted = observed.checked_sub(limit as usize).filter(|&omitted| omitted > 0)?;

@@ -3,6 +3,7 @@
 mod budget;
 mod caps;
 mod check;
+mod defaults;
 mod encoding;
 mod pages;
 mod reader;
@@ -19,6 +20,7 @@ mod words;
 
 pub(crate) use budget::Budget;
 pub use caps::{Caps, Truncation};
+pub(crate) use defaults::*;
 pub(crate) use reader::Graph;
 pub(crate) use rows::*;
 pub(crate) use score::*;

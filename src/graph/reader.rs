@@ -125,6 +125,14 @@ impl Graph {
         Ok((file.0 < count && self.path(file)? == path).then_some(file))
     }
 
+    /// `folder` is empty or ends with `/`.
+    pub(crate) fn files_under(&self, folder: &str) -> Result<impl Iterator<Item = FileId> + use<>> {
+        let (count, path) = (self.count::<File>(Section::Files), |index| self.path(FileId(index)));
+        let start = first_not(count, |index| Ok(path(index)? < folder))?;
+        let end = first_not(count, |index| path(index).map(|path| path < folder || path.starts_with(folder)))?;
+        Ok((start..end).map(FileId))
+    }
+
     pub(crate) fn node_ids(&self) -> impl ExactSizeIterator<Item = NodeId> + use<> {
         (0..self.count::<Node>(Section::Nodes)).map(NodeId)
     }
@@ -180,6 +188,10 @@ impl Graph {
     /// What depends on the node, in order of site.
     pub(crate) fn incoming(&self, node: NodeId) -> Result<Vec<Edge>> {
         self.rows(Section::Incoming, self.row(Section::IncomingRuns, node.0)?)
+    }
+
+    pub(crate) fn in_degree(&self, node: NodeId) -> Result<usize> {
+        self.row::<Run>(Section::IncomingRuns, node.0).map(|run| run.end.saturating_sub(run.start) as usize)
     }
 
     /// In order of site.

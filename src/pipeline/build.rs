@@ -14,7 +14,7 @@ use crate::store::folder::{Current, HeldBuild};
 use crate::{Clock, Error, ErrorKind, Result};
 
 /// Parsers recurse as deeply as source nests. Pages that are never touched cost nothing.
-const WORKER_STACK_BYTES: usize = 256 << 20;
+pub(super) const WORKER_STACK_BYTES: usize = 256 << 20;
 
 /// How to build.
 #[derive(Debug, Clone, Copy, Default)]

@@ -74,7 +74,7 @@ pub struct Lines {
 pub struct Place {
     /// The id that survives edits.
     pub symbol_id: String,
-    /// Absent for a symbol that a change removed.
+    /// Absent for a symbol that only a diff has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chunk_uid: Option<String>,
     /// What the chunk is.
@@ -178,6 +178,7 @@ impl HopEdge {
             (_, Some(SiteKind::Decorator)) => ("is decorated by", "decorates"),
             (_, Some(SiteKind::Callback)) => ("hands over", "handed over by"),
             (_, Some(SiteKind::Element)) => ("renders", "rendered by"),
+            (EdgeType::Usage, None) => ("depends on", "affects"),
             (EdgeType::Usage, _) => ("uses", "used by"),
             (EdgeType::Call, _) => ("calls", "called by"),
         };

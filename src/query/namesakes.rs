@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::network::Network;
 use super::seeds::Start;
 use crate::Result;
-use crate::graph::{ChunkKind, Confidence, Dispatch, EdgeType, Evidence, NodeId, Resolution, Site, SiteId, Step};
+use crate::graph::{
+    ChunkKind, Confidence, Dispatch, EdgeType, Evidence, NodeId, Resolution, Site, SiteId, Step, Toward,
+};
 
 /// An unresolved or ambiguous call, with the first seed that shares its name.
 pub(super) struct Namesake {
@@ -32,9 +36,14 @@ impl Network<'_> {
                 seeds.entry(self.graph.name(node.name)?).or_insert(id);
             }
         }
+        for (name, id) in &self.removed_names {
+            seeds.entry(name).or_insert(*id);
+        }
         let mut found = Vec::new();
         for (name, seed) in seeds {
-            for id in self.graph.mentions(name)? {
+            let linked = if self.removed(seed).is_some() { self.steps(seed, Toward::Dependents)? } else { Vec::new() };
+            let linked: FxHashSet<Evidence> = linked.iter().map(|step| step.evidence).collect();
+            for id in self.graph.mentions(name)?.into_iter().filter(|&id| !linked.contains(&Evidence::Site(id))) {
                 let site = self.graph.site(id)?;
                 if site.kind.edge_type() == EdgeType::Call && site.resolution != Resolution::External {
                     found.push(Namesake { id, site, seed });

@@ -19,6 +19,8 @@ pub(super) struct Network<'a> {
     added: FxHashMap<(NodeId, Toward), Vec<Step>>,
     /// Symbols that a change removed. Their nodes are numbered after the graph's.
     removed: Vec<super::Place>,
+    /// The names by which calls may still ask for those.
+    pub removed_names: Vec<(String, NodeId)>,
 }
 
 impl<'a> Network<'a> {
@@ -30,6 +32,7 @@ impl<'a> Network<'a> {
             sources: Sources::new(index.root()),
             added: FxHashMap::default(),
             removed: Vec::new(),
+            removed_names: Vec::new(),
         })
     }
 
@@ -55,6 +58,22 @@ impl<'a> Network<'a> {
 
     pub(super) fn removed(&self, node: NodeId) -> Option<&super::Place> {
         self.removed.get((node.0 as usize).checked_sub(self.graph.node_ids().len())?)
+    }
+
+    pub(super) fn symbol_id(&self, node: NodeId) -> Result<String> {
+        self.removed(node).map_or_else(|| self.graph.symbol_id(node), |place| Ok(place.symbol_id.clone()))
+    }
+
+    /// The index's warnings come first.
+    pub(super) fn warnings(&self, own: impl IntoIterator<Item = String>) -> Vec<String> {
+        self.index.warnings().iter().cloned().chain(own).chain(self.sources.warning()).collect()
+    }
+
+    /// The caps that the user set, over the defaults for the first seed's language and the repo's size.
+    pub(super) fn calibrated_caps(&self, starts: &[super::seeds::Start]) -> Result<Caps> {
+        let file = self.graph.file(self.graph.node(starts[0].nodes[0])?.file)?;
+        let defaults = crate::graph::default_caps(self.graph.name(file.language_id)?, self.graph.node_ids().len());
+        Ok(self.index.config().retrieval.graph.caps.or(defaults))
     }
 
     pub(super) fn steps(&self, node: NodeId, toward: Toward) -> Result<Vec<Step>> {

@@ -55,6 +55,16 @@ impl SourceText {
         lines.strip_suffix('\n').unwrap_or(lines)
     }
 
+    /// In order.
+    pub(super) fn lines_with_word(&self, word: &str) -> Vec<u32> {
+        let is_in_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '$');
+        let is_whole = |&at: &usize| {
+            !self.text[..at].ends_with(is_in_word) && !self.text[at + word.len()..].starts_with(is_in_word)
+        };
+        let found = memchr::memmem::find_iter(self.text.as_bytes(), word).filter(|_| !word.is_empty()).filter(is_whole);
+        found.map(|at| self.starts.partition_point(|&start| start <= at) as u32).collect()
+    }
+
     /// One line without its indentation, cut short.
     pub(super) fn excerpt(&self, line: u32) -> String {
         let text = self.lines(line, line).trim();

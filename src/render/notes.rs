@@ -2,28 +2,42 @@
 
 use crate::Truncation;
 
+pub(super) const CAP_FLAGS: &[&str] = &[
+    "maxDepth",
+    "maxFanoutPerNode",
+    "maxNodes",
+    "maxEdges",
+    "maxPaths",
+    "maxCandidates",
+    "maxWorkUnits",
+    "maxWallClockMs",
+];
+
 /// `flags` are the caps that the command has a flag for.
 pub(super) fn truncation(record: &Truncation, flags: &[&str]) -> String {
     let Truncation { scope, cap, limit, .. } = record;
-    let what = match (scope.as_str(), cap.as_str()) {
-        ("risk", _) => "risk flows",
-        ("unresolvedCandidates", _) => "unresolved calls",
-        (_, "maxImpacted" | "maxNodes") => "symbols",
-        (_, "maxPaths" | "maxPathsPerImpacted") => "paths",
-        (_, "maxCandidates") => "candidates",
-        (_, "maxResults") => "matches",
-        (_, "maxBytes" | "maxTokens") => "parts",
-        _ => "edges",
+    let (one, many) = match (scope.as_str(), cap.as_str()) {
+        ("risk", _) => ("risk flow", "risk flows"),
+        ("unresolvedCandidates", _) => ("unresolved call", "unresolved calls"),
+        (_, "maxImpacted" | "maxNodes") => ("symbol", "symbols"),
+        (_, "maxPaths" | "maxPathsPerImpacted") => ("path", "paths"),
+        (_, "maxCandidates") => ("candidate", "candidates"),
+        (_, "maxResults") => ("match", "matches"),
+        (_, "maxBytes" | "maxTokens") => ("part", "parts"),
+        _ => ("edge", "edges"),
     };
-    let effect = match (record.observed, record.omitted) {
+    let effect = match record.omitted {
         _ if cap == "maxDepth" => "More lies beyond".to_owned(),
-        (_, Some(omitted)) => format!("{omitted} more {what} are left out by"),
-        _ => format!("More {what} are left out by"),
+        _ if scope == "ranking" => "The last hits are not ranked by the graph, because of".to_owned(),
+        Some(0) => "The seed is cut short by".to_owned(),
+        Some(1) => format!("1 more {one} is left out by"),
+        Some(omitted) => format!("{omitted} more {many} are left out by"),
+        None => format!("More {many} are left out by"),
     };
     let setting = match scope.as_str() {
-        "ranking" => format!("retrieval.graphRanking.{cap}"),
-        _ if flags.contains(&cap.as_str()) => flag(cap),
+        "ranking" => format!("retrieval.graphRanking.{}", cap.replace("Work", "GraphWork")),
         "graph" => format!("indexing.graph.caps.{cap}"),
+        _ if flags.contains(&cap.as_str()) => flag(cap),
         _ => format!("retrieval.graph.caps.{cap}"),
     };
     format!("{effect} {setting} {limit}.")

@@ -135,6 +135,20 @@ impl Index {
     pub(crate) fn line_remarks(&self, path: &str, line: u32) -> Result<Option<LineRemarks>> {
         self.checkout.reanalyze(|program, links, rules| write::line_remarks(program, links, rules, path, line))
     }
+
+    /// See [`Checkout::outline`].
+    pub(crate) fn outline(
+        &self,
+        path: &str,
+        language_id: Option<&str>,
+        text: &str,
+    ) -> Option<Vec<super::OutlinedChunk>> {
+        self.checkout.outline(path, language_id, text)
+    }
+
+    pub(crate) fn is_manifest(&self, path: &str) -> bool {
+        self.checkout.is_manifest(path)
+    }
 }
 
 impl fmt::Debug for Index {

@@ -11,6 +11,7 @@ use crate::pipeline::{self, Checkout, ConfigChoice, Progress};
 use crate::store::folder::{HeldBuild, IndexFolder};
 use crate::{BuildOptions, BuildReport, Clock, Error, ErrorKind, Mode, Result, StatusReport};
 
+pub(crate) use crate::pipeline::OutlinedChunk;
 pub use index::{Freshness, Index, Tolerance};
 
 const DEFAULT_INDEX_ROOT: &str = ".pairofcleats";

@@ -84,6 +84,30 @@ impl Project {
         Run::of(&mut self.isolated("git", &words)).exits(0).stdout
     }
 
+    /// Like [`Self::json`], and checks the result against a schema in `contracts`.
+    #[track_caller]
+    pub fn report(&self, schema: &str, words: &str) -> Value {
+        let report = self.json(words);
+        assert_fits(schema, &report);
+        report
+    }
+
+    /// Replaces text that the file has.
+    #[track_caller]
+    pub fn edit(&self, file: &str, from: &str, to: &str) {
+        let text = fs::read_to_string(self.path(file)).unwrap();
+        assert!(text.contains(from), "`{from}` is not in {file}");
+        self.write(file, text.replacen(from, to, 1));
+    }
+
+    /// Makes the files the first commit of the branch `main`.
+    pub fn committed(self) -> Self {
+        for words in ["init -q -b main", "add -A", "commit -q -m first"] {
+            self.git(words);
+        }
+        self
+    }
+
     pub fn build_dir(&self) -> PathBuf {
         self.run("index status --path").exits(0).stdout.trim_end().into()
     }
@@ -146,4 +170,26 @@ pub fn files_under(folder: &Path) -> BTreeMap<String, Vec<u8>> {
         (name, fs::read(entry.path()).unwrap())
     });
     files.collect()
+}
+
+#[track_caller]
+pub fn assert_fits(schema: &str, value: &Value) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("contracts/{schema}.schema.json"));
+    let schema: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    jsonschema::validate(&schema, value).unwrap_or_else(|error| panic!("{error} at {}", error.instance_path()));
+}
+
+/// The text at a JSON pointer in each item of a list.
+#[track_caller]
+pub fn each<'a>(list: &'a Value, pointer: &str) -> Vec<&'a str> {
+    let text = |item: &'a Value| {
+        item.pointer(pointer).and_then(Value::as_str).unwrap_or_else(|| panic!("no {pointer} in {item}"))
+    };
+    list.as_array().unwrap().iter().map(text).collect()
+}
+
+/// Like [`each`], but sorted and without repeats.
+#[track_caller]
+pub fn set_of<'a>(list: &'a Value, pointer: &str) -> Vec<&'a str> {
+    Vec::from_iter(std::collections::BTreeSet::from_iter(each(list, pointer)))
 }

@@ -43,6 +43,16 @@ pub(crate) struct Plan<'a> {
     pub keep: Keep,
 }
 
+impl Plan<'_> {
+    /// The steps of one node that a walk takes, given the budget.
+    pub(crate) fn followed(&self, mut steps: Vec<Step>) -> Vec<Step> {
+        steps.retain(|step| follows(&self.filter, step, &mut Dropped::default()));
+        Step::merge(&mut steps);
+        steps.truncate(self.caps.max_fanout_per_node.map_or(usize::MAX, |limit| limit as usize));
+        steps
+    }
+}
+
 #[derive(Default)]
 struct Reached {
     /// Best first.
@@ -209,6 +219,10 @@ impl Walk {
 
     pub(crate) fn trail(&self, trail: TrailId) -> &Trail {
         &self.trails[trail]
+    }
+
+    pub(crate) fn last_hop(&self, trail: TrailId) -> Option<(NodeId, Step)> {
+        self.trails[trail].last.map(|(before, step)| (self.trails[before].end, step))
     }
 
     /// Each step with the node that it leaves, from the seed on.

@@ -203,7 +203,7 @@ fn last_name(text: &str) -> Option<&str> {
     Some(&text[text.trim_end_matches(is_in_name).len()..]).filter(|name| !name.is_empty())
 }
 
-fn chunk_kind(kind: DefinitionKind) -> ChunkKind {
+pub(crate) fn chunk_kind(kind: DefinitionKind) -> ChunkKind {
     match kind {
         DefinitionKind::Module => ChunkKind::Module,
         DefinitionKind::Function => ChunkKind::Function,

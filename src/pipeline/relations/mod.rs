@@ -11,6 +11,8 @@ use crate::graph::{Caps, EdgeType, NodeId, Resolution, Tables, Truncation};
 use crate::ir::{DefinitionId, DefinitionRef, FileId, Program, Table};
 use crate::link::Links;
 
+pub(super) use file::chunk_kind;
+
 pub(crate) struct Relations {
     /// The content of `graph.bin`.
     pub bytes: Vec<u8>,

@@ -9,11 +9,12 @@ use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 
+use super::changed::Origin;
 use super::flows::Flows;
 use super::hops::limit_candidates;
 use super::namesakes::Namesake;
 use super::network::Network;
-use super::seeds::{self, Start};
+use super::{TestsRequest, seeds};
 use crate::graph::{Budget, EdgeFilter, Keep, NodeId, Plan, Resolution, Scoring, Toward, Truncation, Walk};
 use crate::{Index, Result, Tolerance};
 
@@ -51,11 +52,10 @@ struct Analysis<'a> {
     network: Network<'a>,
     request: ImpactRequest,
     settled: Settled,
-    starts: Vec<Start>,
+    origin: Origin,
     flows: Flows,
     namesakes: Vec<Namesake>,
     follows_namesakes: bool,
-    warnings: Vec<String>,
 }
 
 fn check_signature(index: &Index, request: &ImpactRequest, strictness: Tolerance) -> Result<Option<String>> {
@@ -70,18 +70,19 @@ impl<'a> Analysis<'a> {
     fn prepare(index: &'a Index, mut request: ImpactRequest) -> Result<Self> {
         let mut network = Network::open(index)?;
         let settled = request.settle(network.caps(), index.tolerance())?;
-        let mut warnings = index.warnings().to_vec();
-        warnings.extend(check_signature(index, &request, settled.strictness)?);
-        let starts = network.resolve(request.seed.iter().chain(&request.more_seeds))?;
+        let mismatch = check_signature(index, &request, settled.strictness)?;
+        let (seeds, diff) = (request.seed.iter().chain(&request.more_seeds), request.diff.take());
+        let mut origin = network.origin(seeds, request.since.as_deref(), diff.as_deref())?;
+        origin.warnings.extend(mismatch);
         let flows = network.add_flows()?;
-        let namesakes = network.namesakes(&starts)?;
+        let namesakes = network.namesakes(&origin.starts)?;
         let follows_namesakes = request.policy.include_unresolved_candidates
             && settled.allows_ambiguous
             && settled.strictness == Tolerance::Loose;
         for namesake in namesakes.iter().filter(|_| follows_namesakes) {
             network.add_edge(namesake.site.from, namesake.guess());
         }
-        Ok(Self { network, request, settled, starts, flows, namesakes, follows_namesakes, warnings })
+        Ok(Self { network, request, settled, origin, flows, namesakes, follows_namesakes })
     }
 
     fn walk(&self, toward: Toward, budget: &mut Budget) -> Result<Walk> {
@@ -97,7 +98,7 @@ impl<'a> Analysis<'a> {
             },
             keep: Keep::Best(self.settled.max_paths_per_impacted),
         };
-        Walk::run(&plan, budget, seeds::numbered(&self.starts), |node| self.network.steps(node, toward))
+        Walk::run(&plan, budget, seeds::numbered(&self.origin.starts), |node| self.network.steps(node, toward))
     }
 
     fn report(self, walks: &[(Toward, Walk)], budget: &Budget) -> Result<ImpactReport> {
@@ -107,9 +108,8 @@ impl<'a> Analysis<'a> {
         let stats = self.stats(walks, budget, &selection)?;
 
         let mut truncation = network.build_truncation(&self.request.edge_types, self.settled.allows_ambiguous);
-        truncation.extend(walks.iter().flat_map(|(_, walk)| walk.truncation.clone()).chain(budget.truncation(SCOPE)));
-        let mut seen = FxHashSet::default();
-        truncation.retain(|record| seen.insert(format!("{record:?}")));
+        walks.iter().flat_map(|(_, walk)| &walk.truncation).for_each(|record| record.merge_into(&mut truncation));
+        truncation.extend(budget.truncation(SCOPE));
         let is_walk_cut = !truncation.is_empty() || stats.dropped_edges.ambiguous + stats.dropped_edges.unresolved > 0;
         let mut summary = self.summary(walks, &selection, is_walk_cut)?;
         truncation.extend(selection.truncation);
@@ -127,7 +127,9 @@ impl<'a> Analysis<'a> {
             unresolved_candidates = Some(listed.collect::<Result<_>>()?);
         }
 
-        let seeds: Vec<_> = self.starts.into_iter().map(|start| start.seed).collect();
+        let select_tests = || network.select_tests(&self.origin, &TestsRequest::default());
+        let tests = self.request.output.include_tests.then(select_tests).transpose()?;
+        let seeds: Vec<_> = self.origin.starts.into_iter().map(|start| start.seed).collect();
         Ok(ImpactReport {
             format_version: 1,
             schema: "ImpactReport".to_owned(),
@@ -136,6 +138,8 @@ impl<'a> Analysis<'a> {
             created_at: index.clock().timestamp(),
             seed: seeds.first().cloned(),
             seeds,
+            changes: self.origin.changes,
+            tests,
             groups: paths::group(&paths, self.request.output.group_by),
             request: self.request,
             paths,
@@ -143,7 +147,7 @@ impl<'a> Analysis<'a> {
             summary,
             stats,
             truncation,
-            warnings: self.warnings.into_iter().chain(network.sources.warning()).collect(),
+            warnings: network.warnings(self.origin.warnings),
         })
     }
 
@@ -159,6 +163,7 @@ impl<'a> Analysis<'a> {
         let reported: FxHashSet<NodeId> = selection.routes.iter().map(|route| route.trail().end).collect();
         let counts = self.network.build.state().files;
         let files_not_analysed = counts.partial + counts.skipped;
+        let has_uncovered = self.origin.changes.as_ref().is_some_and(|changes| !changes.uncovered.is_empty());
         Ok(ImpactSummary {
             impacted_symbols: selection.reached.len(),
             impacted_files: FxHashSet::from_iter(&files).len(),
@@ -168,7 +173,7 @@ impl<'a> Analysis<'a> {
             unresolved_calls: self.count_namesakes(Resolution::Unresolved),
             ambiguous_calls: self.count_namesakes(Resolution::Ambiguous),
             files_not_analysed,
-            is_lower_bound: is_walk_cut || !self.namesakes.is_empty() || files_not_analysed > 0,
+            is_lower_bound: is_walk_cut || !self.namesakes.is_empty() || files_not_analysed > 0 || has_uncovered,
             risk: self.flows.through(graph, |node| walks.iter().any(|(_, walk)| walk.reaches(node)))?,
         })
     }
@@ -184,7 +189,7 @@ impl<'a> Analysis<'a> {
                 Toward::Dependencies => self.unresolved_sites_on(walk)?,
             };
         }
-        let seeds: FxHashSet<NodeId> = seeds::numbered(&self.starts).map(|(node, _)| node).collect();
+        let seeds: FxHashSet<NodeId> = seeds::numbered(&self.origin.starts).map(|(node, _)| node).collect();
         Ok(ImpactStats {
             visited_nodes: seeds.len() + selection.reached.len(),
             explored_edges: budget.used(),

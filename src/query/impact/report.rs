@@ -5,7 +5,9 @@ use serde::Serialize;
 
 use super::ImpactRequest;
 use crate::graph::Truncation;
-use crate::query::{Direction, EdgeEvidence, Extent, Hop, Place, ResolvedSeed, Snippet, TouchedFlow};
+use crate::query::{
+    ChangeSummary, Direction, EdgeEvidence, Extent, Hop, Place, ResolvedSeed, Snippet, TestSelection, TouchedFlow,
+};
 
 /// What a change reaches, with a path to each thing.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -28,6 +30,9 @@ pub struct ImpactReport {
     pub seed: Option<ResolvedSeed>,
     /// Where the paths start.
     pub seeds: Vec<ResolvedSeed>,
+    /// Under `since` or `diff`, what changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<ChangeSummary>,
     /// By score, then length, file and symbol.
     pub paths: Vec<ImpactPath>,
     /// The paths as `groupBy` gathers them, best group first.
@@ -35,6 +40,9 @@ pub struct ImpactReport {
     /// Under `includeUnresolvedCandidates`, the calls that `summary` counts as unresolved or ambiguous.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unresolved_candidates: Option<Vec<EdgeEvidence>>,
+    /// Under `includeTests`, what `suggest-tests` gives for the same seeds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestSelection>,
     /// The answer in figures.
     pub summary: ImpactSummary,
     /// The work done.

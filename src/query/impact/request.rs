@@ -42,12 +42,18 @@ pub struct ImpactRequest {
     /// The signature that the index must have. `strictness` says what a mismatch does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index_signature: Option<String>,
-    /// What changed.
+    /// What changed. It may be left out when `since` or `diff` is given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<Seed>,
     /// What else changed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub more_seeds: Vec<Seed>,
+    /// A git revision: what changed since the merge base, uncommitted and untracked work included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// The text of a unified diff. A report does not repeat it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
     /// Which way to go.
     #[serde(default)]
     pub direction: Direction,
@@ -79,7 +85,7 @@ pub struct ImpactRequest {
     pub output: ImpactOutput,
 }
 
-pub(in crate::query) fn all_edge_types() -> Vec<EdgeType> {
+fn all_edge_types() -> Vec<EdgeType> {
     EdgeType::ALL.to_vec()
 }
 
@@ -121,11 +127,13 @@ pub struct ImpactOutput {
     pub snippet_max_bytes: Option<u32>,
     /// How `groups` gathers the paths.
     pub group_by: GroupBy,
+    /// Whether the report also has the tests to run.
+    pub include_tests: bool,
 }
 
 impl Default for ImpactOutput {
     fn default() -> Self {
-        Self { include_snippets: true, snippet_max_bytes: None, group_by: GroupBy::Symbol }
+        Self { include_snippets: true, snippet_max_bytes: None, group_by: GroupBy::Symbol, include_tests: false }
     }
 }
 
@@ -161,6 +169,8 @@ impl ImpactRequest {
             index_signature: None,
             seed: seeds.next(),
             more_seeds: seeds.collect(),
+            since: None,
+            diff: None,
             direction: Direction::default(),
             edge_types: all_edge_types(),
             max_depth: None,

@@ -75,9 +75,12 @@ pub(super) struct Start {
     pub nodes: Vec<NodeId>,
 }
 
-/// Each starting node with the number of its seed.
+/// Each starting node with the number of its seed. A seed claims its own chunk before any claims a member.
 pub(super) fn numbered(starts: &[Start]) -> impl Iterator<Item = (NodeId, u32)> {
-    starts.iter().zip(0..).flat_map(|(start, number)| start.nodes.iter().map(move |&node| (node, number)))
+    let own = starts.iter().map(|start| start.nodes[0]).zip(0..);
+    own.chain(
+        starts.iter().zip(0..).flat_map(|(start, number)| start.nodes[1..].iter().map(move |&node| (node, number))),
+    )
 }
 
 #[derive(Clone, Copy)]
@@ -106,31 +109,19 @@ impl Network<'_> {
         Ok(starts)
     }
 
+    pub(super) fn resolve_some(&self, seeds: &[Seed]) -> Result<Vec<Start>> {
+        if seeds.is_empty() {
+            return Err(Error::new(ErrorKind::Usage, "nothing to start from; give at least one seed"));
+        }
+        self.resolve(seeds)
+    }
+
     fn start(&self, found: Found) -> Result<Start> {
         let (kind, nodes): (_, Vec<NodeId>) = match found {
             Found::File(file) => (Extent::File, self.graph.nodes_in(file)?.collect()),
             Found::Chunk(node) => (Extent::Symbol, self.with_members(node)?),
         };
         Ok(Start { seed: ResolvedSeed { kind, place: self.place(nodes[0])? }, nodes })
-    }
-
-    /// Members go by symbol, since `Queue.prototype.pop = ...` stands outside its owner.
-    pub(super) fn with_members(&self, id: NodeId) -> Result<Vec<NodeId>> {
-        let (node, mut nodes) = (self.graph.node(id)?, vec![id]);
-        if node.kind == ChunkKind::Module {
-            return Ok(nodes);
-        }
-        let is_function = matches!(node.kind, ChunkKind::Function | ChunkKind::Method);
-        let prefix = format!("{}.", self.graph.name(node.symbol)?);
-        let mut inside = rustc_hash::FxHashSet::from_iter([id]);
-        for other in self.graph.nodes_in(node.file)?.filter(|&other| other != id) {
-            let row = self.graph.node(other)?;
-            let is_nested = inside.contains(&row.parent) && inside.insert(other);
-            if if is_nested { !is_function } else { self.graph.name(row.symbol)?.starts_with(&prefix) } {
-                nodes.push(other);
-            }
-        }
-        Ok(nodes)
     }
 
     fn find_typed(&self, text: &str) -> Result<Vec<Found>> {
@@ -227,5 +218,6 @@ fn not_found(what: &str, typed: &str, mut scored: Vec<(f64, String)>) -> Error {
 
 /// Nothing, for texts that are too different to suggest.
 fn likeness(typed: &str, known: &str) -> Option<f64> {
-    Some(strsim::jaro_winkler(&typed.to_lowercase(), &known.to_lowercase())).filter(|&likeness| likeness > 0.7)
+    Some(strsim::jaro_winkler(&typed.to_lowercase(), &known.to_lowercase()))
+        .filter(|&likeness| likeness > 0.7 && 2 * known.len() >= typed.len())
 }

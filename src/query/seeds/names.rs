@@ -72,7 +72,10 @@ impl Network<'_> {
         let mut nodes = Vec::new();
         for file in self.graph.file_ids() {
             let module = self.graph.name(self.graph.file(file)?.importable_name)?.replace('/', ".");
-            for (at, _) in name.match_indices('.').filter(|&(at, _)| ends_with_parts(&module, &name[..at])) {
+            let path = self.graph.path(file)?;
+            let by_path = path.rsplit_once('.').map_or(path, |(stem, _)| stem).replace('/', ".");
+            let is_module = |start: &str| ends_with_parts(&module, start) || ends_with_parts(&by_path, start);
+            for (at, _) in name.match_indices('.').filter(|&(at, _)| is_module(&name[..at])) {
                 for id in self.graph.nodes_in(file)? {
                     nodes.extend((self.graph.name(self.graph.node(id)?.symbol)? == &name[at + 1..]).then_some(id));
                 }

@@ -1,15 +1,17 @@
 //! An impact report for people.
 
 mod html;
+mod markdown;
 mod text;
 
 use rustc_hash::FxHashSet;
 
 use super::notes;
 use super::style::counted;
-use crate::{Direction, ImpactPath, ImpactReport};
+use crate::{Direction, Extent, ImpactPath, ImpactReport, ResolvedSeed};
 
 pub(crate) use html::html;
+pub(crate) use markdown::markdown;
 pub(crate) use text::text;
 
 const FLAGS: &[&str] = &["maxDepth", "maxImpacted", "maxPaths", "maxPathsPerImpacted"];
@@ -20,15 +22,22 @@ fn best_paths(report: &ImpactReport) -> Vec<&ImpactPath> {
     report.paths.iter().filter(|path| seen.insert(&path.impacted.place.symbol_id)).collect()
 }
 
+fn seed_name(seed: &ResolvedSeed) -> &str {
+    if seed.kind == Extent::File { &seed.place.file_rel_path } else { seed.place.label() }
+}
+
 /// The answer in one sentence, given what to call the seeds.
 fn headline(report: &ImpactReport, seeds: &str) -> String {
     let summary = &report.summary;
     let depth = report.request.max_depth.unwrap_or_default() as usize;
     let (verb, nothing) = match report.request.direction {
-        Direction::Downstream => ("reaches", format!("Nothing is known to depend on {seeds}.")),
+        Direction::Downstream => ("reaches", format!("{seeds} has no known dependents.")),
         Direction::Upstream => ("depends on", format!("{seeds} is not known to depend on anything in the repo.")),
-        Direction::Both => ("is linked to", format!("Nothing is known to be linked to {seeds}.")),
+        Direction::Both => ("is linked to", format!("{seeds} has no known links.")),
     };
+    if let Some(changes) = report.changes.as_ref().filter(|_| report.seeds.is_empty()) {
+        return if changes.files == 0 { "Nothing changed." } else { "This change touches no indexed code." }.to_owned();
+    }
     if summary.impacted_symbols == 0 && report.truncation.is_empty() {
         return nothing;
     }

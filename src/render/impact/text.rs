@@ -1,26 +1,31 @@
 //! An impact report for the terminal.
 
-use super::{best_paths, caveats, headline};
+use super::{best_paths, caveats, headline, seed_name};
 use crate::render::style::{CAUTION, DANGER, FAINT, PLACE, STRONG, counted, paint};
 use crate::render::tree::{self, Forest};
-use crate::{Extent, GroupBy, ImpactPath, ImpactReport, ResolvedSeed, TouchedFlow};
+use crate::{ChangeSummary, GroupBy, ImpactPath, ImpactReport, TouchedFlow};
 
-const MAX_LISTED_FLOWS: usize = 10;
+const MAX_LISTED: usize = 10;
 
 pub(crate) fn text(report: &ImpactReport) -> String {
     let request = &report.request;
     let shows_every_path = request.include_explain || request.output.group_by == GroupBy::None;
     let seeds = match report.seeds.as_slice() {
+        _ if report.changes.is_some() => "This change".to_owned(),
         [seed] => paint(STRONG, seed_name(seed)),
         seeds => format!("This set of {}", counted(seeds.len(), "seed")),
     };
     let mut lines = vec![headline(report, &seeds)];
+    lines.extend(report.changes.iter().flat_map(changed));
     lines.extend(match request.output.group_by {
         _ if shows_every_path => report.paths.iter().flat_map(one_path).collect(),
         GroupBy::File => by_file(report),
         _ => trees(report),
     });
     lines.extend(flows(&report.summary.risk));
+    for selection in report.tests.iter().filter(|selection| selection.total_files > 0 && !report.seeds.is_empty()) {
+        lines.extend([String::new()].into_iter().chain(crate::render::suggestions::brief(selection, MAX_LISTED)));
+    }
     lines.extend(unresolved(report));
     let caveats = caveats(report, shows_every_path);
     lines.extend((!caveats.is_empty()).then(String::new));
@@ -28,8 +33,17 @@ pub(crate) fn text(report: &ImpactReport) -> String {
     lines.join("\n")
 }
 
-fn seed_name(seed: &ResolvedSeed) -> &str {
-    if seed.kind == Extent::File { &seed.place.file_rel_path } else { seed.place.label() }
+fn changed(changes: &ChangeSummary) -> Vec<String> {
+    let symbols = changes.symbols.iter().map(|symbol| {
+        let place = &symbol.seed.place;
+        let at = (place.chunk_kind != crate::ChunkKind::Module)
+            .then(|| paint(PLACE, format!("  {}", tree::location(place))));
+        format!("  {:<9} {}{}", symbol.change.as_str(), paint(STRONG, seed_name(&symbol.seed)), at.unwrap_or_default())
+    });
+    let uncovered =
+        changes.uncovered.iter().map(|file| paint(CAUTION, format!("  uncovered {}: {}", file.file, file.reason)));
+    let lines: Vec<_> = symbols.chain(uncovered).collect();
+    (!lines.is_empty()).then(String::new).into_iter().chain(lines).collect()
 }
 
 /// Code before tests and then in order of file, since scores say little among the branches of one node.
@@ -89,7 +103,7 @@ fn flows(flows: &[TouchedFlow]) -> Vec<String> {
     }
     let mut lines =
         vec![String::new(), paint(STRONG, format!("{} through this code", counted(flows.len(), "risk flow")))];
-    for flow in flows.iter().take(MAX_LISTED_FLOWS) {
+    for flow in flows.iter().take(MAX_LISTED) {
         let ends = flow.source.iter().chain([&flow.sink]).map(|end| paint(PLACE, format!("{}:{}", end.file, end.line)));
         lines.push(format!(
             "  {} {}  {}  {}",
@@ -99,7 +113,7 @@ fn flows(flows: &[TouchedFlow]) -> Vec<String> {
             paint(FAINT, flow.short_id()),
         ));
     }
-    if let more @ 1.. = flows.len().saturating_sub(MAX_LISTED_FLOWS) {
+    if let more @ 1.. = flows.len().saturating_sub(MAX_LISTED) {
         lines.push(format!("  and {more} more, which --json lists"));
     }
     lines

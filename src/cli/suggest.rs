@@ -1,0 +1,74 @@
+//! `suggest-tests`.
+
+use super::seeds::{ChangeFlags, SeedFlags, WalkFlags, start_group};
+use super::{Context, Format, FreshnessFlags, Outcome, output};
+use crate::render::suggestions;
+use crate::{Error, ErrorKind, Result, Runner, TestSelection, TestsRequest};
+
+/// List the tests that a symbol, a file or a change may affect, best first
+#[derive(clap::Args)]
+#[command(group = start_group(), after_help = "\
+Examples:
+  pairofcleats suggest-tests --since origin/main
+  pairofcleats suggest-tests --since origin/main --safe --args | xargs -r pytest
+  pairofcleats suggest-tests Store.save --explain")]
+pub(super) struct SuggestTests {
+    /// Also select everything that imports the change, however indirectly
+    #[arg(long)]
+    safe: bool,
+    /// Print only the runner's arguments, one a line; those of every test file when the whole suite should run
+    #[arg(long, alias = "runner-args", conflicts_with_all = ["format", "json", "explain"])]
+    args: bool,
+    /// The runner to write arguments for [default: the one that the repo suggests]
+    #[arg(long)]
+    runner: Option<Runner>,
+    /// Give every case, and each hop with its evidence
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    freshness: FreshnessFlags,
+    #[command(flatten)]
+    walk: WalkFlags,
+    #[command(flatten)]
+    seeds: SeedFlags,
+    #[command(flatten)]
+    changes: ChangeFlags,
+}
+
+impl SuggestTests {
+    pub(super) fn run(self, context: &Context) -> Result<Outcome> {
+        let format = context.format(&[Format::Text, Format::Json, Format::Md])?;
+        let request = TestsRequest {
+            diff: self.changes.read_diff()?,
+            since: self.changes.since,
+            safe: self.safe,
+            runner: self.runner,
+            caps: self.walk.caps(),
+            ..TestsRequest::new(self.seeds.into_seeds())
+        };
+        let index = context.open(&self.freshness)?;
+        let report = index.suggest_tests(&request)?;
+        context.warn_of_report(&index, &report.warnings);
+        match format {
+            _ if self.args => print_arguments(context, &report.selection, self.runner)?,
+            Format::Json => output::print_json(&report)?,
+            Format::Md => output::print(&suggestions::markdown(&report))?,
+            _ => output::print(&suggestions::text(&report, self.explain))?,
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+fn print_arguments(context: &Context, selection: &TestSelection, runner: Option<Runner>) -> Result<()> {
+    selection.reasons.iter().for_each(|reason| context.warn(format!("the whole suite should run: {reason}")));
+    let wanted = selection.commands.iter().filter(|command| runner.is_none_or(|runner| runner == command.runner));
+    match Vec::from_iter(wanted).as_slice() {
+        [] => Ok(()),
+        [command] => output::print(&suggestions::arguments(command)),
+        commands => {
+            let names: Vec<_> = commands.iter().map(|command| format!("{:?}", command.runner).to_lowercase()).collect();
+            let message = format!("the tests need several runners; choose one of {} with --runner", names.join(", "));
+            Err(Error::new(ErrorKind::Usage, message))
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Chooses the tests to run for a change.
+
+mod reach;
+mod report;
+mod runners;
+mod suite;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::changed::Origin;
+use super::network::Network;
+use super::seeds;
+use crate::graph::{
+    Budget, Caps, ChunkKind, EdgeFilter, EdgeType, Keep, NodeId, Plan, Score, TrailId, Truncation, Walk,
+};
+use crate::ir::FileId;
+use crate::{Index, Result};
+
+pub use report::*;
+pub use runners::Runner;
+pub(super) use runners::configures_tests;
+use suite::Suite;
+
+const SCOPE: &str = "tests";
+const MAX_FILES_IN_REASONS: usize = 10;
+
+impl Index {
+    /// Finds the tests that may run the changed code.
+    pub fn suggest_tests(&self, request: &TestsRequest) -> Result<TestsReport> {
+        let mut network = Network::open(self)?;
+        let origin = network.origin(&request.seeds, request.since.as_deref(), request.diff.as_deref())?;
+        let selection = network.select_tests(&origin, request)?;
+        Ok(TestsReport {
+            index_signature: self.signature().to_owned(),
+            seeds: origin.starts.into_iter().map(|start| start.seed).collect(),
+            changes: origin.changes,
+            selection,
+            warnings: network.warnings(origin.warnings),
+        })
+    }
+}
+
+impl Network<'_> {
+    /// The seeds are those of `origin`, not the request's.
+    pub(super) fn select_tests(&self, origin: &Origin, request: &TestsRequest) -> Result<TestSelection> {
+        let suite = Suite::find(self)?;
+        let caps: Caps = request.caps.or(self.index.config().retrieval.graph.caps);
+        let mut budget = Budget::new(&caps);
+        let plan = |allows_ambiguous| Plan {
+            scope: SCOPE,
+            caps,
+            filter: EdgeFilter { types: EdgeType::ALL, allows_ambiguous, least_confidence: 0.0 },
+            scoring: self.scoring(),
+            keep: Keep::Shortest,
+        };
+        let seeds = || seeds::numbered(&origin.starts);
+        let likely = Walk::run(&plan(false), &mut budget, seeds(), |node| suite.likely_steps(node))?;
+        let mut tests = suite.reached_by(&likely)?;
+        let mut truncation = self.build_truncation(EdgeType::ALL, false);
+        truncation.extend(likely.truncation);
+        if request.safe {
+            let possible = Walk::run(&plan(true), &mut budget, seeds(), |node| suite.possible_steps(node))?;
+            for (file, test) in suite.reached_by(&possible)? {
+                let unlikely = SuggestedTest { cases: Vec::new(), score: test.score / 2.0, ..test };
+                tests.entry(file).or_insert(unlikely).whole_file = true;
+            }
+            possible.truncation.iter().for_each(|record| record.merge_into(&mut truncation));
+        }
+        truncation.extend(budget.truncation(SCOPE));
+
+        let mut tests = Vec::from_iter(tests);
+        tests.sort_by(|(_, one), (_, other)| {
+            other.score.total_cmp(&one.score).then(other.cases.len().cmp(&one.cases.len()))
+        });
+        let reasons = self.reasons_to_run_all(origin, &truncation);
+        let to_run: Vec<FileId> = if reasons.is_empty() {
+            tests.iter().map(|&(file, _)| file).collect()
+        } else {
+            suite.files.iter().copied().collect()
+        };
+        Ok(TestSelection {
+            run_all: !reasons.is_empty(),
+            reasons,
+            total_files: suite.files.len(),
+            tests: tests.into_iter().map(|(_, test)| test).collect(),
+            commands: suite.commands(&to_run, request.runner)?,
+            truncation,
+        })
+    }
+
+    fn reasons_to_run_all(&self, origin: &Origin, truncation: &[Truncation]) -> Vec<String> {
+        let uncovered = origin.changes.as_ref().map_or(&[][..], |changes| &changes.uncovered);
+        let named = uncovered.iter().take(MAX_FILES_IN_REASONS);
+        let mut reasons: Vec<String> =
+            named.map(|file| format!("{} changed, and {}", file.file, file.reason)).collect();
+        if let more @ 1.. = uncovered.len().saturating_sub(MAX_FILES_IN_REASONS) {
+            reasons.push(format!("{more} more changed files are not covered"));
+        }
+        reasons.extend(truncation.iter().map(|record| format!("{} {} cut the search short", record.cap, record.limit)));
+        reasons.extend(self.sources.warning().map(|_| "files changed after they were indexed".to_owned()));
+        reasons
+    }
+}
+
+impl Suite<'_> {
+    fn reached_by(&self, walk: &Walk) -> Result<BTreeMap<FileId, SuggestedTest>> {
+        let mut reached = BTreeMap::<FileId, Vec<TrailId>>::new();
+        for node in walk.nodes().into_iter().filter(|&node| self.network.removed(node).is_none()) {
+            let file = self.network.graph.node(node)?.file;
+            if self.files.contains(&file) {
+                reached.entry(file).or_default().extend(walk.trails_to(node));
+            }
+        }
+        let mut tests = BTreeMap::new();
+        for (file, trails) in reached {
+            tests.extend(self.describe(file, walk, trails)?.map(|test| (file, test)));
+        }
+        Ok(tests)
+    }
+
+    /// Nothing, if only code beside the tests was reached.
+    fn describe(&self, file: FileId, walk: &Walk, mut trails: Vec<TrailId>) -> Result<Option<SuggestedTest>> {
+        let graph = &self.network.graph;
+        let score = |trail| walk.trail(trail).totals.score().total();
+        trails.sort_by_key(|&trail| Reverse(score(trail)));
+        let (mut cases, mut best_case, mut top_level) = (Vec::new(), None, None);
+        for &trail in &trails {
+            let id = walk.trail(trail).end;
+            let node = graph.node(id)?;
+            if node.kind == ChunkKind::Module {
+                top_level = Some(trail);
+            } else if self.is_case(id)? || self.is_group_of_cases(id)? {
+                best_case.get_or_insert(trail);
+                let way = walk.hops(trail).into_iter().map(|(from, _)| from).chain([id]);
+                let path = way.map(|node| self.network.symbol_id(node)).collect::<Result<_>>()?;
+                let (name, score) = (self.title(id)?, Score::fraction(score(trail)));
+                cases.push(SuggestedCase { name, line: node.name_line, score, path });
+            }
+        }
+        // Something may run a test file's other code in a way that the graph does not show.
+        let helper = trails.first().copied().filter(|_| graph.file(file).is_ok_and(|file| file.is_test));
+        let best = best_case.into_iter().chain(top_level).min_by_key(|&trail| Reverse(score(trail)));
+        let Some(best) = best.or(helper) else { return Ok(None) };
+        Ok(Some(SuggestedTest {
+            file: graph.path(file)?.to_owned(),
+            whole_file: top_level.is_some() || cases.is_empty(),
+            cases,
+            score: Score::fraction(score(best)),
+            path: self.network.hops(&walk.hops(best), false)?,
+        }))
+    }
+
+    /// A class that has no method may inherit its cases.
+    fn is_group_of_cases(&self, id: NodeId) -> Result<bool> {
+        let graph = &self.network.graph;
+        let node = graph.node(id)?;
+        let parent = graph.node(node.parent)?;
+        if !self.is_group(&node)? || !(parent.kind == ChunkKind::Module || self.is_group(&parent)?) {
+            return Ok(false);
+        }
+        for member in self.network.with_members(id)? {
+            if self.is_case(member)? {
+                return Ok(true);
+            }
+        }
+        Ok(graph.file(node.file)?.is_test && (node.kind != ChunkKind::Class || graph.name(node.name)?.contains("Test")))
+    }
+
+    /// `Store > saves a row` for `<describe:Store>.<it:saves a row>`.
+    fn title(&self, id: NodeId) -> Result<String> {
+        let graph = &self.network.graph;
+        let (mut node, mut titles) = (graph.node(id)?, Vec::new());
+        let symbol = graph.name(node.symbol)?;
+        while node.kind != ChunkKind::Module {
+            let name = graph.name(node.name)?.strip_prefix('<').and_then(|name| name.strip_suffix('>'));
+            titles.extend(name.and_then(|name| name.split_once(':')).map(|(_, title)| title));
+            node = graph.node(node.parent)?;
+        }
+        titles.reverse();
+        Ok(if titles.is_empty() { symbol.to_owned() } else { titles.join(" > ") })
+    }
+
+    fn commands(&self, files: &[FileId], chosen: Option<Runner>) -> Result<Vec<TestCommand>> {
+        let (runners, mut paths) = (self.runners(files, chosen)?, BTreeMap::<Runner, Vec<&str>>::new());
+        for (&file, &runner) in files.iter().filter_map(|file| runners.get_key_value(file)) {
+            paths.entry(runner).or_default().push(self.network.graph.path(file)?);
+        }
+        let command = |(runner, paths): (Runner, Vec<&str>)| TestCommand {
+            runner,
+            program: runner.program().iter().map(|&word| word.to_owned()).collect(),
+            arguments: runner.arguments(&paths),
+        };
+        Ok(paths.into_iter().map(command).collect())
+    }
+}

@@ -1,0 +1,165 @@
+//! How a change spreads to tests.
+//!
+//! A call that reaches a method by dispatch, or a function that flowed to it, can do so only in a test that
+//! also reaches the method's class or the function's name. So the default walk leaves such calls out and
+//! goes by the class and the name, which keeps a framework's one dispatcher from selecting every test.
+
+use super::runners::{Conventions, Fixtures, matches, split_path};
+use super::suite::Suite;
+use crate::Result;
+use crate::graph::{ChunkKind, Confidence, Dispatch, EdgeType, Evidence, Node, NodeId, SiteKind, Step, Toward};
+use crate::ir::FileId;
+use crate::query::flows::CONFIDENCE_WITHOUT_EVIDENCE;
+
+fn implied(to: NodeId, reason: &'static str) -> Step {
+    Step::new(to, EdgeType::Usage, Evidence::Missing(reason), Confidence::new(CONFIDENCE_WITHOUT_EVIDENCE))
+}
+
+impl Suite<'_> {
+    fn top_level(&self, file: FileId) -> Result<NodeId> {
+        Ok(NodeId(self.network.graph.file(file)?.nodes.start))
+    }
+
+    pub(super) fn likely_steps(&self, id: NodeId) -> Result<Vec<Step>> {
+        let (graph, mut steps) = (&self.network.graph, self.network.steps(id, Toward::Dependents)?);
+        if self.network.removed(id).is_some() {
+            return Ok(steps);
+        }
+        let node = graph.node(id)?;
+        let overriders: Vec<_> =
+            graph.incoming(id)?.into_iter().filter(|edge| edge.kind == SiteKind::Override).collect();
+        let overrides = |step: &Step| overriders.iter().any(|edge| step.evidence == Evidence::Site(edge.site));
+        steps.retain(|step| {
+            let runs_top_level = step.edge_type == EdgeType::Import && node.kind == ChunkKind::Module;
+            let is_named = matches!(step.via, Dispatch::Direct | Dispatch::Constructor) && !overrides(step);
+            runs_top_level || (is_named && matches!(step.edge_type, EdgeType::Call | EdgeType::Usage))
+        });
+        let is_case = self.is_case(id)?;
+        if is_case || self.is_block_of_tests(&node)? {
+            // The block or the file around it only registers it, and its other cases are not affected.
+            steps.retain(|step| step.to != node.parent);
+            steps.extend(self.heirs(&node)?);
+        } else if let Some(owner) = self.network.owner(id)? {
+            steps.push(implied(owner, "it holds the affected code"));
+        }
+        if let Some(conventions) = self.conventions(node.file)?.filter(|_| !is_case) {
+            steps.extend(self.runner_steps(id, &node, conventions)?);
+        }
+        Ok(steps)
+    }
+
+    /// Every edge, and every import of a file that holds affected code.
+    pub(super) fn possible_steps(&self, id: NodeId) -> Result<Vec<Step>> {
+        let (graph, mut steps) = (&self.network.graph, self.likely_steps(id)?);
+        steps.extend(self.network.steps(id, Toward::Dependents)?);
+        if self.network.removed(id).is_some() {
+            return Ok(steps);
+        }
+        let node = graph.node(id)?;
+        if node.kind != ChunkKind::Module {
+            steps.push(implied(self.top_level(node.file)?, "it holds the affected code"));
+            return Ok(steps);
+        }
+        for member in graph.nodes_in(node.file)?.skip(1) {
+            let edges = graph.incoming(member)?.into_iter().filter(|edge| edge.via == Dispatch::Direct);
+            steps.extend(edges.map(Step::from));
+        }
+        let (folder, name) = split_path(graph.path(node.file)?);
+        if self.conventions(node.file)?.is_some_and(|conventions| matches(conventions.package_files, name)) {
+            for file in graph.files_under(folder)? {
+                steps.push(implied(self.top_level(file)?, "it is in the affected package"));
+            }
+        }
+        Ok(steps)
+    }
+
+    fn is_block_of_tests(&self, node: &Node) -> Result<bool> {
+        Ok(node.kind != ChunkKind::Class && self.files.contains(&node.file) && self.is_group(node)?)
+    }
+
+    /// The classes that inherit a case.
+    fn heirs(&self, case: &Node) -> Result<Vec<Step>> {
+        let (graph, mut steps) = (&self.network.graph, Vec::new());
+        if graph.node(case.parent)?.kind == ChunkKind::Class {
+            for edge in graph.incoming(case.parent)?.into_iter().filter(|edge| edge.kind == SiteKind::Usage) {
+                steps.extend((graph.node(edge.other)?.kind == ChunkKind::Class).then(|| Step::from(edge)));
+            }
+        }
+        Ok(steps)
+    }
+
+    /// What the runner does with no call or import in the source.
+    fn runner_steps(&self, id: NodeId, node: &Node, conventions: &Conventions) -> Result<Vec<Step>> {
+        let graph = &self.network.graph;
+        let (folder, file_name) = split_path(graph.path(node.file)?);
+        let (name, top_level) = (graph.name(node.name)?, self.top_level(node.file)?);
+        let serves_folder = matches(conventions.folder_files, file_name);
+        if let Some(fixtures) = &conventions.fixtures
+            && node.start_line < node.name_line
+            && let Some(mark) = self.mark(node, fixtures.marks)?
+        {
+            // A fixture in any other file reaches its tests as a plugin, or through an import.
+            let scope = if serves_folder { Some(folder) } else { (!self.files.contains(&node.file)).then_some("") };
+            return self.fixture_steps(id, node, Fixture::new(name, &mark, fixtures), scope);
+        }
+        if id == top_level && serves_folder {
+            return self.tests_under(folder, |_| true, "the runner loads it for this file");
+        }
+        if node.parent == top_level && matches(conventions.folder_hooks, name) {
+            return self.tests_under(folder, |path| split_path(path).0 == folder, "it runs before this file's tests");
+        }
+        let is_hook =
+            node.parent == top_level && graph.file(node.file)?.is_test && matches(conventions.file_hooks, name);
+        Ok(Vec::from_iter(is_hook.then(|| implied(top_level, "the runner calls it for this file"))))
+    }
+
+    fn tests_under(&self, folder: &str, is_wanted: impl Fn(&str) -> bool, reason: &'static str) -> Result<Vec<Step>> {
+        let (graph, mut steps) = (&self.network.graph, Vec::new());
+        for file in graph.files_under(folder)?.filter(|file| self.files.contains(file)) {
+            steps.extend(is_wanted(graph.path(file)?).then_some(implied(self.top_level(file)?, reason)));
+        }
+        Ok(steps)
+    }
+
+    /// `folder` is absent for a fixture that serves only its own file.
+    fn fixture_steps(&self, id: NodeId, node: &Node, fixture: Fixture<'_>, folder: Option<&str>) -> Result<Vec<Step>> {
+        const ALWAYS: &str = "the fixture applies to every test here";
+        let graph = &self.network.graph;
+        let files: Vec<FileId> = match folder {
+            Some(folder) if fixture.is_always_used => return self.tests_under(folder, |_| true, ALWAYS),
+            None if fixture.is_always_used => return Ok(vec![implied(node.parent, ALWAYS)]),
+            Some(folder) => graph.files_under(folder)?.collect(),
+            None => {
+                let importers = graph.incoming(id)?.into_iter().map(|edge| Ok(graph.node(edge.other)?.file));
+                importers.chain([Ok(node.file)]).collect::<Result<_>>()?
+            }
+        };
+        let mut steps = Vec::new();
+        for file in files {
+            if file == node.file || graph.file(file)?.is_test {
+                let users = self.network.chunks_with_word(file, fixture.name)?.into_iter().filter(|&user| user != id);
+                steps.extend(users.map(|user| implied(user, "it asks for the fixture")));
+            }
+        }
+        Ok(steps)
+    }
+}
+
+struct Fixture<'a> {
+    name: &'a str,
+    is_always_used: bool,
+}
+
+impl<'a> Fixture<'a> {
+    fn new(function: &'a str, mark: &'a str, fixtures: &Fixtures) -> Self {
+        let arguments = mark.rsplit_once('\n').map_or(mark, |(before_name, _)| before_name);
+        let argument = |wanted: &str| {
+            let mut pairs = arguments.split(['(', ',', ')']).filter_map(|argument| argument.split_once('='));
+            pairs.find(|(name, _)| name.trim() == wanted).map(|(_, value)| value.trim().trim_matches(['"', '\'']))
+        };
+        Self {
+            name: argument(fixtures.name_argument).unwrap_or(function),
+            is_always_used: argument(fixtures.always_argument).is_some_and(|value| value != "False"),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The tests to run, for people and for runners.
+
+use super::escape::{self, code_block, code_cell, code_span};
+use super::listing::{bounded, document, table_head, table_row};
+use super::style::{CAUTION, FAINT, PLACE, STRONG, counted, paint};
+use super::tree;
+use crate::{Direction, SuggestedTest, TestCommand, TestSelection, TestsReport};
+
+const MAX_NAMED_CASES: usize = 3;
+const MAX_ROWS: usize = 30;
+/// A longer command is better made with `--args`.
+const MAX_COMMAND_BYTES: usize = 1000;
+
+fn headline(selection: &TestSelection) -> String {
+    let (count, total) = (selection.tests.len(), counted(selection.total_files, "test file"));
+    match selection {
+        TestSelection { total_files: 0, .. } => "The index has no test files.".to_owned(),
+        TestSelection { run_all: true, .. } => {
+            format!("Run the whole suite. {count} of {total} may be affected by what is known.")
+        }
+        _ if count == 0 => format!("No test is known to be affected, of {total}."),
+        _ => format!("Run {count} of {total}."),
+    }
+}
+
+fn command_line(command: &TestCommand) -> String {
+    let words: Vec<_> = command.program.iter().chain(&command.arguments).map(|word| escape::shell(word)).collect();
+    let line = words.join(" ");
+    if line.len() <= MAX_COMMAND_BYTES {
+        return line;
+    }
+    let runner = format!("{:?}", command.runner).to_lowercase();
+    format!("pairofcleats suggest-tests ... --args --runner {runner} | xargs -r {}", command.program.join(" "))
+}
+
+fn command_lines(selection: &TestSelection) -> impl Iterator<Item = String> {
+    selection.commands.iter().filter(|_| !selection.run_all).map(command_line)
+}
+
+/// One word a line, quoted as `xargs` and a shell read it.
+pub(crate) fn arguments(command: &TestCommand) -> String {
+    command.arguments.iter().map(|word| escape::shell(word) + "\n").collect()
+}
+
+fn extent(test: &SuggestedTest) -> String {
+    if test.whole_file { "the whole file".to_owned() } else { counted(test.cases.len(), "case") }
+}
+
+/// `seed ← helper ← test_it`.
+fn chain(test: &SuggestedTest) -> String {
+    let first = test.path.first().map_or("changed itself", |hop| hop.from.label());
+    [first].into_iter().chain(test.path.iter().map(|hop| hop.to.label())).collect::<Vec<_>>().join(" ← ")
+}
+
+/// `explains` gives every case, and each hop with its evidence.
+pub(crate) fn text(report: &TestsReport, explains: bool) -> String {
+    let mut lines = brief(&report.selection, 0);
+    for test in &report.selection.tests {
+        lines.push(String::new());
+        lines.push(format!("{:.2}  {}  {}", test.score, paint(PLACE, &test.file), paint(FAINT, extent(test))));
+        let named = if explains { test.cases.len() } else { MAX_NAMED_CASES };
+        lines.extend(test.cases.iter().take(named).map(|case| format!("      {}", paint(STRONG, &case.name))));
+        lines.extend(
+            test.cases.len().checked_sub(named).filter(|&more| more > 0).map(|more| format!("      and {more} more")),
+        );
+        match test.path.first() {
+            Some(first) if explains => {
+                lines.push(format!("      {}", paint(FAINT, format!("because {} is", first.from.label()))));
+                lines.extend(
+                    test.path.iter().map(|hop| format!("        {}", tree::hop_line(hop, Direction::Downstream))),
+                );
+            }
+            _ => lines.push(format!("      {}", paint(FAINT, chain(test)))),
+        }
+    }
+    lines.extend(command_lines(&report.selection).flat_map(|line| [String::new(), line]));
+    lines.join("\n")
+}
+
+/// The verdict, and the first files.
+pub(super) fn brief(selection: &TestSelection, max_files: usize) -> Vec<String> {
+    let mut lines = vec![paint(STRONG, headline(selection))];
+    lines.extend(selection.reasons.iter().map(|reason| paint(CAUTION, format!("  {reason}"))));
+    let files = selection.tests.iter().take(max_files);
+    lines.extend(files.map(|test| format!("  {}  {}", paint(PLACE, &test.file), paint(FAINT, extent(test)))));
+    if let (1.., more @ 1..) = (max_files, selection.tests.len().saturating_sub(max_files)) {
+        lines.push(format!("  and {more} more, which `pairofcleats suggest-tests` lists"));
+    }
+    lines
+}
+
+pub(crate) fn markdown(report: &TestsReport) -> String {
+    format!("## Tests to run\n\n{}\n", section(&report.selection))
+}
+
+pub(super) fn section(selection: &TestSelection) -> String {
+    let reasons =
+        bounded(selection.reasons.iter().take(5).map(|reason| format!("- {}", code_span(&tree::shortened(reason)))), 5);
+    let row = |test: &SuggestedTest| table_row(&[code_cell(&test.file), extent(test), code_cell(&chain(test))]);
+    let table =
+        format!("{}\n{}", table_head(&["File", "Affected", "Why"]), bounded(selection.tests.iter().map(row), MAX_ROWS));
+    let commands = command_lines(selection).collect::<Vec<_>>().join("\n");
+    let table = (!selection.tests.is_empty()).then_some(table);
+    let commands = (!commands.is_empty()).then(|| code_block("sh", &commands));
+    document([headline(selection), reasons].into_iter().chain(table).chain(commands)).trim_end().to_owned()
+}

@@ -1,0 +1,205 @@
+//! `suggest-tests`.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, each, set_of};
+
+const LIBRARY: &str = "
+# --- lib/__init__.py
+# --- lib/core.py
+def parse(text): return text
+def unused(): pass
+
+class Handler:
+    def handle(self): pass
+
+class Upload(Handler):
+    def handle(self): parse('')
+
+def dispatch(handler: Handler):
+    handler.handle()
+# --- tests/test_parse.py
+from lib.core import parse
+
+def test_direct(): parse('a')
+def test_other(): pass
+# --- tests/test_upload.py
+from lib.core import Upload, dispatch
+
+def test_upload(): dispatch(Upload())
+# --- tests/test_base.py
+from lib.core import Handler, dispatch
+
+def test_base(): dispatch(Handler())
+# --- tests/test_alone.py
+def test_alone(): pass
+";
+
+fn suggest(project: &Project, words: &str) -> Value {
+    project.report("suggest_tests", &format!("suggest-tests {words}"))
+}
+
+/// `file::case` for each case, and `file` for each whole file.
+fn selected(project: &Project, words: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for test in suggest(project, words)["tests"].as_array().unwrap() {
+        let file = test["file"].as_str().unwrap().rsplit('/').next().unwrap();
+        if test["wholeFile"] == true {
+            found.push(file.to_owned());
+        } else {
+            found.extend(each(&test["cases"], "/name").iter().map(|case| format!("{file}::{case}")));
+        }
+    }
+    found
+}
+
+#[test]
+fn calls_rank_first_and_a_method_affects_the_users_of_its_class_alone() {
+    let project = Project::new(LIBRARY);
+    assert_eq!(selected(&project, "parse"), ["test_parse.py::test_direct", "test_upload.py::test_upload"]);
+    let report = suggest(&project, "parse");
+    assert_eq!((&report["runAll"], &report["totalFiles"]), (&json!(false), &json!(4)));
+    let path = ["lib/core.py#Upload.handle", "lib/core.py#Upload", "tests/test_upload.py#test_upload"];
+    assert_eq!(each(&report["tests"][1]["path"], "/to/symbolId"), path);
+    insta::assert_snapshot!("suggested_tests", project.run("suggest-tests parse").exits(0).stdout);
+}
+
+#[test]
+fn safe_adds_whatever_imports_the_change() {
+    let project = Project::new(LIBRARY);
+    assert_eq!(selected(&project, "unused"), [""; 0]);
+    assert_eq!(selected(&project, "parse --safe"), ["test_parse.py", "test_upload.py", "test_base.py"]);
+    assert_eq!(selected(&project, "lib/__init__.py --safe").len(), 3);
+}
+
+#[test]
+fn fixtures_reach_the_tests_that_ask_for_them() {
+    let project = Project::new(
+        "# --- db.py
+def connect(): pass
+def seed(): pass
+def reset(): pass
+def configure(): pass
+# --- tests/a/conftest.py
+import pytest, db
+
+@pytest.fixture(name='session')
+def make_session(): return db.connect()
+
+@pytest.fixture
+def user(session): return db.seed()
+
+@pytest.fixture(autouse=True)
+def clean(): db.reset()
+
+def pytest_configure(): db.configure()
+# --- tests/a/test_users.py
+import pytest
+
+def test_user(user): pass
+
+@pytest.mark.usefixtures('session')
+def test_marked(): pass
+
+def test_plain(): pass
+# --- tests/b/test_elsewhere.py
+def test_elsewhere(user): pass",
+    );
+    assert_eq!(selected(&project, "db.connect"), ["test_users.py::test_marked", "test_users.py::test_user"]);
+    assert_eq!(selected(&project, "db.seed"), ["test_users.py::test_user"]);
+    assert_eq!(selected(&project, "db.reset"), ["test_users.py"]);
+    assert_eq!(selected(&project, "db.configure"), ["test_users.py"]);
+}
+
+#[test]
+fn unittest_hooks_and_inherited_cases_affect_their_classes() {
+    let project = Project::new(
+        "# --- db.py
+def connect(): pass
+def query(): pass
+# --- tests/mixins.py
+import db
+
+class Queries:
+    def test_query(self): db.query()
+# --- tests/test_db.py
+import unittest, db
+from .mixins import Queries
+
+class WithSetUpTest(unittest.TestCase):
+    def setUp(self): db.connect()
+    def test_one(self): pass
+
+class InheritingTest(Queries, unittest.TestCase):
+    pass",
+    );
+    assert_eq!(selected(&project, "connect"), ["test_db.py::WithSetUpTest"]);
+    assert_eq!(selected(&project, "query"), ["test_db.py::InheritingTest"]);
+    assert_eq!(each(&suggest(&project, "query")["commands"], "/runner"), ["unittest"]);
+    project.write("pytest.ini", "");
+    assert_eq!(each(&suggest(&project, "query")["commands"], "/runner"), ["pytest"]);
+}
+
+#[test]
+fn javascript_cases_go_by_their_titles_and_hooks_affect_their_blocks() {
+    let project = Project::new(
+        "// --- math.js
+export function add() {}
+export function reset() {}
+// --- math.test.js
+import { add, reset } from './math.js'
+describe('math', () => {
+  describe('inner', () => {
+    beforeEach(() => reset())
+    it('waits', () => {})
+  })
+  it('adds', () => add())
+  it.only('adds again', () => [1].map(() => add()))
+  test.each([1])('adds each', () => add())
+  it('idles', () => {})
+})",
+    );
+    let cases = ["adds", "adds each", "adds again"].map(|title| format!("math.test.js::math > {title}"));
+    assert_eq!(selected(&project, "add"), cases);
+    assert_eq!(selected(&project, "reset"), ["math.test.js::math > inner"]);
+    for (package, runner) in [("left-pad", "node"), ("jest", "jest"), ("vitest", "vitest"), ("mocha", "mocha")] {
+        project.write("package.json", json!({"devDependencies": {package: "1"}}).to_string());
+        assert_eq!(each(&suggest(&project, "add")["commands"], "/runner"), [runner]);
+    }
+    assert_eq!(
+        project.run("suggest-tests add --args --runner jest").exits(0).stdout,
+        "--runTestsByPath\nmath.test.js\n"
+    );
+}
+
+#[test]
+fn no_default_cuts_a_long_chain_and_a_cap_that_does_says_to_run_everything() {
+    let chain: String = (1..300).map(|number| format!("def f{number}(): f{}()\n", number - 1)).collect();
+    let project =
+        Project::new(&format!("# --- m.py\ndef f0(): pass\n{chain}# --- test_m.py\nimport m\ndef test_m(): m.f299()"));
+    assert_eq!(selected(&project, "f0"), ["test_m.py::test_m"]);
+    let capped = suggest(&project, "f0 --max-depth 5");
+    assert_eq!((&capped["runAll"], each(&capped["truncation"], "/cap")), (&json!(true), vec!["maxDepth"]));
+}
+
+#[test]
+fn a_changed_manifest_or_uncovered_file_says_to_run_everything() {
+    for file in ["pyproject.toml", "data.csv", "setup.py"] {
+        let project = Project::new(LIBRARY).committed();
+        project.write(file, "");
+        let report = suggest(&project, "--since main");
+        assert!(report["runAll"] == true && each(&report["reasons"], "")[0].starts_with(file), "{report}");
+        let run = project.run("suggest-tests --since main --args").exits(0).says("the whole suite should run");
+        assert_eq!(run.stdout.lines().count(), 4);
+    }
+}
+
+#[test]
+fn a_changed_test_selects_itself_and_odd_names_stay_one_argument() {
+    let project = Project::new(LIBRARY).committed();
+    project.edit("tests/test_parse.py", "def test_other(): pass", "def test_other(): assert 1");
+    assert_eq!(selected(&project, "--since main"), ["test_parse.py::test_other"]);
+    project.write("tests/test_$(x) y.py", "def test_x(): pass");
+    assert_eq!(set_of(&suggest(&project, "--since main")["tests"], "/file").len(), 2);
+    assert!(project.run("suggest-tests --since main --args").stdout.contains("'tests/test_$(x) y.py'\n"));
+}
