@@ -50,6 +50,11 @@ impl FunctionLinks {
         &self.calls[start..start + count]
     }
 
+    /// In order of value.
+    pub(crate) fn all_meanings(&self) -> &[(ValueId, Meaning)] {
+        &self.meanings
+    }
+
     /// What a value is known to be. Constants and plain objects have no meaning here.
     pub(crate) fn meanings(&self, value: ValueId) -> impl Iterator<Item = Meaning> {
         let start = self.meanings.partition_point(|&(of, _)| of < value);

@@ -9,7 +9,7 @@ use super::rules::CategoryId;
 pub(crate) struct Marks(u64);
 
 impl Marks {
-    pub(super) const MAX_CATEGORIES: usize = 60;
+    pub(super) const MAX_CATEGORIES: usize = 56;
     pub(super) const NONE: Self = Self(0);
     pub(super) const ALL_CLEARED: Self = Self((1 << Self::MAX_CATEGORIES) - 1);
     /// It is part of a string, not an object of the sender's making.
@@ -18,6 +18,19 @@ impl Marks {
     pub(super) const AFTER_HOST: Self = Self(1 << 61);
     /// It is a path without `..`.
     pub(super) const NORMALIZED: Self = Self(1 << 62);
+    /// A guard has seen how it starts, which only counts if it was normalized before.
+    pub(super) const PREFIX_CHECKED: Self = Self(1 << 59);
+    /// It was decoded, so its earlier form no longer holds.
+    pub(super) const PARSED: Self = Self(1 << 58);
+    const FORM: Self = Self(Self::TEXT.0 | Self::AFTER_HOST.0 | Self::NORMALIZED.0);
+
+    /// The marks of data that had these, and then went through code that gives it `later`.
+    pub(super) fn then(self, later: Self, cleared_by_prefix_check: Self) -> Self {
+        if self.contains(Self::NORMALIZED) && later.contains(Self::PREFIX_CHECKED) {
+            return self | later | cleared_by_prefix_check;
+        }
+        if later.contains(Self::PARSED) { self.without(Self::FORM) | later } else { self | later }
+    }
 
     pub(super) fn cleared(category: CategoryId) -> Self {
         Self(1 << category.0)

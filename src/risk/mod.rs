@@ -1,13 +1,38 @@
 //! Rules as data, risk summaries and taint propagation.
+//!
+//! 1. [`matching`] finds where each rule matches, and [`sites`] lists that by chunk.
+//! 2. [`solver`] runs [`interpret`] on the functions that tainted data reaches, until their
+//!    summaries settle. Each run also leaves edges: from sources and inputs to sinks, callees and
+//!    shared state.
+//! 3. [`search`] walks those edges from each source, and [`report`] makes flows and findings of
+//!    what it finds.
 
+mod code;
+mod domain;
+mod explain;
+mod interpret;
+mod limits;
 mod marks;
+mod matching;
+mod policy;
+mod report;
 mod rules;
+mod search;
+mod sites;
+mod solver;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use crate::config::RiskInterprocedural;
-use crate::ir::{FileId, Program};
+use crate::ir::Program;
 use crate::link::Links;
+use code::Code;
+use matching::Matches;
+use policy::Policy;
+use sites::Sites;
 
+pub(crate) use explain::explain_line;
 pub(crate) use rules::{Category, RuleFile, RuleListing, Rules};
 pub(crate) use state::*;
 
@@ -18,12 +43,24 @@ pub(crate) fn analyze(
     rules: &Rules,
     settings: &RiskInterprocedural,
 ) -> RiskInterproceduralState {
-    let _ = (program, links, rules, settings);
-    RiskInterproceduralState::default()
-}
-
-/// What matched on a line, and what kept tainted data from doing harm there.
-pub(crate) fn explain_line(program: &Program, links: &Links, rules: &Rules, file: FileId, line: u32) -> Vec<Remark> {
-    let _ = (program, links, rules, file, line);
-    Vec::new()
+    let policy = Policy::new(rules, settings);
+    let code = Code::new(program, links, rules);
+    let matches = Matches::find(&code);
+    let sites = Sites::new(&code, &matches);
+    let follow = |policy| {
+        if sites.roots.is_empty() {
+            return Some(RiskInterproceduralState::default());
+        }
+        let texts = boxcar::Vec::new();
+        let knowledge = solver::solve(&code, &matches, sites.functions_with_sources(), &texts, policy)?;
+        report::flows_and_findings(&knowledge, &sites, settings)
+    };
+    let mut state = follow(policy).unwrap_or_else(|| {
+        let mut state = follow(policy.after_time_out()).expect("there is no deadline");
+        state.stats.timed_out = true;
+        state
+    });
+    state.unmatched_rules = report::unmatched_rules(&code, &matches);
+    sites.complete(&mut state);
+    state
 }

@@ -84,6 +84,9 @@ object! {
         #[serde(rename = "$schema")]
         _schema: Option<String>,
         categories: Vec<Category>,
+        /// What a loop over a map gives. Only a language's built-in file has a say in this.
+        #[schemars(skip)]
+        map_iteration: Option<MapIteration>,
         types: Vec<TypeRule>,
         sources: Vec<SourceRule>,
         sinks: Vec<SinkRule>,
@@ -92,6 +95,14 @@ object! {
         views: Vec<ViewRule>,
         propagators: Vec<PropagatorRule>,
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum MapIteration {
+    Keys,
+    /// Pairs of a key and a value.
+    Entries,
 }
 
 /// A kind of vulnerability.
@@ -203,8 +214,10 @@ pub(crate) enum Accepts {
 }
 
 rule! {
-    /// A call whose result is safe.
+    /// A call or field whose value is safe.
     SanitizerRule {
+        /// The names of fields.
+        read: Many<Pattern>,
         /// What the result is safe for; everything, when absent.
         categories: Many<String>,
     }
@@ -267,6 +280,8 @@ rule! {
         removes: Many<Place>,
         /// Lists whose elements change places.
         reorders: Many<Place>,
+        /// The kind of empty collection that the result starts as.
+        creates: Option<Collection>,
         /// The format string that the values in `from` are put into.
         template: Option<Place>,
         /// Whether the call ends the function, by throwing or exiting.
@@ -282,6 +297,16 @@ pub(crate) enum Mark {
     Number,
     /// A path without `..`.
     Normalized,
+    /// Any structure that the text described, so no longer text.
+    Parsed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Collection {
+    List,
+    Map,
+    Set,
 }
 
 pub(crate) type Conditions = BTreeMap<Place, Expected>;

@@ -48,6 +48,7 @@ impl Rules {
         let mut rules = Self { digest: identity::digest(all_texts), ..Self::default() };
         for (origin, file) in &mut files {
             origin.each("categories", std::mem::take(&mut file.categories), |category| rules.declare(category))?;
+            rules.key_iterators.extend(origin.family.filter(|_| file.map_iteration == Some(MapIteration::Keys)));
         }
         let mut loader = Loader { rules, origins_by_id: FxHashMap::default() };
         for (origin, file) in files.into_iter().filter(|(origin, _)| settings.include_defaults || !origin.is_built_in) {
@@ -132,7 +133,8 @@ impl Loader {
         origin.each("sources", file.sources, |mut rule| self.add(origin, rule.take_head(), self.source(rule)?))?;
         origin.each("sinks", file.sinks, |mut rule| self.add(origin, rule.take_head(), self.sink(rule)?))?;
         origin.each("sanitizers", file.sanitizers, |mut rule| {
-            self.add(origin, rule.take_head(), Role::Sanitizer(self.rules.clearing_or_all(&rule.categories)?))
+            let (head, clears) = (rule.take_head(), self.rules.clearing_or_all(&rule.categories)?);
+            self.add(origin, head, Role::Sanitizer(Sanitizer { reads: rule.read.0, clears }))
         })?;
         origin.each("guards", file.guards, |mut rule| self.add(origin, rule.take_head(), self.guard(rule)?))?;
         origin.each("views", file.views, |mut rule| self.add(origin, rule.take_head(), self.view(rule)?))?;
@@ -151,7 +153,7 @@ impl Loader {
             let keys = match rule.role {
                 Role::Source(..) => "`call`, `read` or `parameter`",
                 Role::Sink(_) => "`call`, `write` or `returns`",
-                Role::View(_) => "`call` or `read`",
+                Role::Sanitizer(_) | Role::View(_) => "`call` or `read`",
                 _ => "`call`",
             };
             return Err(("call", format!("the rule can match nothing; give it {keys}")));
@@ -216,7 +218,7 @@ impl Loader {
 
     /// Keeps the rules that the settings turn on.
     fn select(self, settings: &RiskRules) -> Result<Rules> {
-        let Rules { rules, categories, digest } = self.rules;
+        let Rules { rules, categories, key_iterators, digest } = self.rules;
         let ids = self.origins_by_id.keys().chain(categories.rows().iter().map(|category| &category.id));
         let mut known: Vec<&str> = ids.map(String::as_str).collect();
         if let Some(unknown) = settings.disable.iter().find(|glob| !known.iter().any(|id| glob_matches(glob, id))) {
@@ -232,7 +234,7 @@ impl Loader {
             _ => true,
         };
         let rules = rules.into_rows().into_iter().filter(is_on).collect();
-        Ok(Rules { rules, categories, digest })
+        Ok(Rules { rules, categories, key_iterators, digest })
     }
 }
 

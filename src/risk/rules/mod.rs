@@ -13,7 +13,7 @@ pub(crate) use place::{CallbackPart, Move, Place, Root, Selector};
 
 use super::marks::Marks;
 use crate::config::ThreatModel;
-use crate::ir::{Table, define_ids};
+use crate::ir::{SourceFile, Table, define_ids};
 use crate::vocabulary::Severity;
 
 define_ids! { RuleId, CategoryId }
@@ -22,6 +22,8 @@ define_ids! { RuleId, CategoryId }
 pub(crate) struct Rules {
     pub(super) rules: Table<RuleId, Rule>,
     pub(super) categories: Table<CategoryId, Category>,
+    /// The families in which a loop over a map gives its keys.
+    key_iterators: Vec<&'static str>,
     digest: [u8; 32],
 }
 
@@ -46,7 +48,7 @@ pub(crate) enum Role {
     /// With the marks that its data starts with.
     Source(SourceRule, Marks),
     Sink(Sink),
-    Sanitizer(Marks),
+    Sanitizer(Sanitizer),
     Guard(Guard),
     View(View),
     Propagator(PropagatorRule),
@@ -60,6 +62,12 @@ pub(crate) struct Sink {
     pub inputs: Vec<Place>,
     pub writes: Vec<Pattern>,
     pub returns: Option<FunctionSelector>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Sanitizer {
+    pub reads: Vec<Pattern>,
+    pub clears: Marks,
 }
 
 #[derive(Debug)]
@@ -133,7 +141,7 @@ impl Rules {
                 None => "any".to_owned(),
             },
             Role::Sink(sink) => self.categories[sink.category].id.clone(),
-            Role::Sanitizer(marks)
+            Role::Sanitizer(Sanitizer { clears: marks, .. })
             | Role::Guard(Guard { clears: marks, .. })
             | Role::View(View { counts_for: marks, .. }) => self.cleared_names(*marks),
             Role::Type(_) | Role::Propagator(_) => String::new(),
@@ -153,6 +161,18 @@ impl Rules {
         let carried = self.categories.iter().filter(|(_, category)| category.carried_by_numbers);
         carried.fold(Marks::ALL_CLEARED, |marks, (id, _)| marks.without(Marks::cleared(id)))
     }
+
+    /// What a normalized path is safe for once its start has been checked.
+    pub(super) fn cleared_by_prefix_check(&self) -> Marks {
+        self.rules.rows().iter().fold(Marks::NONE, |marks, rule| match &rule.role {
+            Role::Guard(guard) if guard.needs_normalized => marks | guard.clears,
+            _ => marks,
+        })
+    }
+
+    pub(super) fn map_iteration(&self, family: &str) -> MapIteration {
+        if self.key_iterators.contains(&family) { MapIteration::Keys } else { MapIteration::Entries }
+    }
 }
 
 impl std::ops::Index<RuleId> for Rules {
@@ -164,6 +184,14 @@ impl std::ops::Index<RuleId> for Rules {
 }
 
 impl Rule {
+    pub(super) fn applies_to(&self, file: &SourceFile) -> bool {
+        self.languages.is_empty() || self.languages.iter().any(|it| it == file.family || it == file.language_id)
+    }
+
+    pub(super) fn propagator(&self) -> Option<&PropagatorRule> {
+        if let Role::Propagator(rule) = &self.role { Some(rule) } else { None }
+    }
+
     pub(super) fn severity(&self) -> Option<Severity> {
         self.sink().map(|sink| sink.severity)
     }
@@ -175,7 +203,7 @@ impl Rule {
     pub(super) fn reads(&self) -> &[Pattern] {
         match &self.role {
             Role::Source(source, _) => &source.read,
-            Role::View(view) => &view.reads,
+            Role::Sanitizer(Sanitizer { reads, .. }) | Role::View(View { reads, .. }) => reads,
             _ => &[],
         }
     }
@@ -202,7 +230,7 @@ impl Rule {
 }
 
 impl Role {
-    fn kind(&self) -> &'static str {
+    pub(super) fn kind(&self) -> &'static str {
         match self {
             Self::Type(_) => "type",
             Self::Source(..) => "source",

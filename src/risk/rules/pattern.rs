@@ -25,10 +25,6 @@ pub(crate) enum Part {
 }
 
 impl Pattern {
-    pub(crate) fn is_anything(&self) -> bool {
-        self.parts == [Part::AnyMembers]
-    }
-
     /// Whether it spells one name, with no wildcard or choice.
     pub(crate) fn is_exact(&self) -> bool {
         !self.text.contains(['*', '|'])

@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use crate::ir::{Argument, ArgumentKind, Names};
 
-/// `receiver`, `return`, `args`, `arg0`, `arg1...`, `last`, `kw:name` or `arg0:name`, then any of
-/// `.field`, `[0]`, `[]`, `[arg0]` and `[keys]`. On a callback, `{0}` is a parameter and `()` the result.
+/// `receiver`, `return`, `args`, `keywords`, `arg0`, `arg1...`, `last`, `kw:name` or `arg0:name`, then any of
+/// `.field`, `[0]`, `[]`, `[arg0]`, `[keys]` and `[error]`. On a callback, `{0}` is a parameter and `()` the result.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String")]
@@ -22,6 +22,8 @@ pub(crate) enum Root {
     Return,
     /// Every argument, keyword arguments included.
     Arguments,
+    /// The keyword arguments, as one map.
+    Keywords,
     /// The positional arguments from this one on.
     ArgumentsFrom(u32),
     LastArgument,
@@ -46,6 +48,8 @@ pub(crate) enum Selector {
     /// The element whose key is this argument, or the last one if the argument is absent.
     KeyedBy(u32),
     Keys,
+    /// What a promise is rejected with.
+    Error,
 }
 
 impl Root {
@@ -58,7 +62,7 @@ impl Root {
         let first_spread = arguments.iter().position(|argument| argument.kind == ArgumentKind::Spread);
         let last = arguments.iter().rposition(|argument| argument.kind == ArgumentKind::Positional);
         (0..arguments.len()).filter(move |&index| match (self, arguments[index].kind) {
-            (Self::Arguments, _) => true,
+            (Self::Arguments, _) | (Self::Keywords, ArgumentKind::Keyword(_) | ArgumentKind::KeywordSpread) => true,
             (Self::ArgumentsFrom(first), ArgumentKind::Positional) => index >= *first as usize,
             (Self::ArgumentsFrom(_), ArgumentKind::Spread) => true,
             (Self::LastArgument, _) => Some(index) == last,
@@ -93,8 +97,8 @@ impl std::str::FromStr for Place {
     fn from_str(text: &str) -> Result<Self, String> {
         parse(text).ok_or_else(|| {
             format!(
-                "`{text}` is not a part of a call; write `receiver`, `return`, `args`, `arg0`, `arg1...`, `last`, \
-                 `kw:name` or `arg0:name`, then any of `.field`, `[0]`, `[]`, `[arg0]` and `[keys]`"
+                "`{text}` is not a part of a call; write `receiver`, `return`, `args`, `keywords`, `arg0`, `arg1...`, \
+                 `last`, `kw:name` or `arg0:name`, then any of `.field`, `[0]`, `[]`, `[arg0]`, `[keys]` and `[error]`"
             )
         })
     }
@@ -133,6 +137,7 @@ fn parse_root(text: &str) -> Option<(Root, &str)> {
         ("receiver", _) => Root::Receiver,
         ("return", _) => Root::Return,
         ("args", _) => Root::Arguments,
+        ("keywords", _) => Root::Keywords,
         ("last", _) => Root::LastArgument,
         (_, None) => Root::position(argument_number(word)?),
         (_, Some((_, ""))) => return None,
@@ -152,6 +157,7 @@ fn parse_selector(text: &str) -> Option<(Selector, &str)> {
     let selector = match inner {
         "" => Selector::Element,
         "keys" => Selector::Keys,
+        "error" => Selector::Error,
         _ => argument_number(inner).map(Selector::KeyedBy).or(inner.parse().ok().map(Selector::Index))?,
     };
     Some((selector, rest))

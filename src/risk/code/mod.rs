@@ -1,0 +1,142 @@
+//! The program, its links and the rules, with the look-ups that need no analysis.
+
+mod callers;
+mod captures;
+mod literals;
+mod operands;
+mod readers;
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::limits::MAX_COPIES;
+use super::rules::Rules;
+use crate::ir::*;
+use crate::link::{Links, Meaning};
+
+pub(super) use callers::Callers;
+pub(super) use literals::Spot;
+pub(super) use operands::Operands;
+pub(super) use readers::Readers;
+
+pub(super) struct Code<'a> {
+    pub program: &'a Program,
+    pub links: &'a Links,
+    pub rules: &'a Rules,
+    files: Table<FileId, FileIndex>,
+    /// Variables that another module assigns.
+    patched: FxHashSet<VariableRef>,
+}
+
+#[derive(Default)]
+struct FileIndex {
+    stores: Table<VariableId, Stores>,
+    imported: FxHashSet<VariableId>,
+    patches: Vec<VariableRef>,
+    initializers: FxHashMap<DefinitionId, FunctionId>,
+    captures: OnceLock<captures::Captures>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Stores {
+    #[default]
+    None,
+    /// The variable's owner assigns it this value, and nothing else assigns it.
+    One(ValueId),
+    Many,
+}
+
+impl<'a> Code<'a> {
+    pub(super) fn new(program: &'a Program, links: &'a Links, rules: &'a Rules) -> Self {
+        let index = |file| FileIndex::new(program, links, FileId::from_index(file));
+        let files: Vec<FileIndex> = (0..program.files.len()).into_par_iter().map(index).collect();
+        let patched = files.iter().flat_map(|file| file.patches.iter().copied()).collect();
+        Self { program, links, rules, files: files.into(), patched }
+    }
+
+    pub(super) fn file_ids(&self) -> impl IndexedParallelIterator<Item = FileId> + use<> {
+        (0..self.program.files.len()).into_par_iter().map(FileId::from_index)
+    }
+
+    pub(super) fn names(&self, file: FileId) -> &'a Names {
+        &self.program.facts(file).names
+    }
+
+    pub(super) fn chunk_at(&self, file: FileId, span: Span) -> DefinitionRef {
+        file.with(self.program.facts(file).definition_at(span))
+    }
+
+    pub(super) fn chunk_of(&self, function: FunctionRef) -> DefinitionRef {
+        function.file.with(self.program[function].definition)
+    }
+
+    pub(super) fn name_of(&self, chunk: DefinitionRef) -> &'a str {
+        &self.names(chunk.file)[self.program[chunk].name]
+    }
+
+    /// The nameless function that gives a new instance the fields that its class declares.
+    pub(super) fn initializer_of(&self, class: DefinitionRef) -> Option<FunctionRef> {
+        self.files[class.file].initializers.get(&class.id).map(|&function| class.file.with(function))
+    }
+
+    pub(super) fn is_imported(&self, variable: VariableRef) -> bool {
+        self.files[variable.file].imported.contains(&variable.id)
+    }
+
+    /// The shared variables that an instruction reads or writes, through any imports.
+    pub(super) fn variables(&self, function: FunctionRef, at: ValueId) -> impl Iterator<Item = VariableRef> + use<'a> {
+        variables(self.links, function, at)
+    }
+}
+
+fn variables(links: &Links, function: FunctionRef, at: ValueId) -> impl Iterator<Item = VariableRef> {
+    links[function].meanings(at).filter_map(|meaning| match meaning {
+        Meaning::Variable(variable) => Some(variable),
+        _ => None,
+    })
+}
+
+impl FileIndex {
+    fn new(program: &Program, links: &Links, file: FileId) -> Self {
+        let facts = program.facts(file);
+        let mut index = Self { stores: vec![Stores::None; facts.variables.len()].into(), ..Self::default() };
+        index.imported.extend(facts.imports.rows().iter().filter_map(|import| import.variable));
+        for (id, function) in facts.functions.iter() {
+            if let Receiver::Instance(class) = function.receiver
+                && facts.classes[class].definition == Some(function.definition)
+                && !facts.classes[class].members.iter().any(|member| member.kind == MemberKind::Method(id))
+            {
+                index.initializers.insert(function.definition, id);
+            }
+            for (at, instruction) in function.instructions.iter() {
+                match instruction.op {
+                    Op::Store { variable, value } => {
+                        let is_only =
+                            matches!(index.stores[variable], Stores::None) && facts.variables[variable].owner == id;
+                        index.stores[variable] = if is_only { Stores::One(value) } else { Stores::Many };
+                    }
+                    Op::WriteField { object, .. } if !matches!(function.op(object), Op::Allocate(_) | Op::Receiver) => {
+                        index.patches.extend(variables(links, file.with(id), at));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        index
+    }
+}
+
+/// The value that a chain of assignments and casts in one function starts from.
+pub(super) fn uncopied(function: &Function, value: ValueId) -> ValueId {
+    let source = |&value: &ValueId| match function.op(value) {
+        Op::Copy { value, .. }
+        | Op::Cast { value, .. }
+        | Op::Store { value, .. }
+        | Op::Unary { operator: Unary::Await, value }
+        | Op::Load { known: Some(value), .. } => Some(value),
+        _ => None,
+    };
+    std::iter::successors(Some(value), source).take(MAX_COPIES).last().unwrap_or(value)
+}

@@ -1,0 +1,56 @@
+//! Any instruction seen as a call, which is how rules speak of its parts.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::uncopied;
+use crate::ir::*;
+use crate::risk::rules::Root;
+
+pub(in crate::risk) struct Operands<'a> {
+    pub receiver: Option<ValueId>,
+    pub arguments: Cow<'a, [Argument]>,
+}
+
+impl<'a> Operands<'a> {
+    pub(in crate::risk) fn of(function: &'a Function, at: ValueId) -> Self {
+        let positional = |receiver, values: &[ValueId]| {
+            let argument = |&value| Argument { kind: ArgumentKind::Positional, value, span: function.span(value) };
+            Self { receiver, arguments: values.iter().map(argument).collect() }
+        };
+        match function.op(at) {
+            Op::Call(call) => {
+                let call = &function.calls[call];
+                Self { receiver: call.receiver, arguments: function.arguments(call).into() }
+            }
+            Op::ReadField { object, .. } => positional(Some(object), &[]),
+            Op::ReadElement { object, key } => positional(Some(object), &[key]),
+            Op::WriteField { object, value, .. } => positional(Some(object), &[value]),
+            Op::WriteElement { object, key, value } => positional(Some(object), &[value, key]),
+            Op::Binary { operator: Binary::In, left, right } => positional(Some(right), &[left]),
+            _ => positional(None, Self::of_type_test(function, at).as_ref().map_or(&[], |pair| pair)),
+        }
+    }
+
+    /// For `typeof value == name`, the value and the name.
+    pub(in crate::risk) fn of_type_test(function: &Function, at: ValueId) -> Option<[ValueId; 2]> {
+        let Op::Binary { operator: Binary::Equal | Binary::NotEqual, left, right } = function.op(at) else {
+            return None;
+        };
+        [(left, right), (right, left)].into_iter().find_map(|(tested, name)| {
+            match function.op(uncopied(function, tested)) {
+                Op::Unary { operator: Unary::TypeName, value } => Some([value, name]),
+                _ => None,
+            }
+        })
+    }
+
+    /// The values that are, or hold, a root.
+    pub(in crate::risk) fn select(&self, root: &Root, names: &Names) -> SmallVec<[ValueId; 2]> {
+        match root {
+            Root::Receiver => self.receiver.into_iter().collect(),
+            _ => root.select(&self.arguments, names).map(|index| self.arguments[index].value).collect(),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Which functions may read each piece of shared state.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Code;
+use crate::ir::*;
+use crate::link::Meaning;
+use crate::risk::domain::{Cell, Key};
+use crate::risk::matching::Matches;
+
+pub(in crate::risk) struct Readers {
+    /// Sorted. Whatever holds an instance of a class is listed under the class's `Fields`.
+    mentions: Vec<(Cell, FunctionRef)>,
+    descendants: FxHashMap<ClassRef, Vec<ClassRef>>,
+}
+
+impl Readers {
+    pub(in crate::risk) fn new(code: &Code<'_>, matches: &Matches) -> Self {
+        let mut mentions: Vec<_> = code.file_ids().flat_map_iter(|file| mentions_in(code, matches, file)).collect();
+        mentions.par_sort_unstable();
+        let mut descendants = FxHashMap::<ClassRef, Vec<ClassRef>>::default();
+        for (file, links) in code.links.files.iter() {
+            for (id, class) in links.classes.iter() {
+                class
+                    .ancestors
+                    .iter()
+                    .for_each(|&ancestor| descendants.entry(ancestor).or_default().push(file.with(id)));
+            }
+        }
+        Self { mentions, descendants }
+    }
+
+    /// The classes whose instances may also be instances of this one.
+    pub(in crate::risk) fn family<'a>(
+        &'a self,
+        code: &Code<'a>,
+        class: ClassRef,
+    ) -> impl Iterator<Item = ClassRef> + use<'a> {
+        let relatives = code.links[class].ancestors.iter().chain(self.descendants.get(&class).into_iter().flatten());
+        std::iter::once(class).chain(relatives.copied())
+    }
+
+    /// `first` is the first key of the part of the cell that is asked about.
+    pub(in crate::risk) fn of(&self, code: &Code<'_>, cell: Cell, first: Option<Key>) -> Vec<FunctionRef> {
+        let mut found: Vec<FunctionRef> = match cell {
+            Cell::Class(class) | Cell::Fields(class) => {
+                let cells = self.family(code, class).flat_map(|class| [Cell::Class(class), Cell::Fields(class)]);
+                cells.flat_map(|cell| self.mentioning(cell)).collect()
+            }
+            _ => self.mentioning(cell).collect(),
+        };
+        found.sort_unstable();
+        found.dedup();
+        if let Some(field) = first.filter(|key| key.is_name() && !matches!(cell, Cell::Outside(_))) {
+            found.retain(|&function| reads_field(code, function, field));
+        }
+        found
+    }
+
+    fn mentioning(&self, cell: Cell) -> impl Iterator<Item = FunctionRef> {
+        let later = &self.mentions[self.mentions.partition_point(|mention| mention.0 < cell)..];
+        later.iter().take_while(move |mention| mention.0 == cell).map(|mention| mention.1)
+    }
+}
+
+fn reads_field(code: &Code<'_>, function: FunctionRef, field: Key) -> bool {
+    let names = code.names(function.file);
+    let is_read = |op| matches!(op, Op::ReadField { name, .. } if Key::name(&names[name]) == field);
+    code.program[function].instructions.rows().iter().any(|instruction| is_read(instruction.op))
+}
+
+fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, FunctionRef)> {
+    let (mut mentions, mut cells) = (Vec::new(), Vec::new());
+    for (id, body) in code.program.facts(file).functions.iter() {
+        cells.extend(code.links[file.with(id)].all_meanings().iter().filter_map(|&(at, meaning)| {
+            match (meaning, body.op(at)) {
+                (Meaning::Variable(_), Op::Store { .. }) => None,
+                (Meaning::Variable(variable), _) => Some(Cell::Variable(code.first_name_of(variable))),
+                (Meaning::Class(class), _) => Some(Cell::Class(class)),
+                (Meaning::Instance(class), _) => Some(Cell::Fields(class)),
+                (Meaning::External(name), Op::Load { known: None, .. } | Op::Global(_) | Op::Import(_)) => {
+                    Some(Cell::Outside(matches.hash_of(name)))
+                }
+                _ => None,
+            }
+        }));
+        cells.extend((body.receiver == Receiver::Dynamic).then_some(Cell::Receivers(file)));
+        cells.sort_unstable();
+        cells.dedup();
+        mentions.extend(cells.drain(..).map(|cell| (cell, file.with(id))));
+    }
+    mentions
+}

@@ -1,0 +1,222 @@
+//! What an expression may hold.
+
+use smallvec::SmallVec;
+
+use super::{NodeId, TraceId, UnitId};
+use crate::ir::FunctionRef;
+use crate::risk::marks::Marks;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::risk) enum Origin {
+    /// An object, or whatever an input holds at some path.
+    Node(NodeId),
+    /// One of the function's own matches.
+    Source(u32),
+    /// All the tainted data that leaves a function by one way. This keeps summaries small, however
+    /// many sources lie behind them.
+    Outlet(UnitId, u32),
+    /// The result of a call that has no summary yet. It only asks for more summaries.
+    Pending,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::risk) enum Mode {
+    /// The origin itself, fields and all.
+    Exact,
+    /// Computed from it, or from anything inside it.
+    Deep,
+    /// Computed from it, but not from its fields.
+    Shallow,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(in crate::risk) struct Atom {
+    pub origin: Origin,
+    pub mode: Mode,
+    /// Those gained since the origin.
+    pub marks: Marks,
+    /// How it got here. An atom that cannot be tainted has none.
+    pub trace: Option<TraceId>,
+}
+
+impl Atom {
+    /// The object that it is, if it is one.
+    pub(in crate::risk) fn node(&self) -> Option<NodeId> {
+        match (self.origin, self.mode) {
+            (Origin::Node(node), Mode::Exact) => Some(node),
+            _ => None,
+        }
+    }
+
+    pub(in crate::risk) fn is_live(&self) -> bool {
+        self.trace.is_some()
+    }
+
+    fn key(&self) -> (Origin, Mode, Marks) {
+        (self.origin, self.mode, self.marks)
+    }
+}
+
+/// One witness is as good as another.
+impl PartialEq for Atom {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key() && self.is_live() == other.is_live()
+    }
+}
+
+impl Eq for Atom {}
+
+/// What is certain about a value.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(in crate::risk) enum Known<'a> {
+    #[default]
+    Nothing,
+    /// An argument that was left out.
+    Absent,
+    Null,
+    Boolean(bool),
+    Integer(i64),
+    Text(&'a str),
+    SomeText,
+    /// Text that has already fixed the host, if it is a URL.
+    Located,
+    Function(FunctionRef),
+}
+
+impl Known<'_> {
+    pub(in crate::risk) fn is_constant(self) -> bool {
+        matches!(self, Self::Absent | Self::Null | Self::Boolean(_) | Self::Integer(_) | Self::Text(_))
+    }
+
+    pub(in crate::risk) fn is_text(self) -> bool {
+        matches!(self, Self::Text(_) | Self::SomeText | Self::Located)
+    }
+
+    pub(in crate::risk) fn truth(self) -> Option<bool> {
+        match self {
+            Self::Absent | Self::Null => Some(false),
+            Self::Boolean(truth) => Some(truth),
+            Self::Integer(number) => Some(number != 0),
+            Self::Text(text) => Some(!text.is_empty()),
+            _ => None,
+        }
+    }
+
+    /// Whether text that follows it can no longer choose a URL's host.
+    pub(in crate::risk) fn fixes_host(self) -> bool {
+        let Self::Text(text) = self else { return self == Self::Located };
+        match text.split_once("//") {
+            Some((_, authority)) => authority.contains(['/', '?', '#']),
+            None => text != "/" && text.contains(['/', '?', '#']),
+        }
+    }
+
+    fn join(self, other: Self) -> Self {
+        match self {
+            _ if self == other => self,
+            _ if self.fixes_host() && other.fixes_host() => Self::Located,
+            _ if self.is_text() && other.is_text() => Self::SomeText,
+            _ => Self::Nothing,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(in crate::risk) struct Value<'a> {
+    /// Sorted, without repeats.
+    atoms: SmallVec<[Atom; 1]>,
+    pub known: Known<'a>,
+}
+
+impl<'a> Value<'a> {
+    pub(in crate::risk) fn atoms(&self) -> &[Atom] {
+        &self.atoms
+    }
+
+    pub(in crate::risk) fn is_empty(&self) -> bool {
+        self.atoms.is_empty()
+    }
+
+    pub(in crate::risk) fn is_live(&self) -> bool {
+        self.atoms.iter().any(Atom::is_live)
+    }
+
+    pub(in crate::risk) fn nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
+        self.atoms.iter().filter_map(Atom::node)
+    }
+
+    /// The one object that it must be, if it is any.
+    pub(in crate::risk) fn only_node(&self) -> Option<NodeId> {
+        let mut nodes = self.nodes();
+        nodes.next().filter(|&first| nodes.all(|other| other == first))
+    }
+
+    pub(in crate::risk) fn insert(&mut self, atom: Atom) {
+        match self.atoms.binary_search_by_key(&atom.key(), Atom::key) {
+            Ok(index) => self.atoms[index].trace = self.atoms[index].trace.or(atom.trace),
+            Err(index) => self.atoms.insert(index, atom),
+        }
+    }
+
+    /// Makes it either what it was or `other`.
+    pub(in crate::risk) fn join(&mut self, other: &Self) {
+        self.known = self.known.join(other.known);
+        self.extend(other.atoms.iter().copied());
+    }
+
+    /// Like [`Self::join`], for gathering values of which only a function is worth knowing.
+    pub(in crate::risk) fn add(&mut self, other: &Self) {
+        self.known = match (self.known, other.known) {
+            (_, Known::Function(_)) if self.is_empty() || self.known == other.known => other.known,
+            (Known::Function(_), _) if other.is_empty() => self.known,
+            _ => Known::Nothing,
+        };
+        self.extend(other.atoms.iter().copied());
+    }
+
+    pub(in crate::risk) fn join_into(self, all: &mut Option<Self>) {
+        match all {
+            Some(all) => all.join(&self),
+            None => *all = Some(self),
+        }
+    }
+
+    pub(in crate::risk) fn with(self, known: Known<'a>) -> Self {
+        Self { known, ..self }
+    }
+
+    /// Code that is not analysed may change what an object holds, so no constant survives in one.
+    pub(in crate::risk) fn storable(self) -> Self {
+        if matches!(self.known, Known::Function(_)) { self } else { self.with(Known::Nothing) }
+    }
+
+    pub(in crate::risk) fn traces_mut(&mut self) -> impl Iterator<Item = &mut TraceId> {
+        self.atoms.iter_mut().filter_map(|atom| atom.trace.as_mut())
+    }
+}
+
+impl<'a> From<Known<'a>> for Value<'a> {
+    fn from(known: Known<'a>) -> Self {
+        Self { atoms: SmallVec::new(), known }
+    }
+}
+
+impl From<Atom> for Value<'_> {
+    fn from(atom: Atom) -> Self {
+        Self { atoms: SmallVec::from_buf([atom]), known: Known::Nothing }
+    }
+}
+
+impl Extend<Atom> for Value<'_> {
+    fn extend<Atoms: IntoIterator<Item = Atom>>(&mut self, atoms: Atoms) {
+        atoms.into_iter().for_each(|atom| self.insert(atom));
+    }
+}
+
+impl FromIterator<Atom> for Value<'_> {
+    fn from_iter<Atoms: IntoIterator<Item = Atom>>(atoms: Atoms) -> Self {
+        let mut value = Self::default();
+        value.extend(atoms);
+        value
+    }
+}

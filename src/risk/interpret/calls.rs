@@ -1,0 +1,313 @@
+//! Decides what a call does: what its rules say, what its targets do, or what any unknown code may.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::Interpreter;
+use super::guards::{Shown, learn};
+use super::invoke::Callee;
+use super::memory::Write;
+use crate::ir::*;
+use crate::link::{Binding, Meaning, SiteKind, Via};
+use crate::risk::code::uncopied;
+use crate::risk::domain::*;
+use crate::risk::matching::Matched;
+use crate::risk::rules::{Outcome, PropagatorRule, Role};
+
+/// Numbers for the objects that one instruction may make besides its result.
+pub(super) const REST: u64 = 1;
+pub(super) const KEYWORDS: u64 = 2;
+pub(super) const ENTRY: u64 = 3;
+pub(super) const PROMISE: u64 = 4;
+pub(super) const FIRST_CALLBACK_PARAMETER: u64 = 8;
+
+/// What a call is given.
+#[derive(Clone, Default)]
+pub(super) struct Actuals<'a> {
+    pub callee: Value<'a>,
+    pub receiver: Value<'a>,
+    pub arguments: Cow<'a, [Argument]>,
+    /// One for each argument.
+    pub values: SmallVec<[Value<'a>; 4]>,
+    /// The call as it is written, if it is one. Only then does a missing argument count as left out.
+    pub written: Option<&'a Call>,
+}
+
+impl<'a> Actuals<'a> {
+    pub(super) fn positional(
+        callee: Value<'a>,
+        receiver: Value<'a>,
+        values: impl IntoIterator<Item = Value<'a>>,
+    ) -> Self {
+        let values: SmallVec<[Value<'a>; 4]> = values.into_iter().collect();
+        let argument = Argument { kind: ArgumentKind::Positional, value: ValueId(0), span: Span::default() };
+        Self { callee, receiver, arguments: vec![argument; values.len()].into(), values, written: None }
+    }
+}
+
+impl<'a> Interpreter<'a, '_> {
+    pub(super) fn call(&mut self, call: &'a Call) -> Value<'a> {
+        self.may_throw();
+        let arguments = self.body.arguments(call);
+        let actuals = Actuals {
+            callee: self.operand(call.callee),
+            receiver: call.receiver.map(|receiver| self.operand(receiver)).unwrap_or_default(),
+            arguments: arguments.into(),
+            values: arguments.iter().map(|argument| self.operand(argument.value)).collect(),
+            written: Some(call),
+        };
+        let (mut models, mut is_sink) = (SmallVec::<[&'a PropagatorRule; 2]>::new(), false);
+        for (index, _, role) in self.rules_at(self.at) {
+            match role {
+                Role::Sink(sink) => {
+                    is_sink = true;
+                    for place in &sink.inputs {
+                        self.values_at(&actuals, place).iter().for_each(|value| self.reach_sink(index, sink, value));
+                    }
+                }
+                Role::Propagator(model) => models.push(model),
+                _ => {}
+            }
+        }
+        let templates = self.linked_callees(|kind| kind == SiteKind::Template);
+        if !templates.is_empty() {
+            self.invoke(&templates, &actuals, true);
+        }
+        let callees = self.written_callees(&actuals);
+        if call.kind == CallKind::New {
+            self.initialize_fields(call, &actuals.callee);
+        }
+        let result = if !models.is_empty() {
+            self.apply_models(&models, &actuals)
+        } else if !callees.is_empty() {
+            self.run_callees(call, &callees, &actuals)
+        } else if call.kind == CallKind::Protocol {
+            let is_generator = actuals.receiver.nodes().any(|node| self.nodes[node].kind == Kind::Generator);
+            if is_generator { self.read(&actuals.receiver, Key::ANY) } else { actuals.receiver }
+        } else {
+            self.unknown_call(call, &actuals, is_sink)
+        };
+        let mut shown = Shown::new();
+        self.show_rules(self.at, |outcome| outcome == Outcome::Returns, &mut shown);
+        learn(&mut self.state, &shown);
+        result
+    }
+
+    /// The functions that the linker gives for one kind of call at the current instruction.
+    pub(super) fn linked_callees(&self, is_wanted: impl Fn(SiteKind) -> bool) -> SmallVec<[Callee; 2]> {
+        let links = &self.code.links[self.function].calls;
+        let first = links.partition_point(|link| link.at < self.at);
+        let here = (first as u32..).zip(&links[first..]).take_while(|(_, link)| link.at == self.at);
+        let callees = here.filter(|(_, link)| is_wanted(link.kind)).flat_map(|(index, link)| {
+            self.code.followed(link).map(move |(function, target)| Callee {
+                crossing: Crossing { at: link.at, callee: function, link: Some(index), confidence: link.confidence },
+                binding: target.binding,
+                constructs: target.via == Via::Constructor,
+            })
+        });
+        callees.collect()
+    }
+
+    /// Where it is certain which function a value is, the linker's other targets are for other callers.
+    pub(super) fn narrowed(&self, mut callees: SmallVec<[Callee; 2]>, known: Known<'a>) -> SmallVec<[Callee; 2]> {
+        let Known::Function(function) = known else { return callees };
+        callees.retain(|callee| callee.crossing.callee == function);
+        if callees.is_empty() && !self.code.program[function].blocks.is_empty() {
+            callees.push(self.unlinked(function));
+        }
+        callees
+    }
+
+    pub(super) fn unlinked(&self, function: FunctionRef) -> Callee {
+        let crossing = Crossing { at: self.at, callee: function, link: None, confidence: 1.0 };
+        Callee { crossing, binding: Binding::default(), constructs: false }
+    }
+
+    fn written_callees(&self, actuals: &Actuals<'a>) -> SmallVec<[Callee; 2]> {
+        let mut callees = self.linked_callees(|kind| matches!(kind, SiteKind::Written(_)));
+        // In `f.call(...)` the function is the receiver.
+        if let Known::Function(function) = actuals.receiver.known
+            && callees
+                .iter()
+                .any(|callee| callee.crossing.callee == function && callee.binding.receiver_is_first_argument)
+        {
+            callees.retain(|callee| callee.crossing.callee == function);
+        }
+        self.narrowed(callees, actuals.callee.known)
+    }
+
+    fn run_callees(&mut self, call: &Call, callees: &[Callee], actuals: &Actuals<'a>) -> Value<'a> {
+        self.forget_lengths(actuals);
+        let is_super = matches!(self.body.op(call.callee), Op::Super(_));
+        if !is_super && (call.kind == CallKind::New || callees.iter().any(|callee| callee.constructs)) {
+            let mut instance = if call.kind == CallKind::New {
+                self.root_value(Base::Site(self.at, 0))
+            } else {
+                self.allocate(0, Kind::Unknown)
+            };
+            let result = self.invoke(callees, &Actuals { receiver: instance.clone(), ..actuals.clone() }, false);
+            instance.add(&result);
+            return instance;
+        }
+        if is_super {
+            let receiver = self.root_value(Base::Receiver);
+            return self.invoke(callees, &Actuals { receiver, ..actuals.clone() }, false);
+        }
+        // A method that only throws is usually there to be overridden, unless a branch ends in it.
+        let ends_branch =
+            self.block != BlockId::ENTRY && self.body.blocks[self.block].values().next_back() == Some(self.at);
+        let result = self.invoke(callees, actuals, false);
+        self.flow.has_stopped |= ends_branch && matches!(callees, [only] if self.never_returns(only.crossing.callee));
+        result
+    }
+
+    /// Makes the object that `new` gives, and runs what its classes do for their fields.
+    fn initialize_fields(&mut self, call: &Call, class: &Value<'a>) {
+        let actuals = Actuals::positional(class.clone(), self.allocate(0, Kind::Unknown), []);
+        for meaning in self.meanings(call.callee) {
+            let Meaning::Class(class) = meaning else { continue };
+            for initializer in self.code.links[class]
+                .ancestors
+                .iter()
+                .rev()
+                .chain([&class])
+                .filter_map(|&it| self.code.initializer_of(it.file.with(self.code.program[it].definition?)))
+            {
+                self.invoke(&[self.unlinked(initializer)], &actuals, false);
+            }
+        }
+    }
+
+    fn never_returns(&self, function: FunctionRef) -> bool {
+        let (body, rules) = (&self.code.program[function], self.code.rules);
+        let stops = |at| {
+            let mut matches = self.knowledge.matches.at(function, at).map(|(_, found)| found);
+            matches.any(|it| {
+                it.part == Matched::Instruction && rules[it.rule].propagator().is_some_and(|it| it.never_returns)
+            })
+        };
+        let returns = |(id, block): (BlockId, &Block)| {
+            let is_reached = id == BlockId::ENTRY || !body.predecessors(id).is_empty();
+            matches!(block.exit, Exit::Return { .. }) && is_reached && !block.values().rev().take(2).any(stops)
+        };
+        !body.is_async && !body.is_generator && !body.blocks.iter().rev().any(returns)
+    }
+
+    /// A list that is handed over may come back with another length.
+    fn forget_lengths(&mut self, actuals: &Actuals<'a>) {
+        let handed =
+            actuals.values.iter().zip(actuals.arguments.iter()).filter(|(_, it)| it.kind != ArgumentKind::Spread);
+        handed.flat_map(|(value, _)| value.nodes()).for_each(|node| self.forget_length(node));
+    }
+
+    /// Runs a getter, setter or operator method, if the current instruction has one.
+    pub(super) fn implied_call(
+        &mut self,
+        kind: SiteKind,
+        receiver: ValueId,
+        arguments: &[ValueId],
+    ) -> Option<Value<'a>> {
+        let callees = Some(self.linked_callees(|linked| linked == kind)).filter(|callees| !callees.is_empty())?;
+        let (receiver, values) =
+            (self.operand(receiver), arguments.iter().map(|&it| self.operand(it)).collect::<Vec<_>>());
+        Some(self.invoke(&callees, &Actuals::positional(Value::default(), receiver, values), false))
+    }
+
+    /// Code that cannot be seen computes its result, and its callbacks' arguments, from what it is given.
+    fn unknown_call(&mut self, call: &Call, actuals: &Actuals<'a>, is_sink: bool) -> Value<'a> {
+        let mut data = if self.is_namespace(call, &actuals.receiver) {
+            self.own_data(&actuals.receiver)
+        } else {
+            self.data_in(&actuals.receiver)
+        };
+        if call.receiver.is_none() {
+            data.add(&self.own_data(&actuals.callee));
+            self.note_received(actuals);
+        }
+        actuals.values.iter().for_each(|value| data.add(&self.data_in(value)));
+        let data = if is_sink { Value::default() } else { self.bounded(data) };
+        let data = self.noted(data, Note::Passed(call.callee_span));
+        actuals.receiver.nodes().for_each(|node| self.forget_length(node));
+        let mut result = data.clone();
+        for index in (0..actuals.values.len()).filter(|_| call.kind != CallKind::Decorator) {
+            let callees = self.callbacks(actuals, index);
+            let Some(count) =
+                callees.iter().map(|it| self.code.program[it.crossing.callee].signature.parameters.len()).max()
+            else {
+                continue;
+            };
+            let returned = self.run_callback(actuals, index, vec![data.clone(); count]);
+            // What a handler returns to a framework does not come out of the call that registered it.
+            if count == 0 || !data.is_empty() {
+                result.add(&self.data_in(&returned));
+            }
+        }
+        result
+    }
+
+    /// Whether a method of the receiver is unlikely to have anything to do with the fields that we know of.
+    fn is_namespace(&self, call: &Call, receiver: &Value<'a>) -> bool {
+        let is_outside = |node| {
+            matches!(self.nodes[node].base, Base::Shared(Cell::Outside(_) | Cell::Class(_)))
+                && self.nodes[node].parent.is_none()
+        };
+        let is_instance = |receiver| self.meanings(receiver).any(|meaning| matches!(meaning, Meaning::Instance(_)));
+        let has_fields = |node| self.nodes[node].liveness != Liveness::Clean || self.object(node).is_some();
+        receiver.nodes().any(has_fields) && (receiver.nodes().any(is_outside) || call.receiver.is_some_and(is_instance))
+    }
+
+    /// A rule may ask what a function that it handed out was called with.
+    fn note_received(&mut self, actuals: &Actuals<'a>) {
+        let is_given = |atom: &Atom| {
+            atom.node().is_some_and(|node| matches!(self.nodes[node].base, Base::Parameter(_) | Base::Captured(_)))
+        };
+        let callee: Value<'a> = actuals.callee.atoms().iter().copied().filter(is_given).collect();
+        let Some(first) = actuals.values.first().filter(|_| !callee.is_empty()) else { return };
+        if self.holds_taint(first) {
+            let first = self.noted(first.clone(), Note::Returned);
+            self.write(&callee, Key::RECEIVED, &first, Write::Add);
+        }
+    }
+
+    pub(super) fn callbacks(&self, actuals: &Actuals<'a>, index: usize) -> SmallVec<[Callee; 2]> {
+        let callees = self.linked_callees(|kind| kind == SiteKind::Callback { argument: index as u32 });
+        self.narrowed(callees, actuals.values[index].known)
+    }
+
+    /// Runs the functions that an argument may be, which may also not run at all.
+    pub(super) fn run_callback(
+        &mut self,
+        actuals: &Actuals<'a>,
+        index: usize,
+        parameters: Vec<Value<'a>>,
+    ) -> Value<'a> {
+        let callees = self.callbacks(actuals, index);
+        if callees.is_empty() {
+            return self.outside_callback(actuals, index, &parameters);
+        }
+        let receiver = match self.body.op(uncopied(self.body, actuals.arguments[index].value)) {
+            Op::ReadField { object, .. } => self.operand(object),
+            _ => Value::default(),
+        };
+        self.invoke(&callees, &Actuals::positional(actuals.values[index].clone(), receiver, parameters), true)
+    }
+
+    fn outside_callback(&mut self, actuals: &Actuals<'a>, index: usize, parameters: &[Value<'a>]) -> Value<'a> {
+        self.note_received(&Actuals::positional(
+            actuals.values[index].clone(),
+            Value::default(),
+            parameters.iter().cloned(),
+        ));
+        let mut data = parameters.first().map(|first| self.data_in(first)).unwrap_or_default();
+        for (_, found) in self.knowledge.matches.at(self.function, self.at) {
+            if let (Matched::Callback(argument), Role::Sanitizer(sanitizer)) =
+                (found.part, &self.code.rules[found.rule].role)
+                && argument as usize == index
+            {
+                data = self.sanitized(&data, sanitizer.clears);
+            }
+        }
+        data
+    }
+}

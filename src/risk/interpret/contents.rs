@@ -1,0 +1,160 @@
+//! Finds the tainted data inside a value.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Interpreter, START};
+use crate::risk::domain::*;
+use crate::risk::limits::{MAX_ARGUMENT_OBJECTS, MAX_ATOMS, MAX_PATH_DEPTH};
+use crate::risk::marks::Marks;
+
+/// Data that may be tainted, and where in a value it lies.
+pub(super) struct Leaf {
+    pub path: Path,
+    pub atom: Atom,
+    /// The atom's fields that have been overwritten.
+    pub except: Path,
+}
+
+struct Walk {
+    leaves: Vec<Leaf>,
+    path: Path,
+    open: SmallVec<[NodeId; 8]>,
+    objects_left: usize,
+}
+
+/// Marks the outlets that widening makes, which are numbered by instruction.
+const JUNCTION: u32 = 1 << 31;
+
+impl<'a> Interpreter<'a, '_> {
+    fn is_followed(&self, atom: &Atom) -> bool {
+        atom.is_live() && self.policy.follows(atom.marks)
+    }
+
+    /// What something computed from the value, and from all that it holds, would hold.
+    pub(super) fn data_in(&self, value: &Value<'a>) -> Value<'a> {
+        let mut data = Value::default();
+        let mut seen = FxHashSet::default();
+        let mut pending: SmallVec<[(&Value<'a>, Marks); 4]> = SmallVec::from_slice(&[(value, Marks::NONE)]);
+        while let Some((value, outer_marks)) = pending.pop() {
+            for &atom in value.atoms() {
+                let atom = Atom { marks: self.policy.then(atom.marks, outer_marks), ..atom };
+                if self.is_followed(&atom) {
+                    data.insert(if atom.node().is_some() { Atom { mode: Mode::Deep, ..atom } } else { atom });
+                }
+                if let Some(object) =
+                    atom.node().and_then(|node| self.object(node)).filter(|_| seen.insert((atom.node(), atom.marks)))
+                {
+                    pending.extend(
+                        object.fields.iter().filter(|field| !field.0.is_hidden()).map(|field| (&field.1, atom.marks)),
+                    );
+                }
+            }
+        }
+        data
+    }
+
+    /// The same without what its fields hold.
+    pub(super) fn own_data(&self, value: &Value<'a>) -> Value<'a> {
+        let own = |&atom: &Atom| match atom.node() {
+            Some(node) => {
+                (self.nodes[node].liveness == Liveness::Whole).then_some(Atom { mode: Mode::Shallow, ..atom })
+            }
+            None => Some(atom),
+        };
+        value.atoms().iter().filter(|atom| self.is_followed(atom)).filter_map(own).collect()
+    }
+
+    pub(super) fn holds_taint(&self, value: &Value<'a>) -> bool {
+        !value.is_empty() && !self.leaves(value).is_empty()
+    }
+
+    pub(super) fn leaves(&self, value: &Value<'a>) -> Vec<Leaf> {
+        let mut walk =
+            Walk { leaves: Vec::new(), path: Path::new(), open: SmallVec::new(), objects_left: MAX_ARGUMENT_OBJECTS };
+        self.walk(value, Marks::NONE, &[], &mut walk);
+        walk.leaves
+    }
+
+    fn walk(&self, value: &Value<'a>, outer_marks: Marks, hidden: &[Key], walk: &mut Walk) {
+        for &atom in value.atoms() {
+            let atom = Atom { marks: self.policy.then(atom.marks, outer_marks), ..atom };
+            let node = atom.node().filter(|node| !walk.open.contains(node));
+            let fields = node.and_then(|node| self.object(node)).map_or(&[][..], |object| &object.fields);
+            let written = fields.iter().map(|field| field.0).filter(|key| !key.accumulates());
+            if self.is_followed(&atom) {
+                walk.leaves.push(Leaf {
+                    path: walk.path.clone(),
+                    atom,
+                    except: hidden.iter().copied().chain(written.clone()).collect(),
+                });
+            }
+            let Some(node) = node.filter(|_| !fields.is_empty()) else { continue };
+            if walk.path.len() >= MAX_PATH_DEPTH || walk.objects_left == 0 {
+                let data = self.data_in(&Atom { trace: None, ..atom }.into());
+                walk.leaves.extend(data.atoms().iter().map(|&atom| Leaf {
+                    path: walk.path.clone(),
+                    atom,
+                    except: Path::new(),
+                }));
+                continue;
+            }
+            walk.objects_left -= 1;
+            walk.open.push(node);
+            for (key, inner) in fields {
+                if *key == Key::MERGED {
+                    self.walk(inner, atom.marks, &written.clone().collect::<Path>(), walk);
+                } else {
+                    walk.path.push(*key);
+                    self.walk(inner, atom.marks, &[], walk);
+                    walk.path.pop();
+                }
+            }
+            walk.open.pop();
+        }
+    }
+
+    /// The paths, at most `depth` long, at which a leaf may put tainted data.
+    pub(super) fn live_paths(&self, leaf: &Leaf, depth: usize) -> SmallVec<[Path; 2]> {
+        let join = |rest: &[Key]| leaf.path.iter().chain(rest).copied().take(depth).collect();
+        let part = leaf.atom.node().map(|node| &self.nodes[node]).filter(|node| node.liveness == Liveness::Part);
+        match part.and_then(|node| Some(self.live(node.base)?.below(&node.path))) {
+            Some(below) => {
+                below.filter(|rest| rest.first().is_none_or(|key| !leaf.except.contains(key))).map(join).collect()
+            }
+            None => SmallVec::from_iter([join(&[])]),
+        }
+    }
+
+    /// Widens a value that has too many atoms: inputs lose their paths, and other data is gathered
+    /// under one origin.
+    pub(super) fn bounded(&mut self, value: Value<'a>) -> Value<'a> {
+        if value.atoms().len() <= MAX_ATOMS {
+            return value;
+        }
+        let mut data = self.data_in(&value);
+        self.is_widened |= !data.is_empty();
+        if data.atoms().len() > MAX_ATOMS / 2 {
+            let (junction, mut inputs) = (JUNCTION | self.at.0, Vec::<Atom>::new());
+            for &atom in std::mem::take(&mut data).atoms() {
+                match atom.origin {
+                    Origin::Node(node) if !self.nodes[node].base.is_shared() => {
+                        let origin = Origin::Node(self.roots[&self.nodes[node].base]);
+                        match inputs.iter_mut().find(|input| input.origin == origin) {
+                            Some(input) => input.marks = input.marks & atom.marks,
+                            None => inputs.push(Atom { origin, mode: Mode::Deep, ..atom }),
+                        }
+                    }
+                    Origin::Pending => data.insert(atom),
+                    _ => {
+                        self.add_edge(atom, Path::new(), (Holder::Outlet(self.unit, junction), Path::new()), None);
+                        let origin = Origin::Outlet(self.unit, junction);
+                        data.insert(Atom { origin, mode: Mode::Deep, marks: Marks::NONE, trace: Some(START) });
+                    }
+                }
+            }
+            data.extend(inputs);
+        }
+        data.with(value.known)
+    }
+}

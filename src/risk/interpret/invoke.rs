@@ -1,0 +1,269 @@
+//! Hands values to a function of the repo, and asks for its summary if they may be tainted.
+
+use smallvec::SmallVec;
+
+use super::calls::{Actuals, KEYWORDS, REST};
+use super::contents::Leaf;
+use super::memory::Write;
+use super::{Interpreter, START};
+use crate::ir::*;
+use crate::link::{Binding, Passed, Slot};
+use crate::risk::code::{Operands, uncopied};
+use crate::risk::domain::*;
+use crate::risk::limits::LIVE_INPUT_DEPTH;
+use crate::risk::marks::Marks;
+use crate::risk::policy::Reach;
+use crate::risk::rules::Selector;
+
+#[derive(Clone, Copy)]
+pub(super) struct Callee {
+    pub crossing: Crossing,
+    pub binding: Binding,
+    pub constructs: bool,
+}
+
+/// A callee's inputs, each with the caller's value that it is if it is just one.
+#[derive(Default)]
+pub(super) struct Inputs<'a> {
+    pub given: SmallVec<[(Base, Value<'a>, Option<ValueId>); 4]>,
+    pub closure: Value<'a>,
+}
+
+impl<'a> Interpreter<'a, '_> {
+    /// Any one of the callees runs or, if `is_optional`, none.
+    pub(super) fn invoke(&mut self, callees: &[Callee], actuals: &Actuals<'a>, is_optional: bool) -> Value<'a> {
+        if self.policy.reach == Reach::Sources {
+            return Value::default();
+        }
+        self.publish_globals();
+        let is_emitter = |function| self.knowledge.emitters.contains(&function);
+        let is_wanted = [&actuals.receiver, &actuals.callee].into_iter().chain(&actuals.values).any(|value| {
+            matches!(value.known, Known::Function(function) if is_emitter(function)) || self.holds_taint(value)
+        });
+        let is_worth_running = |callee: &&Callee| {
+            is_wanted || is_emitter(callee.crossing.callee) || !self.code.captures(callee.crossing.callee).is_empty()
+        };
+        let running: SmallVec<[&Callee; 2]> = callees.iter().filter(is_worth_running).collect();
+        let before = self.state.clone();
+        let mut after = (is_optional || running.len() < callees.len()).then(|| before.clone());
+        let mut result = (running.len() < callees.len()).then(Value::default);
+        for callee in running {
+            self.state = before.clone();
+            self.run(callee, actuals, callees.len() == 1).join_into(&mut result);
+            result = result.map(|result| self.bounded(result));
+            let state = std::mem::take(&mut self.state);
+            after = Some(after.map_or(state.clone(), |after| self.join_states(&after, &state)));
+        }
+        self.state = after.unwrap_or(before);
+        result.unwrap_or_default()
+    }
+
+    fn run(&mut self, callee: &Callee, actuals: &Actuals<'a>, is_only: bool) -> Value<'a> {
+        let function = callee.crossing.callee;
+        let inputs = self.bind(callee, actuals);
+        let leaves = self.leaves_of(&inputs);
+        let context = self.context(function, &inputs);
+        let is_emitter = |function| self.knowledge.emitters.contains(&function);
+        if leaves.is_empty()
+            && !is_emitter(function)
+            && !context.iter().any(|it| matches!(it.1, Known::Function(it) if is_emitter(it)))
+        {
+            return Value::default();
+        }
+        let unit = self.hand_over(function, context, leaves, Some(callee.crossing));
+        let summary = unit.and_then(|unit| self.knowledge.units[unit].summary);
+        self.callees.extend(unit.map(|unit| (unit, summary)));
+        match unit.zip(summary) {
+            Some((unit, summary)) => self.apply(unit, summary, callee.crossing, &inputs, is_only),
+            None => Atom { origin: Origin::Pending, mode: Mode::Deep, marks: Marks::NONE, trace: Some(START) }.into(),
+        }
+    }
+
+    pub(super) fn leaves_of(&self, inputs: &Inputs<'a>) -> Vec<(Base, Leaf)> {
+        inputs
+            .given
+            .iter()
+            .flat_map(|(base, value, _)| self.leaves(value).into_iter().map(|leaf| (*base, leaf)))
+            .collect()
+    }
+
+    /// Records the edges into a function, and asks for whatever its unit does not cover yet.
+    pub(super) fn hand_over(
+        &mut self,
+        function: FunctionRef,
+        context: Context<'a>,
+        leaves: Vec<(Base, Leaf)>,
+        crossing: Option<Crossing>,
+    ) -> Option<UnitId> {
+        let unit = self.knowledge.unit_for(function, &context);
+        let is_covered = |base, path: &Path| {
+            unit.and_then(|unit| self.knowledge.units[unit].inputs.get(&base)).is_some_and(|it| it.covers(path))
+        };
+        let paths = leaves
+            .iter()
+            .flat_map(|(base, leaf)| self.live_paths(leaf, LIVE_INPUT_DEPTH).into_iter().map(|path| (*base, path)));
+        let inputs: Vec<(Base, Path)> = paths.filter(|(base, path)| !is_covered(*base, path)).collect();
+        if unit.is_none() || !inputs.is_empty() {
+            self.demands.push(Demand { function, context, inputs });
+        }
+        self.lacks_units |= unit.is_none();
+        for (base, leaf) in leaves {
+            self.add_edge(leaf.atom, leaf.except, (Holder::Input(unit?, base), leaf.path), crossing);
+        }
+        unit
+    }
+
+    fn bind(&mut self, callee: &Callee, actuals: &Actuals<'a>) -> Inputs<'a> {
+        let (function, binding) = (callee.crossing.callee, callee.binding);
+        let (target, names) = (&self.code.program[function], self.code.names(function.file));
+        let parameters = &target.signature.parameters;
+        let mut slots: SmallVec<[(Option<Value<'a>>, Option<ValueId>); 4]> =
+            SmallVec::from_elem((None, None), parameters.len());
+        let mut receiver = (actuals.receiver.clone(), actuals.written.and_then(|call| call.receiver));
+        let closure = if binding.receiver_is_first_argument && actuals.receiver.nodes().next().is_some() {
+            &actuals.receiver
+        } else {
+            &actuals.callee
+        };
+        binding.for_each_slot((&actuals.arguments, self.names), (parameters, names), |index, passed, slot| {
+            let whole = &actuals.values[index];
+            let id = actuals.written.filter(|_| passed == Passed::Whole).map(|_| actuals.arguments[index].value);
+            let value = match passed {
+                Passed::Whole => whole.clone(),
+                Passed::Element(index) => self.read(whole, index.map_or(Key::ANY, Key::index)),
+                Passed::Entry(name) => self.read(whole, name.map_or(Key::ANY, |name| Key::name(&names[name]))),
+            };
+            match slot {
+                Slot::Receiver => receiver = (value, id),
+                Slot::Parameter(slot) => {
+                    let (given, given_id) = &mut slots[slot as usize];
+                    *given_id = id.filter(|_| given.is_none());
+                    value.join_into(given);
+                }
+                Slot::InRest(slot, at) => {
+                    let list = self.collection(&mut slots[slot as usize].0, REST, Kind::List);
+                    if at.is_some() { self.push(&list, &value) } else { self.push_any_number(&list, &value) }
+                }
+                Slot::InKeywordRest(slot, name) => {
+                    let map = self.collection(&mut slots[slot as usize].0, KEYWORDS, Kind::Map);
+                    self.write(&map, name.map_or(Key::ANY, |name| Key::name(&self.names[name])), &value, Write::Add);
+                }
+            }
+        });
+        let mut inputs = Inputs { closure: closure.clone(), ..Inputs::default() };
+        if target.receiver != Receiver::None {
+            inputs.given.push((Base::Receiver, receiver.0, receiver.1));
+        }
+        for (index, ((value, id), parameter)) in (0..).zip(slots.into_iter().zip(parameters)) {
+            let value = value.unwrap_or_else(|| match parameter.kind {
+                _ if index < u32::from(binding.filled_parameters) => self.own_data(&actuals.callee),
+                ParameterKind::Positional | ParameterKind::KeywordOnly if actuals.written.is_some() => {
+                    Known::Absent.into()
+                }
+                _ => Value::default(),
+            });
+            inputs.given.push((Base::Parameter(index), value, id));
+        }
+        self.add_captures(function, &mut inputs);
+        inputs
+    }
+
+    pub(super) fn add_captures(&mut self, function: FunctionRef, inputs: &mut Inputs<'a>) {
+        for &variable in self.code.captures(function) {
+            let holder = self.captured(function, &inputs.closure, variable);
+            inputs.given.push((Base::Captured(variable), holder, None));
+        }
+    }
+
+    /// The new object that gathers a rest parameter's arguments.
+    fn collection(&mut self, slot: &mut Option<Value<'a>>, number: u64, kind: Kind) -> Value<'a> {
+        let base = Base::Site(self.at, number);
+        if !slot.iter().flat_map(Value::nodes).any(|node| self.nodes[node].base == base) {
+            self.allocate(number, kind).join_into(slot);
+        }
+        self.root_value(base)
+    }
+
+    pub(super) fn context(&mut self, function: FunctionRef, inputs: &Inputs<'a>) -> Context<'a> {
+        let mut context = Context::new();
+        for (base, value, _) in &inputs.given {
+            let known = match *base {
+                Base::Parameter(index) if value.known.is_constant() => {
+                    let decisive = *self.knowledge.decisive[function.file][function.id]
+                        .get_or_init(|| self.decisive_parameters(function));
+                    Some(value.known).filter(|_| decisive.checked_shr(index).is_some_and(|bits| bits & 1 == 1))
+                }
+                Base::Parameter(_) => Some(value.known),
+                Base::Captured(variable) => {
+                    let is_passed_on = value.only_node().is_some_and(|node| self.nodes[node].base == *base);
+                    let known =
+                        if is_passed_on { self.in_context(*base) } else { self.read(value, Key::CONTENT).known };
+                    Some(known).filter(|_| self.code.only_value(function.file.with(variable)).is_some())
+                }
+                _ => None,
+            };
+            context.extend(
+                known
+                    .filter(|known| known.is_constant() || matches!(known, Known::Function(_)))
+                    .map(|known| (*base, known)),
+            );
+        }
+        context
+    }
+
+    /// The parameters that the function branches on, or uses as keys.
+    fn decisive_parameters(&self, function: FunctionRef) -> u32 {
+        let (body, mut bits) = (&self.code.program[function], 0);
+        let mut decides = |value: ValueId| {
+            let value = match body.op(uncopied(body, value)) {
+                Op::Binary { operator: Binary::Either, left: value, .. } => value,
+                _ => value,
+            };
+            if let Op::Parameter(index) = body.op(uncopied(body, value)) {
+                bits |= 1u32.checked_shl(index).unwrap_or(0);
+            }
+        };
+        for instruction in body.instructions.rows() {
+            match instruction.op {
+                Op::ReadElement { key, .. }
+                | Op::WriteElement { key, .. }
+                | Op::Unary { operator: Unary::Not, value: key } => decides(key),
+                Op::Binary {
+                    operator:
+                        Binary::Equal
+                        | Binary::NotEqual
+                        | Binary::Less
+                        | Binary::LessOrEqual
+                        | Binary::Greater
+                        | Binary::GreaterOrEqual,
+                    left,
+                    right,
+                } => {
+                    [(left, right), (right, left)]
+                        .into_iter()
+                        .filter(|it| matches!(body.op(it.1), Op::Constant(_)))
+                        .for_each(|it| decides(it.0));
+                }
+                _ => {}
+            }
+        }
+        for block in body.blocks.rows() {
+            if let Exit::Branch { condition, .. } = block.exit {
+                decides(condition);
+            }
+        }
+        for found in &self.knowledge.matches[function] {
+            let moves = self.code.rules[found.rule].propagator().into_iter().flat_map(|model| model.moves.iter());
+            for selector in moves.flat_map(|it| it.from.selectors.iter().chain(&it.to.selectors)) {
+                if let Selector::KeyedBy(index) = *selector {
+                    Operands::of(body, found.at)
+                        .arguments
+                        .get(index as usize)
+                        .into_iter()
+                        .for_each(|key| decides(key.value));
+                }
+            }
+        }
+        bits
+    }
+}

@@ -1,0 +1,226 @@
+//! A flow-sensitive pass over one function.
+//!
+//! Every value is a set of [`Atom`]s. An input is an object whose content is not known: reading its
+//! field gives an atom for that access path, so the result holds for any caller. The heap and the
+//! facts that checks have shown are kept for each block, and only branches that constants leave
+//! open are taken.
+//!
+//! What flows back to callers becomes the summary's [`Effects`]. What flows on, into sinks, callees
+//! and shared state, becomes [`Edge`]s, so a summary never grows with the code below it.
+
+mod apply;
+mod calls;
+mod contents;
+mod control;
+mod export;
+mod guards;
+mod instructions;
+mod invoke;
+mod lists;
+mod memory;
+mod models;
+mod operators;
+mod variables;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::code::Code;
+use super::domain::*;
+use super::marks::Marks;
+use super::matching::{Match, Matched};
+use super::policy::Policy;
+use super::rules::Role;
+use super::solver::Knowledge;
+use crate::ir::*;
+
+pub(super) struct Outcome<'a> {
+    pub effects: Effects<'a>,
+    /// The effects hold tainted data that no caller supplied.
+    pub emits: bool,
+    pub traces: Arc<Traces>,
+    pub edges: Vec<Edge>,
+    pub demands: Vec<Demand<'a>>,
+    /// Some demands are for units that do not exist yet, so their edges are missing.
+    pub lacks_units: bool,
+    /// Each with the summary that was used.
+    pub callees: Vec<(UnitId, Option<SummaryId>)>,
+    pub cells_read: Vec<Cell>,
+    pub cells_written: Vec<(Cell, Path)>,
+    pub dead_blocks: Vec<BlockId>,
+    pub is_widened: bool,
+}
+
+struct Interpreter<'a, 'k> {
+    knowledge: &'k Knowledge<'a>,
+    code: &'a Code<'a>,
+    policy: Policy,
+    unit: UnitId,
+    function: FunctionRef,
+    body: &'a Function,
+    names: &'a Names,
+
+    at: ValueId,
+    block: BlockId,
+    state: State<'a>,
+    values: Table<ValueId, Value<'a>>,
+    nodes: Table<NodeId, Node>,
+    roots: FxHashMap<Base, NodeId>,
+    children: FxHashMap<(NodeId, Key), NodeId>,
+    traces: Table<TraceId, Trace>,
+    flow: control::Flow<'a>,
+    checks: guards::Checks,
+    yielded: Value<'a>,
+    /// The outer objects that have been written, and the cells among them that were written since the last call.
+    written: Vec<NodeId>,
+    unpublished: Vec<NodeId>,
+    returns: BTreeMap<BlockId, State<'a>>,
+
+    edges: Vec<Edge>,
+    demands: Vec<Demand<'a>>,
+    lacks_units: bool,
+    callees: Vec<(UnitId, Option<SummaryId>)>,
+    cells_read: Vec<Cell>,
+    cells_written: Vec<(Cell, Path)>,
+    is_widened: bool,
+}
+
+/// Where every trace starts that does not start at an input.
+const START: TraceId = TraceId(0);
+
+pub(super) fn run<'a>(knowledge: &Knowledge<'a>, unit: UnitId) -> Outcome<'a> {
+    let (code, function) = (knowledge.code, knowledge.units[unit].function);
+    let body = &code.program[function];
+    let mut interpreter = Interpreter {
+        knowledge,
+        code,
+        policy: knowledge.policy,
+        unit,
+        function,
+        body,
+        names: code.names(function.file),
+        at: ValueId(0),
+        block: BlockId::ENTRY,
+        state: State::default(),
+        values: vec![Value::default(); body.instructions.len()].into(),
+        nodes: Table::default(),
+        roots: FxHashMap::default(),
+        children: FxHashMap::default(),
+        traces: vec![Trace { previous: None, event: Event::Start(None), hops: 0, confidence: 1.0 }].into(),
+        flow: control::Flow::new(body),
+        checks: guards::Checks::default(),
+        yielded: Value::default(),
+        written: Vec::new(),
+        unpublished: Vec::new(),
+        returns: BTreeMap::new(),
+        edges: Vec::new(),
+        demands: Vec::new(),
+        lacks_units: false,
+        callees: Vec::new(),
+        cells_read: Vec::new(),
+        cells_written: Vec::new(),
+        is_widened: false,
+    };
+    interpreter.run_blocks();
+    let (effects, emits) = interpreter.export();
+    interpreter.finish(effects, emits)
+}
+
+fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable();
+    items.dedup();
+    items
+}
+
+impl<'a> Interpreter<'a, '_> {
+    fn finish(mut self, effects: Effects<'a>, emits: bool) -> Outcome<'a> {
+        let traces = &self.traces;
+        self.edges.sort_by(|a, b| a.transfer.cmp(&b.transfer).then(traces[a.trace].hops.cmp(&traces[b.trace].hops)));
+        self.edges.dedup_by(|a, b| a.transfer == b.transfer);
+        Outcome {
+            effects,
+            emits,
+            dead_blocks: if self.policy.explains { self.flow.dead_blocks() } else { Vec::new() },
+            traces: Arc::new(Traces { function: self.function, steps: self.traces }),
+            edges: self.edges,
+            demands: self.demands,
+            lacks_units: self.lacks_units,
+            callees: sorted(self.callees),
+            cells_read: sorted(self.cells_read),
+            cells_written: sorted(self.cells_written),
+            is_widened: self.is_widened,
+        }
+    }
+
+    /// The rules that match an instruction, each with its place among the function's matches.
+    fn rules_at(&self, at: ValueId) -> impl Iterator<Item = (u32, &'a Match, &'a Role)> + Clone + use<'a> {
+        let (rules, matches) = (self.code.rules, self.knowledge.matches.at(self.function, at));
+        let matches = matches.filter(|(_, found)| found.part == Matched::Instruction);
+        matches.map(move |(index, found)| (index, found, &rules[found.rule].role))
+    }
+
+    fn span(&self) -> Span {
+        self.body.span(self.at)
+    }
+
+    fn trace(&mut self, previous: TraceId, event: Event) -> TraceId {
+        let Trace { mut hops, mut confidence, .. } = self.traces[previous];
+        let of_callee = |summary: SummaryId, trace: TraceId| self.knowledge.summaries[summary].traces.steps[trace];
+        match event {
+            Event::Through(crossing, summary, inner) => {
+                confidence =
+                    confidence.min(crossing.confidence).min(inner.map_or(1.0, |it| of_callee(summary, it).confidence));
+            }
+            Event::Back(crossing, inner) => {
+                let inner = inner.map(|(summary, trace)| of_callee(summary, trace));
+                confidence = confidence.min(crossing.confidence).min(inner.map_or(1.0, |it| it.confidence));
+                hops = hops.saturating_add(inner.map_or(0, |it| it.hops)).saturating_add(1);
+            }
+            Event::Start(_) | Event::At(..) => {}
+        }
+        self.traces.push(Trace { previous: Some(previous), event, hops, confidence })
+    }
+
+    fn noted_at(&mut self, mut value: Value<'a>, span: Span, note: Note) -> Value<'a> {
+        value.traces_mut().for_each(|trace| *trace = self.trace(*trace, Event::At(span, note)));
+        value
+    }
+
+    fn noted(&mut self, value: Value<'a>, note: Note) -> Value<'a> {
+        self.noted_at(value, self.span(), note)
+    }
+
+    /// An object keeps its identity even when nothing in it can do harm.
+    fn marked(&self, value: Value<'a>, marks: Marks) -> Value<'a> {
+        if marks == Marks::NONE {
+            return value;
+        }
+        let atoms = value.atoms().iter().map(|&atom| Atom { marks: self.policy.then(atom.marks, marks), ..atom });
+        atoms
+            .filter(|atom| atom.node().is_some() || self.policy.follows(atom.marks))
+            .collect::<Value<'a>>()
+            .with(value.known)
+    }
+
+    /// Records that an atom's data gets to `to`.
+    fn add_edge(&mut self, atom: Atom, except: Path, to: (Holder, Path), crossing: Option<Crossing>) {
+        let from = match atom.origin {
+            Origin::Node(node) => match self.nodes[node].base {
+                Base::Shared(cell) => (Holder::Cell(cell), self.nodes[node].path.clone()),
+                base => (Holder::Input(self.unit, base), self.nodes[node].path.clone()),
+            },
+            Origin::Source(index) => (Holder::Source(self.function, index), Path::new()),
+            Origin::Outlet(unit, index) => (Holder::Outlet(unit, index), Path::new()),
+            Origin::Pending => return,
+        };
+        if let Some(trace) = atom.trace {
+            self.edges.push(Edge {
+                transfer: Transfer { from, to, mode: atom.mode, marks: atom.marks, except },
+                trace,
+                crossing,
+            });
+        }
+    }
+}

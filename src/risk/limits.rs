@@ -1,0 +1,73 @@
+//! Every bound on the taint analysis that the config does not set.
+//!
+//! Passing a bound on state makes the state coarser: data may then seem to reach more places, never fewer.
+
+/// Fields in an access path. What lies deeper counts as the whole of its ancestor at this depth.
+pub(super) const MAX_PATH_DEPTH: usize = 6;
+
+/// Fields that tell apart which parts of an input, or of shared state, may be tainted.
+pub(super) const LIVE_INPUT_DEPTH: usize = 2;
+pub(super) const LIVE_CELL_DEPTH: usize = 3;
+
+/// Such parts that one input lists before all of it counts.
+pub(super) const MAX_LIVE_PATHS: usize = 12;
+
+/// Origins in one value. More are merged, and lose their fields.
+pub(super) const MAX_ATOMS: usize = 24;
+
+/// Fields and indexes of one object that are kept apart.
+pub(super) const MAX_FIELDS: usize = 64;
+
+/// Objects that one summary describes field by field.
+pub(super) const MAX_SUMMARY_OBJECTS: usize = 48;
+
+/// Objects inside one argument that are handed to a callee field by field.
+pub(super) const MAX_ARGUMENT_OBJECTS: usize = 64;
+
+/// Inputs that a function can be a guard for.
+pub(super) const MAX_GUARDED_INPUTS: usize = 32;
+
+/// Times that one loop is run again. Real loops settle in two or three.
+pub(super) const MAX_LOOP_TURNS: u8 = 24;
+
+/// Times that a recursive function's summary may change before it is kept as it is.
+pub(super) const MAX_SUMMARY_CHANGES: u8 = 12;
+
+/// Copies of one function that are analysed for particular constant or function arguments.
+pub(super) const MAX_CONTEXTS: usize = 12;
+
+/// Variables of enclosing functions that one closure is given.
+pub(super) const MAX_CAPTURES: usize = 128;
+
+/// Steps that finding the literal behind a value, or the checks behind a condition, may take.
+pub(super) const MAX_LOOKUP_DEPTH: usize = 12;
+
+/// Assignments in a row that are seen through.
+pub(super) const MAX_COPIES: usize = 64;
+
+/// Instructions after an allocation that are searched for a literal's fields.
+pub(super) const MAX_LITERAL_LENGTH: usize = 512;
+
+/// Bytes of a string that constant folding builds.
+pub(super) const MAX_FOLDED_TEXT: usize = 256;
+
+/// Calls that a name given by a type rule is carried through.
+pub(super) const MAX_MATCHING_ROUNDS: usize = 5;
+
+/// Access paths that the search tells apart at one input or cell.
+pub(super) const MAX_STATES_PER_PLACE: usize = 128;
+
+/// States that a root's search goes on for after a cap has cut it, to count what is left out.
+pub(super) const MAX_STATES_PAST_CAP: usize = 256;
+
+/// Calls that a witness follows in and out again. Others are shown as one step.
+pub(super) const MAX_WITNESS_DETOURS: u32 = 32;
+
+/// What confidence is multiplied by when a sanitizer only weakens a flow.
+pub(super) const WEAKENED: f32 = 0.5;
+
+/// The same when only a call path joins source and sink.
+pub(super) const CONSERVATIVE: f32 = 0.3;
+
+/// The most confidence that a flow through shared state has, since the order of events is not known.
+pub(super) const THROUGH_SHARED_STATE: f32 = 0.8;

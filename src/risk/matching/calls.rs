@@ -1,0 +1,167 @@
+//! Matches calls, and tells callees what their callers know.
+
+use smallvec::SmallVec;
+
+use super::function::FileMatcher;
+use super::names::{States, Use, Word};
+use super::{Hint, Matched};
+use crate::ir::*;
+use crate::link::{CallLink, Meaning, Passed, SiteKind, Slot};
+use crate::risk::code::{Operands, uncopied};
+use crate::risk::rules::Role;
+
+impl<'a> FileMatcher<'a> {
+    pub(super) fn call(&mut self, at: ValueId, call: &Call, states: &mut States) {
+        let (code, body) = (self.matcher.code, self.body());
+        let links = code.links[self.function].calls_at(at);
+        let written = links.first().filter(|link| matches!(link.kind, SiteKind::Written(_)));
+        let mut callee = self.states[call.callee].clone();
+        if let Some(name) = self.variable_name(call.callee) {
+            callee.add_all(&self.matcher.automaton.step(&States::default(), Word::Member(name)));
+        }
+        for (function, _) in written.into_iter().flat_map(|link| code.followed(link)) {
+            self.matcher.add_names(Meaning::Function(function), &mut callee);
+        }
+        match call.receiver.filter(|_| call.kind == CallKind::Protocol) {
+            Some(receiver) => states.add_all(&self.states[receiver]),
+            None => states.add_all(&self.matcher.automaton.step(&callee, Word::Call)),
+        };
+        if let Some(&subject) = self.decorations.get(&(self.function.id, at)) {
+            self.decorators.entry(subject).or_default().add_all(&callee);
+        }
+        let runs_repo_code = written.is_some_and(|link| code.followed(link).next().is_some());
+        self.match_call(at, call, &callee, runs_repo_code);
+        links.iter().for_each(|link| self.send_hints(link, call, &callee));
+        self.hand_over(at, links, &callee);
+        for (index, argument) in (0..).zip(body.arguments(call)).filter(|_| !runs_repo_code) {
+            if matches!(body.op(argument.value), Op::Load { .. } | Op::Global(_) | Op::ReadField { .. }) {
+                for hit in self.hits(&self.states[argument.value], Use::Call) {
+                    let rule = &code.rules[hit.rule];
+                    if matches!(rule.role, Role::Sanitizer(_)) && !hit.is_loose && rule.when.is_empty() {
+                        self.record(at, hit, argument.span, Matched::Callback(index));
+                    }
+                }
+            }
+        }
+    }
+
+    fn variable_name(&self, value: ValueId) -> Option<&'a str> {
+        let facts = &self.source.facts;
+        let name = match self.body().op(value) {
+            Op::Load { variable, .. } | Op::Copy { variable, .. } => facts.variables[variable].name,
+            Op::Parameter(index) => self.body().signature.parameters[index as usize].name,
+            _ => None,
+        };
+        name.map(|name| &facts.names[name])
+    }
+
+    /// A built-in rule for any method of some name is a guess, and better knowledge overrules it.
+    fn match_call(&mut self, at: ValueId, call: &Call, callee: &States, runs_repo_code: bool) {
+        let (code, first) = (self.matcher.code, self.matches.len());
+        let mut hits = self.hits(callee, Use::Call);
+        hits.sort_by_key(|hit| hit.is_loose);
+        for hit in hits {
+            let rule = &code.rules[hit.rule];
+            let is_modelled = || {
+                self.matches[first..]
+                    .iter()
+                    .any(|it| it.part != Matched::Unmet && code.rules[it.rule].propagator().is_some())
+            };
+            let is_overruled = || {
+                rule.propagator().is_some()
+                    && (self.is_module_function(call) || (is_modelled() && self.has_firm_hit(callee)))
+            };
+            let is_bare = || !matches!(self.body().op(call.callee), Op::ReadField { .. } | Op::ReadElement { .. });
+            if !(hit.is_loose && rule.is_built_in && (runs_repo_code || is_overruled() || is_bare())) {
+                self.record_checked(at, hit, self.call_span(at, call));
+            }
+        }
+    }
+
+    fn has_firm_hit(&self, callee: &States) -> bool {
+        let rules = self.matcher.code.rules;
+        self.hits(callee, Use::Call).iter().any(|hit| !hit.is_loose && rules[hit.rule].propagator().is_some())
+    }
+
+    /// `path.join(a, b)`, as opposed to `parts.join(separator)`.
+    fn is_module_function(&self, call: &Call) -> bool {
+        let is_plain = |meaning| matches!(meaning, Meaning::External(name) if self.matcher.outside[name].is_plain);
+        let mut object = call.receiver.map(|receiver| uncopied(self.body(), receiver));
+        while let Some(Op::ReadField { object: outer, .. }) = object.map(|object| self.body().op(object)) {
+            object = Some(uncopied(self.body(), outer));
+        }
+        let is_named =
+            object.is_some_and(|it| matches!(self.body().op(it), Op::Load { .. } | Op::Global(_) | Op::Import(_)));
+        is_named && self.matcher.code.links[self.function].meanings(call.callee).any(is_plain)
+    }
+
+    /// In a chain over several lines, a call starts on the line that names its method.
+    fn call_span(&self, at: ValueId, call: &Call) -> Span {
+        let (span, callee) = (self.body().span(at), call.callee_span.of(&self.source.facts.text));
+        match callee.rfind('\n').filter(|_| call.receiver.is_some() && span.contains(call.callee_span)) {
+            Some(line_end) => Span::new(call.callee_span.end - callee[line_end..].trim_start().len() as u32, span.end),
+            None => span,
+        }
+    }
+
+    /// Tells callees the names that type rules gave their arguments.
+    fn send_hints(&mut self, link: &'a CallLink, call: &Call, callee: &States) {
+        let (code, arguments) = (self.matcher.code, self.body().arguments(call));
+        for (target, how) in code.followed(link) {
+            let parameters = &code.program[target].signature.parameters;
+            let mut hints: SmallVec<[(u32, States); 2]> = SmallVec::new();
+            if matches!(link.kind, SiteKind::Callback { .. }) {
+                let of = |index| self.matcher.automaton.step(callee, Word::CallbackParameter(index));
+                hints.extend((0..=u8::MAX).take(parameters.len()).map(|index| (index.into(), of(index))));
+            } else if arguments.iter().any(|argument| !self.states[argument.value].is_empty()) {
+                let names = code.names(target.file);
+                how.binding.for_each_slot(
+                    (arguments, &self.source.facts.names),
+                    (parameters, names),
+                    |index, passed, slot| {
+                        let (Passed::Whole, Slot::Parameter(slot)) = (passed, slot) else { return };
+                        let (value, states) = (arguments[index].value, self.states[arguments[index].value].assumed());
+                        // The callee makes the same guess from the same name.
+                        if !(states.is_guess()
+                            && parameters[slot as usize].name.map(|it| &names[it]) == self.variable_name(value))
+                        {
+                            hints.push((slot, states));
+                        }
+                    },
+                );
+            }
+            for (index, states) in hints.into_iter().filter(|hint| !hint.1.is_empty()) {
+                // The linker has named a callback's parameters too, but only this hint makes one a source.
+                if !states.assumed().is_empty() || !self.hits(&states, Use::Read).is_empty() {
+                    self.send(target, Hint::Parameter(target.id, index, states));
+                }
+            }
+        }
+    }
+
+    fn hand_over(&mut self, at: ValueId, links: &'a [CallLink], callee: &States) {
+        let code = self.matcher.code;
+        for hit in self.hits(callee, Use::PassedTo) {
+            if !self.conditions_hold(hit.rule, at) {
+                continue;
+            }
+            let callbacks = links.iter().filter(|link| matches!(link.kind, SiteKind::Callback { .. }));
+            let mut handed: Vec<FunctionRef> = callbacks.flat_map(|link| code.followed(link)).map(|it| it.0).collect();
+            for argument in Operands::of(self.body(), at).arguments.iter() {
+                handed.extend(code.links[self.function].meanings(argument.value).filter_map(|meaning| match meaning {
+                    Meaning::Function(function) => Some(function),
+                    _ => None,
+                }));
+            }
+            handed.into_iter().for_each(|it| self.send(it, Hint::HandedOver(it.id, hit.rule, hit.confidence)));
+        }
+    }
+
+    fn send(&mut self, to: FunctionRef, hint: Hint) {
+        if to.file == self.function.file && to.id > self.function.id {
+            self.hints.add(hint);
+        } else {
+            self.sent.push((to.file, hint));
+        }
+    }
+}

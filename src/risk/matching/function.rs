@@ -1,0 +1,259 @@
+//! Names each value of a function, and notes the rules that match.
+
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::names::{Hit, States, Use, Word};
+use super::{Hint, Hints, Match, Matched, Matcher};
+use crate::ir::*;
+use crate::link::Meaning;
+use crate::risk::code::{Operands, Spot};
+use crate::risk::rules::{FunctionSelector, Role, RuleId};
+
+pub(super) struct FileMatcher<'a> {
+    pub matcher: &'a Matcher<'a>,
+    pub source: &'a SourceFile,
+    pub function: FunctionRef,
+    pub hints: Hints,
+    pub selectors: Vec<(RuleId, &'a FunctionSelector)>,
+    pub exported: OnceCell<FxHashSet<DefinitionId>>,
+    /// The names of decorators.
+    pub decorators: FxHashMap<Subject, States>,
+    pub states: Table<ValueId, States>,
+    /// The type rules that go by a variable's name.
+    variable_rules: FxHashMap<&'a str, SmallVec<[RuleId; 1]>>,
+    pub decorations: FxHashMap<(FunctionId, ValueId), Subject>,
+    pub matches: Vec<Match>,
+    pub sent: Vec<(FileId, Hint)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Definition(DefinitionId),
+    Parameter(FunctionId, u32),
+}
+
+pub(super) type Meanings<'a> = &'a [(ValueId, Meaning)];
+
+impl<'a> FileMatcher<'a> {
+    pub(super) fn new(matcher: &'a Matcher<'a>, file: FileId, hints: Hints) -> Self {
+        let (source, rules) = (&matcher.code.program.files[file], matcher.code.rules);
+        let selectors = matcher.selectors.iter().filter(|(rule, _, globs)| {
+            let is_chosen = |globs: &ignore::gitignore::Gitignore| {
+                globs.matched_path_or_any_parents(&source.path, false).is_ignore()
+            };
+            rules[*rule].applies_to(source) && globs.as_ref().is_none_or(is_chosen)
+        });
+        let mut variable_rules = FxHashMap::<&str, SmallVec<_>>::default();
+        for (id, rule) in rules.rules.iter() {
+            if let Role::Type(given) = &rule.role
+                && rule.applies_to(source)
+            {
+                given.variable.iter().for_each(|name| variable_rules.entry(name).or_default().push(id));
+            }
+        }
+        let subject = |decorated| match decorated {
+            Decorated::Function(function) => Some(Subject::Definition(source.facts.functions[function].definition)),
+            Decorated::Class(class) => source.facts.classes[class].definition.map(Subject::Definition),
+            Decorated::Parameter(function, index) => Some(Subject::Parameter(function, index)),
+        };
+        let decorations =
+            source.facts.decorations.iter().filter_map(|it| Some(((it.function, it.call), subject(it.subject)?)));
+        Self {
+            matcher,
+            source,
+            function: file.with(FunctionId::TOP_LEVEL),
+            hints,
+            selectors: selectors.map(|&(rule, selector, _)| (rule, selector)).collect(),
+            exported: OnceCell::new(),
+            decorators: FxHashMap::default(),
+            states: Table::default(),
+            variable_rules,
+            decorations: decorations.collect(),
+            matches: Vec::new(),
+            sent: Vec::new(),
+        }
+    }
+
+    /// Outer functions come first, so most of what they show reaches the inner ones in this run.
+    pub(super) fn run(mut self) -> (Table<FunctionId, Vec<Match>>, Vec<(FileId, Hint)>) {
+        let matches = self.source.facts.functions.ids().map(|id| self.match_function(id)).collect();
+        (matches, self.sent)
+    }
+
+    pub(super) fn body(&self) -> &'a Function {
+        &self.source.facts.functions[self.function.id]
+    }
+
+    pub(super) fn spot(&self, value: ValueId) -> Spot {
+        Spot { function: self.function, value }
+    }
+
+    fn match_function(&mut self, id: FunctionId) -> Vec<Match> {
+        self.function.id = id;
+        let mut states = std::mem::take(&mut self.states).into_rows();
+        states.clear();
+        self.states = states.into();
+        let chosen = self.chosen_selectors();
+        let mut later = self.matcher.code.links[self.function].all_meanings();
+        for (at, instruction) in self.body().instructions.iter() {
+            let meanings;
+            (meanings, later) = later.split_at(later.iter().take_while(|meaning| meaning.0 == at).count());
+            let mut states = States::default();
+            meanings.iter().for_each(|&(_, meaning)| self.matcher.add_names(meaning, &mut states));
+            if let Op::Parameter(index) = instruction.op {
+                self.parameter(at, index, meanings, &chosen, &mut states);
+            }
+            self.instruction(at, instruction.op, meanings, &mut states);
+            self.states.push(states);
+        }
+        self.match_returns(&chosen);
+        self.matches.sort_by_key(|found| found.at);
+        std::mem::take(&mut self.matches)
+    }
+
+    fn step(&self, object: ValueId, word: Word<'_>) -> States {
+        self.matcher.automaton.step(&self.states[object], word)
+    }
+
+    fn element(&self, object: ValueId, key: ValueId) -> States {
+        let mut states = self.step(object, Word::Element);
+        if let Op::Constant(Constant::String(name)) = self.body().op(key) {
+            states.add_all(&self.step(object, Word::Member(&self.source.facts.names[name])));
+        }
+        states
+    }
+
+    fn instruction(&mut self, at: ValueId, op: Op, meanings: Meanings<'_>, states: &mut States) {
+        let (names, body) = (&self.source.facts.names, self.body());
+        match op {
+            Op::Phi(inputs) => {
+                body.operands(inputs).iter().filter(|&&it| it < at).for_each(|&it| _ = states.add_all(&self.states[it]))
+            }
+            Op::Binary { operator: Binary::Either | Binary::Decorated, left: value, .. }
+            | Op::Cast { value, .. }
+            | Op::Load { known: Some(value), .. }
+            | Op::Unary { operator: Unary::Await | Unary::Slice, value } => _ = states.add_all(&self.states[value]),
+            Op::Copy { variable, value } | Op::Store { variable, value } => {
+                states.add_all(&self.states[value]);
+                if !matches!(body.op(value), Op::Allocate(_) | Op::Constant(_)) {
+                    self.name_variable(self.source.facts.variables[variable].name, meanings, states);
+                }
+                if matches!(op, Op::Store { .. }) && !states.assumed().is_empty() {
+                    self.hints.add(Hint::Variable(variable, states.assumed()));
+                }
+            }
+            Op::Load { .. } | Op::Global(_) | Op::Import(_) => self.named_value(at, op, meanings, states),
+            Op::ReadField { object, name } => {
+                let mut read = self.step(object, Word::Member(&names[name]));
+                self.add_variable_names(meanings, &mut read);
+                self.record_all(at, &read, Use::Read);
+                states.add_all(&read);
+                for hit in self.hits(&read, Use::Field) {
+                    self.assume(hit.rule, 1.0, meanings, states);
+                }
+            }
+            Op::ReadElement { object, key } => {
+                let read = self.element(object, key);
+                self.record_all(at, &read, Use::Read);
+                states.add_all(&read);
+            }
+            Op::Unary { operator: Unary::Element, value } => {
+                let read = self.step(value, Word::Element);
+                self.record_all(at, &read, Use::Read);
+                states.add_all(&read);
+            }
+            Op::WriteField { object, name, .. } => {
+                self.record_all(at, &self.step(object, Word::Member(&names[name])), Use::Write)
+            }
+            Op::WriteElement { object, key, .. } => self.record_all(at, &self.element(object, key), Use::Write),
+            Op::Binary { operator: Binary::In, .. } => self.operator(at, "<in>"),
+            Op::Binary { .. } if Operands::of_type_test(body, at).is_some() => self.operator(at, "<typeof>"),
+            Op::Call(call) => self.call(at, &body.calls[call], states),
+            _ => {}
+        }
+    }
+
+    fn add_variable_names(&self, meanings: Meanings<'_>, states: &mut States) {
+        for &(_, meaning) in meanings.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Variable(_))) {
+            self.matcher.add_names(meaning, states);
+        }
+    }
+
+    /// A variable that merely holds a source is not one itself: its value has already matched.
+    fn named_value(&mut self, at: ValueId, op: Op, meanings: Meanings<'_>, states: &mut States) {
+        let mut read = States::default();
+        self.add_variable_names(meanings, &mut read);
+        let is_variable = meanings.iter().any(|(_, meaning)| matches!(meaning, Meaning::Variable(_)));
+        self.record_all(at, if is_variable { &read } else { states }, Use::Read);
+        match op {
+            Op::Load { variable, .. } => {
+                self.hints.variables.get(&variable).into_iter().for_each(|hinted| _ = states.add_all(hinted));
+                if !self.matcher.code.is_imported(self.function.file.with(variable))
+                    || meanings.is_empty()
+                    || is_variable
+                {
+                    self.name_variable(self.source.facts.variables[variable].name, meanings, states);
+                }
+            }
+            Op::Global(name) => self.name_variable(Some(name), meanings, states),
+            _ => {}
+        }
+    }
+
+    pub(super) fn name_variable(&self, name: Option<Name>, meanings: Meanings<'_>, states: &mut States) {
+        let rules = name.and_then(|name| self.variable_rules.get(&self.source.facts.names[name]));
+        rules.into_iter().flatten().for_each(|&rule| self.assume(rule, 1.0, meanings, states));
+    }
+
+    /// Gives a value the name in a type rule, unless that is a guess and the value's type is known.
+    pub(super) fn assume(&self, rule: RuleId, confidence: f32, meanings: Meanings<'_>, states: &mut States) {
+        let (code, automaton) = (self.matcher.code, &self.matcher.automaton);
+        // A stand-in that a test passes says nothing about what the code is really given.
+        let is_repo_type = |&(_, meaning): &(ValueId, Meaning)| match meaning {
+            Meaning::Instance(InFile { file, .. })
+            | Meaning::Class(InFile { file, .. })
+            | Meaning::Function(InFile { file, .. }) => self.source.is_test || !code.program.files[file].is_test,
+            Meaning::External(_) | Meaning::Variable(_) => false,
+        };
+        if code.rules[rule].confidence >= 1.0
+            || !(meanings.iter().any(is_repo_type) || automaton.is_known_object(states))
+        {
+            automaton.give(rule, confidence, true, states);
+        }
+    }
+
+    fn operator(&mut self, at: ValueId, name: &str) {
+        self.record_all(at, &self.matcher.automaton.step(&States::start(), Word::Member(name)), Use::Call);
+    }
+
+    /// The best hit of each rule that applies to this file.
+    pub(super) fn hits(&self, states: &States, usage: Use) -> SmallVec<[Hit; 4]> {
+        let rules = self.matcher.code.rules;
+        let mut hits: SmallVec<[Hit; 4]> =
+            self.matcher.automaton.hits(states, usage).filter(|hit| rules[hit.rule].applies_to(self.source)).collect();
+        hits.sort_by(|a, b| {
+            (a.rule, a.is_loose).cmp(&(b.rule, b.is_loose)).then(b.confidence.total_cmp(&a.confidence))
+        });
+        hits.dedup_by_key(|hit| hit.rule);
+        hits
+    }
+
+    pub(super) fn record_all(&mut self, at: ValueId, states: &States, usage: Use) {
+        if !states.is_empty() {
+            self.hits(states, usage).into_iter().for_each(|hit| self.record_checked(at, hit, self.body().span(at)));
+        }
+    }
+
+    pub(super) fn record_checked(&mut self, at: ValueId, hit: Hit, span: Span) {
+        let part = if self.conditions_hold(hit.rule, at) { Matched::Instruction } else { Matched::Unmet };
+        self.record(at, hit, span, part);
+    }
+
+    pub(super) fn record(&mut self, at: ValueId, hit: Hit, span: Span, part: Matched) {
+        let confidence = hit.confidence * self.matcher.code.rules[hit.rule].confidence;
+        self.matches.push(Match { at, rule: hit.rule, confidence, span, part });
+    }
+}

@@ -1,0 +1,221 @@
+//! Finds every place where a rule matches, before any data is followed.
+//!
+//! The linker names what comes from outside. Type rules name more, and those names travel between
+//! functions as [`Hints`]: a file is matched again when another file has something new for it.
+
+mod calls;
+mod conditions;
+mod exports;
+mod function;
+mod names;
+mod regex;
+mod selectors;
+
+use std::ops::Index;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::code::Code;
+use super::limits::MAX_MATCHING_ROUNDS;
+use super::rules::{FunctionSelector, RuleId};
+use crate::ir::*;
+use crate::link::{ExternalName, Meaning};
+use function::FileMatcher;
+use names::{Automaton, States, Word};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Match {
+    pub at: ValueId,
+    pub rule: RuleId,
+    pub confidence: f32,
+    pub span: Span,
+    pub part: Matched,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Matched {
+    Instruction,
+    /// The value, where this block returns it.
+    Returned(BlockId),
+    /// The call is handed a sanitizer as this argument.
+    Callback(u32),
+    /// The name matches, but one of the rule's conditions fails.
+    Unmet,
+}
+
+pub(super) struct Matches {
+    /// In order of instruction.
+    files: Table<FileId, Table<FunctionId, Vec<Match>>>,
+    outside: Table<ExternalName, OutsideName>,
+}
+
+struct OutsideName {
+    states: States,
+    /// Unlike the name's number, the same in every run.
+    hash: u64,
+    /// It is a module or a member of one, not something that was computed.
+    is_plain: bool,
+}
+
+/// What other code shows about the functions and variables of one file.
+#[derive(Clone, Default)]
+struct Hints {
+    parameters: FxHashMap<(FunctionId, u32), States>,
+    variables: FxHashMap<VariableId, States>,
+    /// The rules whose `passedTo` holds of a function.
+    handed_over: FxHashMap<FunctionId, Vec<(RuleId, f32)>>,
+}
+
+enum Hint {
+    Parameter(FunctionId, u32, States),
+    Variable(VariableId, States),
+    HandedOver(FunctionId, RuleId, f32),
+}
+
+/// What matching any file needs.
+struct Matcher<'a> {
+    code: &'a Code<'a>,
+    automaton: Automaton<'a>,
+    outside: Table<ExternalName, OutsideName>,
+    definitions: Table<FileId, Table<DefinitionId, States>>,
+    /// The rules that pick functions, each with its file globs.
+    selectors: Vec<(RuleId, &'a FunctionSelector, Option<Gitignore>)>,
+}
+
+impl Matches {
+    pub(super) fn find(code: &Code<'_>) -> Self {
+        let matcher = Matcher::new(code);
+        let mut files: Table<FileId, _> = vec![Table::default(); code.program.files.len()].into();
+        let mut hints: Table<FileId, Hints> = vec![Hints::default(); files.len()].into();
+        let mut pending: Vec<FileId> = files.ids().collect();
+        for _ in 0..MAX_MATCHING_ROUNDS {
+            let match_file = |&file: &FileId| FileMatcher::new(&matcher, file, hints[file].clone()).run();
+            let results: Vec<_> = pending.par_iter().map(match_file).collect();
+            let mut hinted = Vec::new();
+            for (&file, (matches, sent)) in pending.iter().zip(results) {
+                files[file] = matches;
+                hinted.extend(sent.into_iter().filter_map(|(to, hint)| hints[to].add(hint).then_some(to)));
+            }
+            hinted.sort_unstable();
+            hinted.dedup();
+            pending = hinted;
+        }
+        Self { files, outside: matcher.outside }
+    }
+
+    pub(super) fn at(&self, function: FunctionRef, at: ValueId) -> impl Iterator<Item = (u32, &Match)> + Clone {
+        let all = &self[function];
+        let start = all.partition_point(|found| found.at < at);
+        (start as u32..).zip(&all[start..]).take_while(move |(_, found)| found.at == at)
+    }
+
+    pub(super) fn in_file(&self, file: FileId) -> impl Iterator<Item = (FunctionRef, u32, &Match)> {
+        let functions = self.files[file].iter();
+        functions.flat_map(move |(id, all)| (0..).zip(all).map(move |(index, found)| (file.with(id), index, found)))
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (FunctionRef, u32, &Match)> {
+        self.files.ids().flat_map(|file| self.in_file(file))
+    }
+
+    pub(super) fn hash_of(&self, name: ExternalName) -> u64 {
+        self.outside[name].hash
+    }
+}
+
+impl Index<FunctionRef> for Matches {
+    type Output = [Match];
+
+    fn index(&self, function: FunctionRef) -> &[Match] {
+        &self.files[function.file][function.id]
+    }
+}
+
+impl Hints {
+    /// Returns whether it is news.
+    fn add(&mut self, hint: Hint) -> bool {
+        match hint {
+            Hint::Parameter(function, index, states) => {
+                self.parameters.entry((function, index)).or_default().add_all(&states)
+            }
+            Hint::Variable(variable, states) => self.variables.entry(variable).or_default().add_all(&states),
+            Hint::HandedOver(function, rule, confidence) => {
+                let known = self.handed_over.entry(function).or_default();
+                let is_news = !known.iter().any(|known| known.0 == rule && known.1 >= confidence);
+                known.extend(is_news.then_some((rule, confidence)));
+                is_news
+            }
+        }
+    }
+}
+
+impl<'a> Matcher<'a> {
+    fn new(code: &'a Code<'a>) -> Self {
+        let automaton = Automaton::new(code.rules);
+        let (outside, definitions) = rayon::join(
+            || outside_names(code, &automaton),
+            || code.file_ids().map(|file| definition_names(code, &automaton, file)).collect::<Vec<_>>(),
+        );
+        let selecting = code.rules.rules.iter().filter_map(|(id, rule)| Some((id, rule.selector()?)));
+        let selectors = selecting.map(|(id, selector)| (id, selector, file_globs(selector))).collect();
+        Self { code, automaton, outside, definitions: definitions.into(), selectors }
+    }
+
+    /// Adds the names that the linker knows a value by.
+    fn add_names(&self, meaning: Meaning, states: &mut States) {
+        let program = self.code.program;
+        let of = |file: FileId, definition: Option<DefinitionId>| definition.map(|id| &self.definitions[file][id]);
+        let known = match meaning {
+            Meaning::External(name) => Some(&self.outside[name].states),
+            Meaning::Function(function) => of(function.file, Some(program[function].definition)),
+            Meaning::Class(class) => of(class.file, program[class].definition),
+            Meaning::Variable(variable) => of(variable.file, program[variable].definition),
+            Meaning::Instance(class) => {
+                let links = &self.code.links[class];
+                let classes =
+                    links.ancestors.iter().chain([&class]).filter_map(|&it| of(it.file, program[it].definition));
+                for named in classes.chain(links.external_bases.iter().map(|&base| &self.outside[base].states)) {
+                    if !named.is_empty() {
+                        states.add_all(&self.automaton.step(named, Word::Call));
+                    }
+                }
+                None
+            }
+        };
+        known.into_iter().for_each(|known| _ = states.add_all(known));
+    }
+}
+
+fn outside_names(code: &Code<'_>, automaton: &Automaton<'_>) -> Table<ExternalName, OutsideName> {
+    let mut names: Table<ExternalName, OutsideName> = Table::default();
+    let root = OutsideName { states: States::start(), hash: 0, is_plain: true };
+    for (_, parent, segment) in code.links.external.iter() {
+        let (parent, word) = (parent.map_or(&root, |parent| &names[parent]), Word::from(segment));
+        names.push(OutsideName {
+            states: automaton.step(&parent.states, word),
+            hash: parent.hash.rotate_left(5).wrapping_mul(31) ^ word.hash(),
+            is_plain: parent.is_plain && matches!(word, Word::Member(_)),
+        });
+    }
+    names
+}
+
+/// A definition goes by the name that an importer would use, and by its `symbolId`.
+fn definition_names(code: &Code<'_>, automaton: &Automaton<'_>, file: FileId) -> Table<DefinitionId, States> {
+    let source = &code.program.files[file];
+    let mut module = automaton.step_dotted(States::start(), &code.links.files[file].importable_name);
+    module.add_all(&automaton.step(&States::start(), Word::Member(&format!("{}#", source.path))));
+    let states =
+        |definition: &Definition| automaton.step_dotted(module.clone(), &source.facts.names[definition.symbol]);
+    source.facts.definitions.rows().iter().map(states).collect()
+}
+
+fn file_globs(selector: &FunctionSelector) -> Option<Gitignore> {
+    let mut builder = GitignoreBuilder::new(".");
+    for glob in selector.file.iter() {
+        builder.add_line(None, glob.as_str()).expect("globs are checked when they are read");
+    }
+    builder.build().ok().filter(|_| !selector.file.is_empty())
+}

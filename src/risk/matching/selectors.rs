@@ -1,0 +1,179 @@
+//! Rules that pick a function by its name, decorators or use, and then its parameters or result.
+
+use smallvec::SmallVec;
+
+use super::function::{FileMatcher, Meanings, Subject};
+use super::names::{Hit, States, Use, Word};
+use super::{Matched, exports};
+use crate::ir::*;
+use crate::link::Meaning;
+use crate::risk::rules::{FunctionSelector, Pattern, Role, RuleId, glob_matches};
+
+/// A selector that the function at hand meets, and how surely.
+pub(super) struct Chosen<'a> {
+    rule: RuleId,
+    selector: &'a FunctionSelector,
+    confidence: f32,
+}
+
+impl Chosen<'_> {
+    fn hit(&self, confidence: f32) -> Hit {
+        Hit { rule: self.rule, confidence: self.confidence.min(confidence), is_loose: false }
+    }
+}
+
+impl<'a> FileMatcher<'a> {
+    pub(super) fn chosen_selectors(&self) -> SmallVec<[Chosen<'a>; 8]> {
+        if self.function.id == FunctionId::TOP_LEVEL {
+            return SmallVec::new();
+        }
+        let (names, decorators) = (self.function_names(), self.decorator_names());
+        let handed_over = self.hints.handed_over.get(&self.function.id).map_or(&[][..], Vec::as_slice);
+        let choose = |&(rule, selector): &(RuleId, &'a FunctionSelector)| {
+            let mut confidence = self.name_test(&selector.function, &names, rule, Use::Function)?;
+            if !selector.decorator.is_empty() {
+                confidence = confidence.min(self.matcher.automaton.hit(decorators.as_ref()?, rule, Use::Decorator)?);
+            }
+            if !selector.passed_to.is_empty() {
+                confidence =
+                    confidence.min(handed_over.iter().filter(|it| it.0 == rule).map(|it| it.1).reduce(f32::max)?);
+            }
+            selector.exported.is_none_or(|wanted| wanted == self.is_exported()).then_some(Chosen {
+                rule,
+                selector,
+                confidence,
+            })
+        };
+        self.selectors.iter().filter_map(choose).collect()
+    }
+
+    /// No patterns pass anything.
+    fn name_test(&self, patterns: &[Pattern], states: &States, rule: RuleId, usage: Use) -> Option<f32> {
+        if patterns.is_empty() { Some(1.0) } else { self.matcher.automaton.hit(states, rule, usage) }
+    }
+
+    fn class(&self) -> Option<ClassRef> {
+        match self.body().receiver {
+            Receiver::Instance(class) | Receiver::Class(class) => Some(self.function.file.with(class)),
+            Receiver::None | Receiver::Dynamic => None,
+        }
+    }
+
+    fn function_names(&self) -> States {
+        let (matcher, mut names) = (self.matcher, States::default());
+        matcher.add_names(Meaning::Function(self.function), &mut names);
+        let Some(class) = self.class() else { return names };
+        let links = &matcher.code.links[class];
+        let mut bases = States::default();
+        let ancestors = links.ancestors.iter().map(|&ancestor| Meaning::Class(ancestor));
+        let outside = links.external_bases.iter().map(|&base| Meaning::External(base));
+        ancestors.chain(outside).chain([Meaning::Instance(class)]).for_each(|base| matcher.add_names(base, &mut bases));
+        names.add_all(
+            &matcher.automaton.step(&bases, Word::Member(matcher.code.name_of(matcher.code.chunk_of(self.function)))),
+        );
+        names
+    }
+
+    fn decorator_names(&self) -> Option<States> {
+        let class = self.class().and_then(|class| self.matcher.code.program[class].definition);
+        let subjects = [self.body().definition].into_iter().chain(class).map(Subject::Definition);
+        subjects.filter_map(|subject| self.decorators.get(&subject).cloned()).reduce(|mut all, names| {
+            all.add_all(&names);
+            all
+        })
+    }
+
+    fn is_exported(&self) -> bool {
+        let exported = self.exported.get_or_init(|| exports::offered(self.matcher.code, self.function.file));
+        exported.contains(&self.body().definition)
+    }
+
+    pub(super) fn parameter(
+        &mut self,
+        at: ValueId,
+        index: u32,
+        meanings: Meanings<'_>,
+        chosen: &[Chosen<'_>],
+        states: &mut States,
+    ) {
+        let parameter = &self.body().signature.parameters[index as usize];
+        let name = parameter.name.map(|name| &self.source.facts.names[name]);
+        let is_among = |globs: &[String]| name.is_some_and(|name| globs.iter().any(|glob| glob_matches(glob, name)));
+        let mut annotations = None;
+        let declared = states.clone();
+        if let Some(hinted) = self.hints.parameters.get(&(self.function.id, index)).cloned() {
+            states.add_all(&hinted);
+            self.record_all(at, &self.matcher.automaton.of_callback_parameter(&hinted), Use::Read);
+        }
+        let mut guesses: SmallVec<[Hit; 2]> = SmallVec::new();
+        for chosen in chosen {
+            let Chosen { rule, selector, .. } = *chosen;
+            let role = &self.matcher.code.rules[rule].role;
+            let is_placed = selector.index.is_empty() || selector.index.contains(&index);
+            let is_named = (selector.name.is_empty() || is_among(&selector.name)) && !is_among(&selector.except_name);
+            if !is_placed || !is_named || matches!(role, Role::Sink(_)) {
+                continue;
+            }
+            let mut confidence = Some(1.0);
+            if !selector.annotation.is_empty() || !selector.except_annotation.is_empty() {
+                let names = annotations.get_or_insert_with(|| self.annotation_names(at, index, &declared));
+                let is_excepted = self.matcher.automaton.hit(names, rule, Use::ExceptAnnotation).is_some();
+                confidence =
+                    self.name_test(&selector.annotation, names, rule, Use::Annotation).filter(|_| !is_excepted);
+            }
+            match (confidence.map(|confidence| chosen.hit(confidence)), role) {
+                (None, _) => {}
+                (Some(hit), Role::Type(_)) if self.matcher.code.rules[rule].confidence < 1.0 => guesses.push(hit),
+                (Some(hit), Role::Type(_)) => self.assume(rule, hit.confidence, meanings, states),
+                (Some(hit), _) => self.record(at, hit, parameter.span, Matched::Instruction),
+            }
+        }
+        guesses.into_iter().for_each(|hit| self.assume(hit.rule, hit.confidence, meanings, states));
+        self.name_variable(parameter.name, meanings, states);
+    }
+
+    /// The names of a parameter's declared type, of its decorators, and of what gives its default.
+    fn annotation_names(&self, at: ValueId, index: u32, known_as: &States) -> States {
+        let mut names = self.decorators.get(&Subject::Parameter(self.function.id, index)).cloned().unwrap_or_default();
+        if let Some(ty) = self.body().signature.parameters[index as usize].ty {
+            names.add_all(known_as);
+            self.add_written_names(ty, &mut names);
+        }
+        let later = self.body().instructions.rows()[at.index() + 1..].iter();
+        let default = later.take_while(|it| !matches!(it.op, Op::Parameter(_))).find_map(|it| match it.op {
+            Op::Binary { operator: Binary::Either, left, right } if left == at => Some(right),
+            _ => None,
+        });
+        if let Some(Op::Call(call)) = default.map(|default| self.body().op(default)) {
+            let meanings = self.matcher.code.links[self.function].meanings(self.body().calls[call].callee);
+            meanings.for_each(|meaning| self.matcher.add_names(meaning, &mut names));
+        }
+        names
+    }
+
+    /// A primitive type has no values that the linker names.
+    fn add_written_names(&self, ty: TypeId, names: &mut States) {
+        match &self.source.facts.types[ty] {
+            Type::Named { path: TypePath { root: TypeRoot::Global(name), members, .. }, .. } if members.is_empty() => {
+                names.add_all(
+                    &self.matcher.automaton.step(&States::start(), Word::Member(&self.source.facts.names[*name])),
+                );
+            }
+            Type::AnyOf(options) => options.iter().for_each(|&option| self.add_written_names(option, names)),
+            _ => {}
+        }
+    }
+
+    pub(super) fn match_returns(&mut self, chosen: &[Chosen<'_>]) {
+        let (rules, body) = (self.matcher.code.rules, self.body());
+        for chosen in chosen.iter().filter(|chosen| rules[chosen.rule].sink().is_some()) {
+            for (id, block) in body.blocks.iter() {
+                if let Exit::Return { value: Some(value), span } = block.exit
+                    && !matches!(body.op(value), Op::Constant(_))
+                {
+                    self.record(value, chosen.hit(1.0), span, Matched::Returned(id));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The choices that hold for one whole run of the analysis.
+
+use std::time::{Duration, Instant};
+
+use super::marks::Marks;
+use super::rules::Rules;
+use crate::config::{RiskInterprocedural, SanitizerPolicy};
+
+#[derive(Clone, Copy)]
+pub(super) struct Policy {
+    pub reach: Reach,
+    /// Sanitized data is still followed.
+    pub weakens: bool,
+    /// So is data that was made harmless in any other way, in order to say how.
+    pub explains: bool,
+    pub cleared_by_conversion: Marks,
+    cleared_by_prefix_check: Marks,
+    deadline: Option<Instant>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Only the functions that hold sources are analysed.
+    Sources,
+    /// So are their callees, which may guard a local flow.
+    Callees,
+    Everything,
+}
+
+impl Policy {
+    pub(super) fn new(rules: &Rules, settings: &RiskInterprocedural) -> Self {
+        let budget = Some(settings.time_budget_ms).filter(|&budget| budget > 0).map(Duration::from_millis);
+        Self {
+            reach: if settings.enabled && !settings.summary_only { Reach::Everything } else { Reach::Callees },
+            weakens: settings.sanitizer_policy == SanitizerPolicy::Weaken,
+            explains: false,
+            cleared_by_conversion: rules.cleared_by_conversion(),
+            cleared_by_prefix_check: rules.cleared_by_prefix_check(),
+            deadline: budget.and_then(|budget| Instant::now().checked_add(budget)),
+        }
+    }
+
+    pub(super) fn after_time_out(self) -> Self {
+        Self { reach: Reach::Sources, deadline: None, ..self }
+    }
+
+    pub(super) fn explaining(self) -> Self {
+        Self { weakens: true, explains: true, ..self }
+    }
+
+    pub(super) fn is_out_of_time(self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// Whether data with these marks is still worth following.
+    pub(super) fn follows(self, marks: Marks) -> bool {
+        self.weakens || !marks.contains(Marks::ALL_CLEARED)
+    }
+
+    pub(super) fn then(self, earlier: Marks, later: Marks) -> Marks {
+        earlier.then(later, self.cleared_by_prefix_check)
+    }
+}

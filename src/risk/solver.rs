@@ -1,0 +1,281 @@
+//! Analyses functions on demand, outward from the sources, until nothing changes.
+//!
+//! A function is analysed when it holds a source, when a call hands it data that may be tainted,
+//! when it calls a function that gives tainted data back, or when it reads tainted shared state.
+//!
+//! Work goes in rounds, callees first. The units of one round run in parallel and see only the
+//! results of earlier rounds, which are merged in order, so the number of threads changes nothing.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::code::{Callers, Code, Readers};
+use super::domain::*;
+use super::interpret::{self, Outcome};
+use super::limits::{MAX_CONTEXTS, MAX_SUMMARY_CHANGES};
+use super::matching::Matches;
+use super::policy::{Policy, Reach};
+use crate::ir::{FileId, FunctionId, FunctionRef, Table};
+
+/// All that is known so far. The analysis of a unit reads it and changes nothing.
+pub(super) struct Knowledge<'a> {
+    pub code: &'a Code<'a>,
+    pub matches: &'a Matches,
+    pub policy: Policy,
+    pub callers: Callers,
+    /// Keeps the strings that constant folding makes.
+    pub texts: &'a boxcar::Vec<String>,
+    pub units: Table<UnitId, Unit<'a>>,
+    /// Every version is kept, since witnesses lead into them.
+    pub summaries: Table<SummaryId, Summary<'a>>,
+    /// Functions that give tainted data to any caller.
+    pub emitters: FxHashSet<FunctionRef>,
+    pub cells: FxHashMap<Cell, CellState>,
+    /// For each field name, the classes that have tainted data under it.
+    pub class_cells: FxHashMap<Key, Vec<Cell>>,
+    /// A bit for each parameter whose being a constant would matter.
+    pub decisive: Table<FileId, Table<FunctionId, OnceLock<u32>>>,
+    units_of: FxHashMap<FunctionRef, SmallVec<[UnitId; 1]>>,
+}
+
+pub(super) struct Unit<'a> {
+    pub function: FunctionRef,
+    pub context: Context<'a>,
+    pub inputs: FxHashMap<Base, Live>,
+    pub summary: Option<SummaryId>,
+    pub edges: Vec<Edge>,
+    pub traces: Option<Arc<Traces>>,
+    pub is_widened: bool,
+    /// Blocks that constants rule out.
+    pub dead_blocks: Vec<crate::ir::BlockId>,
+    dependents: Vec<UnitId>,
+    changes: u8,
+    is_queued: bool,
+}
+
+pub(super) struct CellState {
+    pub live: Live,
+    /// The function that taints it, if only one does.
+    pub only_writer: Option<FunctionRef>,
+    readers: Vec<UnitId>,
+}
+
+impl<'a> Knowledge<'a> {
+    /// The unit that answers for a context: its own or, when there are too many, the general one.
+    pub(super) fn unit_for(&self, function: FunctionRef, context: &[(Base, Known<'a>)]) -> Option<UnitId> {
+        let units = self.units_of(function);
+        let find = |context: &[_]| units.iter().copied().find(|&unit| self.units[unit].context == context);
+        find(context).or_else(|| find(&[]).filter(|_| units.len() >= MAX_CONTEXTS))
+    }
+
+    pub(super) fn units_of(&self, function: FunctionRef) -> &[UnitId] {
+        self.units_of.get(&function).map_or(&[], SmallVec::as_slice)
+    }
+
+    pub(super) fn functions_analyzed(&self) -> usize {
+        self.units_of.len()
+    }
+}
+
+struct Solver<'a> {
+    knowledge: Knowledge<'a>,
+    readers: Option<Readers>,
+    /// By height in the call graph.
+    queue: BTreeMap<u32, Vec<UnitId>>,
+    /// What waits for the queue to empty, so that a cycle is gone round whole before it is gone round again.
+    next_sweep: Vec<UnitId>,
+    dependencies: FxHashSet<(UnitId, UnitId)>,
+}
+
+/// Gives nothing if the time budget runs out.
+pub(super) fn solve<'a>(
+    code: &'a Code<'a>,
+    matches: &'a Matches,
+    seeds: impl Iterator<Item = FunctionRef>,
+    texts: &'a boxcar::Vec<String>,
+    policy: Policy,
+) -> Option<Knowledge<'a>> {
+    let files = code.program.files.rows().iter();
+    let knowledge = Knowledge {
+        code,
+        matches,
+        policy,
+        callers: Callers::new(code),
+        texts,
+        units: Table::default(),
+        summaries: Table::default(),
+        emitters: FxHashSet::default(),
+        cells: FxHashMap::default(),
+        class_cells: FxHashMap::default(),
+        decisive: files.map(|file| file.facts.functions.ids().map(|_| OnceLock::new()).collect()).collect(),
+        units_of: FxHashMap::default(),
+    };
+    let (queue, next_sweep, dependencies) = Default::default();
+    let mut solver = Solver { knowledge, readers: None, queue, next_sweep, dependencies };
+    seeds.for_each(|function| _ = solver.unit(function, Vec::new()));
+    while let Some((height, mut round)) = solver.next_round() {
+        if policy.is_out_of_time() {
+            return None;
+        }
+        round.sort_unstable();
+        round.iter().for_each(|&unit| solver.knowledge.units[unit].is_queued = false);
+        let outcomes: Vec<Outcome<'a>> =
+            round.par_iter().map(|&unit| interpret::run(&solver.knowledge, unit)).collect();
+        round.into_iter().zip(outcomes).for_each(|(unit, outcome)| solver.merge(unit, outcome, height));
+    }
+    Some(solver.knowledge)
+}
+
+impl<'a> Solver<'a> {
+    fn next_round(&mut self) -> Option<(u32, Vec<UnitId>)> {
+        if self.queue.is_empty() {
+            std::mem::take(&mut self.next_sweep).into_iter().for_each(|unit| self.enqueue(unit));
+        }
+        self.queue.pop_first()
+    }
+
+    fn height(&self, unit: UnitId) -> u32 {
+        self.knowledge.callers.height(self.knowledge.units[unit].function)
+    }
+
+    fn enqueue(&mut self, unit: UnitId) {
+        if !std::mem::replace(&mut self.knowledge.units[unit].is_queued, true) {
+            self.queue.entry(self.height(unit)).or_default().push(unit);
+        }
+    }
+
+    /// Runs a unit again for something that changed at `height`.
+    fn revisit(&mut self, unit: UnitId, height: u32) {
+        if self.height(unit) > height {
+            self.enqueue(unit);
+        } else if !self.knowledge.units[unit].is_queued {
+            self.next_sweep.push(unit);
+        }
+    }
+
+    /// Runs every unit of a function again, and the general one for the first time if need be.
+    fn revisit_function(&mut self, function: FunctionRef, height: u32) {
+        self.unit(function, Vec::new());
+        for unit in SmallVec::<[UnitId; 4]>::from_slice(self.knowledge.units_of(function)) {
+            self.revisit(unit, height);
+        }
+    }
+
+    fn unit(&mut self, function: FunctionRef, mut context: Context<'a>) -> UnitId {
+        if let Some(unit) = self.knowledge.unit_for(function, &context) {
+            return unit;
+        }
+        if self.knowledge.units_of(function).len() >= MAX_CONTEXTS {
+            context.clear();
+        }
+        let unit = self.knowledge.units.push(Unit {
+            function,
+            context,
+            inputs: FxHashMap::default(),
+            summary: None,
+            edges: Vec::new(),
+            traces: None,
+            is_widened: false,
+            dead_blocks: Vec::new(),
+            dependents: Vec::new(),
+            changes: 0,
+            is_queued: false,
+        });
+        self.knowledge.units_of.entry(function).or_default().push(unit);
+        self.enqueue(unit);
+        unit
+    }
+
+    fn merge(&mut self, id: UnitId, outcome: Outcome<'a>, height: u32) {
+        let Outcome { effects, emits, traces, edges, demands, callees, cells_read, cells_written, dead_blocks, .. } =
+            outcome;
+        let unit = &mut self.knowledge.units[id];
+        let function = unit.function;
+        (unit.edges, unit.traces, unit.dead_blocks) = (edges, Some(traces.clone()), dead_blocks);
+        unit.is_widened |= outcome.is_widened;
+        for (callee, seen) in callees {
+            if self.dependencies.insert((callee, id)) {
+                self.knowledge.units[callee].dependents.push(id);
+            }
+            // The callee was in this same round.
+            if self.knowledge.units[callee].summary != seen {
+                self.revisit(id, height);
+            }
+        }
+        for cell in cells_read {
+            let readers = &mut self.knowledge.cells.get_mut(&cell).expect("only live cells are listed").readers;
+            readers.push(id);
+        }
+        demands.into_iter().for_each(|demand| self.meet(demand));
+        if outcome.lacks_units {
+            self.enqueue(id);
+        }
+        self.publish(id, Summary { effects, traces }, height);
+        if self.knowledge.policy.reach != Reach::Everything {
+            return;
+        }
+        if emits && self.knowledge.emitters.insert(function) {
+            let parent = self.knowledge.code.program[function].parent.filter(|&it| it != FunctionId::TOP_LEVEL);
+            let callers: Vec<_> =
+                self.knowledge.callers.of(function).chain(parent.map(|it| function.file.with(it))).collect();
+            callers.into_iter().for_each(|caller| self.revisit_function(caller, height));
+        }
+        cells_written.into_iter().for_each(|(cell, path)| self.taint_cell(cell, &path, function));
+    }
+
+    fn meet(&mut self, demand: Demand<'a>) {
+        let id = self.unit(demand.function, demand.context);
+        let unit = &mut self.knowledge.units[id];
+        if demand
+            .inputs
+            .iter()
+            .fold(false, |has_grown, (base, path)| unit.inputs.entry(*base).or_default().add(path) | has_grown)
+        {
+            unit.changes = 0;
+            self.enqueue(id);
+        }
+    }
+
+    fn publish(&mut self, id: UnitId, summary: Summary<'a>, height: u32) {
+        let Knowledge { units, summaries, .. } = &mut self.knowledge;
+        let unit = &mut units[id];
+        if unit.summary.is_some_and(|old| summaries[old].effects == summary.effects) {
+            return;
+        }
+        if unit.changes == MAX_SUMMARY_CHANGES {
+            unit.is_widened = true;
+            return;
+        }
+        unit.summary = Some(summaries.push(summary));
+        let dependents = unit.dependents.clone();
+        // Only a cycle can go on for ever, and every cycle has a call that does not lead downwards.
+        if dependents.iter().any(|&dependent| self.height(dependent) <= height) {
+            self.knowledge.units[id].changes += 1;
+        }
+        dependents.into_iter().for_each(|dependent| self.revisit(dependent, height));
+    }
+
+    fn taint_cell(&mut self, cell: Cell, path: &[Key], writer: FunctionRef) {
+        let Knowledge { code, matches, cells, class_cells, .. } = &mut self.knowledge;
+        let new = || CellState { live: Live::default(), only_writer: Some(writer), readers: Vec::new() };
+        let state = cells.entry(cell).or_insert_with(new);
+        let has_new_writer = state.only_writer.take_if(|only| *only != writer).is_some();
+        let mut has_grown = state.live.add(path);
+        let field =
+            path.first().copied().filter(|_| matches!(cell, Cell::Class(_) | Cell::Fields(_) | Cell::Receivers(_)));
+        if let Some(classes) = field.map(|field| class_cells.entry(field).or_default()).filter(|it| !it.contains(&cell))
+        {
+            classes.push(cell);
+            has_grown = true;
+        }
+        if has_grown || has_new_writer {
+            self.next_sweep.append(&mut state.readers);
+            let readers = self.readers.get_or_insert_with(|| Readers::new(code, matches)).of(code, cell, field);
+            readers.into_iter().for_each(|reader| self.revisit_function(reader, u32::MAX));
+        }
+    }
+}

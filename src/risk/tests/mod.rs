@@ -1,0 +1,134 @@
+//! Runs the cases under `fixtures/cases/risk`.
+//!
+//! A case is several files in one, as [`crate::testing`] reads them. A file `.pairofcleats.json` in
+//! it is its config, and may hold or name rules. Each finding is announced on its sink's first line:
+//!
+//! - `flow: CATEGORY`, `flow: CATEGORY from LINE` or `flow: CATEGORY from FILE:LINE`;
+//! - `missed: ...` for a flow that should be found and is not, which fails once it is;
+//! - `false: ...` for a false alarm, which fails once it is gone.
+//!
+//! Where a sink's comments name sources, they name all of them.
+
+mod settings;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::matching::Matched;
+use super::*;
+use crate::config::{Config, FILE_NAME};
+use crate::ir::{FileId, LineIndex};
+use crate::testing::{Expectation, Fixture, check_cases};
+
+struct Case<'a> {
+    fixture: &'a Fixture,
+    config: Config,
+    rules: Rules,
+}
+
+impl<'a> Case<'a> {
+    fn new(fixture: &'a Fixture) -> Self {
+        let text = fixture.files.get(FILE_NAME).map_or("{}", String::as_str);
+        let config = Config::parse(FILE_NAME.into(), text.to_owned()).unwrap();
+        let read =
+            |path: &Path| fixture.files.get(path.to_str().unwrap()).cloned().ok_or(std::io::ErrorKind::NotFound.into());
+        Self { fixture, rules: Rules::load(&config, &read).unwrap(), config }
+    }
+
+    fn analyze(&self) -> RiskInterproceduralState {
+        analyze(&self.fixture.program, &self.fixture.links, &self.rules, &self.config.indexing.risk_interprocedural)
+    }
+
+    fn place(&self, file: FileId, line: u32) -> String {
+        format!("{}:{line}", self.fixture.program.files[file].path)
+    }
+
+    fn place_of(&self, end: &Endpoint) -> String {
+        self.place(
+            end.chunk.file,
+            LineIndex::new(&self.fixture.program.facts(end.chunk.file).text).line(end.span.start),
+        )
+    }
+
+    fn claim(&self, expectation: &Expectation<'_>) -> Claim {
+        let (category, source) =
+            expectation.text.split_once(" from ").map_or((expectation.text, None), |(a, b)| (a, Some(b)));
+        let source =
+            source.map(|source| source.parse().map_or(source.to_owned(), |line| self.place(expectation.file, line)));
+        Claim { sink: self.place(expectation.file, expectation.line), category: category.to_owned(), source }
+    }
+
+    fn failures(&self) -> Vec<String> {
+        let state = self.analyze();
+        let mut found = BTreeSet::new();
+        for finding in &state.findings {
+            let sources = finding.flows.iter().map(|&flow| Some(self.place_of(&state.flows[flow].source)));
+            let claim =
+                |source| Claim { sink: self.place_of(&finding.sink), category: finding.category.clone(), source };
+            found.extend(sources.chain(finding.flows.is_empty().then_some(None)).map(claim));
+        }
+        let claims = |marker| self.fixture.expectations(marker).iter().map(|it| self.claim(it)).collect::<Vec<_>>();
+        let (flows, false_alarms, misses) = (claims("flow"), claims("false"), claims("missed"));
+        let is_found = |claim: &&Claim| found.iter().any(|flow| claim.covers(flow));
+        let is_unexpected =
+            |flow: &&Claim| !flows.iter().chain(&false_alarms).chain(&misses).any(|claim| claim.covers(flow));
+        let mut failures: Vec<String> =
+            found.iter().filter(is_unexpected).map(|flow| flow.report("unexpected")).collect();
+        failures.extend(flows.iter().filter(|it| !is_found(it)).map(|claim| claim.report("not found")));
+        failures.extend(
+            false_alarms.iter().filter(|it| !is_found(it)).map(|claim| claim.report("no longer a false alarm")),
+        );
+        failures.extend(misses.iter().filter(is_found).map(|claim| claim.report("no longer missed")));
+        failures.extend(
+            state.flows.iter().filter(|flow| !is_whole(flow)).map(|flow| format!("a broken witness: {flow:#?}")),
+        );
+        failures
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Claim {
+    sink: String,
+    category: String,
+    source: Option<String>,
+}
+
+impl Claim {
+    fn covers(&self, flow: &Self) -> bool {
+        (&self.sink, &self.category) == (&flow.sink, &flow.category)
+            && (self.source.is_none() || self.source == flow.source)
+    }
+
+    fn report(&self, problem: &str) -> String {
+        format!("{}: {problem}: {} from {}", self.sink, self.category, self.source.as_deref().unwrap_or("any source"))
+    }
+}
+
+fn is_whole(flow: &Flow) -> bool {
+    (flow.chunks.first(), flow.chunks.last()) == (Some(&flow.source.chunk), Some(&flow.sink.chunk))
+        && flow.steps.len() + 1 == flow.chunks.len()
+        && flow.steps.iter().all(|step| step.call_sites.is_empty() == (step.kind == StepKind::Shared))
+}
+
+#[test]
+fn cases_have_exactly_the_flows_that_their_comments_name() {
+    check_cases("risk", |fixture| Case::new(fixture).failures());
+}
+
+#[test]
+fn every_built_in_rule_matches_in_some_case() {
+    let matched = RefCell::new(BTreeSet::new());
+    check_cases("risk", |fixture| {
+        let case = Case::new(fixture);
+        let matches = Matches::find(&Code::new(&fixture.program, &fixture.links, &case.rules));
+        let met = matches.iter().filter(|(.., found)| found.part != Matched::Unmet);
+        matched.borrow_mut().extend(met.map(|(.., found)| case.rules[found.rule].id.clone()));
+        Vec::new()
+    });
+    let every_model = r#"{"indexing": {"riskRules": {"threatModels": ["remote", "local", "library"]}}}"#;
+    let fixture = Fixture::new(&format!("# --- {FILE_NAME}\n{every_model}"));
+    let mut idle: Vec<String> = Case::new(&fixture).rules.list().into_iter().map(|rule| rule.id).collect();
+    idle.retain(|id| !matched.borrow().contains(id));
+    assert!(idle.is_empty() || std::env::var_os("CASE").is_some(), "no case matches {idle:?}");
+}

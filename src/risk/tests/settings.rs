@@ -1,0 +1,1 @@
+//! The settings, the caps and what the analysis reports about itself.
