@@ -22,6 +22,9 @@ pub(super) struct SuggestTests {
     /// The runner to write arguments for [default: the one that the repo suggests]
     #[arg(long)]
     runner: Option<Runner>,
+    /// List at most this many test files; the runner's arguments still name them all
+    #[arg(long, value_name = "N")]
+    max_tests: Option<u32>,
     /// Give every case, and each hop with its evidence
     #[arg(long)]
     explain: bool,
@@ -43,6 +46,7 @@ impl SuggestTests {
             since: self.changes.since,
             safe: self.safe,
             runner: self.runner,
+            max_tests: self.max_tests,
             caps: self.walk.caps(),
             ..TestsRequest::new(self.seeds.into_seeds())
         };

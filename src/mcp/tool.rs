@@ -12,7 +12,7 @@ use super::{Settings, arguments};
 use crate::store::output_schema;
 use crate::{Error, ErrorKind, Index, Result};
 
-/// Each retry aims a little under the budget, and shrinks by at least this much.
+/// Each retry aims at this share of the budget.
 const SHRINKING: f64 = 0.85;
 
 /// An argument that bounds a result's size, and the value from which it is lowered.
@@ -79,7 +79,7 @@ impl Tool {
     /// Lowers the limits that the caller left open until the result fits. The query then records what they cut.
     pub(super) fn call(&self, settings: &Settings, mut given: JsonObject) -> Result<CallToolResult> {
         let mut call = Call { settings, index: None };
-        let is_open = |(name, _): &Limit| given.get(*name).is_none_or(Value::is_null);
+        let is_open = |(name, _): &Limit| !arguments::is_set(&given, name);
         // A caller who set the first limit asked for that much, whatever its size.
         let mut open: Vec<Limit> = match self.limits.first() {
             Some(first) if is_open(first) => self.limits.iter().copied().filter(is_open).collect(),
@@ -94,10 +94,11 @@ impl Tool {
             if bytes <= settings.max_result_bytes || open.iter().all(|&(_, value)| value == 1) {
                 return Ok(result);
             }
-            let share = SHRINKING * settings.max_result_bytes as f64 / bytes as f64;
+            // The first answer had the query's own limits, so its size says nothing of what these give.
+            let share = if note.is_empty() { 1.0 } else { SHRINKING * settings.max_result_bytes as f64 / bytes as f64 };
             for (name, value) in &mut open {
-                *value = ((f64::from(*value) * share.max(0.5)) as u32).max(1);
-                given.insert((*name).to_owned(), Value::from(*value));
+                *value = ((f64::from(*value) * share) as u32).max(1);
+                arguments::set(&mut given, name, *value);
             }
             let lowered: Vec<_> = open.iter().map(|(name, value)| format!("{name} {value}")).collect();
             note = format!("\n\nCut to fit, with {}. Set {} to get more.", lowered.join(" and "), open[0].0);

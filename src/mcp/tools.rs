@@ -18,6 +18,37 @@ pub(super) fn all() -> Vec<Tool> {
             render::impact::text,
         ),
         Tool::new(
+            "tests.suggest",
+            "Ranks the test files and cases that a symbol, a file or a change may affect, and gives the commands that \
+             run them. Give `since: \"HEAD\"` for uncommitted edits. If `runAll` is true, run the whole suite.",
+            &[("maxTests", 40)],
+            |call, request| call.index()?.suggest_tests(request),
+            |report| render::suggestions::text(report, false),
+        ),
+        Tool::new(
+            "graph.context",
+            "Gives the symbols around a seed and the calls, usages and imports between them, each with its site.",
+            &[("caps.maxNodes", 60), ("caps.maxEdges", 120)],
+            |call, request| call.index()?.neighborhood(request),
+            render::neighborhood::text,
+        ),
+        Tool::new(
+            "context.pack",
+            "Gives the source of a seed, then that of its callers, callees and types and its risk flows, most \
+             relevant first and within a budget. Use it to read code instead of opening whole files.",
+            &[("maxTokens", 8000)],
+            |call, request| call.index()?.context_pack(request),
+            render::pack::text,
+        ),
+        Tool::new(
+            "symbols.search",
+            "Finds functions, classes and other symbols by name, prefix or words: `parse url` finds `parseUrl`. \
+             Each hit's `symbolId` is a seed for the other tools.",
+            &[("maxResults", 20)],
+            |call, request| call.index()?.search(request),
+            render::search::text,
+        ),
+        Tool::new(
             "risk.list",
             "Lists the places where untrusted data reaches a dangerous use, such as SQL or command injection, worst \
              first and each with its flows. Give `since` to check a change.",

@@ -12,14 +12,18 @@ const MAX_ROWS: usize = 30;
 const MAX_COMMAND_BYTES: usize = 1000;
 
 fn headline(selection: &TestSelection) -> String {
-    let (count, total) = (selection.tests.len(), counted(selection.total_files, "test file"));
+    let unlisted =
+        selection.truncation.iter().find(|record| record.cap == "maxTests").and_then(|record| record.omitted);
+    let count = selection.tests.len() + unlisted.unwrap_or(0) as usize;
+    let total = counted(selection.total_files, "test file");
+    let listed = unlisted.map(|_| format!(" The first {} are listed.", selection.tests.len())).unwrap_or_default();
     match selection {
         TestSelection { total_files: 0, .. } => "The index has no test files.".to_owned(),
         TestSelection { run_all: true, .. } => {
-            format!("Run the whole suite. {count} of {total} may be affected by what is known.")
+            format!("Run the whole suite. {count} of {total} may be affected by what is known.{listed}")
         }
         _ if count == 0 => format!("No test is known to be affected, of {total}."),
-        _ => format!("Run {count} of {total}."),
+        _ => format!("Run {count} of {total}.{listed}"),
     }
 }
 

@@ -25,7 +25,7 @@ use select::Selection;
 
 const SCOPE: &str = "impact";
 /// Flows and unresolved calls are listed up to `maxPaths`, or this many if that is lower.
-const LEAST_LISTED: u32 = 200;
+const LEAST_LISTED: u32 = 10;
 
 impl Index {
     /// Finds what depends on the request's seeds, or what they depend on.

@@ -30,7 +30,8 @@ impl Index {
     pub fn suggest_tests(&self, request: &TestsRequest) -> Result<TestsReport> {
         let mut network = Network::open(self)?;
         let origin = network.origin(&request.seeds, request.since.as_deref(), request.diff.as_deref())?;
-        let selection = network.select_tests(&origin, request)?;
+        let mut selection = network.select_tests(&origin, request)?;
+        selection.truncation.extend(Truncation::cut(SCOPE, "maxTests", request.max_tests, &mut selection.tests));
         Ok(TestsReport {
             index_signature: self.signature().to_owned(),
             seeds: origin.starts.into_iter().map(|start| start.seed).collect(),

@@ -22,6 +22,8 @@ pub struct TestsRequest {
     pub safe: bool,
     /// The runner for the files of its language, in place of the one that the repo suggests.
     pub runner: Option<Runner>,
+    /// The most test files to list. The commands still run them all.
+    pub max_tests: Option<u32>,
     /// Limits on the walk. There are none by default, and one that cuts it short sets `runAll`.
     pub caps: Caps,
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{best_paths, caveats, headline};
+use super::{best_paths, caveats, headline, seed_name};
 use crate::query::findings::short_id;
 use crate::render::html::{Item, Node, Page, Path, Sources, Step};
 use crate::render::style::counted;
@@ -16,20 +16,25 @@ pub(crate) fn html(report: &ImpactReport) -> String {
     let items =
         best_paths(report).into_iter().map(|best| item(report, &paths_to[best.impacted.place.symbol_id.as_str()]));
     let seeds = match report.seeds.as_slice() {
-        [only] => only.place.label().to_owned(),
-        _ => "The change".to_owned(),
+        [only] if report.changes.is_none() => seed_name(only),
+        _ => "The change",
     };
     let flows = report.summary.risk.len();
     let page = Page {
         title: "Impact",
-        headline: headline(report, &seeds),
-        caveats: [caveats(report, true), report.warnings.clone()].concat(),
+        headline: headline(report, seeds),
+        caveats: [caveats(report, true), report.warnings.clone(), uncovered(report)].concat(),
         remarks: Vec::from_iter((flows > 0).then(|| format!("It touches {}.", counted(flows, "risk flow")))),
         facets: &["distance", "reason", "kind of file", "folder"],
         items: items.collect(),
         sources: sources(report),
     };
     page.render()
+}
+
+fn uncovered(report: &ImpactReport) -> Vec<String> {
+    let files = report.changes.iter().flat_map(|changes| &changes.uncovered);
+    files.map(|file| format!("`{}` changed, and the index does not cover it: {}", file.file, file.reason)).collect()
 }
 
 /// Snippets come first, because an edge's excerpt has lost its indentation.
