@@ -34,6 +34,7 @@ fn registry() -> Vec<(&'static str, Value)> {
         ("risk_list", output_schema::<crate::FindingsReport>()),
         ("risk_rules", output_schema::<crate::query::findings::RulesReport>()),
         ("risk_summaries", output_schema::<rows::RiskSummaryRow>()),
+        ("rules", input_schema::<crate::risk::RuleFile>()),
         ("search", output_schema::<crate::SearchReport>()),
         ("suggest_tests", output_schema::<crate::TestsReport>()),
     ]

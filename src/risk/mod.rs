@@ -33,7 +33,9 @@ use policy::Policy;
 use sites::Sites;
 
 pub(crate) use explain::explain_line;
-pub(crate) use rules::{Category, RuleFile, RuleListing, Rules};
+#[cfg(test)]
+pub(crate) use rules::RuleFile;
+pub(crate) use rules::{Category, RuleListing, Rules};
 pub(crate) use state::*;
 
 /// Without `enabled`, or with `summary_only`, only local flows are found.
@@ -44,15 +46,18 @@ pub(crate) fn analyze(
     settings: &RiskInterprocedural,
 ) -> RiskInterproceduralState {
     let policy = Policy::new(rules, settings);
-    let code = Code::new(program, links, rules);
-    let matches = Matches::find(&code);
-    let sites = Sites::new(&code, &matches);
+    analyze_under(&Code::new(program, links, rules), settings, policy)
+}
+
+fn analyze_under(code: &Code<'_>, settings: &RiskInterprocedural, policy: Policy) -> RiskInterproceduralState {
+    let matches = Matches::find(code);
+    let sites = Sites::new(code, &matches);
     let follow = |policy| {
         if sites.roots.is_empty() {
             return Some(RiskInterproceduralState::default());
         }
         let texts = boxcar::Vec::new();
-        let knowledge = solver::solve(&code, &matches, sites.functions_with_sources(), &texts, policy)?;
+        let knowledge = solver::solve(code, &matches, sites.functions_with_sources(), &texts, policy)?;
         report::flows_and_findings(&knowledge, &sites, settings)
     };
     let mut state = follow(policy).unwrap_or_else(|| {
@@ -60,7 +65,7 @@ pub(crate) fn analyze(
         state.stats.timed_out = true;
         state
     });
-    state.unmatched_rules = report::unmatched_rules(&code, &matches);
+    state.unmatched_rules = report::unmatched_rules(code, &matches);
     sites.complete(&mut state);
     state
 }

@@ -30,14 +30,19 @@ pub(super) enum Reach {
 impl Policy {
     pub(super) fn new(rules: &Rules, settings: &RiskInterprocedural) -> Self {
         let budget = Some(settings.time_budget_ms).filter(|&budget| budget > 0).map(Duration::from_millis);
-        Self {
+        let policy = Self {
             reach: if settings.enabled && !settings.summary_only { Reach::Everything } else { Reach::Callees },
             weakens: settings.sanitizer_policy == SanitizerPolicy::Weaken,
             explains: false,
             cleared_by_conversion: rules.cleared_by_conversion(),
             cleared_by_prefix_check: rules.cleared_by_prefix_check(),
-            deadline: budget.and_then(|budget| Instant::now().checked_add(budget)),
-        }
+            deadline: None,
+        };
+        budget.and_then(|budget| Instant::now().checked_add(budget)).map_or(policy, |deadline| policy.until(deadline))
+    }
+
+    pub(super) fn until(self, deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..self }
     }
 
     pub(super) fn after_time_out(self) -> Self {

@@ -10,6 +10,7 @@
 //! Where a sink's comments name sources, they name all of them.
 
 mod settings;
+mod shapes;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;

@@ -1,0 +1,52 @@
+//! Programs whose shape would overflow the stack, or never finish, under a naive analysis.
+
+use super::settings::run;
+use super::*;
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|number| line(number) + "\n").collect()
+}
+
+#[test]
+fn a_deep_chain_is_followed_down_and_back_up() {
+    let chain = lines(3000, |n| format!("def f{n}(x):\n    return f{}(x)", n + 1));
+    let code = format!("{chain}def f3000(x):\n    sink(x)\n    return x\ndef main():\n    sink(f0(source()))");
+    let state = run(r#""maxDepth": 5000"#, &code);
+    let steps: Vec<usize> = state.flows.iter().map(|flow| flow.steps.len()).collect();
+    assert_eq!(steps, [3001, 2 * limits::MAX_WITNESS_DETOURS as usize]);
+    let state = run("", &code);
+    assert_eq!((state.findings.len(), state.flows.len(), state.stats.caps_hit[0].cap), (2, 1, Cap::MaxDepth));
+}
+
+#[test]
+fn a_long_cycle_settles() {
+    let cycle = lines(500, |n| {
+        format!("def f{n}(x):\n    return f{}(x) if other() else {}", (n + 1) % 500, if n == 250 { "x" } else { "''" })
+    });
+    let state = run("", &format!("{cycle}def main():\n    sink(f300(source()))"));
+    assert_eq!((state.flows.len(), state.stats.caps_hit), (1, vec![]));
+}
+
+#[test]
+fn layers_of_diamonds_do_not_multiply() {
+    let layers = lines(40, |n| format!("def f{n}(x):\n    return f{0}(f{0}(x) + 'a') + f{0}(x + 'b')", n + 1));
+    let state = run("", &format!("{layers}def f40(x):\n    return x\ndef main():\n    sink(f0(source()))"));
+    assert_eq!(state.flows.len(), 1);
+}
+
+#[test]
+fn widening_is_recorded_and_loses_no_source() {
+    let state = run(
+        "",
+        &format!("def main():\n    text = ''\n{}    sink(text)", lines(200, |_| "    text += source()".to_owned())),
+    );
+    assert_eq!((state.flows.len(), state.stats.caps_hit[0].cap), (200, Cap::Widening));
+}
+
+#[test]
+fn an_object_with_too_many_fields_keeps_its_taint() {
+    let writes = lines(200, |n| format!("    box.f{n} = other()"));
+    let state =
+        run("", &format!("def main():\n    box = other()\n{writes}    box.last = source()\n    sink(box.last)"));
+    assert_eq!(state.flows.len(), 1);
+}
