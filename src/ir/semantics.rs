@@ -174,4 +174,6 @@ pub(crate) enum Intrinsic {
     WriteMember,
     /// Gives the class of its one argument, or a new class from a name, bases and members: `type`.
     ClassOf,
+    /// Gives an instance of the class that is its first argument: Angular's `inject`.
+    InstanceOf,
 }

@@ -119,6 +119,7 @@ static MEMBER_RULES: MemberRules = MemberRules {
         ("bluebird.promisifyAll", Intrinsic::Identity),
         ("pify", Intrinsic::Identity),
         ("object-assign", Intrinsic::Merge),
+        ("@angular/core.inject", Intrinsic::InstanceOf),
         ("react.memo", Intrinsic::Identity),
         ("react.forwardRef", Intrinsic::Identity),
         ("react.useCallback", Intrinsic::Identity),

@@ -79,6 +79,7 @@ impl<'a> Evaluator<'a> {
                 self.names_in(name.value).for_each(|name| self.write_member(first.value, name, value.value));
                 Values::default()
             }
+            (Intrinsic::InstanceOf, _) => self.results_of_any_call(&subjects),
             (Intrinsic::ClassOf, []) => {
                 let class_of = |held: Held| match held.value {
                     Value::Instance { class, .. } => Some(held.with(Value::Class(class))),
