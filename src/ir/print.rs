@@ -151,6 +151,8 @@ impl FileFacts {
             }
             Type::Member { owner, name } => format!("{}[{:?}]", self.print_type(*owner), &self.names[*name]),
             Type::Receiver => "receiver".to_owned(),
+            Type::Guard(proven) => format!("is {}", self.print_type(*proven)),
+            Type::ProvenBy(path) => format!("proven by {}", self.print_path(path)),
         }
     }
 

@@ -33,6 +33,10 @@ pub(crate) enum Type {
     },
     /// The receiver's own type: `this`, `Self`.
     Receiver,
+    /// As a result, a boolean that is true when the first argument has this type: `value is User`.
+    Guard(TypeId),
+    /// What the named function's [`Type::Guard`] proves, if it has one.
+    ProvenBy(TypePath),
 }
 
 impl Type {
@@ -40,9 +44,11 @@ impl Type {
     pub(crate) fn parts(&self) -> Vec<TypeId> {
         match self {
             Self::Named { arguments: parts, .. } | Self::AnyOf(parts) | Self::Tuple(parts) => parts.clone(),
-            Self::ClassOf(part) | Self::Member { owner: part, .. } => vec![*part],
+            Self::ClassOf(part) | Self::Guard(part) | Self::Member { owner: part, .. } => vec![*part],
             Self::Callable(signature) => signature.types().collect(),
-            Self::Any | Self::Nothing | Self::OfValue(_) | Self::Record(_) | Self::Receiver => Vec::new(),
+            Self::Any | Self::Nothing | Self::OfValue(_) | Self::ProvenBy(_) | Self::Record(_) | Self::Receiver => {
+                Vec::new()
+            }
         }
     }
 }

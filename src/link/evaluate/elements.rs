@@ -52,7 +52,28 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn read_element(&mut self, object: ValueId, key: ValueId) -> Values {
         let owners = self.concrete(object);
+        if let Some(members) = self.members_under_symbol(&owners, key) {
+            return members;
+        }
         self.positions(Some(key)).into_iter().flat_map(|position| self.elements(&owners, position)).collect()
+    }
+
+    /// A member that is declared under a computed key is named by that key as written: `[kState]`.
+    fn members_under_symbol(&mut self, owners: &[Held], key: ValueId) -> Option<Values> {
+        let is_named = matches!(self.body.op(key), Op::Load { .. } | Op::ReadField { .. });
+        if !is_named || !self.dialect.rules.keys_are_fields {
+            return None;
+        }
+        let mut found: Option<Values> = None;
+        for &owner in owners {
+            let Value::Instance { class, .. } = owner.value else { continue };
+            let written = format!("[{}]", self.body.span(key).of(&self.world.facts(self.function.file).text));
+            let name = Key::of(&written);
+            if self.self_and_ancestors(class).any(|class| self.world.member_entry(class, name.symbol).is_some()) {
+                found.get_or_insert_default().extend_through(owner, &self.member(owner, name));
+            }
+        }
+        found
     }
 
     pub(super) fn elements(&mut self, owners: &[Held], position: Option<Position<'_>>) -> Values {
@@ -147,6 +168,9 @@ impl<'a> Evaluator<'a> {
         for owner in self.concrete(object) {
             if let Some(field) = key.and_then(|key| self.field_at(owner, key)) {
                 self.store_member(owner, self.world.key(field), &values);
+            }
+            if matches!(owner.value, Value::Instance { .. } | Value::Constructed(_)) {
+                self.bind_receivers(owner, &values);
             }
             for position in self.positions(key) {
                 match position {

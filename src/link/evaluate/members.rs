@@ -204,7 +204,7 @@ impl<'a> Evaluator<'a> {
         self.bind_receivers(owner, values);
     }
 
-    fn bind_receivers(&mut self, owner: Held, values: &[Held]) {
+    pub(super) fn bind_receivers(&mut self, owner: Held, values: &[Held]) {
         for held in values {
             if let Value::Function { function, .. } = held.value
                 && self.world[function].receiver == Receiver::Dynamic

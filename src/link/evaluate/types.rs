@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Evaluator;
 use crate::ir::*;
 use crate::link::Segment;
-use crate::link::cells::Cell;
+use crate::link::cells::{Cell, Holder};
 use crate::link::environment::{Bound, Environment};
 use crate::link::value::{Held, Value, Values};
 use crate::link::world::{Module, Origin, Origins};
@@ -39,7 +39,11 @@ impl<'a> Evaluator<'a> {
     fn instantiate_type(&mut self, ty: InFile<TypeId>, environment: Environment) -> Values {
         let file = ty.file;
         match &self.world[ty] {
-            Type::Any | Type::Nothing | Type::Receiver => Values::default(),
+            Type::Any | Type::Nothing | Type::Receiver | Type::Guard(_) => Values::default(),
+            Type::ProvenBy(path) => {
+                let guards = self.values_named(file, &self.follow_path(file, path));
+                guards.iter().flat_map(|guard| self.proven_by(guard.value).unwrap_or_default()).collect()
+            }
             Type::Named { path, arguments } => self.named_type(file, path, arguments, environment),
             Type::OfValue(path) => {
                 let named = self.follow_path(file, path);
@@ -64,6 +68,12 @@ impl<'a> Evaluator<'a> {
                 self.members(&owners, self.world.key(file.with(*name)))
             }
         }
+    }
+
+    fn proven_by(&mut self, guard: Value) -> Option<Values> {
+        let (file, signatures, environment) = self.signatures_of(guard)?;
+        let Type::Guard(proven) = self.world[file.with(signatures.last()?.result?)] else { return None };
+        Some(self.values_of_type(file.with(proven), environment))
     }
 
     /// Follows a path through modules and namespaces, as far as declarations go.
@@ -208,6 +218,13 @@ impl<'a> Evaluator<'a> {
             return self.values[value].clone();
         }
         let actual = self.concrete(value);
+        if matches!(self.world[ty], Type::ProvenBy(_)) {
+            // What already has the class keeps its type arguments.
+            let class_of = |held: &Held| Holder::of(held.value);
+            let is_proven = |held: &Held| !held.has_flowed && declared.iter().any(|it| class_of(it) == class_of(held));
+            let kept: Values = actual.iter().copied().filter(is_proven).collect();
+            return if kept.is_empty() { declared } else { kept };
+        }
         self.expect(&actual, &declared);
         self.prefer_declared(declared, &actual)
     }

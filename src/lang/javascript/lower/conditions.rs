@@ -25,7 +25,7 @@ impl Lowerer<'_> {
             }
             _ => {
                 let value = self.expression(test);
-                let Some((variable, ty)) = self.instance_test(test) else {
+                let Some((variable, ty)) = self.instance_test(test).or_else(|| self.guard_test(test)) else {
                     return self.builder.branch(value, then, otherwise);
                 };
                 let narrowed = self.builder.label();
@@ -50,14 +50,27 @@ impl Lowerer<'_> {
         let (BinaryOperator::Instanceof, Expression::Identifier(subject)) = (test.operator, &test.left) else {
             return None;
         };
-        let variable = self.lookup(&subject.name, Space::Value)?;
-        if self.builder.facts.variables[variable].owner != self.builder.current_function() {
-            return None;
-        }
+        let variable = self.own_variable(&subject.name)?;
         let path = self.type_path(&dotted_path(&test.right)?, Space::Value, span(&test.right));
         // A declared `T[]` says more than a bare `Array` does.
         let is_own = matches!(path.root, TypeRoot::Variable(_));
         is_own.then(|| (variable, self.add_type(Type::Named { path, arguments: Vec::new() })))
+    }
+
+    /// What `isUser(name)` proves, should the function turn out to be a type guard.
+    fn guard_test(&mut self, test: &Expression<'_>) -> Option<(VariableId, TypeId)> {
+        let Expression::CallExpression(call) = test.without_parentheses() else { return None };
+        let (true, [ast::Argument::Identifier(subject)]) = (self.is_typescript, &call.arguments[..]) else {
+            return None;
+        };
+        let variable = self.own_variable(&subject.name)?;
+        let path = self.type_path(&dotted_path(&call.callee)?, Space::Value, span(&call.callee));
+        matches!(path.root, TypeRoot::Variable(_)).then(|| (variable, self.add_type(Type::ProvenBy(path))))
+    }
+
+    fn own_variable(&mut self, name: &str) -> Option<VariableId> {
+        let variable = self.lookup(name, Space::Value)?;
+        (self.builder.facts.variables[variable].owner == self.builder.current_function()).then_some(variable)
     }
 
     pub(super) fn logical(&mut self, operation: &ast::LogicalExpression<'_>) -> ValueId {

@@ -185,10 +185,10 @@ impl Lowerer<'_> {
                 self.written_types(&template.types);
                 self.primitive(Primitive::String)
             }
-            TSType::TSTypePredicate(predicate) => {
-                self.annotation(predicate.type_annotation.as_deref());
-                self.primitive(if predicate.asserts { Primitive::Nothing } else { Primitive::Boolean })
-            }
+            TSType::TSTypePredicate(predicate) => match self.annotation(predicate.type_annotation.as_deref()) {
+                Some(proven) if !predicate.asserts => self.add_type(Type::Guard(proven)),
+                _ => self.primitive(Primitive::Nothing),
+            },
             _ => self.primitive(Primitive::Any),
         }
     }
