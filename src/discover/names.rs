@@ -58,7 +58,6 @@ pub(super) fn other_language(name: &str) -> Option<&'static str> {
         "groovy" => "Groovy",
         "hs" => "Haskell",
         "ipynb" => "Jupyter",
-        "java" => "Java",
         "jl" => "Julia",
         "kt" | "kts" => "Kotlin",
         "lua" => "Lua",
@@ -74,9 +73,7 @@ pub(super) fn other_language(name: &str) -> Option<&'static str> {
         "scala" => "Scala",
         "sh" | "bash" | "zsh" => "Shell",
         "sol" => "Solidity",
-        "svelte" => "Svelte",
         "swift" => "Swift",
-        "vue" => "Vue",
         "zig" => "Zig",
         _ => return None,
     })

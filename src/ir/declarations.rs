@@ -10,6 +10,8 @@ pub(crate) struct Definition {
     pub name: Name,
     /// An owner that does not enclose the definition: `Queue` in `Queue.prototype.pop = ...`.
     pub qualifier: Option<Name>,
+    /// What follows the name in the symbol, to tell overloads apart: `(String,int)`.
+    pub overload: Option<Name>,
     pub kind: DefinitionKind,
     /// The whole declaration, with its decorators.
     pub span: Span,

@@ -185,6 +185,9 @@ pub(crate) enum Binary {
     InstanceOf,
     /// One of the two, and nothing says which: a parameter or its default.
     Either,
+    /// Two owners that a simple name may be a member of: `left` if it has the member, else `right`.
+    /// The next instruction of another kind reads or writes that member.
+    Nearer,
     /// What a decorated name holds: `left` is the definition and `right` the decorators' result.
     Decorated,
     /// Makes the place `left` hold `right`, for every pointer to it, and gives the place.

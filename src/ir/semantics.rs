@@ -102,6 +102,7 @@ pub(crate) struct MemberRules {
     pub is_statically_typed: bool,
     /// Whether a method of this name implements only the interfaces of its own package.
     pub is_private_to_package: fn(&str) -> bool,
+    pub nominal: Option<&'static NominalTyping>,
     pub builtins: BuiltinTypes,
     /// Members of every function that call or rebind it.
     pub function_members: &'static [(&'static str, FunctionMember)],
@@ -125,10 +126,30 @@ impl MemberRules {
         imports_are_usages: false,
         is_statically_typed: false,
         is_private_to_package: |_| false,
+        nominal: None,
         builtins: BuiltinTypes { string: "", list: "", map: "", set: "", promise: "", iterable: "", object: "" },
         function_members: &[],
         intrinsics: &[],
     };
+}
+
+/// For a language in which declared types decide every call. There, methods are apart from fields
+/// and overloaded by the types of their parameters; a class's nested types are in scope in its
+/// subclasses; a function implements an interface that has a call signature; and the prelude exports
+/// its classes under the qualified names that they are imported by.
+///
+/// The [`Op::ReadField`](super::Op::ReadField) that fetches a method comes right before its call.
+#[derive(Debug)]
+pub(crate) struct NominalTyping {
+    /// The class that all others extend.
+    pub root: &'static str,
+    /// The type of an integer constant, and the narrowest that arithmetic gives.
+    pub integer: &'static str,
+    pub boolean: &'static str,
+    /// Each primitive with the class that it converts to and from. A primitive extends those that it widens to.
+    pub boxes: &'static [(&'static str, &'static str)],
+    /// Stands before the name of a method that is read without being called.
+    pub reference_prefix: &'static str,
 }
 
 /// The prelude's classes for what instructions produce. A collection's last type parameter is what

@@ -2,6 +2,7 @@
 //! members are found.
 
 mod go;
+mod java;
 mod javascript;
 mod markdown;
 mod paths;
@@ -66,7 +67,8 @@ pub(crate) struct Workspace<'a> {
 }
 
 /// The front ends of code mode.
-pub(crate) static CODE: &[&dyn Language] = &[&go::Go, &javascript::JavaScript, &python::Python, &template::Template];
+pub(crate) static CODE: &[&dyn Language] =
+    &[&go::Go, &java::Java, &javascript::JavaScript, &python::Python, &template::Template];
 
 /// The front ends of prose mode.
 pub(crate) static PROSE: &[&dyn Language] = &[&markdown::Markdown];

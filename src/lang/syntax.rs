@@ -67,6 +67,11 @@ impl Grammar {
 
     /// Of a merge conflict, the first side is kept.
     pub(super) fn parse<'a>(&'static self, text: &'a str) -> Result<Tree<'a>, Refusal> {
+        self.parse_mending(text, |_| {})
+    }
+
+    /// After a syntax error, `mend` may overwrite bytes and add some at the end for a second try.
+    pub(super) fn parse_mending<'a>(&'static self, text: &'a str, mend: fn(&mut Vec<u8>)) -> Result<Tree<'a>, Refusal> {
         let bytes = text.as_bytes();
         // Grammars end a line comment only at `\n`.
         let has_lone_returns = memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'));
@@ -74,8 +79,12 @@ impl Grammar {
         let bytes = mended.as_ref().map_or(bytes, String::as_bytes);
         let mut parsed = self.run_parser(bytes)?;
         let error = first_error(&parsed).map(|at| format!("syntax error on line {}", LineIndex::new(text).line(at)));
-        if let Some(resolved) = error.as_ref().and_then(|_| without_conflicts(bytes)) {
-            parsed = self.run_parser(&resolved)?;
+        if error.is_some() {
+            let mut repaired = without_conflicts(bytes);
+            mend(&mut repaired);
+            if repaired != bytes {
+                parsed = self.run_parser(&repaired)?;
+            }
         }
         Ok(Tree { grammar: self, text, nodes: flatten(&parsed, text)?, error })
     }
@@ -103,8 +112,7 @@ fn first_error(parsed: &tree_sitter::Tree) -> Option<u32> {
 }
 
 /// Blanks out merge markers and every side but the first, byte for byte so that positions hold.
-fn without_conflicts(bytes: &[u8]) -> Option<Vec<u8>> {
-    memchr::memmem::find(bytes, b"<<<<<<<")?;
+fn without_conflicts(bytes: &[u8]) -> Vec<u8> {
     let mut resolved = bytes.to_vec();
     let (mut is_in_conflict, mut is_later_side) = (false, false);
     for line in resolved.split_mut(|&byte| byte == b'\n') {
@@ -118,7 +126,7 @@ fn without_conflicts(bytes: &[u8]) -> Option<Vec<u8>> {
             (is_in_conflict, is_later_side) = (false, false);
         }
     }
-    Some(resolved)
+    resolved
 }
 
 fn flatten(parsed: &tree_sitter::Tree, text: &str) -> Result<Vec<Stored>, Refusal> {

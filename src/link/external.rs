@@ -92,6 +92,13 @@ impl GrowingNames {
         self.nodes.get(name.0).parent
     }
 
+    /// The reverse of [`Self::dotted`].
+    pub(super) fn path(&self, name: ExternalName) -> String {
+        let Node { parent, segment, .. } = self.nodes.get(name.0);
+        let own = if let Segment::Member(member) = segment { member } else { "" };
+        parent.map_or_else(|| own.to_owned(), |parent| format!("{}.{own}", self.path(parent)))
+    }
+
     pub(super) fn finish(self) -> ExternalNames {
         ExternalNames { nodes: self.nodes.into_items().map(|node| (node.parent, node.segment)).collect() }
     }

@@ -55,6 +55,7 @@ impl FileBuilder {
         self.facts.definitions.push(Definition {
             name,
             qualifier: None,
+            overload: None,
             kind,
             span,
             name_span,

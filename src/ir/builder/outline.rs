@@ -32,6 +32,7 @@ impl FileBuilder {
                 symbol.push('.');
             }
             symbol.push_str(&names[definition.name]);
+            symbol.extend(definition.overload.map(|overload| &names[overload]));
             let mut name = self.name(&symbol);
             let count = uses.entry(name).or_default();
             *count += 1;

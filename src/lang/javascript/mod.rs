@@ -1,5 +1,6 @@
 //! The JavaScript and TypeScript front end, on oxc's parser.
 
+mod components;
 mod lower;
 mod modules;
 mod parse;
@@ -22,7 +23,7 @@ impl Language for JavaScript {
     fn language_id(&self, path: &str) -> Option<&'static str> {
         match path.rsplit_once('.')?.1 {
             "js" | "jsx" | "mjs" | "cjs" => Some(FAMILY),
-            _ => is_typescript(path).then_some(TYPESCRIPT),
+            _ => is_typescript(path).then_some(TYPESCRIPT).or_else(|| components::language_id(path)),
         }
     }
 
@@ -50,7 +51,11 @@ impl Language for JavaScript {
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
-        parse::parse(path, text, |program| lower::lower(text, program))
+        if components::language_id(path).is_none() {
+            return parse::parse(path, text, |program| lower::lower(text, program, None));
+        }
+        let component = components::Component::new(text);
+        parse::parse(component.parse_as, &component.code, |program| lower::lower(text, program, Some(&component.words)))
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {

@@ -227,6 +227,9 @@ impl<'a> Evaluator<'a> {
 
     /// The methods that instantiating a class runs.
     pub(in crate::link) fn constructors(&mut self, class: ClassRef) -> SmallVec<[FunctionRef; 2]> {
+        if let Some(chosen) = self.chosen_constructors(class) {
+            return chosen.into_iter().collect();
+        }
         let mut found: SmallVec<[FunctionRef; 2]> =
             self.dialect.rules.constructors.iter().filter_map(|name| self.method(class, Key::of(name))).collect();
         if found.is_empty() {

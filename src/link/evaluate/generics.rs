@@ -187,6 +187,7 @@ impl<'a> Evaluator<'a> {
 
     fn expect_function(&mut self, function: FunctionRef, context: Held) {
         let own = &self.world[function].signature;
+        self.note_implementation(function, context);
         let Some((file, signatures, environment)) = self.signatures_of(context.value) else { return };
         let Some(signature) =
             signatures.iter().find(|it| it.parameters.len() >= own.parameters.len()).or(signatures.last())

@@ -149,6 +149,7 @@ impl<'a> Evaluator<'a> {
                     let items = self.stored_elements(held.value, None);
                     found.extend(self.functions_among(&items));
                 }
+                Value::Instance { .. } => found.extend(self.methods_for_outside(held)),
                 _ => found.extend(self.functions_among(&[held])),
             }
         }

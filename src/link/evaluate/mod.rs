@@ -10,6 +10,8 @@ mod inputs;
 mod intrinsics;
 mod lineage;
 mod members;
+mod nominal;
+mod overloads;
 mod recent;
 mod results;
 mod types;
@@ -96,7 +98,7 @@ impl<'a> Evaluator<'a> {
                 self.move_to(at);
                 self.values[at] = match self.track_writes(op) {
                     Some(written) => self.values[written].clone(),
-                    None => self.step(op),
+                    None => self.nominal_step(op).unwrap_or_else(|| self.step(op)),
                 };
                 if let Op::Phi(inputs) = op
                     && self.body.operands(inputs).iter().any(|&input| input > at)
@@ -208,6 +210,9 @@ impl<'a> Evaluator<'a> {
         for &origin in origins {
             match origin {
                 Origin::Variable(variable) => values.extend(self.variable(variable)),
+                Origin::External(name) if let Some(declared) = self.world.declaration_of(self.function.file, name) => {
+                    values.extend(self.variable(declared));
+                }
                 Origin::External(name) => values.extend([Value::External(name).firm()]),
                 Origin::Module(module) => {
                     values.insert(Value::Module(module).firm());
@@ -263,7 +268,7 @@ impl<'a> Evaluator<'a> {
     fn binary(&mut self, operator: Binary, left: ValueId, right: ValueId) -> Values {
         match operator {
             Binary::Either if self.is_unused_default(left, right) => self.values[left].clone(),
-            Binary::Either | Binary::Overwrite => {
+            Binary::Either | Binary::Nearer | Binary::Overwrite => {
                 self.values[left].iter().chain(self.values[right].iter()).copied().collect()
             }
             // The definition stays what callers call. An object that a decorator turns it into adds members.

@@ -247,6 +247,7 @@ impl<'a> Evaluator<'a> {
                 |held: &&Held| matches!(held.value, Value::Function { .. } | Value::External(_) | Value::Many);
             let has_index_signature = declared.iter().any(|held| self.is_table(held.value));
             let is_table = |held: &&Held| has_index_signature && matches!(held.value, Value::Object(..));
+            declared.extend(self.hidden_instances(&declared, actual));
             declared.extend(actual.iter().filter(|held| names_code(held) || is_table(held)).copied());
         }
         declared

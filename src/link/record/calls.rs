@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::dispatch::Dispatch;
 use super::meanings::variables_behind;
+use super::overriding::Overriding;
 use crate::ir::*;
 use crate::link::evaluate::{Callable, Callee, Evaluator, Implied};
 use crate::link::limits::MAX_CALLBACKS_OF_PARAMETER;
@@ -23,6 +24,7 @@ pub(super) struct CallRecorder<'a> {
     dispatch: &'a Dispatch<'a>,
     max_candidates: usize,
     implementations: FxHashMap<(ClassRef, Symbol, bool), Vec<FunctionRef>>,
+    overriding: Overriding,
     pub cuts: Cuts,
 }
 
@@ -79,7 +81,13 @@ fn link(
 
 impl<'a> CallRecorder<'a> {
     pub(super) fn new(dispatch: &'a Dispatch<'a>, max_candidates: usize) -> Self {
-        Self { dispatch, max_candidates, implementations: FxHashMap::default(), cuts: Cuts::default() }
+        Self {
+            dispatch,
+            max_candidates,
+            implementations: FxHashMap::default(),
+            overriding: Overriding::default(),
+            cuts: Cuts::default(),
+        }
     }
 
     pub(super) fn calls_of(&mut self, evaluator: &mut Evaluator<'_>) -> Vec<CallLink> {
@@ -201,6 +209,9 @@ impl<'a> CallRecorder<'a> {
         name: Key<'_>,
         evidence: &mut Evidence,
     ) {
+        if evaluator.dialect.nominal.is_some() {
+            return self.overriding.complete(self.dispatch, evaluator, (object, name), &mut evidence.targets);
+        }
         let receivers = evaluator.concrete(object);
         let is_declared = evidence.has(Via::Direct);
         let mut overrides = Vec::new();

@@ -121,7 +121,7 @@ impl<'a> Dispatch<'a> {
         found
     }
 
-    fn functions_in(&self, cell: Cell) -> impl Iterator<Item = FunctionRef> + use<'a> {
+    pub(super) fn functions_in(&self, cell: Cell) -> impl Iterator<Item = FunctionRef> + use<'a> {
         let world = self.world;
         self.cells.get(cell).iter().filter_map(move |held| match held.value {
             Value::Function { function, .. } if !world.is_prelude(function.file) => Some(function),

@@ -4,6 +4,7 @@ mod calls;
 mod dispatch;
 mod implicit;
 mod meanings;
+mod overriding;
 mod references;
 mod variants;
 
@@ -50,8 +51,11 @@ fn record_file(
     for (id, class) in facts.classes.iter() {
         for member in &class.members {
             if let Some(function) = member.kind.function() {
-                functions[function].overrides =
-                    dispatch.overridden(file.with(id), world.key(file.with(member.name)).symbol);
+                let (class, name) = (file.with(id), world.key(file.with(member.name)));
+                functions[function].overrides = match world.dialect(file).nominal {
+                    Some(_) => dispatch.replaced_by(class, name, file.with(function)),
+                    None => dispatch.overridden(class, name.symbol),
+                };
             }
         }
     }

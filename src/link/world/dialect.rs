@@ -19,6 +19,8 @@ pub(in crate::link) struct Dialect<'a> {
     pub promise: Option<ClassRef>,
     pub iterable: Option<ClassRef>,
     pub object: Option<ClassRef>,
+    /// Filled in once imports are resolved, since the repo may hold these classes itself.
+    pub nominal: Option<super::Nominal>,
     pub intrinsics: FxHashMap<ExternalName, Intrinsic>,
 }
 
@@ -43,6 +45,7 @@ impl<'a> Dialect<'a> {
             promise: class(rules.builtins.promise),
             iterable: class(rules.builtins.iterable),
             object: class(rules.builtins.object),
+            nominal: None,
             intrinsics: rules.intrinsics.iter().map(|&(name, intrinsic)| (external.dotted(name), intrinsic)).collect(),
         }
     }

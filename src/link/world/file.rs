@@ -17,6 +17,7 @@ pub(in crate::link) struct File<'a> {
     pub sources: Table<ImportId, Origin>,
     /// What each import finally refers to, through any re-exports.
     pub origins: Table<ImportId, Origins>,
+    pub(super) nominal: super::nominal::NominalFile,
     pub(super) star_imports: Vec<ImportId>,
     pub(super) imports_of_variable: FxHashMap<VariableId, SmallVec<[ImportId; 1]>>,
     pub(super) is_assigned: Table<VariableId, bool>,
@@ -52,6 +53,7 @@ impl<'a> File<'a> {
             members: FxHashMap::default(),
             sources: Table::default(),
             origins: Table::default(),
+            nominal: Default::default(),
             star_imports: Vec::new(),
             imports_of_variable: FxHashMap::default(),
             is_assigned: vec![false; facts.variables.len()].into(),

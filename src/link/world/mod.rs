@@ -3,12 +3,13 @@
 mod dialect;
 mod file;
 mod modules;
+mod nominal;
 mod packages;
 
 use std::ops::Index;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::environment::Environments;
 use super::evaluate::Extensions;
@@ -21,6 +22,7 @@ use crate::ir::*;
 pub(super) use dialect::Dialect;
 pub(super) use file::{File, MemberEntry, Side};
 pub(super) use modules::{Module, Origin, Origins};
+pub(super) use nominal::Nominal;
 
 pub(super) struct World<'a> {
     pub program: &'a Program,
@@ -31,6 +33,8 @@ pub(super) struct World<'a> {
     /// Every name that anything writes to an object, so that lookups of the rest need no cells.
     pub written_names: FxHashSet<Symbol>,
     pub extensions: Extensions,
+    /// The outside names that each dialect's prelude declares.
+    declared_outside: FxHashMap<(usize, ExternalName), VariableRef>,
     package_index: packages::PackageIndex,
     dialects: Vec<Dialect<'a>>,
     packages: Interner<(usize, Located)>,
@@ -55,12 +59,14 @@ impl<'a> World<'a> {
             external,
             environments: Environments::default(),
             extensions: Extensions::default(),
+            declared_outside: FxHashMap::default(),
             package_index: packages::PackageIndex::default(),
             dialects,
             packages: Interner::default(),
         };
         world.index_packages();
         world.resolve_imports();
+        world.index_nominal_types();
         world.extensions = Extensions::find(&world);
         world
     }
@@ -96,7 +102,7 @@ impl<'a> World<'a> {
 
     /// What rules call a class of a prelude's: `Array`.
     pub(super) fn name_of_builtin_class(&self, class: ClassRef) -> Option<ExternalName> {
-        Some(self.external.root(self.name_of(class.file.with(self[class].definition?))))
+        Some(self.external.dotted(self.name_of(class.file.with(self[class].definition?)).text))
     }
 
     /// What rules call a function of a prelude's: `sorted`, `Array.from`, `Array().push`.
@@ -105,7 +111,7 @@ impl<'a> World<'a> {
         let Some(parent) = self[definition].parent.filter(|&parent| parent != DefinitionId::TOP_LEVEL) else {
             return Some(self.external.root(self.name_of(definition)));
         };
-        let mut owner = self.external.root(self.name_of(function.file.with(parent)));
+        let mut owner = self.external.dotted(self.name_of(function.file.with(parent)).text);
         if matches!(self[function].receiver, Receiver::Instance(_)) {
             owner = self.external.child(owner, Segment::Call)?;
         }

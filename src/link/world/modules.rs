@@ -86,6 +86,9 @@ impl World<'_> {
 
     /// A name that the file does not declare comes from its package, a star import, the prelude or outside.
     pub(in crate::link) fn global_origins(&self, file: FileId, name: Key<'_>) -> Origins {
+        if let Some(known) = self.files[file].nominal.globals.get(&name.symbol) {
+            return known.clone();
+        }
         let stars = &self.files[file].star_imports;
         let sees_stars = stars.iter().any(|&import| self.facts(file).imports[import].item == ImportItem::All);
         let mut origins = Trace::run(self, file, |trace| {

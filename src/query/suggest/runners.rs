@@ -113,7 +113,7 @@ const CONVENTIONS: &[Conventions] = &[
         ..NONE
     },
     Conventions {
-        language_ids: &["javascript", "typescript"],
+        language_ids: &["javascript", "typescript", "vue", "svelte"],
         cases: &["<it>", "<it:*", "<it.*", "<fit:*", "<test>", "<test:*", "<test.*", "<specify:*", "<only:*", "<each:*", "<concurrent:*"],
         suites: &["<describe*", "<fdescribe*", "<context:*", "<suite*"],
         runners: &[

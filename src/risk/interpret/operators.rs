@@ -71,7 +71,9 @@ impl<'a> Interpreter<'a, '_> {
         match operator {
             Binary::Either if a.known == Known::Absent => b,
             Binary::Either if a.known.is_constant() && a.known != Known::Null => a,
-            Binary::Either => {
+            Binary::Nearer if self.meanings(self.at).eq(self.meanings(left)) => a,
+            Binary::Nearer if self.meanings(self.at).eq(self.meanings(right)) => b,
+            Binary::Either | Binary::Nearer => {
                 a.join(&b);
                 a
             }

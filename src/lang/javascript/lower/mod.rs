@@ -16,6 +16,7 @@ mod expressions;
 mod functions;
 mod interfaces;
 mod jsx;
+mod markup;
 mod modules;
 mod naming;
 mod scopes;
@@ -55,7 +56,8 @@ struct Lowerer<'a> {
     primitives: types::Primitives,
 }
 
-pub(super) fn lower(text: &str, program: &ast::Program<'_>) -> Result<FileFacts, Refusal> {
+/// `markup` has the words around a component's scripts.
+pub(super) fn lower(text: &str, program: &ast::Program<'_>, markup: Option<&[Span]>) -> Result<FileFacts, Refusal> {
     let mut lowerer = Lowerer::new(text, program);
     lowerer.hoist_variables(&program.body);
     lowerer.declare_lexical(&program.body);
@@ -65,6 +67,7 @@ pub(super) fn lower(text: &str, program: &ast::Program<'_>) -> Result<FileFacts,
         return Err(Refusal(format!("functions nest more than {MAX_FUNCTION_DEPTH} deep")));
     }
     lowerer.finish_commonjs();
+    markup.into_iter().for_each(|words| lowerer.finish_component(text, words));
     lowerer.link_implicit_globals();
     Ok(lowerer.builder.finish())
 }

@@ -18,8 +18,8 @@ use configs::Configs;
 use packages::{Package, Packages};
 use paths::{join, split_package, without_extension};
 
-const TYPESCRIPT_FIRST: [&str; 9] = [".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts"];
-const JAVASCRIPT_FIRST: [&str; 9] = [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".d.ts"];
+const TYPESCRIPT_FIRST: [&str; 10] = [".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".vue"];
+const JAVASCRIPT_FIRST: [&str; 10] = [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".d.ts", ".vue"];
 
 /// Where builds put their output, and where its sources usually are.
 const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "lib", "out", "esm", "cjs", "es", "umd", "types", "dts", "commonjs"];
@@ -91,7 +91,7 @@ impl ModuleResolver for Modules<'_> {
 struct Search<'a> {
     modules: &'a Modules<'a>,
     importer: &'a str,
-    extensions: &'static [&'static str; 9],
+    extensions: &'static [&'static str; 10],
 }
 
 impl Search<'_> {

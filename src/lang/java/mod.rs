@@ -1,0 +1,97 @@
+//! The Java front end, on tree-sitter.
+
+mod lower;
+mod modules;
+mod projects;
+mod repair;
+#[cfg(test)]
+mod tests;
+
+use super::{Language, Refusal, Workspace};
+use crate::ir::{BuiltinTypes, FileFacts, MemberRules, ModuleResolver, NominalTyping};
+
+const FAMILY: &str = "java";
+const CONSTRUCTOR: &str = "<init>";
+/// The prelude's class for `T[]`.
+const ARRAY: &str = "array";
+const REFERENCE_PREFIX: &str = "::";
+
+/// Each with the one that it widens to.
+const PRIMITIVES: [(&str, Option<&str>); 8] = [
+    ("boolean", None),
+    ("double", None),
+    ("float", Some("double")),
+    ("long", Some("float")),
+    ("int", Some("long")),
+    ("short", Some("int")),
+    ("char", Some("int")),
+    ("byte", Some("short")),
+];
+
+pub(super) struct Java;
+
+impl Language for Java {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn language_id(&self, path: &str) -> Option<&'static str> {
+        path.ends_with(".java").then_some(FAMILY)
+    }
+
+    fn is_manifest(&self, path: &str) -> bool {
+        projects::is_build_file(path)
+    }
+
+    /// Under a main source root, folders are packages, and `test` or `spec` is a common name for one.
+    fn is_test(&self, path: &str) -> bool {
+        match projects::source_set(path) {
+            Some(set) => projects::is_test_set(set),
+            None => path.rsplit('/').skip(1).any(|folder| matches!(folder, "test" | "tests" | "javatests")),
+        }
+    }
+
+    fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
+        lower::source(path, text)
+    }
+
+    fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {
+        Box::new(modules::Modules::new(workspace, warnings))
+    }
+
+    fn member_rules(&self) -> &'static MemberRules {
+        &MEMBER_RULES
+    }
+
+    fn prelude(&self) -> FileFacts {
+        lower::prelude(include_str!("prelude.java.txt")).expect("the prelude is within every limit")
+    }
+}
+
+static MEMBER_RULES: MemberRules = MemberRules {
+    constructors: &[CONSTRUCTOR],
+    classes_share_members: true,
+    builtins: BuiltinTypes {
+        string: "java.lang.String",
+        list: ARRAY,
+        iterable: "java.lang.Iterable",
+        ..MemberRules::NONE.builtins
+    },
+    nominal: Some(&NominalTyping {
+        root: "java.lang.Object",
+        integer: "int",
+        boolean: "boolean",
+        boxes: &[
+            ("boolean", "java.lang.Boolean"),
+            ("byte", "java.lang.Byte"),
+            ("char", "java.lang.Character"),
+            ("short", "java.lang.Short"),
+            ("int", "java.lang.Integer"),
+            ("long", "java.lang.Long"),
+            ("float", "java.lang.Float"),
+            ("double", "java.lang.Double"),
+        ],
+        reference_prefix: REFERENCE_PREFIX,
+    }),
+    ..MemberRules::NONE
+};

@@ -1,0 +1,103 @@
+//! Vue and Svelte components: script blocks among markup.
+
+use std::ops::Range;
+
+use crate::ir::Span;
+
+pub(super) struct Component {
+    /// The file with everything but its scripts blanked out, byte for byte so that positions hold.
+    pub code: String,
+    /// A file name that says how to parse the code.
+    pub parse_as: &'static str,
+    /// Every word of the markup that could be a name from the scripts.
+    pub words: Vec<Span>,
+}
+
+pub(super) fn language_id(path: &str) -> Option<&'static str> {
+    ["vue", "svelte"].into_iter().find(|&id| path.rsplit_once('.').is_some_and(|(_, extension)| extension == id))
+}
+
+impl Component {
+    pub(super) fn new(text: &str) -> Self {
+        let blank = |byte| if matches!(byte, b'\n' | b'\r') { byte } else { b' ' };
+        let mut code: Vec<u8> = text.bytes().map(blank).collect();
+        let (mut parse_as, mut words, mut markup_start, mut at) = ("component.js", Vec::new(), 0, 0);
+        while let Some(start) = text[at..].find('<').map(|offset| at + offset) {
+            at = start + 1;
+            let Some((name, body, end)) = raw_element(text, start) else { continue };
+            add_words(text, markup_start..start, &mut words);
+            (markup_start, at) = (end, end);
+            let tag = &text[start..body.start];
+            let is_data = attribute(tag, "type").is_some_and(|ty| ty != "module" && !ty.ends_with("script"));
+            if name != "script" || is_data {
+                continue;
+            }
+            match attribute(tag, "lang").or(attribute(tag, "type")) {
+                Some("tsx") => parse_as = "component.tsx",
+                Some("ts" | "typescript" | "text/typescript") if parse_as != "component.tsx" => {
+                    parse_as = "component.ts"
+                }
+                _ => {}
+            }
+            // A block's first statement must not continue the last one of the block before.
+            code[start] = b';';
+            code[body.clone()].copy_from_slice(text[body].as_bytes());
+        }
+        add_words(text, markup_start..text.len(), &mut words);
+        Self { code: String::from_utf8(code).expect("only whole characters were copied"), parse_as, words }
+    }
+}
+
+/// The name, content and end of what starts here, if that is a comment, script or style.
+fn raw_element(text: &str, start: usize) -> Option<(&'static str, Range<usize>, usize)> {
+    let rest = &text[start + 1..];
+    let opens = |name: &&str| {
+        rest.strip_prefix(name).is_some_and(|after| *name == "!--" || after.starts_with([' ', '\t', '\r', '\n', '>']))
+    };
+    let name = ["script", "style", "!--"].into_iter().find(opens)?;
+    let (from, closer) = match name {
+        "!--" => (start + "<!--".len(), "-->"),
+        "script" => (start + tag_length(&text[start..]), "</script"),
+        _ => (start + tag_length(&text[start..]), "</style"),
+    };
+    if text[..from].ends_with("/>") {
+        return Some((name, from..from, from));
+    }
+    let to = text[from..].find(closer).map_or(text.len(), |length| from + length);
+    Some((name, from..to, text.len().min(to + closer.len())))
+}
+
+/// An attribute may hold a `>`, as `generic="T extends List<U>"` does.
+fn tag_length(tag: &str) -> usize {
+    let mut quote = None;
+    let is_end = |byte: u8| {
+        match (quote, byte) {
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (Some(open), _) if open == byte => quote = None,
+            _ => {}
+        }
+        quote.is_none() && byte == b'>'
+    };
+    tag.bytes().position(is_end).map_or(tag.len(), |end| end + 1)
+}
+
+fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
+    let value = tag.split_whitespace().find_map(|word| word.strip_prefix(name)?.strip_prefix('='))?;
+    value.trim_start_matches(['"', '\'']).split(['"', '\'', '>']).next()
+}
+
+fn add_words(text: &str, markup: Range<usize>, words: &mut Vec<Span>) {
+    let mut start = markup.start;
+    for piece in text[markup].split_inclusive(|letter| !is_in_name(letter)) {
+        let length = piece.trim_end_matches(|letter| !is_in_name(letter)).len();
+        let before = &text[..start];
+        if length > 0 && (!before.ends_with('.') || before.ends_with("...")) {
+            words.push(Span::new(start as u32, (start + length) as u32));
+        }
+        start += piece.len();
+    }
+}
+
+fn is_in_name(letter: char) -> bool {
+    letter.is_alphanumeric() || matches!(letter, '_' | '$')
+}
