@@ -33,6 +33,9 @@ pub(super) const MAX_LOOP_TURNS: u8 = 24;
 /// Times that a recursive function's summary may change before it is kept as it is.
 pub(super) const MAX_SUMMARY_CHANGES: u8 = 12;
 
+/// Instructions in a function that is analysed only because it may return an alias.
+pub(super) const MAX_ACCESSOR_LENGTH: usize = 48;
+
 /// Copies of one function that are analysed for particular constant or function arguments.
 pub(super) const MAX_CONTEXTS: usize = 12;
 
@@ -41,6 +44,9 @@ pub(super) const MAX_CAPTURES: usize = 128;
 
 /// Steps that finding the literal behind a value, or the checks behind a condition, may take.
 pub(super) const MAX_LOOKUP_DEPTH: usize = 12;
+
+/// Operations between a checked value and one computed from it before the check.
+pub(super) const MAX_DERIVATION_DEPTH: usize = 4;
 
 /// Assignments in a row that are seen through.
 pub(super) const MAX_COPIES: usize = 64;

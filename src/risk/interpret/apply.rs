@@ -8,6 +8,7 @@ use super::memory::Write;
 use super::{Interpreter, START};
 use crate::ir::Table;
 use crate::risk::domain::*;
+use crate::risk::marks::Marks;
 
 /// A summary's nodes as the caller knows them just before the call.
 struct Application<'a, 'k> {
@@ -120,6 +121,9 @@ impl<'a, 'k> Interpreter<'a, 'k> {
             }
             shown
         });
+        let of_first =
+            |side: usize| effects.guards[side].iter().find(|it| it.0 == Base::Parameter(0) && it.1.is_empty());
+        self.checks.by_callbacks.insert(self.at, [0, 1].map(|side| of_first(side).map_or(Marks::NONE, |it| it.2)));
         learn(&mut self.state, &always);
         self.checks.by_helpers.insert(self.at, [truthy, falsy]);
     }

@@ -13,7 +13,7 @@ use crate::link::{Binding, Meaning, SiteKind, Via};
 use crate::risk::code::uncopied;
 use crate::risk::domain::*;
 use crate::risk::matching::Matched;
-use crate::risk::rules::{Outcome, PropagatorRule, Role};
+use crate::risk::rules::{Outcome, PropagatorRule, Role, Sink};
 
 /// Numbers for the objects that one instruction may make besides its result.
 pub(super) const REST: u64 = 1;
@@ -62,9 +62,7 @@ impl<'a> Interpreter<'a, '_> {
             match role {
                 Role::Sink(sink) => {
                     is_sink = true;
-                    for place in &sink.inputs {
-                        self.values_at(&actuals, place).iter().for_each(|value| self.reach_sink(index, sink, value));
-                    }
+                    self.check_sink(index, sink, &actuals);
                 }
                 Role::Propagator(model) => models.push(model),
                 _ => {}
@@ -282,32 +280,32 @@ impl<'a> Interpreter<'a, '_> {
         index: usize,
         parameters: Vec<Value<'a>>,
     ) -> Value<'a> {
-        let callees = self.callbacks(actuals, index);
-        if callees.is_empty() {
-            return self.outside_callback(actuals, index, &parameters);
-        }
         let receiver = match self.body.op(uncopied(self.body, actuals.arguments[index].value)) {
             Op::ReadField { object, .. } => self.operand(object),
             _ => Value::default(),
         };
-        self.invoke(&callees, &Actuals::positional(actuals.values[index].clone(), receiver, parameters), true)
-    }
-
-    fn outside_callback(&mut self, actuals: &Actuals<'a>, index: usize, parameters: &[Value<'a>]) -> Value<'a> {
-        self.note_received(&Actuals::positional(
-            actuals.values[index].clone(),
-            Value::default(),
-            parameters.iter().cloned(),
-        ));
-        let mut data = parameters.first().map(|first| self.data_in(first)).unwrap_or_default();
-        for (_, found) in self.knowledge.matches.at(self.function, self.at) {
-            if let (Matched::Callback(argument), Role::Sanitizer(sanitizer)) =
-                (found.part, &self.code.rules[found.rule].role)
-                && argument as usize == index
-            {
-                data = self.sanitized(&data, sanitizer.clears);
+        let (callees, given) =
+            (self.callbacks(actuals, index), Actuals::positional(actuals.values[index].clone(), receiver, parameters));
+        let mut result = if callees.is_empty() {
+            self.note_received(&given);
+            given.values.first().map(|first| self.data_in(first)).unwrap_or_default()
+        } else {
+            self.invoke(&callees, &given, true)
+        };
+        let matches = self.knowledge.matches.at(self.function, self.at);
+        for (number, found) in matches.filter(|(_, found)| found.part == Matched::Callback(index as u32)) {
+            match &self.code.rules[found.rule].role {
+                Role::Sanitizer(sanitizer) => result = self.sanitized(&result, sanitizer.clears),
+                Role::Sink(sink) => self.check_sink(number, sink, &given),
+                _ => {}
             }
         }
-        data
+        result
+    }
+
+    fn check_sink(&mut self, index: u32, sink: &Sink, actuals: &Actuals<'a>) {
+        for place in &sink.inputs {
+            self.values_at(actuals, place).iter().for_each(|value| self.reach_sink(index, sink, value));
+        }
     }
 }

@@ -58,6 +58,12 @@ impl<'a> Interpreter<'a, '_> {
             self.write(&promise, Key::ERROR, &std::mem::take(&mut thrown), Write::Add);
             result.add(&promise);
         }
+        // An empty object matters too when it is both stored and returned.
+        if let Some(node) =
+            result.only_node().filter(|_| written.iter().any(|&node| !self.nodes[node].base.is_shared()))
+        {
+            self.number(node, &mut export);
+        }
         export.effects.result = self.exported(&result, &mut export);
         export.effects.thrown = self.exported(&thrown, &mut export);
         export.pending.extend(written.into_iter().filter(|&node| !self.nodes[node].base.is_shared()));

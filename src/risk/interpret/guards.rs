@@ -12,7 +12,7 @@ use super::Interpreter;
 use crate::ir::*;
 use crate::risk::code::{Operands, uncopied};
 use crate::risk::domain::*;
-use crate::risk::limits::{MAX_GUARDED_INPUTS, MAX_LOOKUP_DEPTH};
+use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_GUARDED_INPUTS, MAX_LOOKUP_DEPTH};
 use crate::risk::marks::Marks;
 use crate::risk::rules::{Guard, Outcome, Role};
 
@@ -32,6 +32,8 @@ pub(super) struct Checks {
     pub inputs: Vec<(u32, NodeId)>,
     /// What a call of a helper shows when its result is truthy, and when it is falsy.
     pub by_helpers: FxHashMap<ValueId, [Shown; 2]>,
+    /// The same for the first parameter of a call's callback.
+    pub by_callbacks: FxHashMap<ValueId, [Marks; 2]>,
     /// Conditions that may still be looked into for the current branch.
     budget: usize,
 }
@@ -70,7 +72,7 @@ impl<'a> Interpreter<'a, '_> {
         if self.state.facts.is_unused() || value.is_empty() {
             value
         } else {
-            self.after(Subject::Value(uncopied(self.body, id)), value)
+            self.after(self.fact_about(id, MAX_DERIVATION_DEPTH), value)
         }
     }
 
@@ -79,7 +81,7 @@ impl<'a> Interpreter<'a, '_> {
         if self.state.facts.is_unused() || value.is_empty() {
             value
         } else {
-            self.after(Subject::Expression(self.expression(self.at, 0)), value)
+            self.after(self.fact(Subject::Expression(self.expression(self.at, 0))).map(|it| it.1), value)
         }
     }
 
@@ -88,8 +90,38 @@ impl<'a> Interpreter<'a, '_> {
         Some((key, *self.state.facts.get(key)?))
     }
 
-    fn after(&mut self, subject: Subject, value: Value<'a>) -> Value<'a> {
-        let Some((_, fact)) = self.fact(subject) else { return value };
+    /// A value is also as safe as all that it was computed from, even if that was checked only afterwards.
+    fn fact_about(&self, value: ValueId, depth: usize) -> Option<Fact> {
+        let at = uncopied(self.body, value);
+        if let Some((_, fact)) = self.fact(Subject::Value(at)) {
+            return Some(fact);
+        }
+        let parts: SmallVec<[ValueId; 4]> = match self.body.op(at) {
+            _ if depth == 0 => return None,
+            Op::Concat(parts) => self.body.operands(parts).into(),
+            Op::Binary { operator: Binary::Add | Binary::Divide | Binary::Remainder, left, right } => {
+                SmallVec::from_slice(&[left, right])
+            }
+            Op::Call(_) if self.is_plain_outside_call(at) => {
+                let operands = Operands::of(self.body, at);
+                operands.receiver.into_iter().chain(operands.arguments.iter().map(|it| it.value)).collect()
+            }
+            _ => return None,
+        };
+        let mut facts =
+            parts.into_iter().filter(|&it| self.holds_taint(&self.values[it])).map(|it| self.fact_about(it, depth - 1));
+        let first = facts.next()??;
+        let marks = facts.try_fold(first.marks & Marks::ALL_CLEARED, |marks, fact| Some(marks & fact?.marks))?;
+        Some(Fact { marks, ..first })
+    }
+
+    fn is_plain_outside_call(&self, at: ValueId) -> bool {
+        self.code.links[self.function].calls_at(at).iter().all(|link| self.code.followed(link).next().is_none())
+            && !self.rules_at(at).any(|(.., role)| matches!(role, Role::Source(..)))
+    }
+
+    fn after(&mut self, fact: Option<Fact>, value: Value<'a>) -> Value<'a> {
+        let Some(fact) = fact else { return value };
         if value.atoms().iter().all(|atom| atom.marks.contains(fact.marks)) {
             return value;
         }
@@ -262,16 +294,29 @@ impl<'a> Interpreter<'a, '_> {
     /// Applies the guard rules at an instruction whose outcome passes `has_happened`.
     pub(super) fn show_rules(&mut self, at: ValueId, has_happened: impl Fn(Outcome) -> bool, shown: &mut Shown) {
         for (_, _, role) in self.rules_at(at) {
-            let Role::Guard(Guard { checks, safe_when, clears, against, needs_normalized }) = role else { continue };
+            let Role::Guard(Guard { checks, safe_when, clears, against, needs_normalized, is_by_callback }) = role
+            else {
+                continue;
+            };
             let operands = Operands::of(self.body, at);
             let references = against.as_ref().map(|place| operands.select(&place.root, self.names)).unwrap_or_default();
             for checked in operands.select(checks, self.names).into_iter().filter(|_| has_happened(*safe_when)) {
                 if references.iter().all(|&reference| self.is_fixed_for(reference, checked)) {
-                    let marks = if *needs_normalized { Marks::PREFIX_CHECKED } else { *clears };
+                    let clears = if *is_by_callback {
+                        *clears & self.checked_by_callback(at, *safe_when != Outcome::Falsy)
+                    } else {
+                        *clears
+                    };
+                    let marks = if *needs_normalized { Marks::PREFIX_CHECKED } else { clears };
                     self.clear_value(checked, &[], Fact { marks, check: at }, shown);
                 }
             }
         }
+    }
+
+    /// What the callback of a call has shown about its first parameter when its result has this truth.
+    pub(super) fn checked_by_callback(&self, at: ValueId, truth: bool) -> Marks {
+        self.checks.by_callbacks.get(&at).map_or(Marks::NONE, |sides| sides[usize::from(!truth)])
     }
 
     /// Whether the sender of `checked` has no say in `reference`. Another input is given the

@@ -10,7 +10,7 @@ use crate::ir::*;
 use crate::link::{Binding, Passed, Slot};
 use crate::risk::code::{Operands, uncopied};
 use crate::risk::domain::*;
-use crate::risk::limits::LIVE_INPUT_DEPTH;
+use crate::risk::limits::{LIVE_INPUT_DEPTH, MAX_ACCESSOR_LENGTH};
 use crate::risk::marks::Marks;
 use crate::risk::policy::Reach;
 use crate::risk::rules::Selector;
@@ -41,7 +41,11 @@ impl<'a> Interpreter<'a, '_> {
             matches!(value.known, Known::Function(function) if is_emitter(function)) || self.holds_taint(value)
         });
         let is_worth_running = |callee: &&Callee| {
-            is_wanted || is_emitter(callee.crossing.callee) || !self.code.captures(callee.crossing.callee).is_empty()
+            let function = callee.crossing.callee;
+            is_wanted
+                || is_emitter(function)
+                || !self.code.captures(function).is_empty()
+                || self.may_give_alias(function)
         };
         let running: SmallVec<[&Callee; 2]> = callees.iter().filter(is_worth_running).collect();
         let before = self.state.clone();
@@ -66,6 +70,7 @@ impl<'a> Interpreter<'a, '_> {
         let is_emitter = |function| self.knowledge.emitters.contains(&function);
         if leaves.is_empty()
             && !is_emitter(function)
+            && !self.may_give_alias(function)
             && !context.iter().any(|it| matches!(it.1, Known::Function(it) if is_emitter(it)))
         {
             return Value::default();
@@ -77,6 +82,27 @@ impl<'a> Interpreter<'a, '_> {
             Some((unit, summary)) => self.apply(unit, summary, callee.crossing, &inputs, is_only),
             None => Atom { origin: Origin::Pending, mode: Mode::Deep, marks: Marks::NONE, trace: Some(START) }.into(),
         }
+    }
+
+    /// Whether a small function returns an object that others hold too, and that the caller goes on
+    /// to use. Nothing is tainted yet, but a later write through the result would be lost.
+    fn may_give_alias(&self, function: FunctionRef) -> bool {
+        let (body, at) = (&self.code.program[function], self.at);
+        let is_held_elsewhere = |value| match body.op(uncopied(body, value)) {
+            Op::Load { .. } | Op::Receiver | Op::ReadField { .. } | Op::ReadElement { .. } | Op::Phi(_) => true,
+            _ => matches!(body.op(value), Op::Load { .. }),
+        };
+        let gives_alias =
+            |block: &Block| matches!(block.exit, Exit::Return { value: Some(value), .. } if is_held_elsewhere(value));
+        let uses_result = |later: &Instruction| match later.op {
+            Op::ReadField { object, .. } | Op::WriteField { object, .. } | Op::WriteElement { object, .. } => {
+                uncopied(self.body, object) == at
+            }
+            _ => false,
+        };
+        body.instructions.len() <= MAX_ACCESSOR_LENGTH
+            && body.blocks.rows().iter().any(gives_alias)
+            && self.body.instructions.rows()[at.index()..].iter().take(MAX_ACCESSOR_LENGTH).any(uses_result)
     }
 
     pub(super) fn leaves_of(&self, inputs: &Inputs<'a>) -> Vec<(Base, Leaf)> {

@@ -151,9 +151,20 @@ impl<'a, 'k> Interpreter<'a, 'k> {
                     value.extend(self.child(node, key).map(|child| self.reference(child)));
                 }
             }
+            if self.is_written_by_others(node) {
+                value.extend(self.unwritten(node, None, key, atom.trace, depth).atoms().iter().copied());
+            }
             found.add(&self.marked(value, atom.marks));
         }
         found
+    }
+
+    /// What this function writes to shared state does not hide what others may write at any time.
+    fn is_written_by_others(&self, node: NodeId) -> bool {
+        let Node { base: Base::Shared(cell), liveness: Liveness::Part | Liveness::Whole, .. } = self.nodes[node] else {
+            return false;
+        };
+        self.object(node).is_some() && self.knowledge.cells[&cell].only_writer != Some(self.function)
     }
 
     /// What a key holds that has not been written by name.

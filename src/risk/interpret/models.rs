@@ -95,7 +95,12 @@ impl<'a> Interpreter<'a, '_> {
             self.flow.has_stopped |= model.never_returns;
         }
         produced.object.into_iter().for_each(|object| object.join_into(&mut produced.result));
-        produced.result.unwrap_or_default()
+        let (result, checked) = (produced.result.unwrap_or_default(), self.checked_by_callback(self.at, true));
+        if checked != Marks::NONE && models.iter().any(|model| model.filters) {
+            self.sanitized(&result, checked)
+        } else {
+            result
+        }
     }
 
     fn run_callbacks(&mut self, effects: &[Effect<'a>], actuals: &Actuals<'a>, produced: &mut Produced<'a>) {

@@ -31,10 +31,13 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     pub(super) fn store(&mut self, variable: VariableRef, value: &Value<'a>) {
+        let holder = self.variable(variable);
         if !self.is_global(variable) || self.code.first_name_of(variable) == variable {
-            let holder = self.variable(variable);
-            self.write(&holder, Key::CONTENT, value, Write::Replace);
+            return self.write(&holder, Key::CONTENT, value, Write::Replace);
         }
+        // A second name for a variable adds only what a rule says about reading the first.
+        let sources = value.atoms().iter().copied().filter(|atom| matches!(atom.origin, Origin::Source(_)));
+        self.write(&holder, Key::CONTENT, &sources.collect(), Write::Add);
     }
 
     /// What other functions may have left in a variable.
@@ -68,18 +71,17 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     fn load(&mut self, variable: VariableRef) -> Value<'a> {
-        if let Some(constant) = self.code.constant_in(variable) {
+        let holder = self.variable(variable);
+        // A rule can make a source of a variable that holds a constant.
+        if let Some(constant) = self.code.constant_in(variable).filter(|_| !holder.is_live()) {
             return self.constant(constant).into();
         }
-        let holder = self.variable(variable);
         let is_written = holder.nodes().any(|node| self.object(node).is_some_and(|it| it.get(Key::CONTENT).is_some()));
         let value = self.read(&holder, Key::CONTENT);
         let mut value = self.noted(value, Note::Loaded(self.name_of(variable)));
         let is_captured = !self.is_global(variable) && self.code.program[variable].owner != self.function.id;
-        if if is_captured { !is_written } else { is_written && self.is_global(variable) } {
-            value.extend(self.left_by_others(variable).atoms().iter().copied());
-        }
         if is_captured && !is_written {
+            value.extend(self.left_by_others(variable).atoms().iter().copied());
             value.known = self.in_context(Base::Captured(variable.id));
         }
         value

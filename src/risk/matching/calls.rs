@@ -37,7 +37,10 @@ impl<'a> FileMatcher<'a> {
             if matches!(body.op(argument.value), Op::Load { .. } | Op::Global(_) | Op::ReadField { .. }) {
                 for hit in self.hits(&self.states[argument.value], Use::Call) {
                     let rule = &code.rules[hit.rule];
-                    if matches!(rule.role, Role::Sanitizer(_)) && !hit.is_loose && rule.when.is_empty() {
+                    if matches!(rule.role, Role::Sanitizer(_) | Role::Sink(_))
+                        && !(hit.is_loose && rule.is_built_in)
+                        && rule.when.is_empty()
+                    {
                         self.record(at, hit, argument.span, Matched::Callback(index));
                     }
                 }

@@ -134,7 +134,6 @@ impl<'a> FileMatcher<'a> {
             }
             Op::Binary { operator: Binary::Either | Binary::Decorated, left: value, .. }
             | Op::Cast { value, .. }
-            | Op::Load { known: Some(value), .. }
             | Op::Unary { operator: Unary::Await | Unary::Slice, value } => _ = states.add_all(&self.states[value]),
             Op::Copy { variable, value } | Op::Store { variable, value } => {
                 states.add_all(&self.states[value]);
@@ -144,6 +143,12 @@ impl<'a> FileMatcher<'a> {
                 if matches!(op, Op::Store { .. }) && !states.assumed().is_empty() {
                     self.hints.add(Hint::Variable(variable, states.assumed()));
                 }
+            }
+            Op::Load { known: Some(value), .. } => {
+                let mut read = States::default();
+                self.add_variable_names(meanings, &mut read);
+                self.record_all(at, &read, Use::Read);
+                states.add_all(&self.states[value]);
             }
             Op::Load { .. } | Op::Global(_) | Op::Import(_) => self.named_value(at, op, meanings, states),
             Op::ReadField { object, name } => {

@@ -39,7 +39,7 @@ pub(super) enum Matched {
     Instruction,
     /// The value, where this block returns it.
     Returned(BlockId),
-    /// The call is handed a sanitizer as this argument.
+    /// The call is handed a sanitizer or a sink as this argument.
     Callback(u32),
     /// The name matches, but one of the rule's conditions fails.
     Unmet,

@@ -235,6 +235,8 @@ rule! {
         against: Option<Place>,
         /// Whether the check only counts on a path that a propagator has marked as normalized.
         normalized: bool,
+        /// Whether the call's callback does the checking, on each element, as in `every`.
+        by_callback: bool,
     }
 }
 
@@ -280,6 +282,8 @@ rule! {
         removes: Many<Place>,
         /// Lists whose elements change places.
         reorders: Many<Place>,
+        /// Whether it passes on only what its callback accepts, so that the callback's checks hold of that.
+        filters: bool,
         /// The kind of empty collection that the result starts as.
         creates: Option<Collection>,
         /// The format string that the values in `from` are put into.

@@ -208,6 +208,7 @@ impl Loader {
             clears: self.rules.clearing_or_all(&rule.categories)?,
             against: rule.against,
             needs_normalized: rule.normalized,
+            is_by_callback: rule.by_callback,
         }))
     }
 

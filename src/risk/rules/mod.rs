@@ -77,6 +77,7 @@ pub(crate) struct Guard {
     pub clears: Marks,
     pub against: Option<Place>,
     pub needs_normalized: bool,
+    pub is_by_callback: bool,
 }
 
 #[derive(Debug)]

@@ -93,6 +93,11 @@ impl Lowerer<'_> {
         match target {
             Expr::Name(_) => {}
             Expr::Attribute(field) => self.evaluate([&*field.value]),
+            // A named entry holds nothing afterwards. Deleting by position would move the later elements.
+            Expr::Subscript(element) if element.slice.is_string_literal_expr() => {
+                let nothing = self.null(span(target));
+                self.assign(target, nothing, span(target));
+            }
             Expr::Subscript(element) => self.evaluate([&*element.value, &*element.slice]),
             _ => self.evaluate([target]),
         }
