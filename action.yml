@@ -1,0 +1,117 @@
+name: pairofcleats
+description: Finds flows from untrusted input to dangerous calls, writes a job summary and uploads SARIF.
+branding:
+  icon: git-merge
+  color: blue
+
+inputs:
+  fail-on:
+    description: Fail on a finding at least this severe (low, medium, high or critical). Empty, no finding fails the job.
+    default: high
+  since:
+    description: Gate only on flows through code that changed since this revision. Needs a checkout with fetch-depth 0.
+    default: ""
+  baseline:
+    description: Gate only on findings that this earlier JSON or SARIF report does not have.
+    default: ""
+  require-complete:
+    description: Whether a skipped or partial file fails the job.
+    default: "false"
+  repo:
+    description: The folder to index.
+    default: .
+  config:
+    description: A config file to use instead of the folder's .pairofcleats.json.
+    default: ""
+  upload-sarif:
+    description: Whether to upload the findings to code scanning. Needs the permission security-events write.
+    default: "true"
+
+outputs:
+  sarif-file:
+    description: The path of the SARIF report, which has every finding.
+    value: ${{ steps.scan.outputs.sarif-file }}
+  markdown-file:
+    description: The path of the Markdown report, which has those that the gate looked at and fits a comment.
+    value: ${{ steps.scan.outputs.markdown-file }}
+
+runs:
+  using: composite
+  steps:
+    # hashFiles sees only the workspace, and the action's own files lie outside it.
+    - name: Identify this version
+      id: keys
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      env:
+        SCANNED: ${{ inputs.repo }} ${{ inputs.config }}
+      run: |
+        sources=$(find Cargo.lock Cargo.toml build.rs src -type f -exec shasum {} + | sort | shasum | cut -c1-16)
+        scanned=$(shasum <<< "$SCANNED" | cut -c1-8)
+        {
+          echo "binary=pairofcleats-binary-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$sources"
+          echo "index=pairofcleats-index-$sources-$scanned-"
+          echo "index-root=$RUNNER_TEMP/pairofcleats/index-$scanned"
+        } >> "$GITHUB_OUTPUT"
+
+    - name: Restore the binary
+      id: binary
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/pairofcleats/bin
+        key: ${{ steps.keys.outputs.binary }}
+
+    - name: Build the binary
+      if: steps.binary.outputs.cache-hit != 'true'
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: |
+        toolchain=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+        rustup toolchain install "$toolchain" --profile minimal --no-self-update
+        cargo "+$toolchain" install --locked --path . --root "$RUNNER_TEMP/pairofcleats" --target-dir "$RUNNER_TEMP/pairofcleats/target"
+
+    - name: Save the binary
+      if: steps.binary.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/pairofcleats/bin
+        key: ${{ steps.keys.outputs.binary }}
+
+    # A cache cannot be changed, so each commit has its own, and starts from the newest.
+    - name: Restore the index
+      id: index
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.keys.outputs.index-root }}
+        key: ${{ steps.keys.outputs.index }}${{ github.sha }}
+        restore-keys: ${{ steps.keys.outputs.index }}
+
+    - name: Scan
+      id: scan
+      shell: bash
+      env:
+        INDEX_ROOT: ${{ steps.keys.outputs.index-root }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        SINCE: ${{ inputs.since }}
+        BASELINE: ${{ inputs.baseline }}
+        REQUIRE_COMPLETE: ${{ inputs.require-complete }}
+        REPO: ${{ inputs.repo }}
+        CONFIG: ${{ inputs.config }}
+      run: |
+        echo "$RUNNER_TEMP/pairofcleats/bin" >> "$GITHUB_PATH"
+        PATH="$RUNNER_TEMP/pairofcleats/bin:$PATH" bash "$GITHUB_ACTION_PATH/tools/action/scan.sh"
+
+    # These two must also run when the gate has failed.
+    - name: Save the index
+      if: always() && steps.scan.outputs.sarif-file != '' && steps.index.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.keys.outputs.index-root }}
+        key: ${{ steps.keys.outputs.index }}${{ github.sha }}
+
+    - name: Upload SARIF
+      if: always() && steps.scan.outputs.sarif-file != '' && inputs.upload-sarif == 'true'
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ steps.scan.outputs.sarif-file }}
+        category: pairofcleats:${{ inputs.repo }}
