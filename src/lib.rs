@@ -1,6 +1,7 @@
 //! A code indexer for CI: a cross-file graph with evidence, per-function risk summaries and
 //! interprocedural source-to-sink flows, from a checkout with no build step.
 
+mod calibrate;
 mod changes;
 mod cli;
 mod clock;

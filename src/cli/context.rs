@@ -99,7 +99,22 @@ impl Context {
         if let Some(line) = ProgressLine::on_terminal().filter(|_| !self.quiet) {
             repo = repo.with_progress(line);
         }
-        Ok(repo.with_mode(self.mode).with_clock(self.now.map_or_else(Clock::from_environment, Ok)?))
+        Ok(repo.with_mode(self.mode).with_clock(self.clock()?))
+    }
+
+    pub(super) fn clock(&self) -> Result<Clock> {
+        self.now.map_or_else(Clock::from_environment, Ok)
+    }
+
+    pub(super) fn index_root(&self) -> Option<&std::path::Path> {
+        self.index_root.as_deref()
+    }
+
+    /// A line of progress, on a terminal only.
+    pub(super) fn announce(&self, step: String) {
+        if !self.quiet && std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+            eprintln!("{step}");
+        }
     }
 
     /// Opens the index, and prints its warnings.

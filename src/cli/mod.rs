@@ -1,6 +1,7 @@
 //! The command line: a file for each command, over the flags and output that they share.
 
 mod build;
+mod calibrate;
 mod completions;
 mod config;
 mod context;
@@ -66,6 +67,7 @@ enum Command {
     /// Show the settings in force
     #[command(subcommand)]
     Config(ConfigCommand),
+    Calibrate(calibrate::Calibrate),
     Completions(completions::Completions),
 }
 
@@ -97,6 +99,7 @@ impl Command {
             Self::Risk(command) => command.run(context),
             Self::Mcp(command) => command.run(context),
             Self::Config(ConfigCommand::Show(command)) => command.run(context),
+            Self::Calibrate(command) => command.run(context),
             Self::Completions(command) => command.run(),
         }
     }

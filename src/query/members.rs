@@ -54,15 +54,20 @@ impl Network<'_> {
     /// The innermost chunks on the lines that have the word, in order.
     pub(super) fn chunks_with_word(&self, file: FileId, word: &str) -> Result<Vec<NodeId>> {
         let lines = self.sources.get(&self.graph, file)?.map(|source| source.lines_with_word(word)).unwrap_or_default();
+        let mut chunks: Vec<NodeId> = self.innermost_at(file, &lines)?.into_iter().flatten().collect();
+        chunks.sort_unstable();
+        chunks.dedup();
+        Ok(chunks)
+    }
+
+    /// `lines` are in order.
+    pub(super) fn innermost_at(&self, file: FileId, lines: &[u32]) -> Result<Vec<Option<NodeId>>> {
         let mut innermost = vec![None; lines.len()];
         for id in self.graph.nodes_in(file)?.filter(|_| !lines.is_empty()) {
             let node = self.graph.node(id)?;
             let first = lines.partition_point(|&line| line < node.start_line);
             innermost[first..lines.partition_point(|&line| line <= node.end_line).max(first)].fill(Some(id));
         }
-        let mut chunks: Vec<NodeId> = innermost.into_iter().flatten().collect();
-        chunks.sort_unstable();
-        chunks.dedup();
-        Ok(chunks)
+        Ok(innermost)
     }
 }

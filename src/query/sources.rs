@@ -65,6 +65,17 @@ impl SourceText {
         found.map(|at| self.starts.partition_point(|&start| start <= at) as u32).collect()
     }
 
+    /// Strings such as `"app.urls"`, each after its line, in order.
+    pub(super) fn quoted_dotted_names(&self) -> impl Iterator<Item = (u32, &str)> {
+        memchr::memchr2_iter(b'"', b'\'', self.text.as_bytes()).filter_map(|quote| {
+            let rest = &self.text[quote + 1..];
+            let (name, after) =
+                rest.split_at(rest.find(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter))?);
+            let is_wanted = name.contains('.') && after.starts_with(&self.text[quote..=quote]);
+            is_wanted.then(|| (self.starts.partition_point(|&start| start <= quote) as u32, name))
+        })
+    }
+
     /// One line without its indentation, cut short.
     pub(super) fn excerpt(&self, line: u32) -> String {
         let text = self.lines(line, line).trim();

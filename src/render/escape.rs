@@ -62,8 +62,12 @@ pub(crate) fn code_block(language: &str, text: &str) -> String {
 /// The inside of a quoted Mermaid label.
 pub(crate) fn mermaid(text: &str) -> String {
     let mut label = String::new();
-    for character in terminal(text).chars() {
-        if character.is_alphanumeric() || " ./-,()".contains(character) {
+    let text = terminal(text);
+    for (at, character) in text.char_indices() {
+        // Only at the edge of a word can `_` mark emphasis.
+        let is_inside_word =
+            || text[..at].ends_with(char::is_alphanumeric) && text[at + 1..].starts_with(char::is_alphanumeric);
+        if character.is_alphanumeric() || (character == '_' && is_inside_word()) || " ./-,()".contains(character) {
             label.push(character);
         } else {
             write!(label, "#{};", u32::from(character)).expect("a string takes any text");

@@ -1,5 +1,6 @@
 //! Turns reports into text.
 
+pub(crate) mod calibration;
 pub(crate) mod escape;
 pub(crate) mod findings;
 mod html;

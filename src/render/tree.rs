@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::style::{CAUTION, FAINT, PLACE, STRONG, paint};
-use crate::{ChunkKind, Direction, Hop, Place, Resolution};
+use crate::{ChunkKind, Direction, EdgeType, Hop, Place, Resolution};
 
 /// An excerpt is cut to this many characters, so that it seldom wraps.
 const EXCERPT_WIDTH: usize = 100;
@@ -50,7 +50,7 @@ impl<'a> Forest<'a> {
         }
     }
 
-    /// Each tree follows an empty line. Only first hops quote their source, which keeps the shape in sight.
+    /// Each tree follows an empty line. Only direct calls and usages are quoted, which keeps the shape in sight.
     pub(super) fn lines(&self) -> Vec<String> {
         let mut roots: Vec<_> = self.roots.iter().collect();
         roots.sort_by_key(|(place, _)| (&place.file_rel_path, place.lines.start));
@@ -68,7 +68,9 @@ impl<'a> Forest<'a> {
             let (joint, rail) = if position + 1 == siblings.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
             lines.push(paint(FAINT, format!("{indent}{joint}")) + &hop_line(hop, *direction));
             let excerpt = hop.edge.evidence.as_ref().and_then(|site| site.excerpt.as_deref());
-            if let Some(excerpt) = excerpt.filter(|_| indent.is_empty()) {
+            if let Some(excerpt) = excerpt
+                .filter(|_| indent.is_empty() && !matches!(hop.edge.edge_type, EdgeType::Import | EdgeType::Export))
+            {
                 let below = if children.is_empty() { "   " } else { "│  " };
                 lines.push(paint(FAINT, format!("{rail}{below}{}", shortened(excerpt))));
             }

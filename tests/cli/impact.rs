@@ -196,6 +196,41 @@ fn a_caller_of_a_base_method_depends_on_its_overrides() {
 }
 
 #[test]
+fn risk_flows_are_dataflow_edges_and_are_listed() {
+    let project = Project::new(
+        r#"# --- .pairofcleats.json
+{"indexing": {"riskRules": {"rules": {
+  "sources": [{"id": "app.read", "call": "vendor.read"}],
+  "sinks": [{"id": "app.run", "call": "vendor.run", "args": [0], "category": "command-injection"}]
+}}}}
+# --- app.py
+import vendor
+
+def handle():
+    execute(vendor.read())
+
+def execute(command):
+    vendor.run(command)
+
+def apart():
+    pass"#,
+    );
+    let report = impact(&project, "handle --edge-types dataflow");
+    assert_eq!(
+        (impacted(&report), each(&report["paths"], "/why/impactReason")),
+        (vec!["app.py#execute"], vec!["dataflow"])
+    );
+    assert_eq!(report["paths"][0]["hops"][0]["edge"]["line"], 4);
+    assert_eq!(each(&report["summary"]["risk"], "/category"), ["command-injection"]);
+    assert_eq!(impact(&project, "apart --edge-types call")["summary"]["risk"], json!([]));
+    assert!(
+        project.run("impact handle --format md").stdout.contains("| `command-injection` | `app.py:4` | `app.py:7` |")
+    );
+    assert!(each(&project.json("context-pack handle")["parts"], "/role").contains(&"flow"));
+    assert!(project.run("index export edges").stdout.contains(r#""type":"dataflow","fromId":"app.py#execute""#));
+}
+
+#[test]
 fn exports_give_every_call_edge_and_import() {
     let project = Project::new(CHAIN);
     let rows = |kind: &str| -> Value {

@@ -3,6 +3,7 @@
 mod action;
 mod artifacts;
 mod building;
+mod calibrating;
 mod changes;
 mod explaining;
 mod exploring;

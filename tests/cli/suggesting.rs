@@ -141,6 +141,22 @@ class InheritingTest(Queries, unittest.TestCase):
 }
 
 #[test]
+fn a_string_in_a_test_may_name_a_module_or_a_class() {
+    let project = Project::new(
+        "# --- web/__init__.py
+# --- web/urls.py
+def home(): pass
+class Guard: pass
+routes = [home]
+# --- tests/test_web.py
+def test_routes(settings): settings.routes = 'web.urls'
+def test_guard(settings): settings.guards = [\"web.urls.Guard\"]",
+    );
+    assert_eq!(selected(&project, "home"), ["test_web.py::test_routes"]);
+    assert_eq!(selected(&project, "Guard"), ["test_web.py::test_guard"]);
+}
+
+#[test]
 fn javascript_cases_go_by_their_titles_and_hooks_affect_their_blocks() {
     let project = Project::new(
         "// --- math.js
@@ -170,6 +186,34 @@ describe('math', () => {
         project.run("suggest-tests add --args --runner jest").exits(0).stdout,
         "--runTestsByPath\nmath.test.js\n"
     );
+}
+
+#[test]
+fn go_tests_run_by_package_and_methods_may_stand_away_from_their_type() {
+    let project = Project::new(
+        r#"// --- go.mod
+module example.com/app
+// --- db/db.go
+package db
+type Row struct{}
+func Open() {}
+func quote() string { return "" }
+// --- db/text.go
+package db
+func (r Row) String() string { return quote() }
+// --- db/main_test.go
+package db
+import "testing"
+func TestMain(m *testing.M) { Open() }
+// --- db/row_test.go
+package db
+import ("fmt"; "testing")
+func TestRow(t *testing.T) { t.Run("prints", func(t *testing.T) { fmt.Sprint(Row{}) }) }
+func TestOther(t *testing.T) {}"#,
+    );
+    assert_eq!(selected(&project, "quote"), ["row_test.go::TestRow"]);
+    assert!(selected(&project, "Open").contains(&"row_test.go".to_owned()));
+    assert_eq!(project.run("suggest-tests Open --args").exits(0).stdout, "./db\n");
 }
 
 #[test]

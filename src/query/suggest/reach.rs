@@ -43,6 +43,9 @@ impl Suite<'_> {
             steps.push(implied(owner, "it holds the affected code"));
         }
         if let Some(conventions) = self.conventions(node.file)?.filter(|_| !is_case) {
+            if conventions.names_code_in_strings {
+                steps.extend(self.string_steps(&node, steps.is_empty())?);
+            }
             steps.extend(self.runner_steps(id, &node, conventions)?);
         }
         Ok(steps)
@@ -86,6 +89,16 @@ impl Suite<'_> {
             }
         }
         Ok(steps)
+    }
+
+    /// A top-level variable that nothing uses, such as a table of routes, is there for whatever loads its module.
+    fn string_steps(&self, node: &Node, is_unused: bool) -> Result<Vec<Step>> {
+        let graph = &self.network.graph;
+        let module = graph.name(graph.file(node.file)?.importable_name)?;
+        let stands_for_module = node.kind == ChunkKind::Module || (node.kind == ChunkKind::Variable && is_unused);
+        let by_module = if stands_for_module { self.chunks_quoting(module)? } else { &[] };
+        let by_symbol = self.chunks_quoting(&format!("{module}.{}", graph.name(node.symbol)?))?;
+        Ok(by_module.iter().chain(by_symbol).map(|&chunk| implied(chunk, "a string there names it")).collect())
     }
 
     /// What the runner does with no call or import in the source.

@@ -51,6 +51,8 @@ pub(super) struct Conventions {
     /// Files that are loaded with any module in their folder and below it.
     pub package_files: &'static [&'static str],
     pub fixtures: Option<Fixtures>,
+    /// Whether settings and patches name code by its dotted path, in a string.
+    pub names_code_in_strings: bool,
     /// The first whose signs are found, else the last.
     pub runners: &'static [Signs],
 }
@@ -82,6 +84,7 @@ const NONE: Conventions = Conventions {
     folder_files: &[],
     package_files: &[],
     fixtures: None,
+    names_code_in_strings: false,
     runners: &[],
 };
 
@@ -102,6 +105,7 @@ const CONVENTIONS: &[Conventions] = &[
         file_hooks: &["setUpModule", "tearDownModule", "load_tests", "setup*", "teardown*", "pytest_*", "pytestmark"],
         folder_files: &["conftest.py"],
         package_files: &["__init__.py"],
+        names_code_in_strings: true,
         fixtures: Some(Fixtures { marks: &["fixture", "yield_fixture"], name_argument: "name", always_argument: "autouse" }),
         runners: &[
             signs(Runner::Pytest, &["pytest"], &[

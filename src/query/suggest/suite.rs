@@ -1,6 +1,6 @@
 //! Which files are tests, which chunks are their cases, and which runner runs them.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
@@ -16,11 +16,14 @@ pub(super) struct Suite<'a> {
     /// The files that a runner would run.
     pub files: BTreeSet<FileId>,
     manifests: RefCell<FxHashMap<String, Option<String>>>,
+    /// For each dotted name that is a whole string in a test file, the chunks that have it.
+    quoted_names: OnceCell<FxHashMap<String, Vec<NodeId>>>,
 }
 
 impl<'a> Suite<'a> {
     pub(super) fn find(network: &'a Network<'a>) -> Result<Self> {
-        let mut suite = Self { network, files: BTreeSet::new(), manifests: RefCell::default() };
+        let mut suite =
+            Self { network, files: BTreeSet::new(), manifests: RefCell::default(), quoted_names: OnceCell::new() };
         for file in network.graph.file_ids() {
             if suite.is_runnable(file)? {
                 suite.files.insert(file);
@@ -98,6 +101,30 @@ impl<'a> Suite<'a> {
             path.and_then(|path| path.rsplit(['.', ':']).next()).is_some_and(|name| matches(marks, name))
         };
         Ok(marked.find(has_mark).map(str::to_owned))
+    }
+
+    pub(super) fn chunks_quoting(&self, dotted_name: &str) -> Result<&[NodeId]> {
+        if self.quoted_names.get().is_none() {
+            let names = self.find_quoted_names()?;
+            self.quoted_names.get_or_init(|| names);
+        }
+        Ok(self.quoted_names.get().and_then(|names| names.get(dotted_name)).map_or(&[], Vec::as_slice))
+    }
+
+    fn find_quoted_names(&self) -> Result<FxHashMap<String, Vec<NodeId>>> {
+        let (graph, mut found) = (&self.network.graph, FxHashMap::<String, Vec<NodeId>>::default());
+        for file in graph.file_ids() {
+            let is_searched =
+                graph.file(file)?.is_test && self.conventions(file)?.is_some_and(|it| it.names_code_in_strings);
+            let Some(source) = is_searched.then(|| self.network.sources.get(graph, file)).transpose()?.flatten() else {
+                continue;
+            };
+            let (lines, names): (Vec<u32>, Vec<&str>) = source.quoted_dotted_names().unzip();
+            for (name, chunk) in names.into_iter().zip(self.network.innermost_at(file, &lines)?) {
+                found.entry(name.to_owned()).or_default().extend(chunk);
+            }
+        }
+        Ok(found)
     }
 
     /// What a file imports speaks before the manifests around it, but a runner that those name also

@@ -1,0 +1,58 @@
+//! `calibrate`.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, assert_fits, files_under, set_of};
+
+const RUN: &str = "calibrate --repos repos.json --runId smoke --now 2026-02-01";
+
+fn read(project: &Project, file: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(project.outside("out/2026-02-01/graph-caps").join(file)).unwrap()).unwrap()
+}
+
+#[test]
+fn the_harness_writes_the_same_bytes_for_the_same_seed() {
+    let bundle = |seed| {
+        let project = Project::from_fixture("calibration");
+        project.run(&format!("{RUN} --outDir ../out --samples 5 --seed {seed}")).exits(0);
+        assert_eq!(files_under(&project.root()).len(), 4, "it wrote into the repos");
+        files_under(&project.outside("out/2026-02-01/graph-caps"))
+    };
+    let first = bundle(1);
+    assert_eq!(
+        Vec::from_iter(first.keys()),
+        ["graph-caps-defaults.json", "repos/hub.json", "repos/ring.json", "summary.json"]
+    );
+    assert!(first == bundle(1));
+    assert!(first["repos/hub.json"] != bundle(2)["repos/hub.json"]);
+}
+
+#[test]
+fn it_measures_the_graphs_and_recommends_caps() {
+    let project = Project::from_fixture("calibration");
+    let summary = project.report("calibration_summary", &format!("{RUN} --out-dir ../out --write-defaults"));
+    let (ring, hub) = (read(&project, "repos/ring.json"), read(&project, "repos/hub.json"));
+    assert_fits("calibration_repo", &ring);
+    assert_eq!(ring["graphStats"]["callGraph"]["scc"], json!({"count": 1, "nodes": 2, "largest": 2}));
+    assert_eq!(set_of(&ring["expansions"], "/chosenAs"), ["entrypoint", "random", "top-degree"]);
+    assert_eq!(hub["graphStats"]["callGraph"]["inDegree"]["max"], 30);
+    assert!(summary["tiers"]["problematic"]["expansionStats"]["maxDepth1"]["truncationRate"].as_f64() > Some(0.0));
+    assert_eq!(summary["recommendedDefaults"]["python"]["small"], summary["preset"]);
+    let few = project.json(&format!("{RUN} --out-dir ../other --only hub --preset huge"));
+    assert_eq!((&few["preset"]["maxNodes"], few["tiers"].as_object().unwrap().len()), (&json!(100), 1));
+    let defaults = read(&project, "graph-caps-defaults.json");
+    assert_fits("graph_caps_defaults", &defaults);
+    let fitted = &defaults["languages"]["javascript"]["problematic"];
+    assert_eq!((&fitted["caps"]["maxFanoutPerNode"], &fitted["truncationRate"]), (&json!(50), &json!(0.0)));
+    assert!(project.path("docs/perf/graph-caps-defaults.json").exists());
+}
+
+#[test]
+fn a_missing_repo_or_a_bad_list_is_refused_before_any_work() {
+    let project = Project::from_fixture("calibration");
+    project.run(&format!("{RUN} --corpora elsewhere")).exits(2).says("the repo ring is not at");
+    project.run(&format!("{RUN} --only wheel")).exits(2).says("no repo has the id `wheel`");
+    project.edit("repos.json", "\"ring\"", "\"../ring\"");
+    project.run(RUN).exits(2).says("cannot name a file");
+    assert!(!project.path("benchmarks").exists());
+}
