@@ -98,8 +98,10 @@ pub(crate) struct MemberRules {
     pub default_export: Option<&'static str>,
     /// Whether an import is only a mention, as a link in prose is.
     pub imports_are_usages: bool,
-    /// Whether arithmetic gives the type of its operands, and tuples are only ever results.
+    /// Whether declared types always hold. Arithmetic then gives the type of its operands.
     pub is_statically_typed: bool,
+    /// The prelude's classes whose instances cannot hold text.
+    pub number_types: &'static [&'static str],
     /// Whether a method of this name implements only the interfaces of its own package.
     pub is_private_to_package: fn(&str) -> bool,
     pub nominal: Option<&'static NominalTyping>,
@@ -125,6 +127,7 @@ impl MemberRules {
         default_export: None,
         imports_are_usages: false,
         is_statically_typed: false,
+        number_types: &[],
         is_private_to_package: |_| false,
         nominal: None,
         builtins: BuiltinTypes { string: "", list: "", map: "", set: "", promise: "", iterable: "", object: "" },

@@ -72,6 +72,18 @@ pub(crate) enum Meaning {
     /// The instruction reads or writes this shared variable, through any imports. Loads, stores,
     /// imports, globals and the fields of a module have one.
     Variable(VariableRef),
+    Typed(Typed),
+}
+
+/// What declared types say about a read or a write.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Typed {
+    /// It reads a number or a boolean.
+    Number,
+    /// Its field is an embedded struct, whose own fields count as the outer object's.
+    Embedded,
+    /// It writes this field, which it names by position.
+    Field(InFile<Name>),
 }
 
 #[derive(Debug, Default)]

@@ -68,6 +68,7 @@ static MEMBER_RULES: MemberRules = MemberRules {
     // `T.Method` is a function that takes the receiver first.
     classes_share_members: true,
     is_statically_typed: true,
+    number_types: &prelude::NUMBERS,
     is_private_to_package: |name| !is_exported(name),
     builtins: BuiltinTypes {
         string: "string",

@@ -31,7 +31,10 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The class, then its ancestors in the repo and the prelude.
-    pub(super) fn self_and_ancestors(&mut self, class: ClassRef) -> impl Iterator<Item = ClassRef> + Clone + use<'a> {
+    pub(in crate::link) fn self_and_ancestors(
+        &mut self,
+        class: ClassRef,
+    ) -> impl Iterator<Item = ClassRef> + Clone + use<'a> {
         std::iter::once(class).chain(classes_in(self.lineage(class)))
     }
 

@@ -229,6 +229,11 @@ impl<'a> CallRecorder<'a> {
                 );
             }
         }
+        if overrides.len() > 1
+            && let Some(only) = super::implicit::only_implementation(evaluator, object, name)
+        {
+            overrides = vec![only];
+        }
         self.demote_narrower_targets(evaluator, &receivers, name, evidence);
         self.unite_flowed_targets(evaluator, &receivers, name, evidence);
         overrides.sort_unstable();

@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::dispatch::Dispatch;
 use crate::ir::*;
-use crate::link::symbol::Symbol;
+use crate::link::evaluate::Evaluator;
+use crate::link::symbol::{Key, Symbol};
+use crate::link::value::{Held, Value};
 use crate::link::world::World;
 
 #[derive(Default)]
@@ -149,4 +151,25 @@ fn class_name(world: &World<'_>, file: FileId, path: &TypePath) -> Option<Symbol
         _ => true,
     });
     is_plain.then(|| world.key(file.with(name)).symbol)
+}
+
+/// Where a variable of an interface's type was plainly given one struct, only its method can run.
+pub(super) fn only_implementation(
+    evaluator: &mut Evaluator<'_>,
+    mut receiver: ValueId,
+    name: Key<'_>,
+) -> Option<FunctionRef> {
+    let world = evaluator.world;
+    loop {
+        if let [Held { value: Value::Instance { class, .. }, has_flowed: false }] = *evaluator.values[receiver]
+            && world[class].role == ClassRole::Closed
+        {
+            return evaluator.method(class, name).filter(|&method| !world[method].blocks.is_empty());
+        }
+        receiver = match evaluator.body.op(receiver) {
+            Op::Copy { value, .. } | Op::Store { value, .. } | Op::Cast { value, .. } => value,
+            Op::Load { known: Some(value), .. } => value,
+            _ => return None,
+        };
+    }
 }

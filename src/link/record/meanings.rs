@@ -17,6 +17,7 @@ pub(super) fn of_function(evaluator: &mut Evaluator<'_>) -> Vec<(ValueId, Meanin
         evaluator.move_to(at);
         let start = meanings.len();
         meanings.extend(variables_behind(evaluator, at).into_iter().map(|variable| (at, Meaning::Variable(variable))));
+        meanings.extend(super::typed::of_instruction(evaluator, at).map(|typed| (at, Meaning::Typed(typed))));
         for held in evaluator.concrete(at) {
             let meaning = meaning_of(evaluator, held.value).map(|meaning| (at, meaning));
             meanings.extend(meaning.filter(|meaning| !meanings[start..].contains(meaning)));

@@ -6,6 +6,7 @@ mod implicit;
 mod meanings;
 mod overriding;
 mod references;
+mod typed;
 mod variants;
 
 use rayon::prelude::*;

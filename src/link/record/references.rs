@@ -93,7 +93,7 @@ impl<'a> References<'a> {
             Meaning::Variable(variable) => Some(variable.file.with(self.world[variable].definition?)),
             Meaning::Function(function) => Some(function.file.with(self.world[function].definition)),
             Meaning::Class(class) => Some(class.file.with(self.world[class].definition?)),
-            Meaning::External(_) | Meaning::Instance(_) => None,
+            Meaning::External(_) | Meaning::Instance(_) | Meaning::Typed(_) => None,
         }
     }
 

@@ -134,7 +134,7 @@ pub(super) fn uncopied(function: &Function, value: ValueId) -> ValueId {
         Op::Copy { value, .. }
         | Op::Cast { value, .. }
         | Op::Store { value, .. }
-        | Op::Unary { operator: Unary::Await, value }
+        | Op::Unary { operator: Unary::Await | Unary::Result(0), value }
         | Op::Load { known: Some(value), .. } => Some(value),
         _ => None,
     };

@@ -31,6 +31,8 @@ pub(in crate::risk) enum Kind {
     List,
     Map,
     Generator,
+    /// A place that pointers share, which holds no object: what is in it is its own data.
+    Scalar,
 }
 
 impl From<Shape> for Kind {

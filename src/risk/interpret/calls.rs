@@ -52,7 +52,7 @@ impl<'a> Interpreter<'a, '_> {
         let arguments = self.body.arguments(call);
         let actuals = Actuals {
             callee: self.operand(call.callee),
-            receiver: call.receiver.map(|receiver| self.operand(receiver)).unwrap_or_default(),
+            receiver: self.receiver_of(call).map(|receiver| self.operand(receiver)).unwrap_or_default(),
             arguments: arguments.into(),
             values: arguments.iter().map(|argument| self.operand(argument.value)).collect(),
             written: Some(call),

@@ -62,7 +62,10 @@ impl<'a> Interpreter<'a, '_> {
             }
             None => Some(atom),
         };
-        value.atoms().iter().filter(|atom| self.is_followed(atom)).filter_map(own).collect()
+        let mut data: Value<'a> = value.atoms().iter().filter(|atom| self.is_followed(atom)).filter_map(own).collect();
+        let is_scalar = |atom: &&Atom| atom.node().is_some_and(|node| self.nodes[node].kind == Kind::Scalar);
+        value.atoms().iter().filter(is_scalar).for_each(|&place| data.add(&self.data_in(&place.into())));
+        data
     }
 
     pub(super) fn holds_taint(&self, value: &Value<'a>) -> bool {

@@ -92,8 +92,9 @@ impl<'a> Interpreter<'a, '_> {
                     }
                 }
             }
+            let known = value.known.truth().or(id.is_some_and(|id| self.returns_something(block, id)).then_some(true));
             for (side, truth) in shown.iter_mut().zip([Some(true), Some(false), None]) {
-                if truth.is_none() || value.known.truth().is_none_or(|known| Some(known) == truth) {
+                if truth.is_none() || known.is_none_or(|known| Some(known) == truth) {
                     let state = id.zip(truth).map_or(state.clone(), |(id, truth)| self.state_where(id, truth));
                     self.keep_common(side, &state);
                 }

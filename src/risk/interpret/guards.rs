@@ -186,6 +186,13 @@ impl<'a> Interpreter<'a, '_> {
         }
     }
 
+    pub(super) fn forget_checks_of(&mut self, value: ValueId) {
+        self.forget_checks_on(self.expression(value, 0));
+        if let Some((key, _)) = self.fact(Subject::Value(uncopied(self.body, value))) {
+            *self.state.facts.slot(key) = None;
+        }
+    }
+
     pub(super) fn forget_checks_on(&mut self, expression: u64) {
         if let Some((key, _)) = self.fact(Subject::Expression(expression)) {
             *self.state.facts.slot(key) = None;

@@ -3,7 +3,7 @@
 use super::memory::Write;
 use super::{Interpreter, START};
 use crate::ir::*;
-use crate::link::SiteKind;
+use crate::link::{SiteKind, Typed};
 use crate::risk::domain::*;
 use crate::risk::marks::Marks;
 use crate::risk::rules::{Accepts, Role, Sink};
@@ -25,9 +25,24 @@ impl<'a> Interpreter<'a, '_> {
         ) {
             return value;
         }
+        if matches!(op, Op::ReadField { .. } | Op::ReadElement { .. })
+            && value.is_live()
+            && self.typed() == Some(Typed::Number)
+        {
+            value = self.converted(&value);
+        }
         let mut source = None;
         for (index, found, role) in self.rules_at(self.at) {
             match role {
+                Role::Source(rule, _) if !rule.fills.is_empty() => {
+                    let data = Atom {
+                        origin: Origin::Source(index),
+                        mode: Mode::Deep,
+                        marks: Marks::NONE,
+                        trace: Some(START),
+                    };
+                    self.fill(&rule.fills, &data.into());
+                }
                 Role::Sanitizer(sanitizer) => value = self.sanitized(&value, sanitizer.clears),
                 Role::Source(..) if source.is_none_or(|(_, best)| found.confidence > best) => {
                     source = Some((index, found.confidence))
@@ -94,8 +109,14 @@ impl<'a> Interpreter<'a, '_> {
             Op::Unary { operator, value } => self.unary(operator, value),
             Op::Binary { operator, left, right } => self.binary(operator, left, right),
             Op::Concat(parts) => self.concatenate(self.body.operands(parts), true),
+            Op::ReadField { object, .. } if self.typed() == Some(Typed::Embedded) => self.operand(object),
             Op::ReadField { object, name } => self.read_field(object, name),
             Op::ReadElement { object, key } => self.read_element(object, key),
+            Op::WriteField { object, value, .. } | Op::WriteElement { object, value, .. }
+                if self.typed_write(object, value) =>
+            {
+                Value::default()
+            }
             Op::Allocate(shape) => self.allocate(0, shape.into()),
             Op::Closure(function) => self.closure(function),
             Op::Class { class, .. } => self.root_value(Base::Shared(Cell::Class(file.with(class)))),

@@ -20,6 +20,7 @@ mod lists;
 mod memory;
 mod models;
 mod operators;
+mod places;
 mod variables;
 
 use std::collections::BTreeMap;

@@ -207,7 +207,7 @@ impl<'a> Interpreter<'a, '_> {
             None => values.iter().for_each(|value| data.add(&self.data_in(value))),
         }
         match model.marks {
-            None => data,
+            None | Some(Mark::Error) => data,
             Some(Mark::Number) => self.converted(&data),
             Some(Mark::Text) => self.marked(data, Marks::TEXT),
             Some(Mark::Normalized) => self.marked(data, Marks::NORMALIZED),

@@ -33,13 +33,8 @@ impl<'a> Interpreter<'a, '_> {
                 }
                 items
             }
-            (Unary::Result(index), _) => self.read(&value, Key::index(index.into())),
-            (Unary::Fresh, _) => {
-                let mut place = self.allocate(0, Kind::Unknown);
-                self.merge(&place, &value);
-                place.add(&self.own_data(&value));
-                place
-            }
+            (Unary::Result(index), _) => self.nth_result(operand, value, index),
+            (Unary::Fresh, _) => self.fresh_place(operand, &value),
             (Unary::Key, _) => self.read(&value, Key::KEYS),
             (Unary::Slice, _) if value.nodes().any(|node| self.object(node).is_some()) => {
                 let (mut part, items) = (self.allocate(0, Kind::Unknown), self.read(&value, Key::ANY));
@@ -78,13 +73,7 @@ impl<'a> Interpreter<'a, '_> {
                 a
             }
             Binary::Decorated => a,
-            Binary::Overwrite => {
-                self.clear(&a);
-                self.merge(&a, &b);
-                let mut place: Value<'a> = a.atoms().iter().copied().filter(|atom| atom.node().is_some()).collect();
-                place.add(&self.own_data(&b));
-                place
-            }
+            Binary::Overwrite => self.overwrite(left, &a, &b),
             Binary::Add if !a.known.is_text() && !b.known.is_text() && (self.is_list(&a) || self.is_list(&b)) => {
                 let list = self.allocate(0, Kind::List);
                 [a, b].iter().for_each(|items| self.push_all(&list, items));

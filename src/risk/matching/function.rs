@@ -132,9 +132,11 @@ impl<'a> FileMatcher<'a> {
             Op::Phi(inputs) => {
                 body.operands(inputs).iter().filter(|&&it| it < at).for_each(|&it| _ = states.add_all(&self.states[it]))
             }
-            Op::Binary { operator: Binary::Either | Binary::Decorated, left: value, .. }
+            Op::Binary { operator: Binary::Either | Binary::Decorated | Binary::Overwrite, left: value, .. }
             | Op::Cast { value, .. }
-            | Op::Unary { operator: Unary::Await | Unary::Slice, value } => _ = states.add_all(&self.states[value]),
+            | Op::Unary { operator: Unary::Await | Unary::Slice | Unary::Fresh | Unary::Result(0), value } => {
+                _ = states.add_all(&self.states[value])
+            }
             Op::Copy { variable, value } | Op::Store { variable, value } => {
                 states.add_all(&self.states[value]);
                 if !matches!(body.op(value), Op::Allocate(_) | Op::Constant(_)) {
@@ -221,7 +223,7 @@ impl<'a> FileMatcher<'a> {
             Meaning::Instance(InFile { file, .. })
             | Meaning::Class(InFile { file, .. })
             | Meaning::Function(InFile { file, .. }) => self.source.is_test || !code.program.files[file].is_test,
-            Meaning::External(_) | Meaning::Variable(_) => false,
+            Meaning::External(_) | Meaning::Variable(_) | Meaning::Typed(_) => false,
         };
         if code.rules[rule].confidence >= 1.0
             || !(meanings.iter().any(is_repo_type) || automaton.is_known_object(states))

@@ -172,6 +172,7 @@ impl<'a> Matcher<'a> {
             Meaning::Function(function) => of(function.file, Some(program[function].definition)),
             Meaning::Class(class) => of(class.file, program[class].definition),
             Meaning::Variable(variable) => of(variable.file, program[variable].definition),
+            Meaning::Typed(_) => None,
             Meaning::Instance(class) => {
                 let links = &self.code.links[class];
                 let classes =

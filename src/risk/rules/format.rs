@@ -171,6 +171,8 @@ rule! {
         /// The names of fields or imported values.
         read: Many<Pattern>,
         parameter: Option<FunctionSelector>,
+        /// The parts of the call that the data is put in, where it is not the result.
+        fills: Many<Place>,
         /// The threat model that turns it on. Without one it is always on.
         threat_model: Option<ThreatModel>,
         /// Categories that this data cannot cause.
@@ -303,6 +305,8 @@ pub(crate) enum Mark {
     Normalized,
     /// Any structure that the text described, so no longer text.
     Parsed,
+    /// An error value, which is never null.
+    Error,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

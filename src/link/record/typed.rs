@@ -1,0 +1,53 @@
+//! What declared types say about reads and writes that the instructions themselves cannot.
+
+use crate::ir::*;
+use crate::link::Typed;
+use crate::link::evaluate::Evaluator;
+use crate::link::symbol::Key;
+use crate::link::value::{Held, Value};
+
+pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Option<Typed> {
+    if !evaluator.dialect.rules.is_statically_typed {
+        return None;
+    }
+    match evaluator.body.op(at) {
+        Op::ReadField { object, name } | Op::WriteField { object, name, .. }
+            if is_embedded(evaluator, object, evaluator.function.file.with(name)) =>
+        {
+            Some(Typed::Embedded)
+        }
+        Op::WriteElement { object, key, .. } => {
+            let field = evaluator.concrete(object).iter().find_map(|&owner| evaluator.field_at(owner, key))?;
+            Some(if is_embedded(evaluator, object, field) { Typed::Embedded } else { Typed::Field(field) })
+        }
+        Op::ReadField { .. } | Op::ReadElement { .. } => {
+            let values = evaluator.concrete(at);
+            values.first().is_some_and(|&held| is_number(evaluator, held)).then_some(Typed::Number)
+        }
+        _ => None,
+    }
+}
+
+/// Only a struct of the repo's counts, since only its fields are known.
+fn is_embedded(evaluator: &mut Evaluator<'_>, object: ValueId, field: InFile<Name>) -> bool {
+    let (world, name) = (evaluator.world, evaluator.world.key(field));
+    let is_that_struct = |class: ClassRef, name: Key<'_>| {
+        let declared = &world[class];
+        declared.role == ClassRole::Closed
+            && declared.members.first().is_some_and(|member| matches!(member.kind, MemberKind::Field(_)))
+            && declared.definition.is_some_and(|it| world.name_of(class.file.with(it)).symbol == name.symbol)
+    };
+    evaluator.concrete(object).iter().any(|owner| match owner.value {
+        Value::Instance { class, .. } => evaluator.self_and_ancestors(class).skip(1).any(|it| is_that_struct(it, name)),
+        _ => false,
+    })
+}
+
+fn is_number(evaluator: &mut Evaluator<'_>, held: Held) -> bool {
+    let (world, numbers) = (evaluator.world, evaluator.dialect.rules.number_types);
+    let Value::Instance { class, .. } = held.value else { return false };
+    let mut builtins = evaluator.self_and_ancestors(class).filter(|class| world.is_prelude(class.file));
+    builtins.any(|class| {
+        world[class].definition.is_some_and(|it| numbers.contains(&world.name_of(class.file.with(it)).text))
+    })
+}
