@@ -1,5 +1,7 @@
 //! Finds the literal that a value was written as, through variables, imports and fields.
 
+use smallvec::SmallVec;
+
 use super::{Code, Stores, uncopied};
 use crate::ir::*;
 use crate::link::Meaning;
@@ -112,15 +114,23 @@ impl<'a> Code<'a> {
         })
     }
 
-    /// What a list literal holds at an index, or at any.
-    pub(in crate::risk) fn items(&self, list: Spot, index: Option<i64>) -> impl Iterator<Item = Spot> {
+    /// What a list literal holds at an index, or at any. What its methods are handed may be anywhere past its end.
+    pub(in crate::risk) fn items(&self, list: Spot, index: Option<i64>) -> SmallVec<[Spot; 2]> {
         let list = self.origin(list);
+        let function = &self.program[list.function];
         let is_at = move |key| matches!(self.op(list.with(key)), Op::Constant(Constant::Integer(at)) if Some(at.into()) == index);
-        self.writes_to(list).filter_map(move |op| match op {
+        let written = self.writes_to(list).filter_map(move |op| match op {
             Op::WriteElement { key, value, .. } if index.is_none() || is_at(key) => Some(list.with(value)),
             Op::Append { value, .. } if index.is_none() => Some(list.with(value)),
             _ => None,
-        })
+        });
+        let mut items: SmallVec<[Spot; 2]> = written.collect();
+        if index.is_none() || items.is_empty() {
+            let calls = self.writes_to(list).filter_map(|op| if let Op::Call(call) = op { Some(call) } else { None });
+            items
+                .extend(calls.flat_map(|call| function.arguments(&function.calls[call])).map(|it| list.with(it.value)));
+        }
+        items
     }
 
     fn writes_to(&self, literal: Spot) -> impl DoubleEndedIterator<Item = Op> + use<'a> {
@@ -132,6 +142,7 @@ impl<'a> Code<'a> {
             | Op::WriteElement { object, .. }
             | Op::Append { object, .. }
             | Op::Merge { object, .. } => uncopied(function, object) == literal.value,
+            Op::Call(call) => function.calls[call].receiver.is_some_and(|it| uncopied(function, it) == literal.value),
             _ => false,
         })
     }

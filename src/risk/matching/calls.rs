@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::function::FileMatcher;
+use super::function::{Decorator, FileMatcher};
 use super::names::{States, Use, Word};
-use super::{Hint, Matched};
+use super::{Hint, Matched, Registration};
 use crate::ir::*;
 use crate::link::{CallLink, Meaning, Passed, SiteKind, Slot};
 use crate::risk::code::{Operands, uncopied};
@@ -27,7 +27,8 @@ impl<'a> FileMatcher<'a> {
             None => states.add_all(&self.matcher.automaton.step(&callee, Word::Call)),
         };
         if let Some(&subject) = self.decorations.get(&(self.function.id, at)) {
-            self.decorators.entry(subject).or_default().add_all(&callee);
+            let decorator = Decorator { names: callee.clone(), written: self.spot(uncopied(body, call.callee)) };
+            self.decorators.entry(subject).or_default().push(decorator);
         }
         let runs_repo_code = written.is_some_and(|link| code.followed(link).next().is_some());
         self.match_call(at, call, &callee, runs_repo_code);
@@ -145,7 +146,7 @@ impl<'a> FileMatcher<'a> {
     fn hand_over(&mut self, at: ValueId, links: &'a [CallLink], callee: &States) {
         let code = self.matcher.code;
         for hit in self.hits(callee, Use::PassedTo) {
-            if !self.conditions_hold(hit.rule, at) {
+            if !self.conditions_hold(hit.rule, self.spot(at)) {
                 continue;
             }
             let callbacks = links.iter().filter(|link| matches!(link.kind, SiteKind::Callback { .. }));
@@ -156,7 +157,8 @@ impl<'a> FileMatcher<'a> {
                     _ => None,
                 }));
             }
-            handed.into_iter().for_each(|it| self.send(it, Hint::HandedOver(it.id, hit.rule, hit.confidence)));
+            let registration = Registration { rule: hit.rule, confidence: hit.confidence, call: self.spot(at) };
+            handed.into_iter().for_each(|it| self.send(it, Hint::HandedOver(it.id, registration)));
         }
     }
 

@@ -12,48 +12,94 @@ use crate::risk::rules::{Expected, Place, Root, RuleId, Selector, glob_matches};
 type Spots = SmallVec<[Spot; 2]>;
 
 impl FileMatcher<'_> {
-    pub(super) fn conditions_hold(&self, id: RuleId, at: ValueId) -> bool {
+    pub(super) fn conditions_hold(&self, id: RuleId, call: Spot) -> bool {
         let rule = &self.matcher.code.rules[id];
         let conditions = rule.when.iter().map(|it| (it, true)).chain(rule.unless.iter().map(|it| (it, false)));
-        conditions.enumerate().all(|(number, ((place, expected), is_wanted))| {
-            let spots = self.spots(place, at);
-            let holds = match expected {
-                Expected::Truth(truth) => *truth == spots.iter().any(|&spot| !self.is_false(spot)),
-                Expected::Text(globs) => spots.iter().filter_map(|&spot| self.text(spot)).any(|text| {
-                    let text = text.to_lowercase();
-                    globs.iter().any(|glob| glob_matches(&glob.to_lowercase(), &text))
-                }),
-                Expected::Named { .. } => spots.iter().any(|&spot| {
-                    self.matcher.automaton.hit(&self.names_of(spot), id, Use::Condition(number)).is_some()
-                }),
-                Expected::Regex { pattern } => {
-                    spots.iter().filter_map(|&spot| self.regex(spot)).any(|it| it.is(*pattern))
-                }
-            };
+        self.all_hold(conditions, (id, 0), call)
+    }
+
+    /// `number` is that of the first condition among its rule's.
+    fn all_hold<'r>(
+        &self,
+        mut conditions: impl Iterator<Item = ((&'r Place, &'r Expected), bool)>,
+        (rule, mut number): (RuleId, usize),
+        call: Spot,
+    ) -> bool {
+        conditions.all(|((place, expected), is_wanted)| {
+            let holds = self.holds(expected, (rule, number), &self.spots(place, call));
+            number += expected.flattened().len();
             holds == is_wanted
         })
     }
 
+    fn holds(&self, expected: &Expected, (rule, number): (RuleId, usize), spots: &[Spot]) -> bool {
+        let mut spots = spots.iter().copied();
+        match expected {
+            Expected::Truth(truth) => *truth == spots.any(|spot| !self.is_false(spot)),
+            Expected::Text(globs) => spots.filter_map(|spot| self.text(spot)).any(|text| {
+                let text = text.to_lowercase();
+                globs.iter().any(|glob| glob_matches(&glob.to_lowercase(), &text))
+            }),
+            Expected::Named { .. } => spots
+                .any(|spot| self.matcher.automaton.hit(&self.names_of(spot), rule, Use::Condition(number)).is_some()),
+            Expected::Regex { pattern } => spots.filter_map(|spot| self.regex(spot)).any(|it| it.is(*pattern)),
+            Expected::Configured { with, method } => spots
+                .flat_map(|spot| self.configuring_calls(spot, method.as_deref()))
+                .any(|call| self.all_hold(with.iter().map(|it| (it, true)), (rule, number + 1), call)),
+        }
+    }
+
+    /// The call that makes an object, or the calls of one of its methods where it is made or used.
+    fn configuring_calls(&self, object: Spot, method: Option<&str>) -> Spots {
+        let code = self.matcher.code;
+        let origin = code.origin(object);
+        let Some(method) = method else {
+            return matches!(code.op(origin), Op::Call(_)).then_some(origin).into_iter().collect();
+        };
+        let mut calls = Spots::new();
+        for function in
+            [origin.function].into_iter().chain((object.function != origin.function).then_some(object.function))
+        {
+            let (body, names) = (&code.program[function], code.names(function.file));
+            for (value, instruction) in body.instructions.iter() {
+                if let Op::Call(call) = instruction.op
+                    && let Op::ReadField { object, name } = body.op(body.calls[call].callee)
+                    && names[name] == *method
+                    && code.origin(Spot { function, value: object }) == origin
+                {
+                    calls.push(Spot { function, value });
+                }
+            }
+        }
+        calls
+    }
+
+    /// The constant first argument of a call that registers a handler.
+    pub(super) fn route(&self, call: Spot) -> Option<&str> {
+        self.text(*self.spots(&Root::position(0).into(), call).first()?)
+    }
+
     /// The values at a place of a call. A part that the text does not show counts as absent.
-    fn spots(&self, place: &Place, at: ValueId) -> Spots {
-        let (code, operands) = (self.matcher.code, Operands::of(self.body(), at));
+    fn spots(&self, place: &Place, call: Spot) -> Spots {
+        let code = self.matcher.code;
+        let operands = Operands::of(&code.program[call.function], call.value);
         let mut spots: Spots =
-            operands.receiver.filter(|_| place.root == Root::Receiver).map(|it| self.spot(it)).into_iter().collect();
-        for index in place.root.select(&operands.arguments, &self.source.facts.names) {
+            operands.receiver.filter(|_| place.root == Root::Receiver).map(|it| call.with(it)).into_iter().collect();
+        for index in place.root.select(&operands.arguments, code.names(call.function.file)) {
             let Argument { kind, value, .. } = operands.arguments[index];
             spots.extend(match (&place.root, kind) {
                 (Root::Argument { keyword: Some(name), .. }, ArgumentKind::KeywordSpread) => {
-                    code.field(self.spot(value), name)
+                    code.field(call.with(value), name)
                 }
-                _ => Some(self.spot(value)),
+                _ => Some(call.with(value)),
             });
         }
         for selector in &place.selectors {
             let inner = |&spot: &Spot| -> Spots {
                 match selector {
                     Selector::Field(name) => code.field(spot, name).into_iter().collect(),
-                    Selector::Index(index) => code.items(spot, Some(*index)).collect(),
-                    Selector::Element => code.items(spot, None).collect(),
+                    Selector::Index(index) => code.items(spot, Some(*index)),
+                    Selector::Element => code.items(spot, None),
                     Selector::KeyedBy(_) | Selector::Keys | Selector::Error => Spots::new(),
                 }
             };

@@ -19,8 +19,7 @@ pub(super) struct FileMatcher<'a> {
     pub hints: Hints,
     pub selectors: Vec<(RuleId, &'a FunctionSelector)>,
     pub exported: OnceCell<FxHashSet<DefinitionId>>,
-    /// The names of decorators.
-    pub decorators: FxHashMap<Subject, States>,
+    pub decorators: FxHashMap<Subject, Vec<Decorator>>,
     pub states: Table<ValueId, States>,
     /// The type rules that go by a variable's name.
     variable_rules: FxHashMap<&'a str, SmallVec<[RuleId; 1]>>,
@@ -33,6 +32,12 @@ pub(super) struct FileMatcher<'a> {
 pub(super) enum Subject {
     Definition(DefinitionId),
     Parameter(FunctionId, u32),
+}
+
+pub(super) struct Decorator {
+    pub names: States,
+    /// What follows the `@`.
+    pub written: Spot,
 }
 
 pub(super) type Meanings<'a> = &'a [(ValueId, Meaning)];
@@ -255,7 +260,7 @@ impl<'a> FileMatcher<'a> {
     }
 
     pub(super) fn record_checked(&mut self, at: ValueId, hit: Hit, span: Span) {
-        let part = if self.conditions_hold(hit.rule, at) { Matched::Instruction } else { Matched::Unmet };
+        let part = if self.conditions_hold(hit.rule, self.spot(at)) { Matched::Instruction } else { Matched::Unmet };
         self.record(at, hit, span, part);
     }
 

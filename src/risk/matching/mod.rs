@@ -17,7 +17,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::code::Code;
+use super::code::{Code, Spot};
 use super::limits::MAX_MATCHING_ROUNDS;
 use super::rules::{FunctionSelector, RuleId};
 use crate::ir::*;
@@ -65,13 +65,21 @@ struct Hints {
     parameters: FxHashMap<(FunctionId, u32), States>,
     variables: FxHashMap<VariableId, States>,
     /// The rules whose `passedTo` holds of a function.
-    handed_over: FxHashMap<FunctionId, Vec<(RuleId, f32)>>,
+    handed_over: FxHashMap<FunctionId, Vec<Registration>>,
 }
 
 enum Hint {
     Parameter(FunctionId, u32, States),
     Variable(VariableId, States),
-    HandedOver(FunctionId, RuleId, f32),
+    HandedOver(FunctionId, Registration),
+}
+
+/// A call that is handed a function, or a decorator of it, as a rule describes.
+#[derive(Clone, Copy, PartialEq)]
+struct Registration {
+    rule: RuleId,
+    confidence: f32,
+    call: Spot,
 }
 
 /// What matching any file needs.
@@ -141,10 +149,10 @@ impl Hints {
                 self.parameters.entry((function, index)).or_default().add_all(&states)
             }
             Hint::Variable(variable, states) => self.variables.entry(variable).or_default().add_all(&states),
-            Hint::HandedOver(function, rule, confidence) => {
+            Hint::HandedOver(function, registration) => {
                 let known = self.handed_over.entry(function).or_default();
-                let is_news = !known.iter().any(|known| known.0 == rule && known.1 >= confidence);
-                known.extend(is_news.then_some((rule, confidence)));
+                let is_news = !known.contains(&registration);
+                known.extend(is_news.then_some(registration));
                 is_news
             }
         }

@@ -22,7 +22,7 @@ pub(super) enum Use {
     PassedTo,
     Annotation,
     ExceptAnnotation,
-    /// The rule's condition of this number, counting `when` and then `unless`.
+    /// The rule's condition of this number, counting `when` and then `unless`, nested ones included.
     Condition(usize),
 }
 
@@ -158,7 +158,9 @@ impl<'a> Automaton<'a> {
         add(&rule.calls, Use::Call);
         add(rule.reads(), Use::Read);
         add(rule.writes(), Use::Write);
-        for (number, expected) in rule.when.values().chain(rule.unless.values()).enumerate() {
+        for (number, expected) in
+            rule.when.values().chain(rule.unless.values()).flat_map(Expected::flattened).enumerate()
+        {
             if let Expected::Named { name } = expected {
                 add(name, Use::Condition(number));
             }

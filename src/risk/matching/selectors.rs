@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::function::{FileMatcher, Meanings, Subject};
+use super::function::{Decorator, FileMatcher, Meanings, Subject};
 use super::names::{Hit, States, Use, Word};
-use super::{Matched, exports};
+use super::{Matched, Registration, exports};
 use crate::ir::*;
 use crate::link::Meaning;
+use crate::risk::code::Spot;
 use crate::risk::rules::{FunctionSelector, Pattern, Role, RuleId, glob_matches};
 
 /// A selector that the function at hand meets, and how surely.
@@ -14,9 +15,17 @@ pub(super) struct Chosen<'a> {
     rule: RuleId,
     selector: &'a FunctionSelector,
     confidence: f32,
+    registrations: SmallVec<[Spot; 1]>,
 }
 
 impl Chosen<'_> {
+    /// Fails when there is none.
+    fn require(&mut self, registrations: impl Iterator<Item = Registration>) -> Option<()> {
+        let kept = registrations.inspect(|registration| self.registrations.push(registration.call));
+        self.confidence = self.confidence.min(kept.map(|registration| registration.confidence).reduce(f32::max)?);
+        Some(())
+    }
+
     fn hit(&self, confidence: f32) -> Hit {
         Hit { rule: self.rule, confidence: self.confidence.min(confidence), is_loose: false }
     }
@@ -27,22 +36,22 @@ impl<'a> FileMatcher<'a> {
         if self.function.id == FunctionId::TOP_LEVEL {
             return SmallVec::new();
         }
-        let (names, decorators) = (self.function_names(), self.decorator_names());
+        let (names, decorators) = (self.function_names(), self.own_decorators());
         let handed_over = self.hints.handed_over.get(&self.function.id).map_or(&[][..], Vec::as_slice);
         let choose = |&(rule, selector): &(RuleId, &'a FunctionSelector)| {
-            let mut confidence = self.name_test(&selector.function, &names, rule, Use::Function)?;
+            let confidence = self.name_test(&selector.function, &names, rule, Use::Function)?;
+            let mut chosen = Chosen { rule, selector, confidence, registrations: SmallVec::new() };
             if !selector.decorator.is_empty() {
-                confidence = confidence.min(self.matcher.automaton.hit(decorators.as_ref()?, rule, Use::Decorator)?);
+                chosen.require(decorators.iter().filter_map(|decorator| {
+                    let confidence = self.matcher.automaton.hit(&decorator.names, rule, Use::Decorator)?;
+                    let call = decorator.written;
+                    self.conditions_hold(rule, call).then_some(Registration { rule, confidence, call })
+                }))?;
             }
             if !selector.passed_to.is_empty() {
-                confidence =
-                    confidence.min(handed_over.iter().filter(|it| it.0 == rule).map(|it| it.1).reduce(f32::max)?);
+                chosen.require(handed_over.iter().copied().filter(|it| it.rule == rule))?;
             }
-            selector.exported.is_none_or(|wanted| wanted == self.is_exported()).then_some(Chosen {
-                rule,
-                selector,
-                confidence,
-            })
+            selector.exported.is_none_or(|wanted| wanted == self.is_exported()).then_some(chosen)
         };
         self.selectors.iter().filter_map(choose).collect()
     }
@@ -74,13 +83,17 @@ impl<'a> FileMatcher<'a> {
         names
     }
 
-    fn decorator_names(&self) -> Option<States> {
+    fn own_decorators(&self) -> SmallVec<[&Decorator; 4]> {
         let class = self.class().and_then(|class| self.matcher.code.program[class].definition);
         let subjects = [self.body().definition].into_iter().chain(class).map(Subject::Definition);
-        subjects.filter_map(|subject| self.decorators.get(&subject).cloned()).reduce(|mut all, names| {
-            all.add_all(&names);
-            all
-        })
+        subjects.filter_map(|subject| self.decorators.get(&subject)).flatten().collect()
+    }
+
+    /// Whether every route of the function turns the parameter into something harmless.
+    fn is_converted(&self, name: &str, Chosen { selector, registrations, .. }: &Chosen<'_>) -> bool {
+        let converts =
+            |route: &str| selector.except_in_route.iter().any(|text| route.contains(&text.replace("{}", name)));
+        !registrations.is_empty() && registrations.iter().all(|&call| self.route(call).is_some_and(converts))
     }
 
     fn is_exported(&self) -> bool {
@@ -111,7 +124,11 @@ impl<'a> FileMatcher<'a> {
             let role = &self.matcher.code.rules[rule].role;
             let is_placed = selector.index.is_empty() || selector.index.contains(&index);
             let is_named = (selector.name.is_empty() || is_among(&selector.name)) && !is_among(&selector.except_name);
-            if !is_placed || !is_named || matches!(role, Role::Sink(_)) {
+            if !is_placed
+                || !is_named
+                || matches!(role, Role::Sink(_))
+                || name.is_some_and(|it| self.is_converted(it, chosen))
+            {
                 continue;
             }
             let mut confidence = Some(1.0);
@@ -134,7 +151,10 @@ impl<'a> FileMatcher<'a> {
 
     /// The names of a parameter's declared type, of its decorators, and of what gives its default.
     fn annotation_names(&self, at: ValueId, index: u32, known_as: &States) -> States {
-        let mut names = self.decorators.get(&Subject::Parameter(self.function.id, index)).cloned().unwrap_or_default();
+        let mut names = States::default();
+        for decorator in self.decorators.get(&Subject::Parameter(self.function.id, index)).into_iter().flatten() {
+            names.add_all(&decorator.names);
+        }
         if let Some(ty) = self.body().signature.parameters[index as usize].ty {
             names.add_all(known_as);
             self.add_written_names(ty, &mut names);

@@ -146,7 +146,7 @@ object! {
     FunctionSelector {
         /// The function's qualified name. A method also has its name under each outside base class.
         function: Many<Pattern>,
-        /// A decorator of the function or of its class.
+        /// A decorator of the function or of its class. The rule's conditions are about its arguments.
         decorator: Many<Pattern>,
         /// The callee of a call that is handed the function. The rule's conditions are about that call.
         passed_to: Many<Pattern>,
@@ -162,6 +162,9 @@ object! {
         annotation: Many<Pattern>,
         except_name: Many<String>,
         except_annotation: Many<Pattern>,
+        /// Leaves out a parameter that the route converts: text such as `<int:{}>`, with `{}` for its
+        /// name, in the first argument of the decorator or of the call that is handed the function.
+        except_in_route: Many<String>,
     }
 }
 
@@ -322,7 +325,9 @@ pub(crate) type Conditions = BTreeMap<Place, Expected>;
 /// What a part of a call is, as far as the source text shows.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
-#[serde(expecting = "expected `true`, `false`, a string, a list of strings, or an object with `name` or `pattern`")]
+#[serde(
+    expecting = "expected `true`, `false`, a string, a list of strings, or an object with `name`, `pattern` or `with`"
+)]
 pub(crate) enum Expected {
     /// `true`: given, and not a false constant. `false`: the opposite.
     Truth(bool),
@@ -332,6 +337,21 @@ pub(crate) enum Expected {
     Named { name: Many<Pattern> },
     /// A constant regular expression.
     Regex { pattern: RegexKind },
+    /// An object that was made by a call of which these conditions hold or, if a `method` is given,
+    /// that had this method called so.
+    Configured {
+        with: Conditions,
+        #[serde(default)]
+        method: Option<String>,
+    },
+}
+
+impl Expected {
+    /// This condition, then those inside it.
+    pub(crate) fn flattened(&self) -> Vec<&Self> {
+        let inner = if let Self::Configured { with, .. } = self { Some(with.values()) } else { None };
+        [self].into_iter().chain(inner.into_iter().flatten().flat_map(Self::flattened)).collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
