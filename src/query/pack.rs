@@ -16,6 +16,8 @@ const BYTES_PER_TOKEN: u64 = 3;
 const DEFAULT_MAX_TOKENS: u32 = 8000;
 /// A neighbour gets the first of these sizes that fits.
 const NEIGHBOR_BYTES: [usize; 2] = [1200, 300];
+/// When there are many seeds, the first get this much and the last none.
+const LEAST_SEED_BYTES: usize = 1000;
 /// A flow's relevance: below a direct caller's and above that of anything further away.
 const FLOW_RELEVANCE: f64 = 0.77;
 const TEST_DISCOUNT: f64 = 0.8;
@@ -244,7 +246,7 @@ impl Packer<'_> {
             if self.shows(candidate) {
                 continue;
             }
-            let share = self.room / seeds.saturating_sub(position).max(1);
+            let share = (self.room / seeds.saturating_sub(position).max(1)).max(LEAST_SEED_BYTES).min(self.room);
             let mut fitting = None;
             for bytes in self.sizes(candidate, share) {
                 let Some(part) = self.with_source(candidate, bytes)? else { break };

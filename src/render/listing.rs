@@ -1,13 +1,17 @@
 //! Markdown lists and tables that say what they had no room for.
 
-/// Six of these and a graph stay under the 65,536 characters of a pull-request comment.
-const MAX_BYTES: usize = 6000;
+/// Five lists of this size, the commands and a graph stay under 60,000 bytes, which a pull-request comment holds.
+const MAX_BYTES: usize = 5000;
 
 /// The first rows that fit, and a line that counts the rest.
 pub(super) fn bounded(rows: impl IntoIterator<Item = String>, max_rows: usize) -> String {
+    bounded_to(rows, max_rows, MAX_BYTES)
+}
+
+pub(super) fn bounded_to(rows: impl IntoIterator<Item = String>, max_rows: usize, max_bytes: usize) -> String {
     let (mut text, mut omitted) = (String::new(), 0);
     for (position, row) in rows.into_iter().enumerate() {
-        if omitted == 0 && position < max_rows && text.len() + row.len() < MAX_BYTES {
+        if omitted == 0 && position < max_rows && text.len() + row.len() < max_bytes {
             text += &(row + "\n");
         } else {
             omitted += 1;

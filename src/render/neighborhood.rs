@@ -3,11 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::escape::{code_cell, code_span};
-use super::listing::{document, remarks, table_head, table_row};
+use super::listing::{bounded_to, document, remarks, table_head, table_row};
 use super::picture::{MAX_MERMAID_EDGES, Picture, mermaid_block};
 use super::style::{CAUTION, counted, paint};
 use super::{notes, tree};
 use crate::{Direction, Hop, Neighborhood, NeighborhoodEdge, NeighborhoodNode};
+
+/// With the graph, the Markdown stays under 60,000 bytes.
+const MAX_TABLE_BYTES: usize = 25_000;
+const MAX_PATHS_BYTES: usize = 10_000;
 
 fn headline(report: &Neighborhood) -> String {
     let (nodes, edges) = (counted(report.nodes.len(), "symbol"), counted(report.edges.len(), "edge"));
@@ -73,8 +77,8 @@ pub(crate) fn markdown(report: &Neighborhood) -> String {
     });
     document([
         format!("## Neighbourhood\n\n{}", headline(report)),
-        table.join("\n"),
-        paths.collect::<Vec<_>>().join("\n"),
+        bounded_to(table, usize::MAX, MAX_TABLE_BYTES),
+        bounded_to(paths, usize::MAX, MAX_PATHS_BYTES),
         mermaid_block(&picture(report), MAX_MERMAID_EDGES),
         remarks(&caveats(report)),
     ])

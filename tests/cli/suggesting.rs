@@ -65,6 +65,13 @@ fn calls_rank_first_and_a_method_affects_the_users_of_its_class_alone() {
 }
 
 #[test]
+fn a_file_that_is_named_after_the_seed_goes_before_its_equals() {
+    let project = Project::new(LIBRARY);
+    project.write("tests/test_any.py", "from lib.core import parse\ndef test_a(): parse(1)\ndef test_b(): parse(2)");
+    assert_eq!(each(&suggest(&project, "parse")["tests"], "/file")[..2], ["tests/test_parse.py", "tests/test_any.py"]);
+}
+
+#[test]
 fn safe_adds_whatever_imports_the_change() {
     let project = Project::new(LIBRARY);
     assert_eq!(selected(&project, "unused"), [""; 0]);
@@ -214,6 +221,31 @@ func TestOther(t *testing.T) {}"#,
     assert_eq!(selected(&project, "quote"), ["row_test.go::TestRow"]);
     assert!(selected(&project, "Open").contains(&"row_test.go".to_owned()));
     assert_eq!(project.run("suggest-tests Open --args").exits(0).stdout, "./db\n");
+}
+
+#[test]
+fn junit_cases_go_by_their_annotations() {
+    let project = Project::new(
+        "// --- src/main/java/app/Db.java
+package app;
+public class Db { public static void open() {} }
+// --- src/main/java/app/Text.java
+package app;
+public class Text { public static void quote() {} }
+// --- src/test/java/app/DbTest.java
+package app;
+import org.junit.jupiter.api.*;
+class DbTest {
+    @BeforeEach
+    void connect() { Db.open(); }
+    @Test
+    void quotes() { Text.quote(); }
+    @org.junit.jupiter.params.ParameterizedTest void idles() {}
+}",
+    );
+    assert_eq!(selected(&project, "Text"), ["DbTest.java::DbTest.quotes"]);
+    assert_eq!(selected(&project, "Db"), ["DbTest.java::DbTest"]);
+    assert!(project.run("suggest-tests Db --args").exits(0).stdout.starts_with("'-Dtest=DbTest'\n"));
 }
 
 #[test]

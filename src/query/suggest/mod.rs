@@ -23,6 +23,8 @@ pub(super) use runners::configures_tests;
 use suite::Suite;
 
 const SCOPE: &str = "tests";
+/// In millionths. Many files tie on their paths, and one that is named after the code is its own test.
+const NAMESAKE_BONUS: u32 = 100_000;
 const MAX_FILES_IN_REASONS: usize = 10;
 
 impl Index {
@@ -104,6 +106,19 @@ impl Network<'_> {
     }
 }
 
+/// Whether the test file's name has that of the seed or of the seed's file.
+fn is_named_after(test: &str, seed: &super::Place) -> bool {
+    const LEAST_LETTERS: usize = 3;
+    let letters =
+        |text: &str| text.chars().filter(|letter| letter.is_alphanumeric()).collect::<String>().to_lowercase();
+    let stem = |path| {
+        let name = runners::split_path(path).1;
+        letters(name.rsplit_once('.').map_or(name, |(stem, _)| stem))
+    };
+    let names = [letters(seed.symbol().rsplit('.').next().unwrap_or_default()), stem(&seed.file_rel_path)];
+    names.iter().any(|name| name.len() >= LEAST_LETTERS && stem(test).contains(name))
+}
+
 impl Suite<'_> {
     fn reached_by(&self, walk: &Walk) -> Result<BTreeMap<FileId, SuggestedTest>> {
         let mut reached = BTreeMap::<FileId, Vec<TrailId>>::new();
@@ -143,12 +158,15 @@ impl Suite<'_> {
         let helper = trails.first().copied().filter(|_| graph.file(file).is_ok_and(|file| file.is_test));
         let best = best_case.into_iter().chain(top_level).min_by_key(|&trail| Reverse(score(trail)));
         let Some(best) = best.or(helper) else { return Ok(None) };
+        let hops = walk.hops(best);
+        let seed = self.network.place(hops.first().map_or(walk.trail(best).end, |&(seed, _)| seed))?;
+        let bonus = if is_named_after(graph.path(file)?, &seed) { NAMESAKE_BONUS } else { 0 };
         Ok(Some(SuggestedTest {
             file: graph.path(file)?.to_owned(),
             whole_file: top_level.is_some() || cases.is_empty(),
             cases,
-            score: Score::fraction(score(best)),
-            path: self.network.hops(&walk.hops(best), false)?,
+            score: Score::fraction(score(best) + bonus).min(1.0),
+            path: self.network.hops(&hops, false)?,
         }))
     }
 

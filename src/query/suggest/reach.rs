@@ -26,12 +26,12 @@ impl Suite<'_> {
             return Ok(steps);
         }
         let node = graph.node(id)?;
-        let overriders: Vec<_> =
-            graph.incoming(id)?.into_iter().filter(|edge| edge.kind == SiteKind::Override).collect();
-        let overrides = |step: &Step| overriders.iter().any(|edge| step.evidence == Evidence::Site(edge.site));
+        let overriders = graph.incoming(id)?.into_iter().filter(|edge| edge.kind == SiteKind::Override);
+        let overriders: rustc_hash::FxHashSet<Evidence> = overriders.map(|edge| Evidence::Site(edge.site)).collect();
         steps.retain(|step| {
             let runs_top_level = step.edge_type == EdgeType::Import && node.kind == ChunkKind::Module;
-            let is_named = matches!(step.via, Dispatch::Direct | Dispatch::Constructor) && !overrides(step);
+            let is_named =
+                matches!(step.via, Dispatch::Direct | Dispatch::Constructor) && !overriders.contains(&step.evidence);
             runs_top_level || (is_named && matches!(step.edge_type, EdgeType::Call | EdgeType::Usage))
         });
         let is_case = self.is_case(id)?;

@@ -84,7 +84,8 @@ pub struct SuggestedTest {
     pub cases: Vec<SuggestedCase>,
     /// Whether its other cases may be affected too.
     pub whole_file: bool,
-    /// That of `path`, from 0 to 1. It is halved for a file that only `safe` selects.
+    /// That of `path`, and 0.1 more for a file that is named after its seed, up to 1. It is halved for a file that
+    /// only `safe` selects.
     pub score: f64,
     /// The best path from a seed into the file. Empty when the file holds a seed.
     pub path: Vec<Hop>,
