@@ -32,6 +32,8 @@ pub(crate) struct Options {
     pub only: Vec<String>,
     /// Each repo's index is kept in a folder under this one.
     pub index_root: PathBuf,
+    /// For every repo, in place of its own.
+    pub config: Option<PathBuf>,
     pub preset: Caps,
     pub seed: u64,
     pub samples: usize,
@@ -86,6 +88,7 @@ fn measure(listed: ListedRepo, folder: &Path, options: &Options) -> Result<Measu
     let ListedRepo { id, tier, language, .. } = listed;
     let started = Instant::now();
     let repo = Repo::at(folder)?.with_index_root(options.index_root.join(&id)).with_clock(options.clock);
+    let repo = options.config.iter().fold(repo, Repo::with_config);
     let index = repo.open(Freshness::default())?;
     let index_ms = options.clock.elapsed_ms(started);
     let graph = Graph::open(&index.build_dir().join(GRAPH_FILE))?;

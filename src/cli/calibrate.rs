@@ -60,6 +60,7 @@ impl Calibrate {
             corpora: self.corpora,
             only: self.only,
             index_root: context.index_root().unwrap_or(&scratch).to_owned(),
+            config: context.config_file().map(PathBuf::from),
             preset: if matches!(self.preset, Preset::Huge) { HUGE_PRESET } else { TYPICAL_PRESET },
             seed: self.seed,
             samples: self.samples as usize,

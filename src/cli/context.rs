@@ -106,6 +106,10 @@ impl Context {
         self.now.map_or_else(Clock::from_environment, Ok)
     }
 
+    pub(super) fn config_file(&self) -> Option<&std::path::Path> {
+        self.config.as_deref()
+    }
+
     pub(super) fn index_root(&self) -> Option<&std::path::Path> {
         self.index_root.as_deref()
     }

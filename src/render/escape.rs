@@ -83,8 +83,8 @@ pub(crate) fn dot(text: &str) -> String {
 
 /// One word of a POSIX shell's command line.
 pub(crate) fn shell(text: &str) -> String {
-    let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-./:,+@%".contains(character);
-    if !text.is_empty() && text.chars().all(is_plain) {
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-./:,+@%=".contains(character);
+    if !text.is_empty() && !text.starts_with('=') && text.chars().all(is_plain) {
         text.to_owned()
     } else {
         format!("'{}'", terminal(text).replace('\'', r"'\''"))

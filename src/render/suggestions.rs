@@ -47,7 +47,13 @@ pub(crate) fn arguments(command: &TestCommand) -> String {
 }
 
 fn extent(test: &SuggestedTest) -> String {
-    if test.whole_file { "the whole file".to_owned() } else { counted(test.cases.len(), "case") }
+    let groups = test.cases.iter().filter(|case| case.is_group).count();
+    match (test.cases.len() - groups, groups) {
+        _ if test.whole_file => "the whole file".to_owned(),
+        (cases, 0) => counted(cases, "case"),
+        (0, groups) => format!("{} of cases", counted(groups, "group")),
+        (cases, groups) => format!("{} and {}", counted(cases, "case"), counted(groups, "group")),
+    }
 }
 
 /// `seed ← helper ← test_it`.

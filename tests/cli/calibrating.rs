@@ -52,6 +52,7 @@ fn a_missing_repo_or_a_bad_list_is_refused_before_any_work() {
     let project = Project::from_fixture("calibration");
     project.run(&format!("{RUN} --corpora elsewhere")).exits(2).says("the repo ring is not at");
     project.run(&format!("{RUN} --only wheel")).exits(2).says("no repo has the id `wheel`");
+    project.run(&format!("{RUN} --config missing.json")).exits(2).says("missing.json");
     project.edit("repos.json", "\"ring\"", "\"../ring\"");
     project.run(RUN).exits(2).says("cannot name a file");
     assert!(!project.path("benchmarks").exists());

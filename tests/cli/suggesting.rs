@@ -245,7 +245,7 @@ class DbTest {
     );
     assert_eq!(selected(&project, "Text"), ["DbTest.java::DbTest.quotes"]);
     assert_eq!(selected(&project, "Db"), ["DbTest.java::DbTest"]);
-    assert!(project.run("suggest-tests Db --args").exits(0).stdout.starts_with("'-Dtest=DbTest'\n"));
+    assert!(project.run("suggest-tests Db --args").exits(0).stdout.starts_with("-Dtest=DbTest\n"));
 }
 
 #[test]

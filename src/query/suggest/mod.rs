@@ -151,7 +151,7 @@ impl Suite<'_> {
                 let way = walk.hops(trail).into_iter().map(|(from, _)| from).chain([id]);
                 let path = way.map(|node| self.network.symbol_id(node)).collect::<Result<_>>()?;
                 let (name, score) = (self.title(id)?, Score::fraction(score(trail)));
-                cases.push(SuggestedCase { name, line: node.name_line, score, path });
+                cases.push(SuggestedCase { name, is_group: self.is_group(&node)?, line: node.name_line, score, path });
             }
         }
         // Something may run a test file's other code in a way that the graph does not show.

@@ -98,6 +98,8 @@ pub struct SuggestedTest {
 pub struct SuggestedCase {
     /// Its symbol or, where tests have titles, those of its blocks and its own.
     pub name: String,
+    /// Whether it is a class or a block, all of whose cases are affected.
+    pub is_group: bool,
     /// The line of its name.
     pub line: u32,
     /// That of `path`, from 0 to 1.
