@@ -13,7 +13,7 @@ pub(super) const LIVE_CELL_DEPTH: usize = 3;
 pub(super) const MAX_LIVE_PATHS: usize = 12;
 
 /// Origins in one value. More are merged, and lose their fields.
-pub(super) const MAX_ATOMS: usize = 24;
+pub(super) const MAX_ATOMS: usize = 16;
 
 /// Fields and indexes of one object that are kept apart.
 pub(super) const MAX_FIELDS: usize = 64;
@@ -22,7 +22,37 @@ pub(super) const MAX_FIELDS: usize = 64;
 pub(super) const MAX_SUMMARY_OBJECTS: usize = 48;
 
 /// Objects inside one argument that are handed to a callee field by field.
-pub(super) const MAX_ARGUMENT_OBJECTS: usize = 64;
+pub(super) const MAX_ARGUMENT_OBJECTS: usize = 48;
+
+/// Pieces of tainted data in one argument that are handed to a callee each at its own path.
+pub(super) const MAX_LEAVES: usize = 24;
+
+/// Origins in one summary. A larger one says only which inputs reach the result and each field.
+pub(super) const MAX_SUMMARY_ATOMS: usize = 48;
+
+/// Targets of one call whose writes are applied. With more, only their results count.
+pub(super) const MAX_WRITING_TARGETS: usize = 4;
+
+/// Work, in atoms handled, that a function or the whole analysis may take: a fixed part, and a part
+/// for each instruction.
+pub(super) struct Allowance(u64, u64);
+
+impl Allowance {
+    pub(super) fn of(&self, instructions: usize) -> u64 {
+        self.0 + self.1 * instructions as u64
+    }
+}
+
+/// Past this, the rest of one run applies only the results of calls, and not what they write.
+pub(super) const WORK_PER_RUN: Allowance = Allowance(5_000, 100);
+
+/// Past either of these, a function is no longer run again whenever something changes. Whole inputs
+/// count as tainted, and it waits for a closing sweep.
+pub(super) const WORK_PER_FUNCTION: Allowance = Allowance(10_000, 200);
+pub(super) const WORK_IN_ALL: Allowance = Allowance(1_000_000, 10);
+
+/// Times that the functions which have used up their work are run, once all else has settled.
+pub(super) const CLOSING_SWEEPS: u8 = 2;
 
 /// Inputs that a function can be a guard for.
 pub(super) const MAX_GUARDED_INPUTS: usize = 32;
@@ -37,7 +67,7 @@ pub(super) const MAX_SUMMARY_CHANGES: u8 = 12;
 pub(super) const MAX_ACCESSOR_LENGTH: usize = 48;
 
 /// Copies of one function that are analysed for particular constant or function arguments.
-pub(super) const MAX_CONTEXTS: usize = 12;
+pub(super) const MAX_CONTEXTS: usize = 8;
 
 /// Variables of enclosing functions that one closure is given.
 pub(super) const MAX_CAPTURES: usize = 128;

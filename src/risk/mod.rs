@@ -7,6 +7,7 @@
 //! 3. [`search`] walks those edges from each source, and [`report`] makes flows and findings of
 //!    what it finds.
 
+mod budget;
 mod code;
 mod domain;
 mod explain;

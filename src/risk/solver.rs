@@ -6,17 +6,18 @@
 //! Work goes in rounds, callees first. The units of one round run in parallel and see only the
 //! results of earlier rounds, which are merged in order, so the number of threads changes nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::budget::Budget;
 use super::code::{Callers, Code, Readers};
 use super::domain::*;
 use super::interpret::{self, Outcome};
-use super::limits::{MAX_CONTEXTS, MAX_SUMMARY_CHANGES};
+use super::limits::{CLOSING_SWEEPS, MAX_CONTEXTS, MAX_SUMMARY_CHANGES};
 use super::matching::Matches;
 use super::policy::{Policy, Reach};
 use crate::ir::{FileId, FunctionId, FunctionRef, Table};
@@ -39,6 +40,7 @@ pub(super) struct Knowledge<'a> {
     pub class_cells: FxHashMap<Key, Vec<Cell>>,
     /// A bit for each parameter whose being a constant would matter.
     pub decisive: Table<FileId, Table<FunctionId, OnceLock<u32>>>,
+    budget: Budget<'a>,
     units_of: FxHashMap<FunctionRef, SmallVec<[UnitId; 1]>>,
 }
 
@@ -54,6 +56,8 @@ pub(super) struct Unit<'a> {
     pub dead_blocks: Vec<crate::ir::BlockId>,
     dependents: Vec<UnitId>,
     changes: u8,
+    /// The closing sweep in which it last ran, or 0 for before any.
+    last_sweep: Option<u8>,
     is_queued: bool,
 }
 
@@ -69,7 +73,11 @@ impl<'a> Knowledge<'a> {
     pub(super) fn unit_for(&self, function: FunctionRef, context: &[(Base, Known<'a>)]) -> Option<UnitId> {
         let units = self.units_of(function);
         let find = |context: &[_]| units.iter().copied().find(|&unit| self.units[unit].context == context);
-        find(context).or_else(|| find(&[]).filter(|_| units.len() >= MAX_CONTEXTS))
+        find(context).or_else(|| find(&[]).filter(|_| !self.has_room_for_context(function)))
+    }
+
+    fn has_room_for_context(&self, function: FunctionRef) -> bool {
+        self.units_of(function).len() < MAX_CONTEXTS && !self.budget.is_spent(function)
     }
 
     pub(super) fn units_of(&self, function: FunctionRef) -> &[UnitId] {
@@ -89,6 +97,9 @@ struct Solver<'a> {
     /// What waits for the queue to empty, so that a cycle is gone round whole before it is gone round again.
     next_sweep: Vec<UnitId>,
     dependencies: FxHashSet<(UnitId, UnitId)>,
+    /// Units that are out of date, but have used up their work.
+    postponed: BTreeSet<UnitId>,
+    closing_sweeps: u8,
 }
 
 /// Gives nothing if the time budget runs out.
@@ -112,10 +123,11 @@ pub(super) fn solve<'a>(
         cells: FxHashMap::default(),
         class_cells: FxHashMap::default(),
         decisive: files.map(|file| file.facts.functions.ids().map(|_| OnceLock::new()).collect()).collect(),
+        budget: Budget::new(code.program),
         units_of: FxHashMap::default(),
     };
-    let (queue, next_sweep, dependencies) = Default::default();
-    let mut solver = Solver { knowledge, readers: None, queue, next_sweep, dependencies };
+    let (queue, next_sweep, dependencies, postponed, closing_sweeps) = Default::default();
+    let mut solver = Solver { knowledge, readers: None, queue, next_sweep, dependencies, postponed, closing_sweeps };
     seeds.for_each(|function| _ = solver.unit(function, Vec::new()));
     while let Some((height, mut round)) = solver.next_round() {
         if policy.is_out_of_time() {
@@ -127,6 +139,7 @@ pub(super) fn solve<'a>(
             round.par_iter().map(|&unit| interpret::run(&solver.knowledge, unit)).collect();
         round.into_iter().zip(outcomes).for_each(|(unit, outcome)| solver.merge(unit, outcome, height));
     }
+    solver.postponed.iter().for_each(|&unit| solver.knowledge.units[unit].is_widened = true);
     Some(solver.knowledge)
 }
 
@@ -135,6 +148,10 @@ impl<'a> Solver<'a> {
         if self.queue.is_empty() {
             std::mem::take(&mut self.next_sweep).into_iter().for_each(|unit| self.enqueue(unit));
         }
+        if self.queue.is_empty() && self.closing_sweeps < CLOSING_SWEEPS {
+            self.closing_sweeps += 1;
+            std::mem::take(&mut self.postponed).into_iter().for_each(|unit| self.enqueue(unit));
+        }
         self.queue.pop_first()
     }
 
@@ -142,7 +159,20 @@ impl<'a> Solver<'a> {
         self.knowledge.callers.height(self.knowledge.units[unit].function)
     }
 
-    fn enqueue(&mut self, unit: UnitId) {
+    fn enqueue(&mut self, id: UnitId) {
+        let unit = &self.knowledge.units[id];
+        if !unit.is_queued
+            && unit.last_sweep == Some(self.closing_sweeps)
+            && self.knowledge.budget.is_spent(unit.function)
+        {
+            self.postponed.insert(id);
+        } else {
+            self.enqueue_at_any_cost(id);
+        }
+    }
+
+    fn enqueue_at_any_cost(&mut self, unit: UnitId) {
+        self.postponed.remove(&unit);
         if !std::mem::replace(&mut self.knowledge.units[unit].is_queued, true) {
             self.queue.entry(self.height(unit)).or_default().push(unit);
         }
@@ -169,7 +199,7 @@ impl<'a> Solver<'a> {
         if let Some(unit) = self.knowledge.unit_for(function, &context) {
             return unit;
         }
-        if self.knowledge.units_of(function).len() >= MAX_CONTEXTS {
+        if !self.knowledge.has_room_for_context(function) {
             context.clear();
         }
         let unit = self.knowledge.units.push(Unit {
@@ -183,6 +213,7 @@ impl<'a> Solver<'a> {
             dead_blocks: Vec::new(),
             dependents: Vec::new(),
             changes: 0,
+            last_sweep: None,
             is_queued: false,
         });
         self.knowledge.units_of.entry(function).or_default().push(unit);
@@ -197,6 +228,8 @@ impl<'a> Solver<'a> {
         let function = unit.function;
         (unit.edges, unit.traces, unit.dead_blocks) = (edges, Some(traces.clone()), dead_blocks);
         unit.is_widened |= outcome.is_widened;
+        unit.last_sweep = Some(self.closing_sweeps);
+        self.knowledge.budget.spend(function, outcome.work);
         for (callee, seen) in callees {
             if self.dependencies.insert((callee, id)) {
                 self.knowledge.units[callee].dependents.push(id);
@@ -211,8 +244,9 @@ impl<'a> Solver<'a> {
             readers.push(id);
         }
         demands.into_iter().for_each(|demand| self.meet(demand));
+        // Without those units it has no edges into them, so this cannot wait for ever.
         if outcome.lacks_units {
-            self.enqueue(id);
+            self.enqueue_at_any_cost(id);
         }
         self.publish(id, Summary { effects, traces }, height);
         if self.knowledge.policy.reach != Reach::Everything {
@@ -230,13 +264,13 @@ impl<'a> Solver<'a> {
     fn meet(&mut self, demand: Demand<'a>) {
         let id = self.unit(demand.function, demand.context);
         let unit = &mut self.knowledge.units[id];
-        if demand
-            .inputs
-            .iter()
-            .fold(false, |has_grown, (base, path)| unit.inputs.entry(*base).or_default().add(path) | has_grown)
-        {
+        // Each input can then be asked for only once more.
+        let depth = if self.knowledge.budget.is_spent(unit.function) { 0 } else { usize::MAX };
+        let mut add =
+            |(base, path): &(Base, Path)| unit.inputs.entry(*base).or_default().add(&path[..depth.min(path.len())]);
+        if demand.inputs.iter().fold(false, |has_grown, input| add(input) | has_grown) {
             unit.changes = 0;
-            self.enqueue(id);
+            self.enqueue_at_any_cost(id);
         }
     }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Code, Stores, uncopied};
 use crate::ir::*;
 use crate::link::Meaning;
-use crate::risk::limits::{MAX_LITERAL_LENGTH, MAX_LOOKUP_DEPTH};
+use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_LOOKUP_DEPTH};
 
 /// A value of some function's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -171,6 +171,20 @@ impl<'a> Code<'a> {
                 })
             });
         writes.next().filter(|_| writes.next().is_none())
+    }
+
+    /// Whether one of the constants that the value is made of passes a test.
+    pub(in crate::risk) fn is_made_of(&self, spot: Spot, test: &impl Fn(&str) -> bool, depth: usize) -> bool {
+        let origin = self.origin(spot);
+        let has_part =
+            |part: &ValueId| depth < MAX_DERIVATION_DEPTH && self.is_made_of(origin.with(*part), test, depth + 1);
+        match self.op(origin) {
+            Op::Concat(parts) => {
+                self.program[origin.function].operands(parts).iter().take(MAX_LOOKUP_DEPTH).any(has_part)
+            }
+            Op::Binary { operator: Binary::Add, left, right } => [left, right].iter().any(has_part),
+            _ => self.text_of(origin).is_some_and(test),
+        }
     }
 
     /// The text of a string or pattern constant.

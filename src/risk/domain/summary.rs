@@ -16,6 +16,8 @@ pub(in crate::risk) struct Effects<'a> {
     pub thrown: Value<'a>,
     /// What the inputs are known to be when the result is truthy, when it is falsy, and either way.
     pub guards: [Vec<(Base, Path, Marks)>; 3],
+    /// It was too large, so it holds only flat data, in the result and in the inputs' own fields.
+    pub is_rough: bool,
 }
 
 #[derive(Debug, PartialEq)]

@@ -10,6 +10,16 @@ use crate::ir::Table;
 use crate::risk::domain::*;
 use crate::risk::marks::Marks;
 
+/// How many functions a call may run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Among {
+    /// The callee's checks count.
+    Only,
+    Few,
+    /// There are too many, or there is no work left, to apply what they write to their arguments.
+    Many,
+}
+
 /// A summary's nodes as the caller knows them just before the call.
 struct Application<'a, 'k> {
     id: SummaryId,
@@ -19,14 +29,13 @@ struct Application<'a, 'k> {
 }
 
 impl<'a, 'k> Interpreter<'a, 'k> {
-    /// Checks that the callee makes count only if it `is_only` one that may run.
     pub(super) fn apply(
         &mut self,
         unit: UnitId,
         id: SummaryId,
         crossing: Crossing,
         inputs: &Inputs<'a>,
-        is_only: bool,
+        among: Among,
     ) -> Value<'a> {
         let summary = &self.knowledge.summaries[id];
         let effects = &summary.effects;
@@ -42,13 +51,16 @@ impl<'a, 'k> Interpreter<'a, 'k> {
             let fields = object.fields.iter().map(|(key, value)| (*key, self.translated(&call, value).storable()));
             Object { fields: fields.collect(), length: object.length }
         };
-        let objects: Vec<Object<'a>> = effects.objects.iter().map(translate).collect();
+        let is_applied =
+            |(node, _): &&(NodeId, _)| among != Among::Many || matches!(effects.nodes[*node], Outline::New(_));
+        let objects: Vec<Object<'a>> = effects.objects.iter().filter(is_applied).map(translate).collect();
+        self.is_widened |= objects.len() < effects.objects.len();
         let (result, thrown) = (self.translated(&call, &effects.result), self.translated(&call, &effects.thrown));
-        for (&(node, _), object) in effects.objects.iter().zip(objects) {
+        for (&(node, _), object) in effects.objects.iter().filter(is_applied).zip(objects) {
             self.take_effect(&effects.nodes[node], &call.nodes[node], object);
         }
         self.raise(thrown, false);
-        if is_only {
+        if among == Among::Only {
             self.apply_guards(effects, inputs);
         }
         result

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Interpreter, START};
 use crate::risk::domain::*;
-use crate::risk::limits::{MAX_ARGUMENT_OBJECTS, MAX_ATOMS, MAX_PATH_DEPTH};
+use crate::risk::limits::{MAX_ARGUMENT_OBJECTS, MAX_ATOMS, MAX_LEAVES, MAX_PATH_DEPTH};
 use crate::risk::marks::Marks;
 
 /// Data that may be tainted, and where in a value it lies.
@@ -20,7 +20,8 @@ struct Walk {
     leaves: Vec<Leaf>,
     path: Path,
     open: SmallVec<[NodeId; 8]>,
-    objects_left: usize,
+    depth: usize,
+    objects: usize,
 }
 
 /// Marks the outlets that widening makes, which are numbered by instruction.
@@ -37,6 +38,7 @@ impl<'a> Interpreter<'a, '_> {
         let mut seen = FxHashSet::default();
         let mut pending: SmallVec<[(&Value<'a>, Marks); 4]> = SmallVec::from_slice(&[(value, Marks::NONE)]);
         while let Some((value, outer_marks)) = pending.pop() {
+            self.spend(value.atoms().len());
             for &atom in value.atoms() {
                 let atom = Atom { marks: self.policy.then(atom.marks, outer_marks), ..atom };
                 if self.is_followed(&atom) {
@@ -69,52 +71,96 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     pub(super) fn holds_taint(&self, value: &Value<'a>) -> bool {
-        !value.is_empty() && !self.leaves(value).is_empty()
+        let mut seen = FxHashSet::default();
+        let mut pending: SmallVec<[&Value<'a>; 4]> = SmallVec::from_slice(&[value]);
+        while let Some(value) = pending.pop() {
+            self.spend(1);
+            if value.atoms().iter().any(|atom| self.is_followed(atom)) {
+                return true;
+            }
+            let objects = value.nodes().filter_map(|node| self.object(node).filter(|_| seen.insert(node)));
+            pending.extend(objects.flat_map(|object| &object.fields).map(|field| &field.1));
+        }
+        false
     }
 
+    /// A value with too many leaves is described to a smaller depth.
     pub(super) fn leaves(&self, value: &Value<'a>) -> Vec<Leaf> {
-        let mut walk =
-            Walk { leaves: Vec::new(), path: Path::new(), open: SmallVec::new(), objects_left: MAX_ARGUMENT_OBJECTS };
-        self.walk(value, Marks::NONE, &[], &mut walk);
-        walk.leaves
+        if !self.holds_taint(value) {
+            return Vec::new();
+        }
+        for depth in [MAX_PATH_DEPTH, 2, 1] {
+            let mut walk = Walk { leaves: Vec::new(), path: Path::new(), open: SmallVec::new(), depth, objects: 0 };
+            if self.walk(value, Marks::NONE, &[], &mut walk).is_some() {
+                return walk.leaves;
+            }
+            self.is_coarsened.set(true);
+        }
+        self.flat_leaves(value, &[])
     }
 
-    fn walk(&self, value: &Value<'a>, outer_marks: Marks, hidden: &[Key], walk: &mut Walk) {
+    fn flat_leaves(&self, value: &Value<'a>, path: &[Key]) -> Vec<Leaf> {
+        let data = self.with_fewer_inputs(self.data_in(value));
+        data.atoms().iter().map(|&atom| Leaf { path: path.into(), atom, except: Path::new() }).collect()
+    }
+
+    /// Gives up when there is too much.
+    fn walk(&self, value: &Value<'a>, outer_marks: Marks, hidden: &[Key], walk: &mut Walk) -> Option<()> {
+        self.spend(value.atoms().len());
         for &atom in value.atoms() {
             let atom = Atom { marks: self.policy.then(atom.marks, outer_marks), ..atom };
             let node = atom.node().filter(|node| !walk.open.contains(node));
             let fields = node.and_then(|node| self.object(node)).map_or(&[][..], |object| &object.fields);
             let written = fields.iter().map(|field| field.0).filter(|key| !key.accumulates());
             if self.is_followed(&atom) {
-                walk.leaves.push(Leaf {
-                    path: walk.path.clone(),
-                    atom,
-                    except: hidden.iter().copied().chain(written.clone()).collect(),
-                });
+                let except = hidden.iter().copied().chain(written.clone()).collect();
+                walk.leaves.push(Leaf { path: walk.path.clone(), atom, except });
             }
             let Some(node) = node.filter(|_| !fields.is_empty()) else { continue };
-            if walk.path.len() >= MAX_PATH_DEPTH || walk.objects_left == 0 {
-                let data = self.data_in(&Atom { trace: None, ..atom }.into());
-                walk.leaves.extend(data.atoms().iter().map(|&atom| Leaf {
-                    path: walk.path.clone(),
-                    atom,
-                    except: Path::new(),
-                }));
+            walk.objects += 1;
+            (walk.objects <= MAX_ARGUMENT_OBJECTS && walk.leaves.len() <= MAX_LEAVES).then_some(())?;
+            if walk.path.len() >= walk.depth {
+                walk.leaves.extend(self.flat_leaves(&Atom { trace: None, ..atom }.into(), &walk.path));
                 continue;
             }
-            walk.objects_left -= 1;
             walk.open.push(node);
             for (key, inner) in fields {
                 if *key == Key::MERGED {
-                    self.walk(inner, atom.marks, &written.clone().collect::<Path>(), walk);
+                    self.walk(inner, atom.marks, &written.clone().collect::<Path>(), walk)?;
                 } else {
                     walk.path.push(*key);
-                    self.walk(inner, atom.marks, &[], walk);
+                    self.walk(inner, atom.marks, &[], walk)?;
                     walk.path.pop();
                 }
             }
             walk.open.pop();
         }
+        (walk.leaves.len() <= MAX_LEAVES).then_some(())
+    }
+
+    /// Replaces inputs by their ancestors until few are left. `data` holds no objects.
+    pub(super) fn with_fewer_inputs(&self, mut data: Value<'a>) -> Value<'a> {
+        let is_input = |atom: &&Atom| matches!(atom.origin, Origin::Node(_));
+        for depth in [1, 0] {
+            if data.atoms().iter().filter(is_input).count() <= MAX_ATOMS / 2 {
+                break;
+            }
+            let mut fewer: Vec<Atom> = Vec::new();
+            for mut atom in data.atoms().iter().copied() {
+                if let Origin::Node(mut node) = atom.origin {
+                    while let Some(parent) = self.nodes[node].parent.filter(|_| self.nodes[node].path.len() > depth) {
+                        node = parent;
+                    }
+                    (atom.origin, atom.mode) = (Origin::Node(node), Mode::Deep);
+                }
+                match fewer.iter_mut().rev().take(MAX_ATOMS).find(|kept| kept.origin == atom.origin) {
+                    Some(kept) => kept.marks = kept.marks & atom.marks,
+                    None => fewer.push(atom),
+                }
+            }
+            data = fewer.into_iter().collect();
+        }
+        data
     }
 
     /// The paths, at most `depth` long, at which a leaf may put tainted data.
@@ -135,29 +181,22 @@ impl<'a> Interpreter<'a, '_> {
         if value.atoms().len() <= MAX_ATOMS {
             return value;
         }
-        let mut data = self.data_in(&value);
+        let data = self.with_fewer_inputs(self.data_in(&value));
         self.is_widened |= !data.is_empty();
-        if data.atoms().len() > MAX_ATOMS / 2 {
-            let (junction, mut inputs) = (JUNCTION | self.at.0, Vec::<Atom>::new());
-            for &atom in std::mem::take(&mut data).atoms() {
-                match atom.origin {
-                    Origin::Node(node) if !self.nodes[node].base.is_shared() => {
-                        let origin = Origin::Node(self.roots[&self.nodes[node].base]);
-                        match inputs.iter_mut().find(|input| input.origin == origin) {
-                            Some(input) => input.marks = input.marks & atom.marks,
-                            None => inputs.push(Atom { origin, mode: Mode::Deep, ..atom }),
-                        }
-                    }
-                    Origin::Pending => data.insert(atom),
-                    _ => {
-                        self.add_edge(atom, Path::new(), (Holder::Outlet(self.unit, junction), Path::new()), None);
-                        let origin = Origin::Outlet(self.unit, junction);
-                        data.insert(Atom { origin, mode: Mode::Deep, marks: Marks::NONE, trace: Some(START) });
-                    }
-                }
-            }
-            data.extend(inputs);
+        if data.atoms().len() <= MAX_ATOMS / 2 {
+            return data.with(value.known);
         }
-        data.with(value.known)
+        let (junction, mut kept) = (JUNCTION | self.at.0, Value::from(value.known));
+        for &atom in data.atoms() {
+            let is_given = matches!(atom.origin, Origin::Node(node) if !self.nodes[node].base.is_shared());
+            if is_given || atom.origin == Origin::Pending {
+                kept.insert(atom);
+                continue;
+            }
+            self.add_edge(atom, Path::new(), (Holder::Outlet(self.unit, junction), Path::new()), None);
+            let origin = Origin::Outlet(self.unit, junction);
+            kept.insert(Atom { origin, mode: Mode::Deep, marks: Marks::NONE, trace: Some(START) });
+        }
+        kept
     }
 }

@@ -235,6 +235,7 @@ impl<'a> Interpreter<'a, '_> {
                     None => value.add(&self.unwritten(node, Some(side), key, None, 0)),
                 }
             }
+            self.spend(1 + value.atoms().len());
             (key, self.bounded(value))
         };
         Object { fields: keys.into_iter().map(join).collect(), length: a.length.filter(|_| a.length == b.length) }

@@ -8,7 +8,7 @@ use super::memory::Write;
 use super::{Interpreter, START};
 use crate::ir::*;
 use crate::risk::domain::*;
-use crate::risk::limits::MAX_SUMMARY_OBJECTS;
+use crate::risk::limits::{MAX_SUMMARY_ATOMS, MAX_SUMMARY_OBJECTS};
 use crate::risk::marks::Marks;
 use crate::risk::matching::Matched;
 use crate::risk::policy::Reach;
@@ -20,6 +20,7 @@ struct Export<'a> {
     /// The objects whose fields are still to be described.
     pending: std::collections::VecDeque<NodeId>,
     new_objects: usize,
+    atoms: usize,
     outlets: u32,
     emits: bool,
 }
@@ -27,14 +28,14 @@ struct Export<'a> {
 impl<'a> Interpreter<'a, '_> {
     /// Also says whether the effects hold tainted data that no caller supplied.
     pub(super) fn export(&mut self) -> (Effects<'a>, bool) {
-        let mut export = Export::default();
-        let (mut result, returned) = self.leave(&mut export.effects.guards);
+        let mut guards = Default::default();
+        let (mut result, returned) = self.leave(&mut guards);
         let at_any_exit = match (&returned, self.flow.state_when_thrown.take()) {
             (Some(returned), Some(thrown)) => self.join_states(&thrown, returned),
             (_, thrown) => returned.clone().or(thrown).unwrap_or_else(|| self.state.clone()),
         };
         self.state = at_any_exit;
-        let written = super::sorted(std::mem::take(&mut self.written));
+        let mut written = super::sorted(std::mem::take(&mut self.written));
         written
             .iter()
             .filter(|&&node| self.nodes[node].parent.is_none())
@@ -58,19 +59,41 @@ impl<'a> Interpreter<'a, '_> {
             self.write(&promise, Key::ERROR, &std::mem::take(&mut thrown), Write::Add);
             result.add(&promise);
         }
+        written.retain(|&node| !self.nodes[node].base.is_shared());
+        // Once rough, always rough: a summary that went back and forth would never settle.
+        let last = self.knowledge.units[self.unit].summary.map(|summary| &self.knowledge.summaries[summary].effects);
+        let edges_before = self.edges.len();
+        let precise = last.is_none_or(|last| !last.is_rough).then(|| self.describe(&result, &thrown, &written, false));
+        let export = precise.filter(|export| export.atoms <= MAX_SUMMARY_ATOMS).unwrap_or_else(|| {
+            self.edges.truncate(edges_before);
+            self.is_widened = true;
+            written.retain(|&node| self.nodes[node].parent.is_none());
+            self.describe(&result, &thrown, &written, true)
+        });
+        (Effects { guards, ..export.effects }, export.emits)
+    }
+
+    fn describe(&mut self, result: &Value<'a>, thrown: &Value<'a>, written: &[NodeId], is_rough: bool) -> Export<'a> {
+        let mut export = Export { effects: Effects { is_rough, ..Effects::default() }, ..Export::default() };
         // An empty object matters too when it is both stored and returned.
-        if let Some(node) =
-            result.only_node().filter(|_| written.iter().any(|&node| !self.nodes[node].base.is_shared()))
-        {
+        if let Some(node) = result.only_node().filter(|_| !written.is_empty() && !is_rough) {
             self.number(node, &mut export);
         }
-        export.effects.result = self.exported(&result, &mut export);
-        export.effects.thrown = self.exported(&thrown, &mut export);
-        export.pending.extend(written.into_iter().filter(|&node| !self.nodes[node].base.is_shared()));
+        export.effects.result = self.exported(result, &mut export);
+        export.effects.thrown = self.exported(thrown, &mut export);
+        export.pending.extend(written);
         while let Some(node) = export.pending.pop_front() {
             self.export_object(node, &mut export);
         }
-        (export.effects, export.emits)
+        export
+    }
+
+    /// What a field of an input holds, all in one, besides what it held before.
+    fn new_data(&self, root: NodeId, key: Key, value: &Value<'a>) -> Value<'a> {
+        let is_old =
+            |node: &Node| node.base == self.nodes[root].base && node.path.first().is_none_or(|&first| first == key);
+        let is_new = |atom: &Atom| !matches!(atom.origin, Origin::Node(node) if is_old(&self.nodes[node]));
+        self.data_in(value).atoms().iter().copied().filter(is_new).collect()
     }
 
     /// Gives the result and the state over all returns, and what they show about the inputs.
@@ -147,15 +170,19 @@ impl<'a> Interpreter<'a, '_> {
         for (key, value) in &object.fields {
             let own = self.children.get(&(node, *key)).copied().filter(|_| is_outer);
             let is_unchanged = |atom: &Atom| own.is_some() && atom.node() == own && atom.marks == Marks::NONE;
-            let changes: Value<'a> = value.atoms().iter().copied().filter(|atom| !is_unchanged(atom)).collect();
-            let is_kept = changes.atoms().len() < value.atoms().len();
+            let is_kept = value.atoms().iter().any(is_unchanged);
+            let changes: Value<'a> = if export.effects.is_rough {
+                self.new_data(node, *key, value)
+            } else {
+                value.atoms().iter().copied().filter(|atom| !is_unchanged(atom)).collect()
+            };
             let mut exported = self.exported(&changes.with(value.known), export);
             let may_hide_taint = if is_outer {
                 self.nodes[node].liveness != Liveness::Clean
             } else {
                 object.fields.last().is_some_and(|it| it.0.accumulates())
             };
-            if exported.is_empty() && (is_kept || key.accumulates() || !may_hide_taint) {
+            if exported.is_empty() && (is_kept || export.effects.is_rough || key.accumulates() || !may_hide_taint) {
                 continue;
             }
             if let Some(own) = own.filter(|_| is_kept && !key.accumulates()) {
@@ -182,14 +209,16 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     fn exported(&mut self, value: &Value<'a>, export: &mut Export<'a>) -> Value<'a> {
-        let (mut exported, mut atoms) = (Value::from(value.known), value.atoms().to_vec());
+        let flat = export.effects.is_rough.then(|| self.with_fewer_inputs(self.data_in(value)));
+        let (mut exported, mut atoms) = (Value::from(value.known), flat.as_ref().unwrap_or(value).atoms().to_vec());
         let mut outlet = None;
         while let Some(atom) = atoms.pop() {
             match atom.origin {
-                Origin::Node(node) if self.nodes[node].base.is_outer() => {
+                Origin::Node(node) if self.nodes[node].base.is_outer() && !self.is_shared_data(atom) => {
                     export.emits |= atom.is_live() && self.nodes[node].base.is_shared();
                     exported.insert(Atom { origin: Origin::Node(self.number(node, export)), ..atom });
                 }
+                _ if self.is_shared_data(atom) => self.let_out(atom, &mut outlet, &mut exported, export),
                 Origin::Node(node) if !export.numbers.contains_key(&node) && !self.matters(node) => {}
                 Origin::Node(node)
                     if export.numbers.contains_key(&node) || export.new_objects < MAX_SUMMARY_OBJECTS =>
@@ -202,23 +231,28 @@ impl<'a> Interpreter<'a, '_> {
                     atoms.extend(data.atoms());
                 }
                 Origin::Pending => {}
-                Origin::Source(_) | Origin::Outlet(..) => {
-                    let index = *outlet.get_or_insert_with(|| {
-                        export.outlets += 1;
-                        export.outlets
-                    });
-                    self.add_edge(atom, Path::new(), (Holder::Outlet(self.unit, index), Path::new()), None);
-                    exported.insert(Atom {
-                        origin: Origin::Outlet(self.unit, index),
-                        marks: Marks::NONE,
-                        trace: Some(START),
-                        ..atom
-                    });
-                    export.emits = true;
-                }
+                Origin::Source(_) | Origin::Outlet(..) => self.let_out(atom, &mut outlet, &mut exported, export),
             }
         }
+        export.atoms += exported.atoms().len();
         exported
+    }
+
+    /// Data from shared state, as opposed to a shared object, which callers may write to.
+    fn is_shared_data(&self, atom: Atom) -> bool {
+        atom.mode != Mode::Exact && matches!(atom.origin, Origin::Node(node) if self.nodes[node].base.is_shared())
+    }
+
+    /// Sends an atom through the one outlet of the value that is being exported.
+    fn let_out(&mut self, atom: Atom, outlet: &mut Option<u32>, exported: &mut Value<'a>, export: &mut Export<'a>) {
+        let index = *outlet.get_or_insert_with(|| {
+            export.outlets += 1;
+            export.outlets
+        });
+        self.add_edge(atom, Path::new(), (Holder::Outlet(self.unit, index), Path::new()), None);
+        let origin = Origin::Outlet(self.unit, index);
+        exported.insert(Atom { origin, mode: Mode::Deep, marks: Marks::NONE, trace: Some(START) });
+        export.emits = true;
     }
 
     /// Whether a new object leads to tainted data, to an input or to a function.

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::apply::Among;
 use super::calls::{Actuals, KEYWORDS, REST};
 use super::contents::Leaf;
 use super::memory::Write;
@@ -10,7 +11,7 @@ use crate::ir::*;
 use crate::link::{Binding, Passed, Slot};
 use crate::risk::code::{Operands, uncopied};
 use crate::risk::domain::*;
-use crate::risk::limits::{LIVE_INPUT_DEPTH, MAX_ACCESSOR_LENGTH};
+use crate::risk::limits::{LIVE_INPUT_DEPTH, MAX_ACCESSOR_LENGTH, MAX_WRITING_TARGETS, WORK_PER_RUN};
 use crate::risk::marks::Marks;
 use crate::risk::policy::Reach;
 use crate::risk::rules::Selector;
@@ -48,12 +49,15 @@ impl<'a> Interpreter<'a, '_> {
                 || self.may_give_alias(function)
         };
         let running: SmallVec<[&Callee; 2]> = callees.iter().filter(is_worth_running).collect();
+        if running.len() > MAX_WRITING_TARGETS || self.work() > WORK_PER_RUN.of(self.values.len()) {
+            return self.run_for_results(&running, actuals);
+        }
         let before = self.state.clone();
         let mut after = (is_optional || running.len() < callees.len()).then(|| before.clone());
         let mut result = (running.len() < callees.len()).then(Value::default);
         for callee in running {
             self.state = before.clone();
-            self.run(callee, actuals, callees.len() == 1).join_into(&mut result);
+            self.run(callee, actuals, if callees.len() == 1 { Among::Only } else { Among::Few }).join_into(&mut result);
             result = result.map(|result| self.bounded(result));
             let state = std::mem::take(&mut self.state);
             after = Some(after.map_or(state.clone(), |after| self.join_states(&after, &state)));
@@ -62,7 +66,16 @@ impl<'a> Interpreter<'a, '_> {
         result.unwrap_or_default()
     }
 
-    fn run(&mut self, callee: &Callee, actuals: &Actuals<'a>, is_only: bool) -> Value<'a> {
+    fn run_for_results(&mut self, callees: &[&Callee], actuals: &Actuals<'a>) -> Value<'a> {
+        let mut results = Value::default();
+        for callee in callees {
+            results.add(&self.run(callee, actuals, Among::Many));
+            results = self.bounded(results);
+        }
+        results
+    }
+
+    fn run(&mut self, callee: &Callee, actuals: &Actuals<'a>, among: Among) -> Value<'a> {
         let function = callee.crossing.callee;
         let inputs = self.bind(callee, actuals);
         let leaves = self.leaves_of(&inputs);
@@ -79,7 +92,7 @@ impl<'a> Interpreter<'a, '_> {
         let summary = unit.and_then(|unit| self.knowledge.units[unit].summary);
         self.callees.extend(unit.map(|unit| (unit, summary)));
         match unit.zip(summary) {
-            Some((unit, summary)) => self.apply(unit, summary, callee.crossing, &inputs, is_only),
+            Some((unit, summary)) => self.apply(unit, summary, callee.crossing, &inputs, among),
             None => Atom { origin: Origin::Pending, mode: Mode::Deep, marks: Marks::NONE, trace: Some(START) }.into(),
         }
     }

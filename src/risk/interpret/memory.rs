@@ -154,6 +154,7 @@ impl<'a, 'k> Interpreter<'a, 'k> {
             if self.is_written_by_others(node) {
                 value.extend(self.unwritten(node, None, key, atom.trace, depth).atoms().iter().copied());
             }
+            self.spend(1 + value.atoms().len());
             found.add(&self.marked(value, atom.marks));
         }
         found
@@ -199,7 +200,10 @@ impl<'a, 'k> Interpreter<'a, 'k> {
 
     pub(super) fn write(&mut self, object: &Value<'a>, key: Key, value: &Value<'a>, how: Write) {
         let how = if object.only_node().is_some_and(|node| !self.nodes[node].is_many()) { how } else { Write::Add };
-        for node in object.nodes().collect::<SmallVec<[NodeId; 2]>>() {
+        // What some instance holds is not where a write to this instance goes.
+        let is_other_instance =
+            |node: &NodeId| matches!(self.nodes[*node].base, Base::Shared(Cell::Fields(_) | Cell::Receivers(_)));
+        for node in object.nodes().filter(|node| !is_other_instance(node)).collect::<SmallVec<[NodeId; 2]>>() {
             self.write_node(node, key, value.clone().storable(), how);
         }
     }

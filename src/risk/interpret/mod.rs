@@ -52,6 +52,7 @@ pub(super) struct Outcome<'a> {
     pub cells_written: Vec<(Cell, Path)>,
     pub dead_blocks: Vec<BlockId>,
     pub is_widened: bool,
+    pub work: u64,
 }
 
 struct Interpreter<'a, 'k> {
@@ -86,6 +87,9 @@ struct Interpreter<'a, 'k> {
     cells_read: Vec<Cell>,
     cells_written: Vec<(Cell, Path)>,
     is_widened: bool,
+    /// The same, for code that only reads the state.
+    is_coarsened: std::cell::Cell<bool>,
+    work: std::cell::Cell<u64>,
 }
 
 /// Where every trace starts that does not start at an input.
@@ -123,6 +127,8 @@ pub(super) fn run<'a>(knowledge: &Knowledge<'a>, unit: UnitId) -> Outcome<'a> {
         cells_read: Vec::new(),
         cells_written: Vec::new(),
         is_widened: false,
+        is_coarsened: false.into(),
+        work: 0.into(),
     };
     interpreter.run_blocks();
     let (effects, emits) = interpreter.export();
@@ -137,10 +143,11 @@ fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 
 impl<'a> Interpreter<'a, '_> {
     fn finish(mut self, effects: Effects<'a>, emits: bool) -> Outcome<'a> {
-        let traces = &self.traces;
+        let (work, traces) = (self.work(), &self.traces);
         self.edges.sort_by(|a, b| a.transfer.cmp(&b.transfer).then(traces[a.trace].hops.cmp(&traces[b.trace].hops)));
         self.edges.dedup_by(|a, b| a.transfer == b.transfer);
         Outcome {
+            work,
             effects,
             emits,
             dead_blocks: if self.policy.explains { self.flow.dead_blocks() } else { Vec::new() },
@@ -151,7 +158,7 @@ impl<'a> Interpreter<'a, '_> {
             callees: sorted(self.callees),
             cells_read: sorted(self.cells_read),
             cells_written: sorted(self.cells_written),
-            is_widened: self.is_widened,
+            is_widened: self.is_widened || self.is_coarsened.get(),
         }
     }
 
@@ -160,6 +167,15 @@ impl<'a> Interpreter<'a, '_> {
         let (rules, matches) = (self.code.rules, self.knowledge.matches.at(self.function, at));
         let matches = matches.filter(|(_, found)| found.part == Matched::Instruction);
         matches.map(move |(index, found)| (index, found, &rules[found.rule].role))
+    }
+
+    fn spend(&self, atoms: usize) {
+        self.work.set(self.work.get() + atoms as u64);
+    }
+
+    /// A count, not a time, so that what it decides is the same in every run.
+    fn work(&self) -> u64 {
+        self.work.get() + (self.values.len() + self.traces.len() + self.edges.len()) as u64
     }
 
     fn span(&self) -> Span {

@@ -4,6 +4,7 @@ use super::Interpreter;
 use super::memory::Write;
 use crate::ir::*;
 use crate::link::SiteKind;
+use crate::risk::code::Spot;
 use crate::risk::domain::*;
 use crate::risk::limits::MAX_FOLDED_TEXT;
 use crate::risk::marks::Marks;
@@ -105,10 +106,14 @@ impl<'a> Interpreter<'a, '_> {
         }
     }
 
-    pub(super) fn concatenate(&mut self, parts: &[ValueId], is_text: bool) -> Value<'a> {
+    pub(super) fn concatenate(&mut self, parts: &[ValueId], mut is_text: bool) -> Value<'a> {
         let (mut text, mut so_far) = (Value::default(), Known::Text(""));
-        for &part in parts {
-            let part = self.operand(part);
+        let is_tainted = parts.iter().skip(1).any(|&part| self.values[part].is_live());
+        for &id in parts {
+            let mut part = self.operand(id);
+            if is_tainted && !so_far.fixes_host() && part.known == Known::Nothing && self.is_base_url(id) {
+                (part.known, is_text) = (Known::Located, true);
+            }
             let form = if is_text { Marks::TEXT } else { Marks::NONE };
             let marks = if so_far.fixes_host() { form | Marks::AFTER_HOST } else { form };
             text.add(&self.marked(self.data_in(&part), marks));
@@ -116,6 +121,12 @@ impl<'a> Interpreter<'a, '_> {
             so_far = self.followed_by(so_far, part.known);
         }
         self.noted(text, Note::Joined).with(if is_text { so_far } else { Known::Nothing })
+    }
+
+    /// A setting or field whose text, as it is written elsewhere, fixes a host.
+    fn is_base_url(&self, value: ValueId) -> bool {
+        let fixes_host = |text: &str| Known::Text(text).fixes_host();
+        self.code.is_made_of(Spot { function: self.function, value }, &fixes_host, 0)
     }
 
     fn followed_by(&self, start: Known<'a>, end: Known<'a>) -> Known<'a> {

@@ -164,7 +164,11 @@ impl<'a> Interpreter<'a, '_> {
         };
         for cell in cells.iter().filter(applies).copied().collect::<SmallVec<[Cell; 2]>>() {
             let shared = self.root_value(Base::Shared(cell));
-            value.add(&self.read(&shared, key));
+            let left = self.read(&shared, key);
+            // Data that is tainted all through has no fields worth telling apart.
+            let is_whole = |atom: &Atom| atom.node().is_some_and(|node| self.nodes[node].liveness == Liveness::Whole);
+            let flat = |&atom: &Atom| if is_whole(&atom) { Atom { mode: Mode::Deep, ..atom } } else { atom };
+            value.add(&left.atoms().iter().map(flat).collect());
         }
     }
 
