@@ -1,6 +1,6 @@
 """Scores findings against the labelled sinks of SecBench.js, for the packages from a to l.
 
-A case is found when a finding of its category covers the labelled line. The packages are
+A case is found when a finding's sink starts on the labelled line. The packages are
 vulnerable: they are downloaded without their scripts, and only ever read.
 """
 
@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CATEGORIES = ("command-injection", "code-injection", "path-traversal")
+TIMEOUT_SECONDS = 20
 CONFIG = {"indexing": {"riskRules": {"threatModels": ["remote", "library"]}}}
 
 
@@ -65,13 +66,20 @@ def is_found(case: Case, label: tuple[str, int], binary: str, config: Path) -> b
     with tempfile.TemporaryDirectory() as index:
         command = [binary, "risk", "list", "--json", "--include-tests", "--max-flows", "1"]
         command += ["--repo", str(case.source), "--index-root", index, "--config", str(config)]
-        report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    sinks = [finding["sink"] for finding in report["findings"] if finding["category"] == case.category]
-    return any(sink["file"] == label[0] and sink["startLine"] <= label[1] <= sink["endLine"] for sink in sinks)
+        try:
+            report = json.loads(subprocess.run(command, capture_output=True, check=True, timeout=TIMEOUT_SECONDS).stdout)
+        except subprocess.TimeoutExpired:
+            print(f"timed out\t{case.category}/{case.folder.name}")
+            return False
+    here = [found for found in report["findings"] if (found["sink"]["file"], found["sink"]["startLine"]) == label]
+    categories = sorted({finding["category"] for finding in here})
+    if categories and case.category not in categories:
+        print(f"found as {', '.join(categories)}\t{case.category}/{case.folder.name}\t{case.sink}")
+    return bool(here)
 
 
 def score(selected: list[Case], binary: str, config: Path) -> None:
-    for category in CATEGORIES:
+    for category in dict.fromkeys(case.category for case in selected):
         own = [case for case in selected if case.category == category]
         found = judged = 0
         for case in own:
@@ -93,8 +101,9 @@ def main() -> None:
     parser.add_argument("root", type=Path, help="a checkout of SecBench.js")
     parser.add_argument("--download", action="store_true", help="put each package beside its label, and score nothing")
     parser.add_argument("--binary", default="pairofcleats")
+    parser.add_argument("--category", choices=CATEGORIES, help="only this one")
     arguments = parser.parse_args()
-    selected = cases(arguments.root)
+    selected = [case for case in cases(arguments.root) if arguments.category in (None, case.category)]
     if arguments.download:
         for case in selected:
             if not case.source.is_dir():

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::ir::*;
-use crate::link::{Meaning, ReferenceKind};
+use crate::link::{Meaning, ReferenceKind, SiteKind};
 use crate::risk::code::{Code, Spot, uncopied};
 
 /// What the file exports, what is stored in that or returned by it, and the methods of those.
@@ -12,6 +12,7 @@ pub(super) fn offered(code: &Code<'_>, file: FileId) -> FxHashSet<DefinitionId> 
         code,
         file,
         definitions: FxHashSet::default(),
+        makers: FxHashSet::default(),
         variables: FxHashSet::default(),
         objects: FxHashSet::default(),
     };
@@ -35,19 +36,25 @@ struct Offer<'a> {
     code: &'a Code<'a>,
     file: FileId,
     definitions: FxHashSet<DefinitionId>,
+    /// Functions that only the file calls, to make something that it offers.
+    makers: FxHashSet<DefinitionId>,
     variables: FxHashSet<VariableId>,
     objects: FxHashSet<(FunctionId, ValueId)>,
 }
 
 impl Offer<'_> {
     fn size(&self) -> usize {
-        self.definitions.len() + self.variables.len() + self.objects.len()
+        self.definitions.len() + self.makers.len() + self.variables.len() + self.objects.len()
+    }
+
+    fn gives_offer(&self, definition: DefinitionId) -> bool {
+        self.definitions.contains(&definition) || self.makers.contains(&definition)
     }
 
     fn follow(&mut self, function: FunctionRef) {
         let body = &self.code.program[function];
         let spot = |value| Spot { function, value };
-        if function.id != FunctionId::TOP_LEVEL && self.definitions.contains(&body.definition) {
+        if function.id != FunctionId::TOP_LEVEL && self.gives_offer(body.definition) {
             for block in body.blocks.rows() {
                 if let Exit::Return { value: Some(value), .. } = block.exit {
                     self.add(spot(value));
@@ -71,12 +78,30 @@ impl Offer<'_> {
 
     fn add(&mut self, spot: Spot) {
         let body = &self.code.program[spot.function];
-        self.objects.insert((spot.function.id, uncopied(body, spot.value)));
+        let value = uncopied(body, spot.value);
+        if self.objects.insert((spot.function.id, value)) {
+            self.add_makings(spot.with(value));
+        }
         for meaning in self.code.links[spot.function].meanings(spot.value) {
             match meaning {
                 Meaning::Variable(variable) if variable.file == self.file => _ = self.variables.insert(variable.id),
                 _ => self.definitions.extend(self.definition(meaning)),
             }
+        }
+    }
+
+    /// What a call gives is what its callee returns or builds. At the top level, an instance or an
+    /// outside wrapper is also taken to offer what it is given.
+    fn add_makings(&mut self, spot: Spot) {
+        let (code, file, body) = (self.code, self.file, &self.code.program[spot.function]);
+        let Op::Call(call) = body.op(spot.value) else { return };
+        let (call, written) = (&body.calls[call], code.links[spot.function].calls_at(spot.value).first());
+        let written = written.filter(|link| matches!(link.kind, SiteKind::Written(_)));
+        let callees = || written.into_iter().flat_map(|link| code.followed(link)).map(|(callee, _)| callee);
+        self.makers.extend(callees().filter(|it| it.file == file).map(|it| code.program[it].definition));
+        let keeps_arguments = call.kind == CallKind::New || (call.receiver.is_none() && callees().next().is_none());
+        if keeps_arguments && spot.function.id == FunctionId::TOP_LEVEL {
+            body.arguments(call).iter().for_each(|argument| self.add(spot.with(argument.value)));
         }
     }
 
@@ -95,7 +120,7 @@ impl Offer<'_> {
         loop {
             let is_offered = |meaning| match meaning {
                 Meaning::Variable(variable) => variable.file == self.file && self.variables.contains(&variable.id),
-                _ => self.definition(meaning).is_some_and(|definition| self.definitions.contains(&definition)),
+                _ => self.definition(meaning).is_some_and(|definition| self.gives_offer(definition)),
             };
             let value = uncopied(body, spot.value);
             if self.objects.contains(&(spot.function.id, value))
@@ -105,7 +130,9 @@ impl Offer<'_> {
             }
             match body.op(value) {
                 Op::ReadField { object, .. } => spot.value = object,
-                Op::Receiver => return self.definitions.contains(&body.definition),
+                Op::Receiver => return self.gives_offer(body.definition),
+                // The caller keeps the object, and so gets what is put in it.
+                Op::Parameter(_) => return self.definitions.contains(&body.definition),
                 _ => return false,
             }
         }
