@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Interpreter;
 use crate::ir::*;
-use crate::risk::code::{Operands, uncopied};
+use crate::risk::code::{Operands, Spot, uncopied};
 use crate::risk::domain::*;
 use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_GUARDED_INPUTS, MAX_LOOKUP_DEPTH};
 use crate::risk::marks::Marks;
@@ -360,8 +360,18 @@ impl<'a> Interpreter<'a, '_> {
             let Some(&shown_value) = Operands::of(self.body, value).select(&view.of, self.names).first() else {
                 return;
             };
+            let viewer = value;
             fact.marks = fact.marks & (view.counts_for | Marks::PREFIX_CHECKED);
             value = uncopied(self.body, shown_value);
+            // A view of a list that is written in place shows each item: `commonpath([base, path])`.
+            if self.body.op(value) == Op::Allocate(Shape::List) {
+                for item in self.code.items(Spot { function: self.function, value }, None) {
+                    if item.value < viewer {
+                        self.clear_value(item.value, &[], fact, shown);
+                    }
+                }
+                return;
+            }
         }
     }
 }

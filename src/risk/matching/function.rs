@@ -260,7 +260,15 @@ impl<'a> FileMatcher<'a> {
     }
 
     pub(super) fn record_checked(&mut self, at: ValueId, hit: Hit, span: Span) {
-        let part = if self.conditions_hold(hit.rule, self.spot(at)) { Matched::Instruction } else { Matched::Unmet };
+        let is_fixed = match &self.matcher.code.rules[hit.rule].role {
+            Role::Source(source, _) => source.fixed_by_route && self.has_only_fixed_routes(),
+            _ => false,
+        };
+        let part = if !is_fixed && self.conditions_hold(hit.rule, self.spot(at)) {
+            Matched::Instruction
+        } else {
+            Matched::Unmet
+        };
         self.record(at, hit, span, part);
     }
 

@@ -89,6 +89,12 @@ impl<'a> FileMatcher<'a> {
         subjects.filter_map(|subject| self.decorators.get(&subject)).flatten().collect()
     }
 
+    pub(super) fn has_only_fixed_routes(&self) -> bool {
+        let routes = self.own_decorators().into_iter().filter_map(|decorator| self.route(decorator.written));
+        let mut paths = routes.filter(|route| route.starts_with('/')).peekable();
+        paths.peek().is_some() && paths.all(|path| !path.contains(['<', '{', ':', '*', '(']))
+    }
+
     /// Whether every route of the function turns the parameter into something harmless.
     fn is_converted(&self, name: &str, Chosen { selector, registrations, .. }: &Chosen<'_>) -> bool {
         let converts =

@@ -180,6 +180,8 @@ rule! {
         threat_model: Option<ThreatModel>,
         /// Categories that this data cannot cause.
         safe_for: Many<String>,
+        /// Whether it is a request's path, and so no source in a function whose decorators give only fixed routes.
+        fixed_by_route: bool,
         /// Whether the data is always text, never an object of the sender's making.
         text: bool,
     }
