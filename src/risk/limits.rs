@@ -107,3 +107,9 @@ pub(super) const CONSERVATIVE: f32 = 0.3;
 
 /// The most confidence that a flow through shared state has, since the order of events is not known.
 pub(super) const THROUGH_SHARED_STATE: f32 = 0.8;
+
+/// Instructions in a callee that is followed for the references that it stores and returns.
+pub(super) const MAX_ACCESSOR_LENGTH: usize = 40;
+
+/// Such callees inside one another.
+pub(super) const MAX_ACCESSOR_DEPTH: usize = 3;

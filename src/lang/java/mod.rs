@@ -77,6 +77,22 @@ static MEMBER_RULES: MemberRules = MemberRules {
         iterable: "java.lang.Iterable",
         ..MemberRules::NONE.builtins
     },
+    // Text is made of bytes and characters, so they are not here.
+    number_types: &[
+        "boolean",
+        "short",
+        "int",
+        "long",
+        "float",
+        "double",
+        "java.lang.Boolean",
+        "java.lang.Short",
+        "java.lang.Integer",
+        "java.lang.Long",
+        "java.lang.Float",
+        "java.lang.Double",
+        "java.lang.Enum",
+    ],
     nominal: Some(&NominalTyping {
         root: "java.lang.Object",
         integer: "int",

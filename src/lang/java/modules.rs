@@ -22,7 +22,7 @@ impl<'a> Modules<'a> {
         let own_files = program.files.ids().filter(|&file| program.files[file].family == FAMILY);
         Self {
             program,
-            packages: own_files.map(|file| package(program, file)).collect(),
+            packages: own_files.flat_map(|file| with_apparent_packages(package(program, file))).collect(),
             implicit_classes: include_str!("java_lang.txt").split_whitespace().collect(),
             projects: Projects::new(workspace, warnings),
         }
@@ -33,6 +33,15 @@ impl<'a> Modules<'a> {
 fn package(program: &Program, file: FileId) -> &str {
     let facts = program.facts(file);
     facts.package.map_or("", |name| &facts.names[name])
+}
+
+/// A file takes `com.Acme.shop.Cart` for a member of the class `Acme` in `com`, so from there on each
+/// part of such a package's name has to lead to the next.
+fn with_apparent_packages(package: &str) -> impl Iterator<Item = &str> {
+    let dots = package.match_indices('.').map(|(dot, _)| dot);
+    dots.skip_while(|&dot| !package[dot + 1..].starts_with(char::is_uppercase))
+        .map(|dot| &package[..dot])
+        .chain([package])
 }
 
 impl ModuleResolver for Modules<'_> {
@@ -47,7 +56,8 @@ impl ModuleResolver for Modules<'_> {
     /// A library may hold the rest of a package that the repo adds to.
     fn submodule(&self, package: &Located, name: &str) -> Option<Located> {
         let Located::Package(package) = package else { return None };
-        Some(Located::External(format!("{package}.{name}")))
+        let inner = format!("{package}.{name}");
+        Some(if self.packages.contains(&*inner) { Located::Package(inner) } else { Located::External(inner) })
     }
 
     fn package_of(&self, file: FileId) -> Option<String> {

@@ -56,9 +56,9 @@ fn methods_outside_a_class_belong_to_one_named_after_the_file() {
 
 #[test]
 fn a_syntax_error_costs_only_the_broken_part() {
-    for broken in ["int x = ;", "if (x { y(); }", "call(1, ;", "String s = \"open;"] {
+    for broken in ["int x = ;", "if (x { y(); }", "call(1, ;", "String s = \"open;", "if (x) {", "}"] {
         let facts =
-            lower(&format!("class A {{\n void before() {{}}\n void f() {{\n{broken}\n }}\n void after() {{}}\n}}"));
+            lower(&format!("class A {{\n void before() {{}}\n void f() {{\n  {broken}\n }}\n void after() {{}}\n}}"));
         let names: Vec<&str> =
             facts.definitions.rows().iter().map(|definition| &facts.names[definition.name]).collect();
         assert!(

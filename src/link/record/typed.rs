@@ -7,10 +7,16 @@ use crate::link::symbol::Key;
 use crate::link::value::{Held, Value};
 
 pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Option<Typed> {
-    if !evaluator.dialect.rules.is_statically_typed {
+    let is_nominal = evaluator.dialect.nominal.is_some();
+    if !evaluator.dialect.rules.is_statically_typed && !is_nominal {
         return None;
     }
     match evaluator.body.op(at) {
+        Op::ReadField { .. } | Op::ReadElement { .. } | Op::Parameter(_) | Op::Call(_) if is_nominal => {
+            let declared = *evaluator.concrete(at).first().filter(|held| !held.has_flowed)?;
+            is_number(evaluator, declared).then_some(Typed::Number)
+        }
+        _ if is_nominal => None,
         Op::ReadField { object, name } | Op::WriteField { object, name, .. }
             if is_embedded(evaluator, object, evaluator.function.file.with(name)) =>
         {
@@ -47,7 +53,7 @@ fn is_number(evaluator: &mut Evaluator<'_>, held: Held) -> bool {
     let (world, numbers) = (evaluator.world, evaluator.dialect.rules.number_types);
     let Value::Instance { class, .. } = held.value else { return false };
     let mut builtins = evaluator.self_and_ancestors(class).filter(|class| world.is_prelude(class.file));
-    builtins.any(|class| {
+    builtins.next().is_some_and(|class| {
         world[class].definition.is_some_and(|it| numbers.contains(&world.name_of(class.file.with(it)).text))
     })
 }

@@ -28,6 +28,7 @@ impl<'a> Operands<'a> {
             Op::ReadElement { object, key } => positional(Some(object), &[key]),
             Op::WriteField { object, value, .. } => positional(Some(object), &[value]),
             Op::WriteElement { object, key, value } => positional(Some(object), &[value, key]),
+            Op::Concat(parts) => positional(None, function.operands(parts)),
             Op::Binary { operator: Binary::In, left, right } => positional(Some(right), &[left]),
             _ => positional(None, Self::of_type_test(function, at).as_ref().map_or(&[], |pair| pair)),
         }

@@ -111,6 +111,13 @@ impl Known<'_> {
         }
     }
 
+    /// What indexing gives, where both the text and the index are constants.
+    pub(in crate::risk) fn character_at(self, index: Self) -> Option<Self> {
+        let (Self::Text(text), Self::Integer(index)) = (self, index) else { return None };
+        let index = usize::try_from(index).ok().filter(|_| text.is_ascii());
+        Some(index.and_then(|index| text.get(index..=index)).map_or(Self::Nothing, Self::Text))
+    }
+
     fn join(self, other: Self) -> Self {
         match self {
             _ if self == other => self,

@@ -51,7 +51,7 @@ impl<'a> Interpreter<'a, '_> {
         self.may_throw();
         let arguments = self.body.arguments(call);
         let actuals = Actuals {
-            callee: self.operand(call.callee),
+            callee: self.operand(self.called_value(call)),
             receiver: self.receiver_of(call).map(|receiver| self.operand(receiver)).unwrap_or_default(),
             arguments: arguments.into(),
             values: arguments.iter().map(|argument| self.operand(argument.value)).collect(),
@@ -90,6 +90,16 @@ impl<'a> Interpreter<'a, '_> {
         self.show_rules(self.at, |outcome| outcome == Outcome::Returns, &mut shown);
         learn(&mut self.state, &shown);
         result
+    }
+
+    /// A function that implements an interface is called through that interface's method.
+    fn called_value(&self, call: &Call) -> ValueId {
+        let is_run = |function| self.meanings(call.callee).any(|meaning| meaning == Meaning::Function(function));
+        let is_function = |&receiver: &ValueId| {
+            self.meanings(receiver).any(|meaning| matches!(meaning, Meaning::Function(function) if is_run(function)))
+        };
+        let mut targets = self.code.links[self.function].calls_at(self.at).iter().flat_map(|link| &link.targets);
+        call.receiver.filter(is_function).filter(|_| targets.any(|it| it.via == Via::Override)).unwrap_or(call.callee)
     }
 
     /// The functions that the linker gives for one kind of call at the current instruction.
@@ -144,7 +154,9 @@ impl<'a> Interpreter<'a, '_> {
             } else {
                 self.allocate(0, Kind::Unknown)
             };
-            let result = self.invoke(callees, &Actuals { receiver: instance.clone(), ..actuals.clone() }, false);
+            let actuals = Actuals { receiver: instance.clone(), ..actuals.clone() };
+            self.connect_objects(callees, &actuals);
+            let result = self.invoke(callees, &actuals, false);
             instance.add(&result);
             return instance;
         }
@@ -155,7 +167,9 @@ impl<'a> Interpreter<'a, '_> {
         // A method that only throws is usually there to be overridden, unless a branch ends in it.
         let ends_branch =
             self.block != BlockId::ENTRY && self.body.blocks[self.block].values().next_back() == Some(self.at);
-        let result = self.invoke(callees, actuals, false);
+        let connected = self.connect_objects(callees, actuals);
+        let mut result = self.invoke(callees, actuals, false);
+        result.extend(connected.atoms().iter().copied());
         self.flow.has_stopped |= ends_branch && matches!(callees, [only] if self.never_returns(only.crossing.callee));
         result
     }
@@ -280,7 +294,10 @@ impl<'a> Interpreter<'a, '_> {
         index: usize,
         parameters: Vec<Value<'a>>,
     ) -> Value<'a> {
-        let receiver = match self.body.op(uncopied(self.body, actuals.arguments[index].value)) {
+        let argument = actuals.arguments[index].value;
+        let receiver = match self.body.op(uncopied(self.body, argument)) {
+            // An object is handed over for its own methods to be called.
+            _ if self.meanings(argument).any(|it| matches!(it, Meaning::Instance(_))) => actuals.values[index].clone(),
             Op::ReadField { object, .. } => self.operand(object),
             _ => Value::default(),
         };

@@ -25,12 +25,6 @@ impl<'a> Interpreter<'a, '_> {
         ) {
             return value;
         }
-        if matches!(op, Op::ReadField { .. } | Op::ReadElement { .. })
-            && value.is_live()
-            && self.typed() == Some(Typed::Number)
-        {
-            value = self.converted(&value);
-        }
         let mut source = None;
         for (index, found, role) in self.rules_at(self.at) {
             match role {
@@ -58,6 +52,9 @@ impl<'a> Interpreter<'a, '_> {
                 trace: Some(START),
             });
             value.known = Known::Nothing;
+        }
+        if value.is_live() && self.typed() == Some(Typed::Number) {
+            value = self.converted(&value).with(value.known);
         }
         if matches!(op, Op::Call(_))
             && value.nodes().next().is_none()
@@ -108,7 +105,11 @@ impl<'a> Interpreter<'a, '_> {
             Op::Cast { value, .. } => self.operand(value),
             Op::Unary { operator, value } => self.unary(operator, value),
             Op::Binary { operator, left, right } => self.binary(operator, left, right),
-            Op::Concat(parts) => self.concatenate(self.body.operands(parts), true),
+            Op::Concat(parts) => {
+                let text = self.concatenate(self.body.operands(parts), true);
+                self.check_written(&text);
+                text
+            }
             Op::ReadField { object, .. } if self.typed() == Some(Typed::Embedded) => self.operand(object),
             Op::ReadField { object, name } => self.read_field(object, name),
             Op::ReadElement { object, key } => self.read_element(object, key),
@@ -166,9 +167,8 @@ impl<'a> Interpreter<'a, '_> {
 
     fn read_element(&mut self, object: ValueId, key: ValueId) -> Value<'a> {
         let (owner, index) = (self.operand(object), self.values[key].known);
-        if let (Known::Text(text), Known::Integer(index)) = (owner.known, index) {
-            let index = usize::try_from(index).ok().filter(|_| text.is_ascii());
-            return index.and_then(|index| text.get(index..=index)).map_or(Known::Nothing, Known::Text).into();
+        if let Some(character) = owner.known.character_at(index) {
+            return character.into();
         }
         let mut value = self.read(&owner, self.key(&owner, index));
         self.add_class_state(object, self.key(&owner, index), &mut value);

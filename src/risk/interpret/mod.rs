@@ -8,6 +8,7 @@
 //! What flows back to callers becomes the summary's [`Effects`]. What flows on, into sinks, callees
 //! and shared state, becomes [`Edge`]s, so a summary never grows with the code below it.
 
+mod aliases;
 mod apply;
 mod calls;
 mod contents;

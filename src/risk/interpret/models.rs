@@ -303,6 +303,12 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     pub(super) fn select(&mut self, root: Value<'a>, selectors: &[Selector], actuals: &Actuals<'a>) -> Value<'a> {
+        if let [Selector::KeyedBy(index)] = *selectors
+            && let Some(character) =
+                actuals.values.get(index as usize).and_then(|key| root.known.character_at(key.known))
+        {
+            return character.into();
+        }
         selectors.iter().fold(root, |value, selector| self.read(&value, self.selector_key(&value, selector, actuals)))
     }
 

@@ -27,7 +27,9 @@ impl<'a> FileMatcher<'a> {
             None => states.add_all(&self.matcher.automaton.step(&callee, Word::Call)),
         };
         if let Some(&subject) = self.decorations.get(&(self.function.id, at)) {
-            let decorator = Decorator { names: callee.clone(), written: self.spot(uncopied(body, call.callee)) };
+            // A decorator's arguments are in the call that makes it, and an annotation's in its own.
+            let made = Some(uncopied(body, call.callee)).filter(|&made| matches!(body.op(made), Op::Call(_)));
+            let decorator = Decorator { names: callee.clone(), written: self.spot(made.unwrap_or(at)) };
             self.decorators.entry(subject).or_default().push(decorator);
         }
         let runs_repo_code = written.is_some_and(|link| code.followed(link).next().is_some());

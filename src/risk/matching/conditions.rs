@@ -15,24 +15,37 @@ impl FileMatcher<'_> {
     pub(super) fn conditions_hold(&self, id: RuleId, call: Spot) -> bool {
         let rule = &self.matcher.code.rules[id];
         let conditions = rule.when.iter().map(|it| (it, true)).chain(rule.unless.iter().map(|it| (it, false)));
-        self.all_hold(conditions, (id, 0), call)
+        self.all_hold(conditions, (id, 0), call, None)
     }
 
-    /// `number` is that of the first condition among its rule's.
+    /// `number` is that of the first condition among its rule's. Under `unless`, `exempted` is the
+    /// call that the rule is about, and a setting counts only if it is made on every path to that.
     fn all_hold<'r>(
         &self,
         mut conditions: impl Iterator<Item = ((&'r Place, &'r Expected), bool)>,
         (rule, mut number): (RuleId, usize),
         call: Spot,
+        exempted: Option<Spot>,
     ) -> bool {
         conditions.all(|((place, expected), is_wanted)| {
-            let holds = self.holds(expected, (rule, number), &self.spots(place, call));
+            let holds = self.holds(
+                expected,
+                (rule, number),
+                &self.spots(place, call),
+                if is_wanted { exempted } else { Some(call) },
+            );
             number += expected.flattened().len();
             holds == is_wanted
         })
     }
 
-    fn holds(&self, expected: &Expected, (rule, number): (RuleId, usize), spots: &[Spot]) -> bool {
+    fn holds(
+        &self,
+        expected: &Expected,
+        (rule, number): (RuleId, usize),
+        spots: &[Spot],
+        exempted: Option<Spot>,
+    ) -> bool {
         let mut spots = spots.iter().copied();
         match expected {
             Expected::Truth(truth) => *truth == spots.any(|spot| !self.is_false(spot)),
@@ -45,7 +58,8 @@ impl FileMatcher<'_> {
             Expected::Regex { pattern } => spots.filter_map(|spot| self.regex(spot)).any(|it| it.is(*pattern)),
             Expected::Configured { with, method } => spots
                 .flat_map(|spot| self.configuring_calls(spot, method.as_deref()))
-                .any(|call| self.all_hold(with.iter().map(|it| (it, true)), (rule, number + 1), call)),
+                .filter(|&setting| method.is_none() || exempted.is_none_or(|call| !self.can_skip(setting, call)))
+                .any(|call| self.all_hold(with.iter().map(|it| (it, true)), (rule, number + 1), call, exempted)),
         }
     }
 
@@ -72,6 +86,24 @@ impl FileMatcher<'_> {
             }
         }
         calls
+    }
+
+    /// Whether a function can get to `later` without passing `step`, exceptions aside.
+    fn can_skip(&self, step: Spot, later: Spot) -> bool {
+        let blocks = &self.matcher.code.program[later.function].blocks;
+        let holds = |block: BlockId, spot: Spot| blocks[block].values().any(|value| value == spot.value);
+        let mut is_seen: Table<BlockId, bool> = vec![false; blocks.len()].into();
+        let mut pending = if step.function == later.function { vec![BlockId::ENTRY] } else { Vec::new() };
+        while let Some(block) = pending.pop() {
+            if std::mem::replace(&mut is_seen[block], true) || holds(block, step) {
+                continue;
+            }
+            if holds(block, later) {
+                return true;
+            }
+            pending.extend(blocks[block].successors().filter(|&next| Some(next) != blocks[block].handler));
+        }
+        false
     }
 
     /// The constant first argument of a call that registers a handler.

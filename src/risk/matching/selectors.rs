@@ -42,7 +42,9 @@ impl<'a> FileMatcher<'a> {
             let confidence = self.name_test(&selector.function, &names, rule, Use::Function)?;
             let mut chosen = Chosen { rule, selector, confidence, registrations: SmallVec::new() };
             if !selector.decorator.is_empty() {
-                chosen.require(decorators.iter().filter_map(|decorator| {
+                let own = self.decorators.get(&Subject::Definition(self.body().definition)).map_or(0, |own| own.len());
+                let counted = if selector.own_decorator { &decorators[..own] } else { &decorators[..] };
+                chosen.require(counted.iter().filter_map(|decorator| {
                     let confidence = self.matcher.automaton.hit(&decorator.names, rule, Use::Decorator)?;
                     let call = decorator.written;
                     self.conditions_hold(rule, call).then_some(Registration { rule, confidence, call })

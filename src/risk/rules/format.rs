@@ -148,6 +148,8 @@ object! {
         function: Many<Pattern>,
         /// A decorator of the function or of its class. The rule's conditions are about its arguments.
         decorator: Many<Pattern>,
+        /// Whether a decorator of the function's class does not count.
+        own_decorator: bool,
         /// The callee of a call that is handed the function. The rule's conditions are about that call.
         passed_to: Many<Pattern>,
         /// Globs over the file's path.

@@ -57,6 +57,10 @@ impl<'a> Lowerer<'a> {
         let (kind, receiver) = (CallKind::Call, own.or(Some(object)));
         let result =
             self.builder.call(NewCall { kind, callee, callee_span, receiver, arguments, type_arguments, span });
+        // A thread runs the method that its subclass overrides.
+        if name == "start" && arguments.is_empty() && !is_super {
+            self.implied_call((object, object), "run", &[], span);
+        }
         match self.reflective_call(invocation, arguments) {
             Some(reflected) => self.builder.binary(Binary::Either, reflected, result, span),
             None => result,
@@ -124,11 +128,12 @@ impl<'a> Lowerer<'a> {
         };
         let type_arguments = self.type_arguments(ty.child("type_arguments"));
         let object = self.instantiate(class, ty.span(), &arguments, &type_arguments, at);
-        if let TypeRoot::Variable(inner) = named.root
-            && let Some(depth) = self.frames.iter().rposition(|frame| frame.inner.contains(&inner))
-            && let Some(value) = outer.or_else(|| self.instance_at(depth, start_of(at)))
-        {
-            let name = self.outer_field_name(depth);
+        let declarer = match named.root {
+            TypeRoot::Variable(inner) => self.frames.iter().rposition(|frame| frame.inner.contains(&inner)),
+            _ => None,
+        };
+        if let Some(value) = outer.or_else(|| self.instance_at(declarer?, start_of(at))) {
+            let name = self.outer_field_name(name);
             self.builder.emit(Op::WriteField { object, name, value }, at);
         }
         object

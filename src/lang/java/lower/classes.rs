@@ -256,15 +256,15 @@ impl<'a> Lowerer<'a> {
     /// Declares the field through which an inner class reaches the innermost open class.
     fn outer_field(&mut self, inner: &Frame<'a>) -> Option<Name> {
         self.frame().inner.contains(&inner.variable).then(|| {
-            let (name, ty) = (self.outer_field_name(self.frames.len() - 1), self.own_type(inner.name_span));
+            let (name, ty) = (self.outer_field_name(inner.name), self.own_type(inner.name_span));
             let member = Member { name, kind: MemberKind::Field(ty), is_static: false };
             self.builder.facts.classes[inner.class].members.push(member);
             name
         })
     }
 
-    pub(super) fn outer_field_name(&mut self, depth: usize) -> Name {
-        self.builder.name(&format!("<{}>", self.frames[depth].name))
+    pub(super) fn outer_field_name(&mut self, inner: &str) -> Name {
+        self.builder.name(&format!("<outer of {inner}>"))
     }
 
     /// Brings the members' names into scope, and declares the fields.
