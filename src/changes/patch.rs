@@ -6,9 +6,10 @@ use crate::{Error, ErrorKind, Result};
 /// Text around the diffs, as in a mailed commit, is passed over. An empty patch has no changes.
 pub(crate) fn parse_patch(patch: &[u8]) -> Result<Changes> {
     let mut reader = Reader::default();
-    for (number, line) in (1..).zip(patch.strip_suffix(b"\n").unwrap_or(patch).split(|&byte| byte == b'\n')) {
+    let ending = if patch.contains(&b'\n') { b'\n' } else { b'\r' };
+    for (number, line) in (1..).zip(patch.strip_suffix(&[ending]).unwrap_or(patch).split(|&byte| byte == ending)) {
         let line = line.strip_suffix(b"\r").unwrap_or(line);
-        reader.line(line).ok_or_else(|| bad_patch(&format!("line {number} does not fit its hunk")))?;
+        reader.line(line).ok_or_else(|| bad_patch(&format!("line {number} neither starts a hunk nor fits one")))?;
     }
     if reader.old_lines_left + reader.new_lines_left > 0 {
         return Err(bad_patch("it ends in the middle of a hunk"));
@@ -41,6 +42,7 @@ impl<'a> Reader<'a> {
         if self.old_lines_left + self.new_lines_left > 0 {
             return self.hunk_line(line);
         }
+        let line = line.trim_ascii_end();
         let old_name = std::mem::replace(&mut self.old_name, line.strip_prefix(b"--- "));
         if let Some(names) = line.strip_prefix(b"diff --git ") {
             let path = shared_name(names);
@@ -50,6 +52,9 @@ impl<'a> Reader<'a> {
             self.names(old_name, new_name);
         } else if let Some(ranges) = line.strip_prefix(b"@@ -").filter(|_| !self.files.is_empty()) {
             self.start_hunk(ranges)?;
+        } else if !self.files.is_empty() && (line.starts_with(b"@@") || line.starts_with(b"\x1b[")) {
+            // A merge's combined hunk, or a header that was coloured or mangled: passing over it would lose a change.
+            return None;
         } else if self.in_git_header {
             extended_header(self.files.last_mut()?, line);
         }

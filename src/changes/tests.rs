@@ -45,6 +45,22 @@ Binary files i/logo.png and w/logo.png differ
 "#;
 
 #[test]
+fn line_endings_and_trailing_spaces_do_not_change_a_patch() {
+    let expected = described(&parse_patch(PATCH.as_bytes()).unwrap());
+    for ending in ["\r\n", "\r", " \n"] {
+        assert_eq!(described(&parse_patch(PATCH.replace('\n', ending).as_bytes()).unwrap()), expected, "{ending:?}");
+    }
+}
+
+#[test]
+fn a_hunk_that_cannot_be_read_is_not_passed_over() {
+    for header in ["@@@ -1 -1 +0,0 @@@", "@@\u{a0}-1 +0,0 @@", "\x1b[36m@@ -1 +0,0 @@\x1b[m"] {
+        let error = parse_patch(PATCH.replace("@@ -1 +0,0 @@", header).as_bytes()).unwrap_err();
+        assert!(error.to_string().contains("line 24"), "{error}");
+    }
+}
+
+#[test]
 fn a_patch_gives_tight_hunks_renames_and_deletions() {
     let expected = ["my app.py>my app.py 2+1-1 4+0-1", "old.js>café\t.js", "gone.py> 1+0-1", "logo.png>logo.png whole"];
     assert_eq!(described(&parse_patch(PATCH.as_bytes()).unwrap()), expected);

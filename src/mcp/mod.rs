@@ -94,7 +94,7 @@ impl Server {
             return Err(Error::new(ErrorKind::Usage, message));
         };
         let settings = Arc::clone(&self.settings);
-        let work = tokio::task::spawn_blocking(move || tool.call(&settings, call.arguments.unwrap_or_default()));
+        let work = tokio::task::spawn_blocking(move || tool.call(&settings, &call.arguments.unwrap_or_default()));
         work.await.unwrap_or_else(|failure| {
             let cause =
                 failure.try_into_panic().map_or("cancelled".to_owned(), |panic| panic_message(&*panic).to_owned());

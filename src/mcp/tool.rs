@@ -12,9 +12,6 @@ use super::{Settings, arguments};
 use crate::store::output_schema;
 use crate::{Error, ErrorKind, Index, Result};
 
-/// Each retry aims at this share of the budget.
-const SHRINKING: f64 = 0.85;
-
 /// An argument that bounds a result's size, and the value from which it is lowered.
 pub(super) type Limit = (&'static str, u32);
 
@@ -76,32 +73,49 @@ impl Tool {
             .with_annotations(ToolAnnotations::new().read_only(true).open_world(false))
     }
 
-    /// Lowers the limits that the caller left open until the result fits. The query then records what they cut.
-    pub(super) fn call(&self, settings: &Settings, mut given: JsonObject) -> Result<CallToolResult> {
+    /// A result that is too large is asked for again, with the highest limits at which it fits.
+    pub(super) fn call(&self, settings: &Settings, given: &JsonObject) -> Result<CallToolResult> {
         let mut call = Call { settings, index: None };
-        let is_open = |(name, _): &Limit| !arguments::is_set(&given, name);
-        // A caller who set the first limit asked for that much, whatever its size.
-        let mut open: Vec<Limit> = match self.limits.first() {
-            Some(first) if is_open(first) => self.limits.iter().copied().filter(is_open).collect(),
-            _ => Vec::new(),
+        let fits = |result: &CallToolResult| {
+            serde_json::to_vec(result).is_ok_and(|json| json.len() <= settings.max_result_bytes)
         };
-        let mut note = String::new();
-        loop {
-            let (report, text) = (self.query)(&mut call, &given)?;
-            let mut result = CallToolResult::success(vec![ContentBlock::text(text + &note)]);
-            result.structured_content = Some(report);
-            let bytes = serde_json::to_vec(&result).map_or(0, |json| json.len());
-            if bytes <= settings.max_result_bytes || open.iter().all(|&(_, value)| value == 1) {
-                return Ok(result);
-            }
-            // The first answer had the query's own limits, so its size says nothing of what these give.
-            let share = if note.is_empty() { 1.0 } else { SHRINKING * settings.max_result_bytes as f64 / bytes as f64 };
-            for (name, value) in &mut open {
-                *value = ((f64::from(*value) * share) as u32).max(1);
-                arguments::set(&mut given, name, *value);
-            }
-            let lowered: Vec<_> = open.iter().map(|(name, value)| format!("{name} {value}")).collect();
-            note = format!("\n\nCut to fit, with {}. Set {} to get more.", lowered.join(" and "), open[0].0);
+        let whole = self.answer(&mut call, given, "")?;
+        // A caller who set the first limit asked for that much, whatever its size.
+        let Some(&(_, most)) = self.limits.first().filter(|(name, _)| !arguments::is_set(given, name)) else {
+            return Ok(whole);
+        };
+        if fits(&whole) {
+            return Ok(whole);
         }
+        let (mut low, mut high, mut best) = (0, most + 1, None);
+        while high - low > 1 {
+            let middle = u32::midpoint(low, high);
+            let result = self.lowered(&mut call, given, f64::from(middle) / f64::from(most))?;
+            if fits(&result) {
+                (low, best) = (middle, Some(result));
+            } else {
+                high = middle;
+            }
+        }
+        best.map_or_else(|| self.lowered(&mut call, given, 0.0), Ok)
+    }
+
+    /// With each limit that the caller left open at `share` of its value. The query records what they cut.
+    fn lowered(&self, call: &mut Call<'_>, given: &JsonObject, share: f64) -> Result<CallToolResult> {
+        let (mut lowered, mut values) = (given.clone(), Vec::new());
+        for (name, most) in self.limits.iter().filter(|(name, _)| !arguments::is_set(given, name)) {
+            let value = ((f64::from(*most) * share).round() as u32).max(1);
+            arguments::set(&mut lowered, name, value);
+            values.push(format!("{name} {value}"));
+        }
+        let note = format!("\n\nCut to fit, with {}. Set {} to get more.", values.join(" and "), self.limits[0].0);
+        self.answer(call, &lowered, &note)
+    }
+
+    fn answer(&self, call: &mut Call<'_>, arguments: &JsonObject, note: &str) -> Result<CallToolResult> {
+        let (report, text) = (self.query)(call, arguments)?;
+        let mut result = CallToolResult::success(vec![ContentBlock::text(text + note)]);
+        result.structured_content = Some(report);
+        Ok(result)
     }
 }

@@ -27,6 +27,15 @@ fn markdown() {
 }
 
 #[test]
+fn a_list_passes_over_the_inside_of_a_helper_that_only_hands_data_back() {
+    let project = shop();
+    project
+        .write("shop/new.py", "import web\ndef wrap(text):\n    return f'({text})'\nweb.shell(wrap(web.param('a')))\n");
+    let shows_the_inside = |command| project.run(command).exits(0).stdout.contains("return f'");
+    assert_eq!(["risk list --path new.py", "risk explain shop/new.py:4"].map(shows_the_inside), [false, true]);
+}
+
+#[test]
 fn source_text_and_file_names_stay_text() {
     let project = shop();
     project.write("shop/<b>@all|é.py", "import web\nweb.shell('é\x1b[2J\u{202e}```' + web.param('a'))\n");

@@ -198,7 +198,7 @@ fn a_large_result_is_cut_to_fit_unless_the_call_sets_its_own_limit() {
         ("risk_list", json!({}), "maxFindings"),
     ] {
         let result = session.result(name, arguments);
-        assert!((15_000..40_000).contains(&result.to_string().len()), "{name}: {}", result.to_string().len());
+        assert!((30_000..40_000).contains(&result.to_string().len()), "{name}: {}", result.to_string().len());
         assert!(
             result["structuredContent"]["truncation"].as_array().unwrap().iter().any(|record| record["cap"] == cap)
         );

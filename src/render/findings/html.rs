@@ -1,6 +1,6 @@
 //! Findings as a page to browse.
 
-use super::{category, caveats, flow_notes, gaps, headline, remarks, title};
+use super::{category, caveats, flow_notes, folded, gaps, headline, remarks, title};
 use crate::query::findings::short_id;
 use crate::render::html::{Item, Node, Page, Path, Step};
 use crate::render::style::counted;
@@ -93,7 +93,7 @@ fn path(flow: &Flow, sink: Node) -> Path {
         label: format!("From {}", flow.source.at.place()),
         notes: flow_notes(flow),
         nodes,
-        steps: flow.steps.iter().map(|point| step(&point.at, &point.message)).collect(),
+        steps: folded(&flow.steps).iter().map(|point| step(&point.at, &point.message)).collect(),
     }
 }
 

@@ -81,9 +81,11 @@ fn details(finding: &Finding) -> String {
     let summary = format!("{} in {}, at {}", code(&finding.category), code(sink.symbol()), code(&sink.place()));
     let best = finding.flows.first();
     let steps = best.map(main_steps).unwrap_or_default();
-    let lines = (1..)
-        .zip(&steps)
-        .map(|(number, step)| format!("{number}. {}: {}\n     {}\n", step.at.place(), step.message, step.at.text));
+    let lines =
+        steps.chunk_by(|earlier, later| earlier.at.place() == later.at.place()).zip(1..).map(|(run, number)| {
+            let messages: Vec<_> = run.iter().map(|step| step.message.as_str()).collect();
+            format!("{number}. {}: {}\n     {}\n", run[0].at.place(), messages.join(", then "), run[0].at.text)
+        });
     let code = if steps.is_empty() { sink.text.clone() } else { lines.collect() };
 
     let mut notes = best.map(flow_notes).unwrap_or_default();

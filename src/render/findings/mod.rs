@@ -9,7 +9,7 @@ pub(crate) mod text;
 
 use super::style::counted;
 use crate::risk::Category;
-use crate::{Finding, FindingsReport, Flow, FlowPoint, FlowStepKind, HiddenFindings};
+use crate::{Finding, FindingsReport, Flow, FlowPoint, FlowStepKind, HiddenFindings, Location};
 
 /// How many skipped or partial files a report names.
 const FILES_NAMED: usize = 10;
@@ -81,11 +81,38 @@ fn gaps(report: &FindingsReport) -> impl Iterator<Item = (&'static str, &String,
         .flat_map(|(status, files)| files.iter().map(move |(file, reason)| (status, file, reason)))
 }
 
-/// The two ends, and where the data changes hands. Assignments inside a function are left to `risk explain`.
-fn main_steps(flow: &Flow) -> Vec<&FlowPoint> {
+/// The two ends, and where the data changes hands. Assignments, and the inside of a helper that only
+/// hands the data back, are left to `risk explain`.
+fn main_steps(flow: &Flow) -> Vec<FlowPoint> {
     let is_detail =
         |kind| matches!(kind, FlowStepKind::Assignment | FlowStepKind::Propagation | FlowStepKind::Parameter);
-    flow.steps.iter().filter(|step| !is_detail(step.kind)).collect()
+    let mut kept: Vec<&FlowPoint> = Vec::new();
+    for step in flow.steps.iter().filter(|step| !is_detail(step.kind)) {
+        let is_its_call = |call: &&FlowPoint| {
+            (call.kind, step.kind) == (FlowStepKind::Call, FlowStepKind::Return)
+                && (&call.at.file, call.at.region) == (&step.at.file, step.at.region)
+        };
+        kept.truncate(kept.iter().rposition(is_its_call).unwrap_or(kept.len()));
+        kept.push(step);
+    }
+    folded(kept)
+}
+
+/// The statement around a value adds no place worth marking, so it shares the value's: "joined, then assigned".
+fn folded<'a>(steps: impl IntoIterator<Item = &'a FlowPoint>) -> Vec<FlowPoint> {
+    let mut folded: Vec<FlowPoint> = Vec::new();
+    for step in steps {
+        let is_statement = matches!(step.kind, FlowStepKind::Assignment | FlowStepKind::Return);
+        let is_around = |inner: &Location| {
+            let (outer, region) = (step.at.region, inner.region);
+            inner.symbol_id == step.at.symbol_id && outer.start() < region.start() && region.end() <= outer.end()
+        };
+        match folded.last_mut() {
+            Some(last) if is_statement && is_around(&last.at) => last.message += &format!(", then {}", step.message),
+            _ => folded.push(step.clone()),
+        }
+    }
+    folded
 }
 
 /// What weakens a flow, or is missing from it.

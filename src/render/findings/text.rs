@@ -5,13 +5,14 @@ use anstyle::{AnsiColor, Style};
 
 use super::snippet::{Mark, snippets};
 use super::{
-    FILES_NAMED, category, caveats, flow_notes, gaps, headline, listed, main_steps, other_sources, remarks, title,
+    FILES_NAMED, category, caveats, flow_notes, folded, gaps, headline, listed, main_steps, other_sources, remarks,
+    title,
 };
 use crate::query::findings::{Excerpts, short_id};
 use crate::render::escape;
 use crate::render::style::{CAUTION, DANGER, FAINT, STRONG, counted, paint};
 use crate::risk::Category;
-use crate::{Explanation, Finding, FindingsReport, FlowPoint, FlowStepKind, Severity};
+use crate::{Explanation, Finding, FindingsReport, FlowPoint, FlowStepKind, Remark, Severity};
 
 pub(crate) fn list(report: &FindingsReport) -> String {
     let brief = |finding| brief(finding, &report.categories, &report.excerpts);
@@ -41,7 +42,7 @@ pub(crate) fn explain(explanation: &Explanation) -> String {
             let rules = format!("from the rule {} to the rule {}", flow.source.rule_id, finding.sink.rule_id);
             let total = finding.flows.len() + finding.omitted_flows;
             notes.push(if total > 1 { format!("flow {number} of {total}, {rules}") } else { rules });
-            blocks.push(diagnostic(finding, categories, excerpts, &Vec::from_iter(&flow.steps), notes));
+            blocks.push(diagnostic(finding, categories, excerpts, &folded(&flow.steps), notes));
         }
         if finding.flows.is_empty() {
             blocks.push(diagnostic(finding, categories, excerpts, &[], Vec::new()));
@@ -62,8 +63,12 @@ pub(crate) fn explain(explanation: &Explanation) -> String {
 
 fn why_none(explanation: &Explanation) -> Option<String> {
     let (line, remarks) = explanation.line.as_ref().zip(explanation.remarks.as_ref())?;
+    let label = |remark: &Remark| match &remark.rule_id {
+        Some(rule) => format!("{} ({rule})", remark.message),
+        None => remark.message.clone(),
+    };
     let marks: Vec<_> = (remarks.iter())
-        .map(|remark| Mark { at: &remark.at, label: remark.message.clone(), is_primary: remark.at.place() == *line })
+        .map(|remark| Mark { at: &remark.at, label: label(remark), is_primary: remark.at.place() == *line })
         .collect();
     let note = match explanation.findings.len() {
         0 if remarks.is_empty() => {
@@ -93,7 +98,7 @@ fn diagnostic(
     finding: &Finding,
     categories: &[Category],
     excerpts: &Excerpts,
-    steps: &[&FlowPoint],
+    steps: &[FlowPoint],
     mut notes: Vec<String>,
 ) -> String {
     let mut marks: Vec<Mark<'_>> = (1..).zip(steps).map(|(number, step)| mark(number, step)).collect();
