@@ -7,6 +7,7 @@ use std::{env, fs, io};
 const FOLDER: &str = "src/risk/rules/builtin";
 
 fn main() -> io::Result<()> {
+    println!("cargo::rustc-check-cfg=cfg(fuzzing)");
     hash_sources()?;
     list_built_in_rules()
 }

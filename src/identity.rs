@@ -35,10 +35,28 @@ pub(crate) fn long_id<'a>(fields: impl IntoIterator<Item = &'a str>) -> String {
     format!("sha256:{}", hex(&digest(fields)))
 }
 
+/// Whether discovery has already percent-encoded bytes of this path, since they were not UTF-8.
+fn has_invalid_bytes(file: &str) -> bool {
+    let (mut bytes, mut rest) = (Vec::new(), file.as_bytes());
+    while let Some(&first) = rest.first() {
+        let (byte, length) = escaped_high_byte(rest).map_or((first, 1), |byte| (byte, "%XX".len()));
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    str::from_utf8(&bytes).is_err()
+}
+
+fn escaped_high_byte(text: &[u8]) -> Option<u8> {
+    let digits = str::from_utf8(text.strip_prefix(b"%")?.get(..2)?).ok()?;
+    u8::from_str_radix(digits, 16).ok().filter(|byte| !byte.is_ascii())
+}
+
 pub(crate) fn symbol_id(file: &str, symbol: &str) -> String {
     let mut id = String::with_capacity(file.len() + 1 + symbol.len());
-    for character in file.chars() {
+    let has_invalid_bytes = file.contains('%') && has_invalid_bytes(file);
+    for (at, character) in file.char_indices() {
         match character {
+            '%' if has_invalid_bytes && escaped_high_byte(&file.as_bytes()[at..]).is_some() => id.push('%'),
             '%' | '#' => write!(id, "%{:02X}", character as u8).expect("a string takes any text"),
             _ => id.push(character),
         }
@@ -100,6 +118,8 @@ mod tests {
     #[test]
     fn a_symbol_id_has_one_hash_sign_before_its_symbol() {
         assert_eq!(symbol_id("c#/100%.py", "Store.save"), "c%23/100%25.py#Store.save");
+        assert_eq!(symbol_id("caf%E9 100%.py", "f"), "caf%E9 100%25.py#f");
+        assert_eq!(symbol_id("caf%C3%A9.py", "f"), "caf%25C3%25A9.py#f");
     }
 
     #[test]

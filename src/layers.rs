@@ -51,8 +51,9 @@ fn source_files() -> Vec<SourceFile> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let entries = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().map(Result::unwrap);
     let paths = entries.map(|entry| entry.path().strip_prefix(&root).unwrap().to_string_lossy().replace('\\', "/"));
-    let is_for_tests =
-        |path: &str| path.split(['/', '.']).any(|part| matches!(part, "tests" | "testing" | "contracts" | "layers"));
+    let is_for_tests = |path: &str| {
+        path.split(['/', '.']).any(|part| matches!(part, "tests" | "testing" | "contracts" | "fuzzing" | "layers"))
+    };
     let files = paths.filter(|path| path.ends_with(".rs") && !is_for_tests(path)).map(|path| {
         let text = fs_err::read_to_string(root.join(&path)).unwrap();
         let lines =

@@ -10,6 +10,8 @@ mod config;
 mod contracts;
 mod discover;
 mod error;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod graph;
 mod identity;
 mod ir;

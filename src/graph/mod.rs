@@ -21,6 +21,8 @@ mod words;
 pub(crate) use budget::Budget;
 pub use caps::{Caps, Truncation};
 pub(crate) use defaults::*;
+#[cfg(any(test, fuzzing))]
+pub(crate) use pages::seal;
 pub(crate) use reader::Graph;
 pub(crate) use rows::*;
 pub(crate) use score::*;

@@ -19,7 +19,7 @@ pub(super) fn sealed_size(content_bytes: usize) -> usize {
     content_bytes.div_ceil(PAGE_BYTES) * (PAGE_BYTES + HASH_BYTES)
 }
 
-pub(super) fn seal(mut content: Vec<u8>) -> Vec<u8> {
+pub(crate) fn seal(mut content: Vec<u8>) -> Vec<u8> {
     let pages = content.len().div_ceil(PAGE_BYTES);
     content.resize(pages * PAGE_BYTES, 0);
     for page in 0..pages {

@@ -1,5 +1,7 @@
 //! Byte spans, and the lines and columns that they are written out as.
 
+use std::sync::OnceLock;
+
 use rkyv::{Archive, Deserialize, Serialize};
 
 /// Byte offsets into a file's text; `end` is exclusive.
@@ -30,11 +32,16 @@ pub(crate) struct Position {
     pub column: u32,
 }
 
+/// Counting every column from the start of a very long line would be quadratic.
+const BYTES_PER_CHECKPOINT: usize = 1024;
+
 /// Lines end at `\n`, `\r\n` or a lone `\r`.
 pub(crate) struct LineIndex<'a> {
     text: &'a str,
     starts: Vec<u32>,
     is_ascii: bool,
+    /// The code points before each multiple of [`BYTES_PER_CHECKPOINT`].
+    checkpoints: OnceLock<Vec<usize>>,
 }
 
 impl<'a> LineIndex<'a> {
@@ -43,7 +50,7 @@ impl<'a> LineIndex<'a> {
         let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
             .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'));
         let starts = std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect();
-        Self { text, starts, is_ascii: text.is_ascii() }
+        Self { text, starts, is_ascii: text.is_ascii(), checkpoints: OnceLock::new() }
     }
 
     pub(crate) fn line(&self, offset: u32) -> u32 {
@@ -52,9 +59,26 @@ impl<'a> LineIndex<'a> {
 
     pub(crate) fn position(&self, offset: u32) -> Position {
         let line = self.line(offset);
-        let before = Span::new(self.starts[line as usize - 1], offset).of(self.text);
-        let width = if self.is_ascii { before.len() } else { before.chars().count() };
+        let (start, offset) = (self.starts[line as usize - 1] as usize, offset as usize);
+        let width = match offset - start {
+            bytes if self.is_ascii => bytes,
+            ..BYTES_PER_CHECKPOINT => code_points(&self.text.as_bytes()[start..offset]),
+            _ => self.code_points_before(offset) - self.code_points_before(start),
+        };
         Position { line, column: width as u32 + 1 }
+    }
+
+    fn code_points_before(&self, offset: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let checkpoints = self.checkpoints.get_or_init(|| {
+            let totals = bytes.chunks(BYTES_PER_CHECKPOINT).scan(0, |total, block| {
+                *total += code_points(block);
+                Some(*total)
+            });
+            std::iter::once(0).chain(totals).collect()
+        });
+        let block = offset / BYTES_PER_CHECKPOINT;
+        checkpoints[block] + code_points(&bytes[block * BYTES_PER_CHECKPOINT..offset])
     }
 
     /// The text of a line without its ending, or nothing past the end of the file.
@@ -65,9 +89,23 @@ impl<'a> LineIndex<'a> {
     }
 }
 
+/// Every byte of UTF-8 starts one, except those of the form `10xxxxxx`.
+fn code_points(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn columns_are_right_all_along_a_long_line() {
+        let text = format!("é\n{}", "a€é😀".repeat(500));
+        let lines = LineIndex::new(&text);
+        for (column, (offset, _)) in (1..).zip(text.char_indices().skip(2)) {
+            assert_eq!(lines.position(offset as u32), Position { line: 2, column });
+        }
+    }
 
     #[test]
     fn every_line_ending_starts_a_line_and_columns_count_code_points() {

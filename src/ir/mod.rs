@@ -6,7 +6,7 @@
 //! conversion.
 
 mod builder;
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 mod check;
 mod declarations;
 mod facts;

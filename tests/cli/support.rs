@@ -68,6 +68,13 @@ impl Project {
         self.isolated(env!("CARGO_BIN_EXE_pairofcleats"), words)
     }
 
+    /// A shell script, in which `$0` is the binary.
+    pub fn shell(&self, script: &str) -> Command {
+        let mut command = self.isolated("sh", "-c");
+        command.args([script, env!("CARGO_BIN_EXE_pairofcleats")]);
+        command
+    }
+
     pub fn run(&self, words: &str) -> Run {
         Run::of(&mut self.command(words))
     }

@@ -35,7 +35,7 @@ TEXTS = {
     "generics.ts": "f<(a = " * 40,
     "arrows.ts": "(a = " * 40 + "1" + ")" * 40,
     "minified.js": "".join(f"function f{n}(a,b){{return a?f{n + 1}(b,a):g(a+b)}};" for n in range(66_000)),
-    "minified.py": "".join(f"v{n + 1}=f(v{n},{n});" for n in range(130_000)),
+    "minified.py": "".join(f"é{n + 1}=f(é{n},{n});" for n in range(120_000)),
     "branches.js": "if (a) f();\n" + "else if (b) g();\n" * 50_000,
     "branches.py": "if a: f()\n" + "elif b: g()\n" * 50_000,
     "inheritance.py": "class A(B): pass\nclass B(A): pass\nclass C(C): pass\nA().f(); C().f()\n",

@@ -168,7 +168,7 @@ class Benchmark:
             build = measure(self.command("index", "build"), repo, SHAPE_TIME_LIMIT_SECONDS)
             answer = measure(self.impact(shapes.SEED), repo, SHAPE_TIME_LIMIT_SECONDS)
             files = json.loads(build.output)["files"]
-            if files["skipped"] or files["partial"] or not json.loads(answer.output)["impacted"]:
+            if files["skipped"] or files["partial"] or not json.loads(answer.output)["paths"]:
                 raise CommandError(f"the shape was not analysed whole: {files}")
             return build + answer
 
@@ -179,7 +179,7 @@ class Benchmark:
         growth = double.wall / single.wall
         yield Row(
             f"{shape.title}, in {language}",
-            f"{single.wall:.2f} s; {growth:.1f} x when doubled (CPU {double.cpu / single.cpu:.1f} x)",
+            f"{single.wall:.2f} s; {growth:.1f} x doubled (CPU {single.cpu:.2f} s; {double.cpu / single.cpu:.1f} x)",
             f"{SHAPE_SECONDS} s; {SHAPE_DOUBLING} x",
             single.wall <= SHAPE_SECONDS and growth <= SHAPE_DOUBLING,
         )
