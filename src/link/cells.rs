@@ -99,13 +99,42 @@ struct Contents {
 
 #[derive(Default)]
 pub(super) struct Cells {
-    ids: FxHashMap<Cell, CellId>,
+    files: Table<FileId, FileCells>,
     contents: Table<CellId, Contents>,
+    is_settled: bool,
+}
+
+/// The commonest cells are found by position, and the rest in a table small enough to stay in cache.
+#[derive(Default)]
+struct FileCells {
+    variables: Vec<Option<CellId>>,
+    results: Vec<Option<CellId>>,
+    lineages: Vec<Option<CellId>>,
+    others: FxHashMap<Cell, CellId>,
 }
 
 impl Cells {
+    pub(super) fn new(files: usize) -> Self {
+        Self { files: (0..files).map(|_| FileCells::default()).collect(), ..Self::default() }
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        self.is_settled
+    }
+
+    pub(super) fn settle(&mut self) {
+        self.is_settled = true;
+    }
+
     pub(super) fn find(&self, cell: Cell) -> Option<(CellId, &Values)> {
-        self.ids.get(&cell).map(|&id| (id, &self.contents[id].values))
+        let file = self.files.rows().get(cell.file().index())?;
+        let id = match cell {
+            Cell::Variable(variable) => (*file.variables.get(variable.id.index())?)?,
+            Cell::Result(function) => (*file.results.get(function.id.index())?)?,
+            Cell::Lineage(class) => (*file.lineages.get(class.id.index())?)?,
+            _ => *file.others.get(&cell)?,
+        };
+        Some((id, &self.contents[id].values))
     }
 
     pub(super) fn get(&self, cell: Cell) -> &[Held] {
@@ -113,17 +142,30 @@ impl Cells {
     }
 
     fn id(&mut self, cell: Cell) -> CellId {
-        *self.ids.entry(cell).or_insert_with(|| self.contents.push(Contents::default()))
+        let (file, make) = (&mut self.files[cell.file()], || self.contents.push(Contents::default()));
+        let (ids, index) = match cell {
+            Cell::Variable(variable) => (&mut file.variables, variable.id.index()),
+            Cell::Result(function) => (&mut file.results, function.id.index()),
+            Cell::Lineage(class) => (&mut file.lineages, class.id.index()),
+            _ => return *file.others.entry(cell).or_insert_with(make),
+        };
+        ids.resize(ids.len().max(index + 1), None);
+        *ids[index].get_or_insert_with(make)
     }
 
     /// Must precede the writes of the same batch, or a reader would miss them.
     pub(super) fn subscribe(&mut self, job: JobId, effects: &Effects) {
-        let absent: Vec<CellId> = effects.absent_reads.iter().map(|&cell| self.id(cell)).collect();
-        for &id in effects.reads.iter().chain(&absent) {
-            let readers = &mut self.contents[id].readers;
-            if readers.last() != Some(&job) {
-                readers.push(job);
-            }
+        effects.reads.iter().for_each(|&id| self.add_reader(id, job));
+        for &cell in &effects.absent_reads {
+            let id = self.id(cell);
+            self.add_reader(id, job);
+        }
+    }
+
+    fn add_reader(&mut self, cell: CellId, job: JobId) {
+        let readers = &mut self.contents[cell].readers;
+        if readers.last() != Some(&job) {
+            readers.push(job);
         }
     }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::interner::Interner;
 use super::limits::MAX_EXTERNAL_DEPTH;
-use super::symbol::Key;
+use super::symbol::{Key, Symbol};
 use crate::ir::{Table, define_ids};
 
 define_ids! {
@@ -55,6 +55,8 @@ impl ExternalNames {
 struct Node {
     parent: Option<ExternalName>,
     segment: Segment,
+    /// A member's name again, which compares faster than its text.
+    symbol: Option<Symbol>,
     depth: u8,
 }
 
@@ -83,7 +85,7 @@ impl GrowingNames {
         let parent = Some(parent);
         let depth = self.depth(parent) + 1;
         let matches = |node: &Node| node.parent == parent && node.segment == segment;
-        let make = || Node { parent, segment: segment.clone(), depth };
+        let make = || Node { parent, segment: segment.clone(), symbol: None, depth };
         let hash = FxBuildHasher.hash_one((parent, &segment));
         (depth <= MAX_EXTERNAL_DEPTH).then(|| ExternalName(self.nodes.intern(hash, matches, make)))
     }
@@ -104,10 +106,13 @@ impl GrowingNames {
     }
 
     fn named(&self, parent: Option<ExternalName>, name: Key<'_>) -> ExternalName {
-        let matches = |node: &Node| {
-            node.parent == parent && matches!(&node.segment, Segment::Member(text) if **text == *name.text)
+        let matches = |node: &Node| node.parent == parent && node.symbol == Some(name.symbol);
+        let make = || Node {
+            parent,
+            segment: Segment::Member(name.text.into()),
+            symbol: Some(name.symbol),
+            depth: self.depth(parent) + 1,
         };
-        let make = || Node { parent, segment: Segment::Member(name.text.into()), depth: self.depth(parent) + 1 };
         ExternalName(self.nodes.intern(FxBuildHasher.hash_one((parent, name.symbol)), matches, make))
     }
 

@@ -20,6 +20,7 @@ mod interner;
 mod limits;
 mod links;
 mod record;
+mod schedule;
 mod solver;
 mod symbol;
 mod templates;

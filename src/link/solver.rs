@@ -9,12 +9,14 @@ use rayon::prelude::*;
 use super::cells::{Cells, Effects, JobId};
 use super::evaluate::Evaluator;
 use super::limits::MAX_EVALUATIONS;
+use super::schedule::{files_after_their_imports, is_supplier};
 use super::world::World;
 use crate::ir::*;
 
 /// Small enough that later jobs see most of what earlier ones found, and large enough to share out.
-const BATCH: usize = 1024;
-const JOBS_PER_TASK: usize = 16;
+const FUNCTIONS_PER_BATCH: usize = 256;
+const TOP_LEVELS_PER_BATCH: usize = 32;
+const JOBS_PER_TASK: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Job {
@@ -34,47 +36,80 @@ struct Solver<'a> {
     jobs: Table<JobId, Job>,
     evaluations: Table<JobId, u8>,
     is_queued: Table<JobId, bool>,
-    queue: Vec<JobId>,
+    queues: Queues,
+}
+
+#[derive(Default)]
+struct Queues {
+    functions: Vec<JobId>,
+    classes: Vec<JobId>,
+}
+
+impl Queues {
+    fn of(&mut self, job: Job) -> &mut Vec<JobId> {
+        match job {
+            Job::Function(_) => &mut self.functions,
+            Job::Class(_) => &mut self.classes,
+        }
+    }
 }
 
 pub(super) fn solve(world: &World<'_>) -> Solution {
     let mut solver = Solver {
         world,
-        cells: Cells::default(),
+        cells: Cells::new(world.files.len()),
         jobs: Table::default(),
         evaluations: Table::default(),
         is_queued: Table::default(),
-        queue: Vec::new(),
+        queues: Queues::default(),
     };
     // Each tier mostly reads from those before it, so settling them in turn saves evaluations.
-    for (file, source) in world.files.iter() {
-        solver.add(Job::Function(file.with(FunctionId::TOP_LEVEL)));
-        source.facts.classes.ids().for_each(|class| solver.add(Job::Class(file.with(class))));
-    }
-    solver.settle();
-    for tests in [false, true] {
-        for (file, source) in world.program.files.iter().filter(|(_, source)| source.is_test == tests) {
-            let bodies = source.facts.functions.iter().skip(1).filter(|(_, function)| !function.blocks.is_empty());
-            bodies.for_each(|(function, _)| solver.add(Job::Function(file.with(function))));
+    let (tests, product): (Vec<_>, Vec<_>) =
+        files_after_their_imports(world).into_iter().partition(|&file| world.is_test(file));
+    for files in [product, tests] {
+        for &file in &files {
+            solver.add(Job::Function(file.with(FunctionId::TOP_LEVEL)));
+            world.facts(file).classes.ids().for_each(|class| solver.add(Job::Class(file.with(class))));
         }
-        solver.settle();
+        solver.settle(TOP_LEVELS_PER_BATCH);
+        let functions = files.iter().filter(|&&file| !world.is_prelude(file)).flat_map(|&file| {
+            let bodies = world.facts(file).functions.iter().skip(1).filter(|(_, function)| !function.blocks.is_empty());
+            bodies.map(move |(function, _)| file.with(function))
+        });
+        let (suppliers, consumers): (Vec<_>, Vec<_>) = functions.partition(|&function| is_supplier(&world[function]));
+        suppliers.into_iter().chain(consumers).for_each(|function| solver.add(Job::Function(function)));
+        solver.settle(FUNCTIONS_PER_BATCH);
     }
+    solver.cells.settle();
     let unsettled = solver.evaluations.rows().iter().filter(|&&count| count == MAX_EVALUATIONS).count() as u64;
     Solution { cells: solver.cells, unsettled }
 }
 
 impl Solver<'_> {
     fn add(&mut self, job: Job) {
-        self.queue.push(self.jobs.push(job));
+        let id = self.jobs.push(job);
         self.evaluations.push(0);
         self.is_queued.push(true);
+        self.queues.of(job).push(id);
     }
 
-    fn settle(&mut self) {
-        while !self.queue.is_empty() {
-            let mut sweep = std::mem::take(&mut self.queue);
+    fn settle(&mut self, batch_size: usize) {
+        while !self.queues.functions.is_empty() {
+            let mut sweep = std::mem::take(&mut self.queues.functions);
             sweep.sort_unstable();
-            sweep.chunks(BATCH).for_each(|batch| self.run(batch));
+            for batch in sweep.chunks(batch_size) {
+                self.run(batch);
+                self.settle_classes();
+            }
+        }
+    }
+
+    /// Classes are cheap to order, and nearly every function reads the result.
+    fn settle_classes(&mut self) {
+        while !self.queues.classes.is_empty() {
+            let mut batch = std::mem::take(&mut self.queues.classes);
+            batch.sort_unstable();
+            self.run(&batch);
         }
     }
 
@@ -89,7 +124,7 @@ impl Solver<'_> {
         for effects in effects {
             self.cells.apply(effects, |reader| {
                 if self.evaluations[reader] < MAX_EVALUATIONS && !std::mem::replace(&mut self.is_queued[reader], true) {
-                    self.queue.push(reader);
+                    self.queues.of(self.jobs[reader]).push(reader);
                 }
             });
         }

@@ -103,7 +103,7 @@ impl<'a> Evaluator<'a> {
     /// Lets the callee's body see what this call gives it.
     pub(super) fn send(&mut self, callee: FunctionRef, binding: Binding, passing: &Passing) {
         let function = &self.world[callee];
-        if function.blocks.is_empty() || self.world.is_prelude(callee.file) {
+        if self.effects.is_none() || function.blocks.is_empty() || self.world.is_prelude(callee.file) {
             return;
         }
         for (index, _) in (0..).zip(&function.signature.parameters).filter(|(_, parameter)| parameter.is_optional) {

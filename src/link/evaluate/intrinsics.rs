@@ -114,6 +114,9 @@ impl<'a> Evaluator<'a> {
 
     /// Gives the parameters of the functions that outside code is handed their names.
     pub(super) fn name_callback_parameters(&mut self, call: &Call, callee: ExternalName) {
+        if self.effects.is_none() {
+            return;
+        }
         for argument in self.body.arguments(call) {
             for (function, binding) in
                 self.callbacks_in(argument.value).into_iter().filter_map(|held| match held.value {

@@ -8,6 +8,7 @@ mod extensions;
 mod generics;
 mod inputs;
 mod intrinsics;
+mod known_types;
 mod lineage;
 mod members;
 mod nominal;
@@ -26,6 +27,7 @@ use crate::ir::*;
 
 pub(super) use calls::{Callable, Callee};
 pub(super) use extensions::Extensions;
+pub(super) use known_types::KnownTypes;
 
 pub(super) struct Evaluator<'a> {
     pub world: &'a World<'a>,
@@ -36,12 +38,16 @@ pub(super) struct Evaluator<'a> {
     pub values: Table<ValueId, Values>,
     /// Getters, setters and operator methods that instructions run, in order of instruction.
     pub implied: Vec<Implied>,
-    effects: Effects,
+    /// Absent once the cells have settled.
+    effects: Option<Effects>,
     recent: recent::RecentWrites,
     is_in_test: bool,
     at: ValueId,
     nesting: u32,
+    deepest: u32,
     steps: u32,
+    /// Counts whatever makes a result hold only here and now: a cell touched, or a limit met.
+    dependencies: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,29 +68,33 @@ impl<'a> Evaluator<'a> {
             dialect: world.dialect(function.file),
             values: Table::default(),
             implied: Vec::new(),
-            effects: Effects::default(),
+            effects: (!cells.is_settled()).then(Effects::default),
             recent: recent::RecentWrites::default(),
             is_in_test: world.is_test(function.file),
             at: ValueId(0),
             nesting: 0,
+            deepest: 0,
             steps: 0,
+            dependencies: 0,
         }
     }
 
     pub(super) fn run(world: &'a World<'a>, cells: &'a Cells, function: FunctionRef) -> Self {
         let mut evaluator = Self::new(world, cells, function);
-        evaluator.values = vec![Values::default(); evaluator.body.instructions.len()].into();
+        evaluator.values = evaluator.body.instructions.ids().map(|_| Values::default()).collect();
         for _ in 0..MAX_LOOP_PASSES {
             if evaluator.pass() {
                 break;
             }
         }
-        evaluator.publish_results();
+        if evaluator.effects.is_some() {
+            evaluator.publish_results();
+        }
         evaluator
     }
 
     pub(super) fn into_effects(self) -> Effects {
-        self.effects
+        self.effects.unwrap_or_default()
     }
 
     /// Returns whether the loops have settled.
@@ -299,20 +309,21 @@ impl<'a> Evaluator<'a> {
     }
 
     fn read(&mut self, cell: Cell) -> &'a [Held] {
-        match self.cells.find(cell) {
-            Some((id, values)) => {
-                self.effects.reads.push(id);
-                values
+        self.dependencies += 1;
+        let found = self.cells.find(cell);
+        match (found, &mut self.effects) {
+            (Some((id, _)), Some(effects)) if !effects.reads.iter().rev().take(4).any(|&it| it == id) => {
+                effects.reads.push(id)
             }
-            None => {
-                self.effects.absent_reads.push(cell);
-                &[]
-            }
+            (None, Some(effects)) if effects.absent_reads.last() != Some(&cell) => effects.absent_reads.push(cell),
+            _ => {}
         }
+        found.map_or(&[], |(_, values)| values)
     }
 
     fn write(&mut self, cell: Cell, values: impl IntoIterator<Item = Held>) {
-        let world = self.world;
+        self.dependencies += 1;
+        let (world, Some(effects)) = (self.world, &mut self.effects) else { return };
         // A test's stand-ins say nothing about what the code under test calls.
         let is_stand_in = |held: &Held| {
             self.is_in_test && held.value.file().is_some_and(|file| world.is_test(file)) && !world.is_test(cell.file())
@@ -321,22 +332,26 @@ impl<'a> Evaluator<'a> {
         if values.peek().is_some() {
             let present = self.cells.find(cell);
             let news = values.filter(|&held| present.is_none_or(|(_, present)| present.would_change(held)));
-            self.effects.writes.extend(news.map(|held| (cell, held)));
+            effects.writes.extend(news.map(|held| (cell, held)));
         }
     }
 
     fn replace(&mut self, cell: Cell, values: Values) {
-        if *self.cells.get(cell) != *values {
-            self.effects.replacements.push((cell, values));
+        if let Some(effects) = &mut self.effects
+            && *self.cells.get(cell) != *values
+        {
+            effects.replacements.push((cell, values));
         }
     }
 
     /// Takes a step that may recurse, or gives nothing when this instruction has taken too many.
     fn nested<T: Default>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
         if self.nesting >= MAX_NESTING || self.steps >= MAX_STEPS_PER_INSTRUCTION {
+            self.dependencies += 1;
             return T::default();
         }
         self.nesting += 1;
+        self.deepest = self.deepest.max(self.nesting);
         self.steps += 1;
         let result = step(self);
         self.nesting -= 1;

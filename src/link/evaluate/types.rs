@@ -18,10 +18,6 @@ pub(in crate::link) struct Named<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn values_of_type(&mut self, ty: InFile<TypeId>, environment: Environment) -> Values {
-        self.nested(|this| this.instantiate_type(ty, environment))
-    }
-
     /// The type of a member or result, in which the receiver's own type may appear.
     pub(super) fn values_of_member_type(
         &mut self,
@@ -36,7 +32,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn instantiate_type(&mut self, ty: InFile<TypeId>, environment: Environment) -> Values {
+    pub(super) fn instantiate_type(&mut self, ty: InFile<TypeId>, environment: Environment) -> Values {
         let file = ty.file;
         match &self.world[ty] {
             Type::Any | Type::Nothing | Type::Receiver | Type::Guard(_) => Values::default(),

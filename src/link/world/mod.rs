@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::environment::Environments;
 use super::evaluate::Extensions;
+use super::evaluate::KnownTypes;
 use super::external::GrowingNames;
 use super::interner::Interner;
 use super::symbol::{Key, Symbol};
@@ -30,6 +31,7 @@ pub(super) struct World<'a> {
     pub files: Table<FileId, File<'a>>,
     pub external: GrowingNames,
     pub environments: Environments,
+    pub known_types: KnownTypes,
     /// Every name that anything writes to an object, so that lookups of the rest need no cells.
     pub written_names: FxHashSet<Symbol>,
     pub extensions: Extensions,
@@ -58,6 +60,7 @@ impl<'a> World<'a> {
             files: files.into(),
             external,
             environments: Environments::default(),
+            known_types: KnownTypes::default(),
             extensions: Extensions::default(),
             declared_outside: FxHashMap::default(),
             package_index: packages::PackageIndex::default(),
