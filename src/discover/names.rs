@@ -15,6 +15,11 @@ pub(super) fn holds_dependencies(folder: &str) -> bool {
     matches!(folder, "node_modules" | "bower_components" | "jspm_packages" | "site-packages" | "__pypackages__")
 }
 
+/// What `go mod vendor` writes. Other folders of that name may be anyone's code.
+pub(super) fn is_vendored(folder: &str, location: &Path) -> bool {
+    folder == "vendor" && location.join("modules.txt").is_file()
+}
+
 /// Folders that tools write. What git tracks in them still counts.
 pub(super) fn is_tool_output(folder: &str) -> bool {
     const FOLDERS: &[&str] = &[

@@ -101,7 +101,7 @@ impl<C: Classifier> Walk<'_, C> {
         }
         let is_asked_for =
             || self.settings.include.iter().any(|glob| glob.as_str().split('/').any(|part| part == name));
-        if names::holds_dependencies(name) && !is_asked_for() {
+        if (names::holds_dependencies(name) || names::is_vendored(name, &entry.handle.path())) && !is_asked_for() {
             if self.tracked.has_folder(path) {
                 self.warn(format!(
                     "{path} holds committed dependencies and is not indexed; name it in indexing.include or indexing.exclude"

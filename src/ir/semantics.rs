@@ -33,6 +33,11 @@ pub(crate) trait ModuleResolver: Sync {
         Some(0)
     }
 
+    /// Whether a star import also brings a module's private names.
+    fn sees_private_names(&self, _viewer: FileId, _declarer: FileId) -> bool {
+        false
+    }
+
     /// What a global name is when no package, star import or prelude has it.
     fn implicit_import(&self, _file: FileId, _name: &str) -> Option<Located> {
         None
@@ -102,6 +107,10 @@ pub(crate) struct MemberRules {
     pub is_statically_typed: bool,
     /// The prelude's classes whose instances cannot hold text.
     pub number_types: &'static [&'static str],
+    /// Whether a field and a method may share a name, so that only a call means the method.
+    pub fields_are_apart: bool,
+    /// Methods that give an outside value back, so that its name stays as it is.
+    pub transparent_methods: &'static [&'static str],
     /// Whether a method of this name implements only the interfaces of its own package.
     pub is_private_to_package: fn(&str) -> bool,
     pub nominal: Option<&'static NominalTyping>,
@@ -128,6 +137,8 @@ impl MemberRules {
         imports_are_usages: false,
         is_statically_typed: false,
         number_types: &[],
+        fields_are_apart: false,
+        transparent_methods: &[],
         is_private_to_package: |_| false,
         nominal: None,
         builtins: BuiltinTypes { string: "", list: "", map: "", set: "", promise: "", iterable: "", object: "" },

@@ -7,6 +7,7 @@ mod javascript;
 mod markdown;
 mod paths;
 mod python;
+mod rust;
 mod syntax;
 mod template;
 mod test_paths;
@@ -68,7 +69,7 @@ pub(crate) struct Workspace<'a> {
 
 /// The front ends of code mode.
 pub(crate) static CODE: &[&dyn Language] =
-    &[&go::Go, &java::Java, &javascript::JavaScript, &python::Python, &template::Template];
+    &[&go::Go, &java::Java, &javascript::JavaScript, &python::Python, &rust::Rust, &template::Template];
 
 /// The front ends of prose mode.
 pub(crate) static PROSE: &[&dyn Language] = &[&markdown::Markdown];

@@ -112,7 +112,7 @@ fn first_error(parsed: &tree_sitter::Tree) -> Option<u32> {
 }
 
 /// Blanks out merge markers and every side but the first, byte for byte so that positions hold.
-fn without_conflicts(bytes: &[u8]) -> Vec<u8> {
+pub(super) fn without_conflicts(bytes: &[u8]) -> Vec<u8> {
     let mut resolved = bytes.to_vec();
     let (mut is_in_conflict, mut is_later_side) = (false, false);
     for line in resolved.split_mut(|&byte| byte == b'\n') {

@@ -69,14 +69,15 @@ def place(definition: Definition) -> str:
     return f"{definition['file']}:{definition['line']}"
 
 
-def site_key(site: Site) -> SiteKey:
-    return site["file"], site["startLine"], site["startCol"], site["endLine"], site["endCol"]
+def site_key(site: Site, on_end: bool) -> SiteKey:
+    line, column = (0, 0) if on_end else (site["startLine"], site["startCol"])
+    return site["file"], line, column, site["endLine"], site["endCol"]
 
 
-def join(oracle: list[OracleRow], calls: list[CallRow]) -> list[Pair]:
+def join(oracle: list[OracleRow], calls: list[CallRow], on_end: bool) -> list[Pair]:
     # `@route("/")` is both a written call and an implicit one; the oracle means the written one.
-    by_site = {site_key(call): call for call in sorted(calls, key=lambda call: call["kind"] in EXPLICIT_KINDS)}
-    return [Pair(row, by_site.get(site_key(row))) for row in oracle]
+    by_site = {site_key(call, on_end): call for call in sorted(calls, key=lambda call: call["kind"] in EXPLICIT_KINDS)}
+    return [Pair(row, by_site.get(site_key(row, on_end))) for row in oracle]
 
 
 def share(part: int, whole: int) -> str:
@@ -133,13 +134,14 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=Path("pairofcleats"))
     parser.add_argument("--misses", type=Path, help="write each false target and missed call to this file")
     parser.add_argument("--unjudged", type=int, default=50, help="how many unjudged calls go there too")
+    parser.add_argument("--join-on-end", action="store_true", help="for an oracle that knows only where calls end")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
         calls = Index(arguments.binary, arguments.corpus, Path(folder)).calls()
     score = Score()
-    for pair in join(parse_lines(arguments.oracle.read_text(encoding="utf-8")), calls):
+    for pair in join(parse_lines(arguments.oracle.read_text(encoding="utf-8")), calls, arguments.join_on_end):
         score.add(pair)
     print_summary(score)
     if arguments.misses:

@@ -84,33 +84,3 @@ fn files_for_different_platforms_do_not_see_each_other() {
     assert!(plain.distance_to(windows).unwrap() < plain.distance_to(of("a.go", "//go:build purego")).unwrap());
     assert_eq!(of("linux.go", ""), plain);
 }
-
-// ADHOC
-#[test]
-#[ignore]
-fn adhoc() {
-    use rayon::prelude::*;
-    let root = std::env::var("ROOTS").unwrap();
-    let paths: Vec<String> = root
-        .split(':')
-        .flat_map(|r| walkdir::WalkDir::new(r).into_iter().flatten())
-        .map(|e| e.path().to_string_lossy().to_string())
-        .filter(|p| p.ends_with(".go"))
-        .collect();
-    paths.par_iter().for_each(|p| {
-        let Ok(text) = std::fs::read_to_string(p) else { return };
-        match std::panic::catch_unwind(|| Go.lower(p, &text)) {
-            Ok(Ok(f)) => {
-                if std::env::var("PRINT").is_ok() {
-                    println!("{}", f.print());
-                }
-                let b = f.broken_laws();
-                if !b.is_empty() || f.partial.is_some() || f.unknown_instructions() > 0 {
-                    println!("{p}: {:?} {:?}", &b[..b.len().min(2)], f.partial)
-                }
-            }
-            other => println!("{p}: {:?}", other.map(|r| r.err()).ok()),
-        }
-    });
-    println!("{} files", paths.len());
-}

@@ -165,6 +165,7 @@ impl<'a> Evaluator<'a> {
                     self.bind_generics(call, (file, signature), (environment, &signature.type_parameters), &passing);
                 self.declared_result(file, signature, environment, &passing)
             }
+            Callable::External(name) if let Some(receiver) = self.handed_on(call, name) => receiver,
             Callable::External(name) => self.intrinsic(call, name).unwrap_or_else(|| {
                 self.name_callback_parameters(call, name);
                 self.external_child(name, Segment::Call).into()

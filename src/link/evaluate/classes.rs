@@ -95,7 +95,7 @@ impl<'a> Evaluator<'a> {
                     None => declared,
                 });
             }
-            if entry.is_assigned_on_instance && sees_instance_fields {
+            if entry.is_assigned_on_instance && sees_instance_fields && !self.dialect.rules.fields_are_apart {
                 let stored = self.read(Cell::Field(Holder::Instance(class), lookup.name.symbol));
                 // What the nearest class assigns is the best guide.
                 let is_farther = found.as_ref().is_some_and(|nearer| !nearer.is_empty());
@@ -127,6 +127,9 @@ impl<'a> Evaluator<'a> {
         let shares = self.dialect.rules.classes_share_members;
         let mut found: Option<Values> = None;
         for &(kind, side) in entry.declared.iter().filter(|&&(_, side)| shares || side == lookup.side) {
+            if !self.can_mean(kind, lookup.side) {
+                continue;
+            }
             let environment = self.environment_in(lookup.owner.value, class);
             let values = found.get_or_insert_default();
             match kind {

@@ -98,6 +98,11 @@ impl<'a> Evaluator<'a> {
                 };
                 chosen.iter().flat_map(|&item| self.values_of_type(ty.file.with(item), environment)).collect()
             }
+            (Value::Instance { class, .. }, Some(Position::Index(index)))
+                if let Some(field) = self.numbered_field(owner, class, index) =>
+            {
+                field
+            }
             (Value::Instance { class, .. }, _) => self.indexed_instance(owner, class),
             (Value::External(name), _) => self.external_child(name, Segment::Element).into(),
             // Subscripting something generic gives that thing.
@@ -254,6 +259,7 @@ impl<'a> Evaluator<'a> {
         let mut settled = Values::default();
         for &held in values {
             match self.wrapped_by(held.value, self.dialect.promise) {
+                Some(inner) if self.dialect.rules.is_statically_typed => settled.extend_through(held, &inner),
                 Some(inner) => settled.extend_through(held, &self.nested(|this| this.awaited(&inner))),
                 None => settled.extend([held]),
             }

@@ -19,6 +19,8 @@ pub(in crate::link) struct Extensions {
     /// The extensions of a class that declare a name, nearest first.
     declaring: FxHashMap<(ClassRef, Symbol), SmallVec<[ClassRef; 1]>>,
     extended: FxHashMap<ClassRef, ClassRef>,
+    /// The extensions of a class that also give it a supertype, as their second.
+    implementing: FxHashMap<ClassRef, Vec<ClassRef>>,
 }
 
 impl Extensions {
@@ -41,6 +43,9 @@ impl Extensions {
             (0..world.files.len()).into_par_iter().map(FileId::from_index).flat_map_iter(in_file).collect();
         let mut extensions = Self { extended: pairs.iter().copied().collect(), ..Self::default() };
         for (extension, nearest) in pairs {
+            if world[extension].supertypes.len() > 1 {
+                extensions.implementing.entry(nearest).or_default().push(extension);
+            }
             for class in variants(world, extension.file, nearest) {
                 for member in &world[extension].members {
                     let name = world.key(extension.file.with(member.name)).symbol;
@@ -49,7 +54,8 @@ impl Extensions {
             }
         }
         for ((class, _), declaring) in extensions.declaring.iter_mut().filter(|(_, declaring)| declaring.len() > 1) {
-            declaring.sort_by_key(|extension| world.distance(class.file, extension.file).unwrap_or(u32::MAX));
+            let distance = |extension: ClassRef| world.distance(class.file, extension.file).unwrap_or(u32::MAX);
+            declaring.sort_by_key(|&extension| (world[extension].supertypes.len(), distance(extension)));
         }
         extensions
     }
@@ -89,6 +95,18 @@ fn variants(world: &World<'_>, viewer: FileId, class: ClassRef) -> SmallVec<[Cla
 }
 
 impl Evaluator<'_> {
+    /// The supertypes that a class's extensions give it. An outside one would claim every unknown member.
+    pub(super) fn added_supertypes(&mut self, class: ClassRef, environment: Environment) -> Values {
+        let (world, mut added) = (self.world, Values::default());
+        for &extension in world.extensions.implementing.get(&class).into_iter().flatten() {
+            let environment =
+                self.environment_in_extension(Value::Instance { class, environment, is_exact: false }, extension);
+            let supertypes = self.values_of_type(extension.file.with(world[extension].supertypes[1]), environment);
+            added.extend(supertypes.into_iter().filter(|held| matches!(held.value, Value::Instance { .. })));
+        }
+        added
+    }
+
     /// The types that a class embeds, level by level, since the shallowest member of a name wins.
     pub(super) fn embedded_types(&mut self, class: ClassRef) -> Values {
         let mut found = vec![Value::Class(class)];
@@ -96,16 +114,18 @@ impl Evaluator<'_> {
         while let Some(&outer) = found.get(next).filter(|_| found.len() <= MAX_ANCESTORS) {
             next += 1;
             let Value::Class(outer) = outer else { continue };
+            let mut supertypes = Vec::new();
             for &ty in &self.world[outer].supertypes {
                 self.steps = 0;
-                for held in self.values_of_type(outer.file.with(ty), Environment::EMPTY) {
-                    let inner = match held.value {
-                        Value::Instance { class, .. } => Some(Value::Class(class)),
-                        Value::External(instance) => self.world.external.parent(instance).map(Value::External),
-                        _ => None,
-                    };
-                    found.extend(inner.filter(|inner| !found.contains(inner)));
-                }
+                supertypes.extend(self.values_of_type(outer.file.with(ty), Environment::EMPTY));
+            }
+            for held in supertypes.into_iter().chain(self.added_supertypes(outer, Environment::EMPTY)) {
+                let inner = match held.value {
+                    Value::Instance { class, .. } => Some(Value::Class(class)),
+                    Value::External(instance) => self.world.external.parent(instance).map(Value::External),
+                    _ => None,
+                };
+                found.extend(inner.filter(|inner| !found.contains(inner)));
             }
         }
         Values::in_order(found.into_iter().skip(1).take(MAX_ANCESTORS))

@@ -72,7 +72,7 @@ impl<'a> Evaluator<'a> {
         if !self.self_and_ancestors(class).any(|it| it == ancestor) {
             return None;
         }
-        let mut supertypes = Values::default();
+        let mut supertypes = self.nested(|this| this.added_supertypes(class, environment));
         for &ty in &self.world[class].supertypes {
             supertypes.extend(self.values_of_type(class.file.with(ty), environment));
         }

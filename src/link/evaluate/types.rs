@@ -255,7 +255,7 @@ impl<'a> Evaluator<'a> {
 
     fn leaves_room(&self, declared: Value) -> bool {
         match declared {
-            Value::Structural { ty, .. } => matches!(self.world[ty], Type::Callable(_)) || self.is_table(declared),
+            Value::Structural { ty, .. } => matches!(self.world[ty], Type::Callable(_)),
             // Outside types implement such an interface too, and rules know them by name.
             Value::Instance { class, .. } if self.world[class].role == ClassRole::ImplicitInterface => true,
             Value::Instance { class, .. } => !self.world[class].call_signatures.is_empty() || self.is_table(declared),
@@ -266,7 +266,7 @@ impl<'a> Evaluator<'a> {
 
     /// Whether a value is a built-in container or dictionary type of things that name no class.
     fn is_table(&self, declared: Value) -> bool {
-        let Value::Instance { class, environment, .. } = declared else { return self.is_open_tuple(declared) };
+        let Value::Instance { class, environment, .. } = declared else { return false };
         let is_container = self.world[class].element_type.is_some() || self.dialect.shape_of_class(class).is_some();
         let is_own_class = |bound: &Bound| matches!(bound.1.value, Value::Instance { class, .. } if !self.world.is_prelude(class.file));
         is_container && !self.world.environments.bounds(environment).iter().any(is_own_class)

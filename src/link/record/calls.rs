@@ -229,6 +229,8 @@ impl<'a> CallRecorder<'a> {
                 );
             }
         }
+        // Once it may hold an implicit interface, that is a variable's type, whatever else was assigned.
+        super::implicit::demote_implementations(evaluator.world, &mut evidence.targets);
         if overrides.len() > 1
             && let Some(only) = super::implicit::only_implementation(evaluator, object, name)
         {

@@ -81,7 +81,8 @@ impl<'a> Dispatch<'a> {
         if self.world.dialect(class.file).rules.constructors.iter().any(|constructor| Symbol::of(constructor) == name) {
             return Vec::new();
         }
-        if self.world[class].role != ClassRole::Open {
+        let implements = self.world[class].role == ClassRole::Extension && self.world[class].supertypes.len() > 1;
+        if self.world[class].role != ClassRole::Open && !implements {
             return self.implicitly_implemented(class, name);
         }
         let mut declarers: Vec<ClassRef> = Vec::new();

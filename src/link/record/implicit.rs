@@ -9,6 +9,7 @@ use crate::link::evaluate::Evaluator;
 use crate::link::symbol::{Key, Symbol};
 use crate::link::value::{Held, Value};
 use crate::link::world::World;
+use crate::link::{Target, Via};
 
 #[derive(Default)]
 pub(super) struct Implicit {
@@ -171,5 +172,16 @@ pub(super) fn only_implementation(
             Op::Load { known: Some(value), .. } => value,
             _ => return None,
         };
+    }
+}
+
+pub(super) fn demote_implementations(world: &World<'_>, targets: &mut [Target]) {
+    let is_required = |target: &Target| {
+        let receiver = target.function.map(|function| world[target.definition.file.with(function)].receiver);
+        matches!(receiver, Some(Receiver::Instance(class))
+            if world[target.definition.file.with(class)].role == ClassRole::ImplicitInterface)
+    };
+    if targets.len() > 1 && targets.iter().any(|target| target.via == Via::Direct && is_required(target)) {
+        targets.iter_mut().filter(|target| !is_required(target)).for_each(|target| target.via = Via::Override);
     }
 }

@@ -24,11 +24,13 @@ pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Opti
         }
         Op::WriteElement { object, key, .. } => {
             let field = evaluator.concrete(object).iter().find_map(|&owner| evaluator.field_at(owner, key))?;
+            // A tuple struct's fields are read by position too.
+            evaluator.world.key(field).text.parse::<u32>().err()?;
             Some(if is_embedded(evaluator, object, field) { Typed::Embedded } else { Typed::Field(field) })
         }
         Op::ReadField { .. } | Op::ReadElement { .. } => {
             let values = evaluator.concrete(at);
-            values.first().is_some_and(|&held| is_number(evaluator, held)).then_some(Typed::Number)
+            values.iter().any(|&held| is_number(evaluator, held)).then_some(Typed::Number)
         }
         _ => None,
     }

@@ -226,9 +226,12 @@ impl<'a> Trace<'a> {
 
     /// A later star import hides an earlier one.
     fn stars(&mut self, file: FileId, name: Key<'_>) -> bool {
-        let file = &self.world.files[file];
+        let (viewer, modules, file) = (file, self.world.dialect(file).modules, &self.world.files[file]);
         let is_passed_on = |visibility| matches!(visibility, Visibility::Public | Visibility::Incidental);
         file.star_imports.iter().rev().any(|&import| match file.sources[import] {
+            Origin::Module(Module::File(source)) if modules.sees_private_names(viewer, source) => {
+                self.export(source, name, |_| true)
+            }
             Origin::Module(Module::File(source)) => self.export(source, name, is_passed_on),
             Origin::Module(Module::Package(package)) => self.package(package, name),
             _ => false,
