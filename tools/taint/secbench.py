@@ -67,7 +67,9 @@ def is_found(case: Case, label: tuple[str, int], binary: str, config: Path) -> b
         command = [binary, "risk", "list", "--json", "--include-tests", "--max-flows", "1"]
         command += ["--repo", str(case.source), "--index-root", index, "--config", str(config)]
         try:
-            report = json.loads(subprocess.run(command, capture_output=True, check=True, timeout=TIMEOUT_SECONDS).stdout)
+            report = json.loads(
+                subprocess.run(command, capture_output=True, check=True, timeout=TIMEOUT_SECONDS).stdout
+            )
         except subprocess.TimeoutExpired:
             print(f"timed out\t{case.category}/{case.folder.name}")
             return False
