@@ -63,8 +63,10 @@ pub(super) const MAX_LOOP_TURNS: u8 = 24;
 /// Times that a recursive function's summary may change before it is kept as it is.
 pub(super) const MAX_SUMMARY_CHANGES: u8 = 12;
 
-/// Instructions in a function that is analysed only because it may return an alias.
+/// Instructions in a callee that is followed only for the references that it stores and returns.
 pub(super) const MAX_ACCESSOR_LENGTH: usize = 48;
+/// Such callees inside one another.
+pub(super) const MAX_ACCESSOR_DEPTH: usize = 3;
 
 /// Copies of one function that are analysed for particular constant or function arguments.
 pub(super) const MAX_CONTEXTS: usize = 8;
@@ -107,9 +109,3 @@ pub(super) const CONSERVATIVE: f32 = 0.3;
 
 /// The most confidence that a flow through shared state has, since the order of events is not known.
 pub(super) const THROUGH_SHARED_STATE: f32 = 0.8;
-
-/// Instructions in a callee that is followed for the references that it stores and returns.
-pub(super) const MAX_ACCESSOR_LENGTH: usize = 40;
-
-/// Such callees inside one another.
-pub(super) const MAX_ACCESSOR_DEPTH: usize = 3;

@@ -49,7 +49,7 @@ pub(super) fn parse(text: &str) -> Result<(Vec<Stored>, Option<String>), Refusal
     if older.error.is_none() {
         return Ok((older.nodes, None));
     }
-    if let Some(resolved) = without_conflicts(text.as_bytes()).and_then(|bytes| String::from_utf8(bytes).ok()) {
+    if let Some(resolved) = String::from_utf8(without_conflicts(text.as_bytes())).ok().filter(|it| it != text) {
         parsed = parse_as(&resolved, Edition::Edition2021)?;
     }
     Ok((parsed.nodes, Some(format!("syntax error on line {}: {problem}", LineIndex::new(text).line(at)))))
