@@ -52,6 +52,16 @@ impl FileFacts {
         found
     }
 
+    /// An allocator may keep a block that is only shrunk, so the larger tables are copied.
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.definitions = self.definitions.move_out();
+        self.variables = self.variables.move_out();
+        self.functions = self.functions.move_out();
+        self.classes = self.classes.move_out();
+        self.types = self.types.move_out();
+        self.names = self.names.clone();
+    }
+
     pub(crate) fn unknown_instructions(&self) -> usize {
         let instructions = self.functions.rows().iter().flat_map(|function| function.instructions.rows());
         instructions.filter(|instruction| matches!(instruction.op, Op::Unknown(_))).count()

@@ -100,6 +100,13 @@ impl<I: Id, T> Table<I, T> {
         self.rows
     }
 
+    /// Leaves this table empty with its capacity, and gives one that has none to spare.
+    pub(super) fn move_out(&mut self) -> Self {
+        let mut rows = Vec::with_capacity(self.len());
+        rows.append(&mut self.rows);
+        rows.into()
+    }
+
     pub(crate) fn rows_mut(&mut self) -> &mut [T] {
         &mut self.rows
     }

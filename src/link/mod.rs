@@ -7,7 +7,7 @@
 //!    SSA value a bounded set of [`value`]s: modules, functions, classes, instances, allocations and
 //!    outside names. Declared types supply such values too. Functions meet only in [`cells`]: shared
 //!    variables, fields, parameters and results.
-//! 3. [`record`] evaluates once more and writes down calls, references and meanings.
+//! 3. [`record`] writes down calls, references and meanings from the last evaluations.
 //!
 //! A name alone never resolves a call: it only makes candidates.
 
@@ -39,7 +39,7 @@ pub(crate) use links::*;
 pub(crate) fn link(program: &Program, semantics: &[Semantics<'_>], max_candidates: usize) -> Links {
     let world = world::World::new(program, semantics);
     let solution = solver::solve(&world);
-    let (mut files, mut cuts) = record::record(&world, &solution.cells, max_candidates);
+    let (mut files, mut cuts) = record::record(&world, &solution.cells, solution.evaluations, max_candidates);
     templates::link_templates(program, semantics, &mut files);
     cuts.widened_value_sets = solution.cells.widened() + solution.unsettled;
     Links { files, external: world.external.finish(), cuts }

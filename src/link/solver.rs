@@ -7,7 +7,7 @@
 use rayon::prelude::*;
 
 use super::cells::{Cells, Effects, JobId};
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluation, Evaluator};
 use super::limits::MAX_EVALUATIONS;
 use super::schedule::{files_after_their_imports, is_supplier};
 use super::world::World;
@@ -24,8 +24,12 @@ enum Job {
     Class(ClassRef),
 }
 
+/// The last evaluation of each function that has settled.
+pub(super) type Evaluations = Table<FileId, Table<FunctionId, Option<Evaluation>>>;
+
 pub(super) struct Solution {
     pub cells: Cells,
+    pub evaluations: Evaluations,
     /// Jobs that were stopped while their inputs were still changing.
     pub unsettled: u64,
 }
@@ -34,7 +38,8 @@ struct Solver<'a> {
     world: &'a World<'a>,
     cells: Cells,
     jobs: Table<JobId, Job>,
-    evaluations: Table<JobId, u8>,
+    runs: Table<JobId, u8>,
+    evaluations: Evaluations,
     is_queued: Table<JobId, bool>,
     queues: Queues,
 }
@@ -59,7 +64,8 @@ pub(super) fn solve(world: &World<'_>) -> Solution {
         world,
         cells: Cells::new(world.files.len()),
         jobs: Table::default(),
-        evaluations: Table::default(),
+        runs: Table::default(),
+        evaluations: world.files.ids().map(|file| world.facts(file).functions.ids().map(|_| None).collect()).collect(),
         is_queued: Table::default(),
         queues: Queues::default(),
     };
@@ -81,14 +87,14 @@ pub(super) fn solve(world: &World<'_>) -> Solution {
         solver.settle(FUNCTIONS_PER_BATCH);
     }
     solver.cells.settle();
-    let unsettled = solver.evaluations.rows().iter().filter(|&&count| count == MAX_EVALUATIONS).count() as u64;
-    Solution { cells: solver.cells, unsettled }
+    let unsettled = solver.runs.rows().iter().filter(|&&count| count == MAX_EVALUATIONS).count() as u64;
+    Solution { cells: solver.cells, evaluations: solver.evaluations, unsettled }
 }
 
 impl Solver<'_> {
     fn add(&mut self, job: Job) {
         let id = self.jobs.push(job);
-        self.evaluations.push(0);
+        self.runs.push(0);
         self.is_queued.push(true);
         self.queues.of(job).push(id);
     }
@@ -114,26 +120,33 @@ impl Solver<'_> {
     }
 
     fn run(&mut self, batch: &[JobId]) {
-        let effects: Vec<Effects> =
+        let mut outcomes: Vec<(Effects, Option<Evaluation>)> =
             batch.par_iter().with_min_len(JOBS_PER_TASK).map(|&job| self.evaluate(job)).collect();
-        for (&job, effects) in batch.iter().zip(&effects) {
+        for (&job, (effects, evaluation)) in batch.iter().zip(&mut outcomes) {
             self.is_queued[job] = false;
-            self.evaluations[job] += 1;
+            self.runs[job] += 1;
             self.cells.subscribe(job, effects);
+            if let Job::Function(function) = self.jobs[job] {
+                self.evaluations[function.file][function.id] =
+                    evaluation.take().filter(|_| self.runs[job] < MAX_EVALUATIONS);
+            }
         }
-        for effects in effects {
+        for (effects, _) in outcomes {
             self.cells.apply(effects, |reader| {
-                if self.evaluations[reader] < MAX_EVALUATIONS && !std::mem::replace(&mut self.is_queued[reader], true) {
+                if self.runs[reader] < MAX_EVALUATIONS && !std::mem::replace(&mut self.is_queued[reader], true) {
                     self.queues.of(self.jobs[reader]).push(reader);
                 }
             });
         }
     }
 
-    fn evaluate(&self, job: JobId) -> Effects {
+    fn evaluate(&self, job: JobId) -> (Effects, Option<Evaluation>) {
         match self.jobs[job] {
-            Job::Function(function) => Evaluator::run(self.world, &self.cells, function).into_effects(),
-            Job::Class(class) => Evaluator::linearize(self.world, &self.cells, class),
+            Job::Function(function) => {
+                let (effects, evaluation) = Evaluator::run(self.world, &self.cells, function).finish();
+                (effects, Some(evaluation))
+            }
+            Job::Class(class) => (Evaluator::linearize(self.world, &self.cells, class), None),
         }
     }
 }

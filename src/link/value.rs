@@ -115,8 +115,14 @@ impl Held {
 }
 
 /// A bounded set, in order of arrival. The empty set means that nothing is known.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Values(SmallVec<[Held; 1]>);
+
+impl Clone for Values {
+    fn clone(&self) -> Self {
+        Self::copy_of(self)
+    }
+}
 
 enum Admission {
     Refuse,
@@ -126,12 +132,35 @@ enum Admission {
 }
 
 impl Values {
+    /// `set` must be the content of another set.
+    #[inline]
+    pub(super) fn copy_of(set: &[Held]) -> Self {
+        Self(match *set {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf([only]),
+            _ => SmallVec::from_slice(set),
+        })
+    }
+
     /// Returns whether the set changed.
+    #[inline]
     pub(super) fn insert(&mut self, held: Held) -> bool {
+        if self.0.is_empty() {
+            self.0 = SmallVec::from_buf([held.flowed_if(matches!(held.value, Value::Many))]);
+            return true;
+        }
+        self.insert_beside_others(held)
+    }
+
+    fn insert_beside_others(&mut self, held: Held) -> bool {
         match self.admission(held) {
             Admission::Refuse => return false,
             Admission::Confirm(index) => self.0[index].has_flowed = false,
-            Admission::Append => self.0.push(held),
+            Admission::Append => {
+                // A set that has two values often gets more.
+                self.0.reserve(if self.0.spilled() { 1 } else { 3 });
+                self.0.push(held);
+            }
             Admission::Overflow => {
                 self.0.retain(|kept| !kept.has_flowed || matches!(kept.value, Value::External(_)));
                 self.0.push(Held { value: Value::Many, has_flowed: true });
@@ -173,7 +202,7 @@ impl Values {
     }
 
     pub(super) fn has_many(&self) -> bool {
-        self.0.iter().any(|held| held.value == Value::Many)
+        self.0.iter().any(|held| matches!(held.value, Value::Many))
     }
 
     /// Adds values that were reached through `through`, and so are no firmer than it is.

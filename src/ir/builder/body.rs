@@ -1,6 +1,7 @@
 //! Emits instructions and blocks into the function being lowered.
 
 use super::FileBuilder;
+use super::buffers::Buffers;
 use crate::ir::*;
 
 /// A place to jump to. It becomes a block when it is entered, which must happen exactly once if
@@ -26,6 +27,7 @@ impl Label {
 impl FileBuilder {
     /// Sends instructions to `function` until the matching [`Self::close_body`].
     pub(crate) fn open_body(&mut self, function: FunctionId) {
+        self.spare_buffers.pop().unwrap_or_default().lend_to(&mut self.facts.functions[function]);
         self.open.push(OpenBody { function, block_of_label: Vec::new(), block_start: Some(0), handler: None });
     }
 
@@ -40,6 +42,7 @@ impl FileBuilder {
                 *target = body.block_of_label[target.index()].expect("a label that is jumped to is entered");
             }
         }
+        self.spare_buffers.push(Buffers::take_back_from(&mut self.facts.functions[body.function]));
     }
 
     pub(crate) fn current_function(&self) -> FunctionId {

@@ -5,6 +5,7 @@
 //! works out how definitions nest and what they are called.
 
 mod body;
+mod buffers;
 mod outline;
 mod ssa;
 #[cfg(test)]
@@ -18,19 +19,24 @@ use super::*;
 use body::OpenBody;
 pub(crate) use body::{Label, NewCall};
 
+/// Source bytes for each distinct name, in typical code.
+const BYTES_PER_NAME: usize = 64;
+
 pub(crate) struct FileBuilder {
     /// Front ends push types, classes, imports and exports straight into these tables.
     pub facts: FileFacts,
     interned: HashTable<Name>,
     /// The functions being lowered, innermost last.
     open: Vec<OpenBody>,
+    spare_buffers: Vec<buffers::Buffers>,
 }
 
 impl FileBuilder {
     /// Starts with the file's top level open, as definition 0 and function 0.
     pub(crate) fn new(text: &str) -> Self {
         let facts = FileFacts { text: text.to_owned(), ..FileFacts::default() };
-        let mut builder = Self { facts, interned: HashTable::new(), open: Vec::new() };
+        let interned = HashTable::with_capacity(text.len() / BYTES_PER_NAME);
+        let mut builder = Self { facts, interned, open: Vec::new(), spare_buffers: Vec::new() };
         let whole = Span::new(0, text.len() as u32);
         let top_level = builder.define("<module>", DefinitionKind::Module, whole, Span::default());
         let function = builder.declare_function(top_level, Receiver::None);
@@ -107,6 +113,7 @@ impl FileBuilder {
         debug_assert!(self.open.is_empty(), "a front end left a function open");
         self.outline();
         ssa::convert(&mut self.facts);
+        self.facts.shrink_to_fit();
         self.facts
     }
 }

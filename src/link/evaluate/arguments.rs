@@ -74,29 +74,22 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn passing(&mut self, call: &Call, binding: Binding, file: FileId, signature: &Signature) -> Passing {
         let arguments = self.body.arguments(call);
-        let mut slots = SmallVec::<[(usize, Passed, Slot); 4]>::new();
-        binding.for_each_slot(
-            (arguments, &self.world.facts(self.function.file).names),
-            (&signature.parameters, &self.world.facts(file).names),
-            |argument, passed, slot| slots.push((argument, passed, slot)),
-        );
         let mut passing = Passing::default();
         if let Some(receiver) = call.receiver.filter(|_| !binding.receiver_is_first_argument) {
             passing.0.push((Slot::Receiver, self.values[receiver].clone()));
         }
-        for (argument, passed, slot) in slots {
+        let caller = (arguments, &self.world.facts(self.function.file).names);
+        let callee = (&signature.parameters[..], &self.world.facts(file).names);
+        binding.for_each_slot(caller, callee, |argument, passed, slot| {
             let value = arguments[argument].value;
             let position = match passed {
-                Passed::Whole => {
-                    passing.0.push((slot, self.values[value].clone()));
-                    continue;
-                }
+                Passed::Whole => return passing.0.push((slot, self.values[value].clone())),
                 Passed::Element(index) => index.map(|index| Position::Index(index as i32)),
                 Passed::Entry(name) => name.map(|name| Position::Entry(self.world.key(file.with(name)))),
             };
             let containers = self.concrete(value);
             passing.0.push((slot, self.elements(&containers, position)));
-        }
+        });
         passing
     }
 
@@ -151,6 +144,9 @@ impl<'a> Evaluator<'a> {
         (environment, parameters): (Environment, &[VariableId]),
         passing: &Passing,
     ) -> Environment {
+        if parameters.is_empty() && !passing.0.iter().any(|(_, given)| given.iter().any(|&held| takes_context(held))) {
+            return environment;
+        }
         let explicit = TypeArguments {
             file: self.function.file,
             types: self.body.type_arguments(call),

@@ -40,8 +40,16 @@ impl Evaluator<'_> {
 
     /// An operand's values, with placeholders replaced by all that they stand for.
     pub(in crate::link) fn concrete(&mut self, value: ValueId) -> Values {
-        let values = self.values[value].clone();
-        if values.iter().any(|held| matches!(held.value, Value::Input(..))) { self.expand(&values) } else { values }
+        match *self.values[value] {
+            [] => Values::default(),
+            [Held { value: Value::Input(function, input), has_flowed: false }] => {
+                self.nested(|it| it.input(function, input))
+            }
+            ref values if values.iter().any(|held| matches!(held.value, Value::Input(..))) => {
+                self.expand(&Values::copy_of(values))
+            }
+            ref values => Values::copy_of(values),
+        }
     }
 
     pub(in crate::link) fn is_receiver(&self, value: ValueId) -> bool {
@@ -95,7 +103,7 @@ impl Evaluator<'_> {
             (_, Receiver::Instance(class) | Receiver::Class(class)) => {
                 Value::instance(self.world.extensions.whole(function.file.with(class))).into()
             }
-            (_, Receiver::Dynamic | Receiver::None) => self.read(Cell::Receiver(function)).iter().copied().collect(),
+            (_, Receiver::Dynamic | Receiver::None) => Values::copy_of(self.read(Cell::Receiver(function))),
         }
     }
 

@@ -8,6 +8,7 @@ mod extensions;
 mod generics;
 mod inputs;
 mod intrinsics;
+mod kept;
 mod known_types;
 mod lineage;
 mod members;
@@ -27,6 +28,7 @@ use crate::ir::*;
 
 pub(super) use calls::{Callable, Callee};
 pub(super) use extensions::Extensions;
+pub(super) use kept::Evaluation;
 pub(super) use known_types::KnownTypes;
 
 pub(super) struct Evaluator<'a> {
@@ -93,7 +95,7 @@ impl<'a> Evaluator<'a> {
         evaluator
     }
 
-    pub(super) fn into_effects(self) -> Effects {
+    fn into_effects(self) -> Effects {
         self.effects.unwrap_or_default()
     }
 
@@ -108,6 +110,7 @@ impl<'a> Evaluator<'a> {
                 self.move_to(at);
                 self.values[at] = match self.track_writes(op) {
                     Some(written) => self.values[written].clone(),
+                    None if self.dialect.nominal.is_none() => self.step(op),
                     None => self.nominal_step(op).unwrap_or_else(|| self.step(op)),
                 };
                 if let Op::Phi(inputs) = op
@@ -216,6 +219,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn values_from(&mut self, origins: &[Origin]) -> Values {
+        if let [Origin::Variable(only)] = *origins {
+            return self.variable(only);
+        }
         let mut values = Values::default();
         for &origin in origins {
             match origin {
@@ -251,7 +257,7 @@ impl<'a> Evaluator<'a> {
         match self.world[variable].ty {
             // A store has already applied the declared type, but a bare declaration has none.
             Some(ty) if stored.is_empty() => self.values_of_type(variable.file.with(ty), Environment::EMPTY),
-            _ => stored.iter().copied().collect(),
+            _ => Values::copy_of(stored),
         }
     }
 

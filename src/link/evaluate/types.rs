@@ -236,7 +236,7 @@ impl<'a> Evaluator<'a> {
     /// A declared type wins, but one that names no code leaves room for the code that is really there.
     pub(super) fn prefer_declared(&mut self, mut declared: Values, actual: &[Held]) -> Values {
         if declared.is_empty() {
-            return actual.iter().copied().collect();
+            return Values::copy_of(actual);
         }
         if !self.is_conclusive(&declared) {
             let names_code =

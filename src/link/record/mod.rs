@@ -12,7 +12,8 @@ mod variants;
 use rayon::prelude::*;
 
 use super::cells::{Cell, Cells};
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluation, Evaluator};
+use super::solver::Evaluations;
 use super::value::Value;
 use super::world::World;
 use super::{ClassLinks, Cuts, FileLinks, FunctionLinks};
@@ -21,10 +22,21 @@ use calls::CallRecorder;
 use dispatch::Dispatch;
 use references::References;
 
-pub(super) fn record(world: &World<'_>, cells: &Cells, max_candidates: usize) -> (Table<FileId, FileLinks>, Cuts) {
+/// Files differ too much in size for long runs of them to share out evenly.
+const FILES_PER_TASK: usize = 8;
+
+pub(super) fn record(
+    world: &World<'_>,
+    cells: &Cells,
+    evaluations: Evaluations,
+    max_candidates: usize,
+) -> (Table<FileId, FileLinks>, Cuts) {
     let dispatch = Dispatch::new(world, cells);
-    let record_file = |file| record_file(world, cells, &dispatch, FileId::from_index(file), max_candidates);
-    let (files, cuts): (Vec<_>, Vec<_>) = (0..world.program.files.len()).into_par_iter().map(record_file).unzip();
+    let record_file = |(file, evaluations)| {
+        record_file(world, cells, &dispatch, FileId::from_index(file), evaluations, max_candidates)
+    };
+    let files = evaluations.into_rows().into_par_iter().take(world.program.files.len()).enumerate();
+    let (files, cuts): (Vec<_>, Vec<_>) = files.with_max_len(FILES_PER_TASK).map(record_file).unzip();
     (files.into(), cuts.into_iter().fold(Cuts::default(), Cuts::plus))
 }
 
@@ -33,14 +45,18 @@ fn record_file(
     cells: &Cells,
     dispatch: &Dispatch<'_>,
     file: FileId,
+    evaluations: Table<FunctionId, Option<Evaluation>>,
     max_candidates: usize,
 ) -> (FileLinks, Cuts) {
     let facts = world.facts(file);
     let mut references = References::new(world, file);
     let mut recorder = CallRecorder::new(dispatch, max_candidates);
-    let mut functions: Table<FunctionId, FunctionLinks> = Table::default();
-    for function in facts.functions.ids() {
-        let mut evaluator = Evaluator::run(world, cells, file.with(function));
+    let mut functions: Table<FunctionId, FunctionLinks> = Vec::with_capacity(facts.functions.len()).into();
+    for (function, evaluation) in facts.functions.ids().zip(evaluations.into_rows()) {
+        let mut evaluator = match evaluation {
+            Some(evaluation) => Evaluator::resume(world, cells, file.with(function), evaluation),
+            None => Evaluator::run(world, cells, file.with(function)),
+        };
         let calls = recorder.calls_of(&mut evaluator);
         let meanings = meanings::of_function(&mut evaluator);
         references.add_usages(&evaluator, &calls, &meanings);

@@ -1,5 +1,7 @@
 //! A language's semantics, in the linker's own terms.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 
 use super::File;
@@ -22,6 +24,8 @@ pub(in crate::link) struct Dialect<'a> {
     /// Filled in once imports are resolved, since the repo may hold these classes itself.
     pub nominal: Option<super::Nominal>,
     pub intrinsics: FxHashMap<ExternalName, Intrinsic>,
+    /// What rules call each definition of the prelude, once that has been asked.
+    pub(super) builtin_names: Table<DefinitionId, OnceLock<Option<ExternalName>>>,
 }
 
 impl<'a> Dialect<'a> {
@@ -46,6 +50,7 @@ impl<'a> Dialect<'a> {
             iterable: class(rules.builtins.iterable),
             object: class(rules.builtins.object),
             nominal: None,
+            builtin_names: file.facts.definitions.ids().map(|_| OnceLock::new()).collect(),
             intrinsics: rules.intrinsics.iter().map(|&(name, intrinsic)| (external.dotted(name), intrinsic)).collect(),
         }
     }

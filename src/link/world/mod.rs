@@ -7,6 +7,7 @@ mod nominal;
 mod packages;
 
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -105,12 +106,24 @@ impl<'a> World<'a> {
 
     /// What rules call a class of a prelude's: `Array`.
     pub(super) fn name_of_builtin_class(&self, class: ClassRef) -> Option<ExternalName> {
-        Some(self.external.dotted(self.name_of(class.file.with(self[class].definition?)).text))
+        let definition = class.file.with(self[class].definition?);
+        *self.builtin_name(definition).get_or_init(|| Some(self.external.dotted(self.name_of(definition).text)))
     }
 
     /// What rules call a function of a prelude's: `sorted`, `Array.from`, `Array().push`.
     pub(super) fn name_of_builtin_function(&self, function: FunctionRef) -> Option<ExternalName> {
         let definition = function.file.with(self[function].definition);
+        let make = || self.make_name_of_builtin_function(function, definition);
+        // Code without a chunk of its own shares its definition with what is around it.
+        let has_own_chunk = matches!(self[definition].kind, DefinitionKind::Function | DefinitionKind::Method);
+        if has_own_chunk { *self.builtin_name(definition).get_or_init(make) } else { make() }
+    }
+
+    fn builtin_name(&self, definition: DefinitionRef) -> &OnceLock<Option<ExternalName>> {
+        &self.dialect(definition.file).builtin_names[definition.id]
+    }
+
+    fn make_name_of_builtin_function(&self, function: FunctionRef, definition: DefinitionRef) -> Option<ExternalName> {
         let Some(parent) = self[definition].parent.filter(|&parent| parent != DefinitionId::TOP_LEVEL) else {
             return Some(self.external.root(self.name_of(definition)));
         };
