@@ -153,10 +153,19 @@ pub(crate) enum Unary {
     Key,
     /// A collection of the same kind with some of the elements, at positions that are not known.
     Slice,
+    /// A list of the elements from this index on.
+    Rest(u8),
     /// One of a call's several results, which a function returns as a list.
     Result(u8),
     /// A new place that holds a copy of the value, for pointers to share.
     Fresh,
+}
+
+impl Unary {
+    /// The elements from `start` on, or some of them where that is not known.
+    pub(crate) fn rest(start: Option<usize>) -> Self {
+        start.and_then(|start| start.try_into().ok()).map_or(Self::Slice, Self::Rest)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]

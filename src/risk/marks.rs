@@ -20,12 +20,20 @@ impl Marks {
     pub(super) const NORMALIZED: Self = Self(1 << 62);
     /// A guard has seen how it starts, which only counts if it was normalized before.
     pub(super) const PREFIX_CHECKED: Self = Self(1 << 59);
-    /// It was decoded, so its earlier form no longer holds.
+    /// It was parsed, so its earlier form no longer holds.
     pub(super) const PARSED: Self = Self(1 << 58);
+    /// Its escapes were undone, so it may again hold what a sanitizer or a check had ruled out.
+    pub(super) const DECODED: Self = Self(1 << 57);
+    /// These only say what becomes of earlier marks.
+    pub(super) const UNDOING: Self = Self(Self::PARSED.0 | Self::DECODED.0);
     const FORM: Self = Self(Self::TEXT.0 | Self::AFTER_HOST.0 | Self::NORMALIZED.0);
 
     /// The marks of data that had these, and then went through code that gives it `later`.
     pub(super) fn then(self, later: Self, cleared_by_prefix_check: Self) -> Self {
+        if later.contains(Self::DECODED) && !self.contains(Self::ALL_CLEARED) {
+            let kept = self.without(Self::ALL_CLEARED | Self::NORMALIZED | Self::PREFIX_CHECKED);
+            return kept.then(later.without(Self::DECODED), cleared_by_prefix_check) | Self::DECODED;
+        }
         if self.contains(Self::NORMALIZED) && later.contains(Self::PREFIX_CHECKED) {
             return self | later | cleared_by_prefix_check;
         }

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use super::budget::Budget;
 use super::code::{Callers, Code, Readers};
 use super::domain::*;
-use super::interpret::{self, Outcome};
+use super::interpret::{self, Decisive, Outcome};
 use super::limits::{CLOSING_SWEEPS, MAX_CONTEXTS, MAX_SUMMARY_CHANGES};
 use super::matching::Matches;
 use super::policy::{Policy, Reach};
@@ -38,8 +38,8 @@ pub(super) struct Knowledge<'a> {
     pub cells: FxHashMap<Cell, CellState>,
     /// For each field name, the classes that have tainted data under it.
     pub class_cells: FxHashMap<Key, Vec<Cell>>,
-    /// A bit for each parameter whose being a constant would matter.
-    pub decisive: Table<FileId, Table<FunctionId, OnceLock<u32>>>,
+    /// The parameters that it is worth analysing a function again for.
+    pub decisive: Table<FileId, Table<FunctionId, OnceLock<Decisive>>>,
     budget: Budget<'a>,
     units_of: FxHashMap<FunctionRef, SmallVec<[UnitId; 1]>>,
 }

@@ -274,7 +274,7 @@ impl<'a> Evaluator<'a> {
                 let values = self.concrete(value);
                 self.iterate(&values)
             }
-            Unary::Slice => self.slice(value),
+            Unary::Slice | Unary::Rest(_) => self.slice(value),
             Unary::Key | Unary::TypeName => self.dialect.string.map(Value::instance).into(),
             Unary::Negate | Unary::ToNumber => self.closed_operands(&[value]),
             Unary::Not => Values::default(),

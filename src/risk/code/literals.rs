@@ -49,6 +49,17 @@ impl<'a> Code<'a> {
         None
     }
 
+    /// The constant that a function without branches returns. A null is more likely a stub's.
+    pub(in crate::risk) fn constant_result(&self, function: FunctionRef) -> Option<InFile<Constant>> {
+        let body = &self.program[function];
+        let Exit::Return { value: Some(value), .. } = body.blocks[BlockId::ENTRY].exit else { return None };
+        match body.op(uncopied(body, value)) {
+            _ if body.is_async || body.is_generator => None,
+            Op::Constant(constant) if constant != Constant::Null => Some(function.file.with(constant)),
+            _ => None,
+        }
+    }
+
     /// The top-level variable that this one is only another name for, or else itself.
     pub(in crate::risk) fn first_name_of(&self, mut variable: VariableRef) -> VariableRef {
         for _ in 0..MAX_LOOKUP_DEPTH {

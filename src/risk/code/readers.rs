@@ -8,6 +8,7 @@ use crate::ir::*;
 use crate::link::Meaning;
 use crate::risk::domain::{Cell, Key};
 use crate::risk::matching::Matches;
+use crate::risk::rules::Root;
 
 pub(in crate::risk) struct Readers {
     /// Sorted. Whatever holds an instance of a class is listed under the class's `Fields`.
@@ -52,7 +53,7 @@ impl Readers {
         };
         found.sort_unstable();
         found.dedup();
-        if let Some(field) = first.filter(|key| key.is_name() && !matches!(cell, Cell::Outside(_))) {
+        if let Some(field) = first.filter(|key| key.is_name() && !matches!(cell, Cell::Outside(_) | Cell::Events)) {
             found.retain(|&function| reads_field(code, function, field));
         }
         found
@@ -86,6 +87,9 @@ fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, F
             }
         }));
         cells.extend((body.receiver == Receiver::Dynamic).then_some(Cell::Receivers(file)));
+        let models = matches[file.with(id)].iter().filter_map(|found| code.rules[found.rule].propagator());
+        let listens = models.flat_map(|model| model.moves.iter()).any(|moved| moved.from.root == Root::Events);
+        cells.extend(listens.then_some(Cell::Events));
         cells.sort_unstable();
         cells.dedup();
         mentions.extend(cells.drain(..).map(|cell| (cell, file.with(id))));

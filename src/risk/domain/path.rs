@@ -88,6 +88,8 @@ pub(in crate::risk) enum Cell {
     Receivers(FileId),
     /// A global or module from outside the repo, by the hash of its name.
     Outside(u64),
+    /// What has been emitted, by the event's name.
+    Events,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{NodeId, TraceId, UnitId};
-use crate::ir::FunctionRef;
+use crate::ir::{ClassRef, FunctionRef};
 use crate::risk::marks::Marks;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,6 +81,10 @@ pub(in crate::risk) enum Known<'a> {
     /// Text that has already fixed the host, if it is a URL.
     Located,
     Function(FunctionRef),
+    /// An instance of this very class.
+    Instance(ClassRef),
+    /// Only in a context: the same object as this earlier parameter.
+    SameAs(u32),
 }
 
 impl Known<'_> {

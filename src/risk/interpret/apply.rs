@@ -6,7 +6,7 @@ use super::guards::{Shown, learn};
 use super::invoke::Inputs;
 use super::memory::Write;
 use super::{Interpreter, START};
-use crate::ir::Table;
+use crate::ir::{FunctionRef, Table};
 use crate::risk::domain::*;
 use crate::risk::marks::Marks;
 
@@ -61,7 +61,7 @@ impl<'a, 'k> Interpreter<'a, 'k> {
         }
         self.raise(thrown, false);
         if among == Among::Only {
-            self.apply_guards(effects, inputs);
+            self.apply_guards(effects, crossing.callee, inputs);
         }
         result
     }
@@ -120,14 +120,21 @@ impl<'a, 'k> Interpreter<'a, 'k> {
         self.bounded(translated)
     }
 
-    fn apply_guards(&mut self, effects: &Effects<'a>, inputs: &Inputs<'a>) {
+    fn apply_guards(&mut self, effects: &Effects<'a>, callee: FunctionRef, inputs: &Inputs<'a>) {
         if effects.guards.iter().all(Vec::is_empty) {
             return;
         }
         let [truthy, falsy, always] = effects.guards.each_ref().map(|guards| {
             let mut shown = Shown::new();
             for (base, path, marks) in guards {
-                if let Some(&(_, _, Some(value))) = inputs.given.iter().find(|given| given.0 == *base) {
+                let checked = match (*base, &path[..]) {
+                    (Base::Captured(variable), [Key::CONTENT, inner @ ..]) => {
+                        let held = self.code.only_value(callee.file.with(variable));
+                        held.filter(|held| held.function == self.function).map(|held| (held.value, inner))
+                    }
+                    (base, path) => inputs.given.iter().find(|it| it.0 == base).and_then(|it| Some((it.2?, path))),
+                };
+                if let Some((value, path)) = checked {
                     self.clear_value(value, path, Fact { marks: *marks, check: self.at }, &mut shown);
                 }
             }

@@ -10,7 +10,7 @@ use super::invoke::Callee;
 use super::memory::Write;
 use crate::ir::*;
 use crate::link::{Binding, Meaning, SiteKind, Via};
-use crate::risk::code::uncopied;
+use crate::risk::code::{Spot, uncopied};
 use crate::risk::domain::*;
 use crate::risk::matching::Matched;
 use crate::risk::rules::{Outcome, PropagatorRule, Role, Sink};
@@ -89,7 +89,18 @@ impl<'a> Interpreter<'a, '_> {
         let mut shown = Shown::new();
         self.show_rules(self.at, |outcome| outcome == Outcome::Returns, &mut shown);
         learn(&mut self.state, &shown);
-        result
+        match self.instantiated_class(call) {
+            Some(class) => result.with(Known::Instance(class)),
+            None => result,
+        }
+    }
+
+    /// The class that the call names, as opposed to one that a variable is only declared to hold.
+    fn instantiated_class(&self, call: &Call) -> Option<ClassRef> {
+        self.meanings(call.callee).find(|meaning| matches!(meaning, Meaning::Class(_)))?;
+        let origin = self.code.origin(Spot { function: self.function, value: call.callee });
+        let Op::Class { class, .. } = self.code.op(origin) else { return None };
+        Some(origin.function.file.with(class))
     }
 
     /// A function that implements an interface is called through that interface's method.
@@ -142,6 +153,16 @@ impl<'a> Interpreter<'a, '_> {
         {
             callees.retain(|callee| callee.crossing.callee == function);
         }
+        if let (Known::Instance(class), [_, _, ..]) = (actuals.receiver.known, &callees[..]) {
+            let owner = |callee: &Callee| match self.code.program[callee.crossing.callee].receiver {
+                Receiver::Instance(owner) => Some(callee.crossing.callee.file.with(owner)),
+                _ => None,
+            };
+            let mut lineage = std::iter::once(class).chain(self.code.links[class].ancestors.iter().copied());
+            if let Some(nearest) = lineage.find(|&class| callees.iter().any(|callee| owner(callee) == Some(class))) {
+                callees.retain(|callee| owner(callee).is_none_or(|owner| owner == nearest));
+            }
+        }
         self.narrowed(callees, actuals.callee.known)
     }
 
@@ -170,6 +191,11 @@ impl<'a> Interpreter<'a, '_> {
         let connected = self.connect_objects(callees, actuals);
         let mut result = self.invoke(callees, actuals, false);
         result.extend(connected.atoms().iter().copied());
+        if let [only] = callees
+            && let Some(constant) = self.code.constant_result(only.crossing.callee)
+        {
+            result.known = self.constant(constant);
+        }
         self.flow.has_stopped |= ends_branch && matches!(callees, [only] if self.never_returns(only.crossing.callee));
         result
     }
@@ -309,11 +335,17 @@ impl<'a> Interpreter<'a, '_> {
         } else {
             self.invoke(&callees, &given, true)
         };
+        // The call's result says that the callback accepted something only where a rule says so.
+        let filters = self.rules_at(self.at).any(|(.., role)| matches!(role, Role::Propagator(it) if it.filters));
+        if let Some([truthy, _]) = self.checks.by_helpers.remove(&self.at).filter(|_| filters) {
+            self.checks.by_helpers.insert(self.at, [truthy, Shown::new()]);
+        }
         let matches = self.knowledge.matches.at(self.function, self.at);
         for (number, found) in matches.filter(|(_, found)| found.part == Matched::Callback(index as u32)) {
             match &self.code.rules[found.rule].role {
                 Role::Sanitizer(sanitizer) => result = self.sanitized(&result, sanitizer.clears),
                 Role::Sink(sink) => self.check_sink(number, sink, &given),
+                Role::Propagator(_) => result = self.converted(&result),
                 _ => {}
             }
         }

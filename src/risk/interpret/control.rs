@@ -84,7 +84,13 @@ impl<'a> Interpreter<'a, '_> {
     /// Sets the state and the phis. Returns whether they differ from the last time.
     fn enter_block(&mut self) -> bool {
         let (id, predecessors) = (self.block, self.body.predecessors(self.block));
-        let incoming = self.flow.blocks[id].incoming.clone();
+        let mut incoming = self.flow.blocks[id].incoming.clone();
+        for (state, &from) in incoming.iter_mut().zip(predecessors) {
+            if state.as_ref().is_some_and(|state| self.learn_from_loop(from, state)) {
+                *state = Some(self.state.clone());
+                self.flow.blocks[id].incoming[predecessors.partition_point(|&it| it < from)] = state.clone();
+            }
+        }
         let before = self.flow.blocks[id].entry.take();
         let mut has_changed = false;
         for at in self.body.blocks[id].values() {

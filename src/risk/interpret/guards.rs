@@ -14,7 +14,7 @@ use crate::risk::code::{Operands, Spot, uncopied};
 use crate::risk::domain::*;
 use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_GUARDED_INPUTS, MAX_LOOKUP_DEPTH};
 use crate::risk::marks::Marks;
-use crate::risk::rules::{Guard, Outcome, Role};
+use crate::risk::rules::{Guard, Mark, Outcome, Role};
 
 /// Facts by subject.
 pub(super) type Shown = SmallVec<[(u32, Fact); 4]>;
@@ -90,6 +90,10 @@ impl<'a> Interpreter<'a, '_> {
         Some((key, *self.state.facts.get(key)?))
     }
 
+    pub(super) fn fact_in(&self, state: &State<'a>, value: ValueId) -> Option<Fact> {
+        state.facts.get(*self.checks.subjects.get(&Subject::Value(value))?).copied()
+    }
+
     /// A value is also as safe as all that it was computed from, even if that was checked only afterwards.
     fn fact_about(&self, value: ValueId, depth: usize) -> Option<Fact> {
         let at = uncopied(self.body, value);
@@ -116,8 +120,12 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     fn is_plain_outside_call(&self, at: ValueId) -> bool {
+        let brings_new_data = |role: &Role| match role {
+            Role::Propagator(model) => model.marks == Some(Mark::Decoded),
+            _ => matches!(role, Role::Source(..)),
+        };
         self.code.links[self.function].calls_at(at).iter().all(|link| self.code.followed(link).next().is_none())
-            && !self.rules_at(at).any(|(.., role)| matches!(role, Role::Source(..)))
+            && !self.rules_at(at).any(|(.., role)| brings_new_data(role))
     }
 
     fn after(&mut self, fact: Option<Fact>, value: Value<'a>) -> Value<'a> {
@@ -228,6 +236,10 @@ impl<'a> Interpreter<'a, '_> {
                     shown.extend_from_slice(&sides[usize::from(!truth)]);
                 }
             }
+            // A further result is an error, and there is none.
+            (Op::Unary { operator: Unary::Result(_), value }, Result::Truth(false)) => {
+                self.show_rules(value, |outcome| outcome == Outcome::Falsy, shown);
+            }
             // `if (TABLE[name])` finds the name among the table's keys.
             (Op::ReadElement { object, key }, Result::Truth(true)) if self.is_fixed_for(object, key) => {
                 self.clear_value(key, &[], Fact { marks: Marks::ALL_CLEARED, check: at }, shown);
@@ -326,13 +338,15 @@ impl<'a> Interpreter<'a, '_> {
         self.checks.by_callbacks.get(&at).map_or(Marks::NONE, |sides| sides[usize::from(!truth)])
     }
 
-    /// Whether the sender of `checked` has no say in `reference`. Another input is given the
+    /// Whether the sender of `checked` has no say in `reference`. Another parameter is given the
     /// benefit of the doubt, as in a helper that takes a value and a list.
     fn is_fixed_for(&self, reference: ValueId, checked: ValueId) -> bool {
         let input = |atom: &Atom| if let Origin::Node(node) = atom.origin { Some(self.nodes[node].base) } else { None };
         let is_checked = |base| self.values[checked].atoms().iter().any(|atom| input(atom) == Some(base));
         let is_apart = |atom: &Atom| {
-            atom.origin == Origin::Pending || input(atom).is_some_and(|base| !base.is_shared() && !is_checked(base))
+            atom.origin == Origin::Pending
+                || input(atom)
+                    .is_some_and(|base| matches!(base, Base::Parameter(_) | Base::Receiver) && !is_checked(base))
         };
         self.data_in(&self.values[reference]).atoms().iter().all(is_apart)
     }

@@ -88,9 +88,10 @@ impl<'a> Interpreter<'a, '_> {
         let file = self.function.file;
         match op {
             Op::Constant(constant) => self.constant(file.with(constant)).into(),
-            Op::Parameter(index) => {
-                self.root_value(Base::Parameter(index)).with(self.in_context(Base::Parameter(index)))
-            }
+            Op::Parameter(index) => match self.in_context(Base::Parameter(index)) {
+                Known::SameAs(earlier) => self.root_value(Base::Parameter(earlier)),
+                known => self.root_value(Base::Parameter(index)).with(known),
+            },
             Op::Receiver | Op::Super(_) => self.root_value(Base::Receiver),
             Op::Phi(_) => unreachable!("phis are set when a block is entered"),
             Op::Copy { variable, value } => self.assigned(variable, value),
@@ -155,6 +156,9 @@ impl<'a> Interpreter<'a, '_> {
         let mut value = self.read(&owner, key);
         self.add_class_state(object, key, &mut value);
         let mut value = self.noted_if_stored(value, &owner, Note::Read(Some(name)));
+        if let Some(constant) = self.class_constant(object, name).filter(|_| !value.is_live()) {
+            return self.constant(constant).into();
+        }
         if let Some(variable) = self.named_value() {
             value.extend(variable.atoms().iter().copied());
             value.known = variable.known;

@@ -9,12 +9,11 @@ use super::memory::Write;
 use super::{Interpreter, START};
 use crate::ir::*;
 use crate::link::{Binding, Passed, Slot};
-use crate::risk::code::{Operands, uncopied};
+use crate::risk::code::uncopied;
 use crate::risk::domain::*;
 use crate::risk::limits::{LIVE_INPUT_DEPTH, MAX_ACCESSOR_LENGTH, MAX_WRITING_TARGETS, WORK_PER_RUN};
 use crate::risk::marks::Marks;
 use crate::risk::policy::Reach;
-use crate::risk::rules::Selector;
 
 #[derive(Clone, Copy)]
 pub(super) struct Callee {
@@ -221,88 +220,5 @@ impl<'a> Interpreter<'a, '_> {
             self.allocate(number, kind).join_into(slot);
         }
         self.root_value(base)
-    }
-
-    pub(super) fn context(&mut self, function: FunctionRef, inputs: &Inputs<'a>) -> Context<'a> {
-        let mut context = Context::new();
-        for (base, value, _) in &inputs.given {
-            let known = match *base {
-                Base::Parameter(index) if value.known.is_constant() => {
-                    let decisive = *self.knowledge.decisive[function.file][function.id]
-                        .get_or_init(|| self.decisive_parameters(function));
-                    Some(value.known).filter(|_| decisive.checked_shr(index).is_some_and(|bits| bits & 1 == 1))
-                }
-                Base::Parameter(_) => Some(value.known),
-                Base::Captured(variable) => {
-                    let is_passed_on = value.only_node().is_some_and(|node| self.nodes[node].base == *base);
-                    let known =
-                        if is_passed_on { self.in_context(*base) } else { self.read(value, Key::CONTENT).known };
-                    Some(known).filter(|_| self.code.only_value(function.file.with(variable)).is_some())
-                }
-                _ => None,
-            };
-            context.extend(
-                known
-                    .filter(|known| known.is_constant() || matches!(known, Known::Function(_)))
-                    .map(|known| (*base, known)),
-            );
-        }
-        context
-    }
-
-    /// The parameters that the function branches on, or uses as keys.
-    fn decisive_parameters(&self, function: FunctionRef) -> u32 {
-        let (body, mut bits) = (&self.code.program[function], 0);
-        let mut decides = |value: ValueId| {
-            let value = match body.op(uncopied(body, value)) {
-                Op::Binary { operator: Binary::Either, left: value, .. } => value,
-                _ => value,
-            };
-            if let Op::Parameter(index) = body.op(uncopied(body, value)) {
-                bits |= 1u32.checked_shl(index).unwrap_or(0);
-            }
-        };
-        for instruction in body.instructions.rows() {
-            match instruction.op {
-                Op::ReadElement { key, .. }
-                | Op::WriteElement { key, .. }
-                | Op::Unary { operator: Unary::Not, value: key } => decides(key),
-                Op::Binary {
-                    operator:
-                        Binary::Equal
-                        | Binary::NotEqual
-                        | Binary::Less
-                        | Binary::LessOrEqual
-                        | Binary::Greater
-                        | Binary::GreaterOrEqual,
-                    left,
-                    right,
-                } => {
-                    [(left, right), (right, left)]
-                        .into_iter()
-                        .filter(|it| matches!(body.op(it.1), Op::Constant(_)))
-                        .for_each(|it| decides(it.0));
-                }
-                _ => {}
-            }
-        }
-        for block in body.blocks.rows() {
-            if let Exit::Branch { condition, .. } = block.exit {
-                decides(condition);
-            }
-        }
-        for found in &self.knowledge.matches[function] {
-            let moves = self.code.rules[found.rule].propagator().into_iter().flat_map(|model| model.moves.iter());
-            for selector in moves.flat_map(|it| it.from.selectors.iter().chain(&it.to.selectors)) {
-                if let Selector::KeyedBy(index) = *selector {
-                    Operands::of(body, found.at)
-                        .arguments
-                        .get(index as usize)
-                        .into_iter()
-                        .for_each(|key| decides(key.value));
-                }
-            }
-        }
-        bits
     }
 }

@@ -6,7 +6,6 @@ use super::Interpreter;
 use super::memory::Write;
 use crate::risk::domain::*;
 use crate::risk::limits::MAX_FIELDS;
-use crate::risk::rules::MapIteration;
 
 impl<'a> Interpreter<'a, '_> {
     /// The one list that the value is, with its length, if both are certain.
@@ -135,6 +134,35 @@ impl<'a> Interpreter<'a, '_> {
         }
     }
 
+    /// Some of the elements, in a new object that more can be added to.
+    pub(super) fn slice(&mut self, whole: &Value<'a>) -> Value<'a> {
+        let is_described = whole.nodes().any(|node| self.object(node).is_some());
+        let parts = is_described.then(|| [Key::ANY, Key::KEYS].map(|key| (key, self.read(whole, key))));
+        let data = if is_described { self.own_data(whole) } else { self.data_in(whole) };
+        let mut slice = self.allocate(0, Kind::Unknown);
+        parts.iter().flatten().for_each(|(key, part)| self.write(&slice, *key, part, Write::Add));
+        slice.add(&data);
+        slice
+    }
+
+    /// The elements after the first few, each in its own place if that is known.
+    pub(super) fn rest(&mut self, list: &Value<'a>, skipped: u32) -> Value<'a> {
+        let exact =
+            self.exact_list(list).filter(|&(_, length)| list.atoms().len() == 1 && (length as usize) < MAX_FIELDS);
+        let Some((_, length)) = exact else { return self.slice(list) };
+        let items: Vec<Value<'a>> = (skipped..length).map(|index| self.read(list, Key::index(index))).collect();
+        let rest = self.allocate(0, Kind::List);
+        items.iter().for_each(|item| self.push(&rest, item));
+        rest
+    }
+
+    /// Puts a list of pairs in a map.
+    pub(super) fn add_entries(&mut self, map: &Value<'a>, pairs: &Value<'a>) {
+        let pair = self.read(pairs, Key::ANY);
+        let [key, value] = [0, 1].map(|index| self.read(&pair, Key::index(index)));
+        self.write_element(map, &key, &value, Write::Add);
+    }
+
     /// Any one of the things that a loop over the value gives.
     pub(super) fn iterate(&mut self, collection: &Value<'a>) -> Value<'a> {
         let is_map = |atom: &Atom| atom.node().is_some_and(|node| self.nodes[node].kind == Kind::Map);
@@ -148,13 +176,12 @@ impl<'a> Interpreter<'a, '_> {
             return items;
         }
         let keys = self.read(&maps, Key::KEYS);
-        match self.code.rules.map_iteration(self.code.program.files[self.function.file].family) {
-            MapIteration::Keys => items.add(&keys),
-            MapIteration::Entries => {
-                let (entry, values) = (self.allocate(super::calls::ENTRY, Kind::List), self.read(&maps, Key::ANY));
-                [keys, values].iter().for_each(|part| self.push(&entry, part));
-                items.add(&entry);
-            }
+        if self.code.rules.loops_over_keys(self.code.program.files[self.function.file].family) {
+            items.add(&keys);
+        } else {
+            let (entry, values) = (self.allocate(super::calls::ENTRY, Kind::List), self.read(&maps, Key::ANY));
+            [keys, values].iter().for_each(|part| self.push(&entry, part));
+            items.add(&entry);
         }
         items
     }

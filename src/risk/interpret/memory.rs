@@ -148,7 +148,9 @@ impl<'a, 'k> Interpreter<'a, 'k> {
             if key.accumulates() || object.as_ref().is_none_or(|object| object.get(key).is_none()) {
                 value.add(&self.unwritten(node, object.as_deref(), key, atom.trace, depth));
                 if value.is_empty() && key.is_element() && !self.nodes[node].base.is_outer() {
-                    value.extend(self.child(node, key).map(|child| self.reference(child)));
+                    // Where the path ends, the object stands for all that lies deeper.
+                    let inner = self.child(node, key).unwrap_or(node);
+                    value.insert(self.reference(inner));
                 }
             }
             if self.is_written_by_others(node) {
@@ -256,6 +258,9 @@ impl<'a, 'k> Interpreter<'a, 'k> {
 
     /// Gives `object` the fields of `from`, under the same keys.
     pub(super) fn merge(&mut self, object: &Value<'a>, from: &Value<'a>) {
+        if self.is_list(from) && object.nodes().any(|node| self.nodes[node].kind == Kind::Map) {
+            self.add_entries(object, from);
+        }
         let sources: SmallVec<[_; 2]> = from.nodes().filter_map(|node| self.object(node).cloned()).collect();
         let is_own = |atom: &Atom| atom.node().is_some_and(|node| !self.nodes[node].base.is_outer());
         let mut unlisted: Value<'a> =

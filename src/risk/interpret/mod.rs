@@ -12,12 +12,14 @@ mod aliases;
 mod apply;
 mod calls;
 mod contents;
+mod contexts;
 mod control;
 mod export;
 mod guards;
 mod instructions;
 mod invoke;
 mod lists;
+mod loops;
 mod memory;
 mod models;
 mod operators;
@@ -37,6 +39,7 @@ use super::policy::Policy;
 use super::rules::Role;
 use super::solver::Knowledge;
 use crate::ir::*;
+pub(super) use contexts::Decisive;
 
 pub(super) struct Outcome<'a> {
     pub effects: Effects<'a>,

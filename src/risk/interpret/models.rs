@@ -93,6 +93,9 @@ impl<'a> Interpreter<'a, '_> {
                 self.values_at(actuals, place).iter().for_each(|list| self.reorder(list));
             }
             self.flow.has_stopped |= model.never_returns;
+            for index in model.asserts.iter().flat_map(|place| place.root.select(&actuals.arguments, self.names)) {
+                self.state = self.state_where(actuals.arguments[index].value, true);
+            }
         }
         produced.object.into_iter().for_each(|object| object.join_into(&mut produced.result));
         let (result, checked) = (produced.result.unwrap_or_default(), self.checked_by_callback(self.at, true));
@@ -211,6 +214,7 @@ impl<'a> Interpreter<'a, '_> {
             Some(Mark::Number) => self.converted(&data),
             Some(Mark::Text) => self.marked(data, Marks::TEXT),
             Some(Mark::Normalized) => self.marked(data, Marks::NORMALIZED),
+            Some(Mark::Decoded) => self.marked(data, Marks::TEXT | Marks::DECODED),
             Some(Mark::Parsed) => self.marked(data, Marks::PARSED),
         }
     }
@@ -274,6 +278,11 @@ impl<'a> Interpreter<'a, '_> {
         let indexes = root.select(&actuals.arguments, self.names);
         match root {
             Root::Receiver => Values::from_iter([actuals.receiver.clone()]),
+            Root::Events => {
+                // A later event must not hide an earlier one from its listeners.
+                self.publish_globals();
+                Values::from_iter([self.root_value(Base::Shared(Cell::Events))])
+            }
             Root::Keywords => {
                 let map = self.allocate(KEYWORDS, Kind::Map);
                 indexes.for_each(|index| match actuals.arguments[index].kind {

@@ -1,7 +1,7 @@
 //! Operators, constant folding, and building text.
 
 use super::Interpreter;
-use super::memory::Write;
+
 use crate::ir::*;
 use crate::link::SiteKind;
 use crate::risk::code::Spot;
@@ -37,15 +37,8 @@ impl<'a> Interpreter<'a, '_> {
             (Unary::Result(index), _) => self.nth_result(operand, value, index),
             (Unary::Fresh, _) => self.fresh_place(operand, &value),
             (Unary::Key, _) => self.read(&value, Key::KEYS),
-            (Unary::Slice, _) if value.nodes().any(|node| self.object(node).is_some()) => {
-                let (mut part, items) = (self.allocate(0, Kind::Unknown), self.read(&value, Key::ANY));
-                self.write(&part, Key::ANY, &items, Write::Add);
-                let keys = self.read(&value, Key::KEYS);
-                self.write(&part, Key::KEYS, &keys, Write::Add);
-                part.add(&self.own_data(&value));
-                part
-            }
-            (Unary::Slice, _) => self.data_in(&value),
+            (Unary::Slice, _) => self.slice(&value),
+            (Unary::Rest(skipped), _) => self.rest(&value, skipped.into()),
         }
     }
 

@@ -29,12 +29,14 @@ impl<'a> Interpreter<'a, '_> {
         true
     }
 
-    /// A method that was read earlier and is called now has kept its receiver.
+    /// A method that was read earlier and is called now has kept its receiver. A callable instance is its own.
     pub(super) fn receiver_of(&self, call: &Call) -> Option<ValueId> {
         let is_method = |meaning| matches!(meaning, Meaning::Function(it) if matches!(self.code.program[it].receiver, Receiver::Instance(_)));
         call.receiver.or_else(|| match self.body.op(uncopied(self.body, call.callee)) {
             Op::ReadField { object, .. } if self.meanings(call.callee).any(is_method) => Some(object),
-            _ => None,
+            _ => {
+                self.meanings(call.callee).any(|meaning| matches!(meaning, Meaning::Instance(_))).then_some(call.callee)
+            }
         })
     }
 

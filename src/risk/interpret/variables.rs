@@ -9,6 +9,7 @@ use super::Interpreter;
 use super::memory::Write;
 use crate::ir::*;
 use crate::link::Meaning;
+use crate::risk::code::Spot;
 use crate::risk::domain::*;
 use crate::risk::limits::LIVE_CELL_DEPTH;
 
@@ -160,7 +161,7 @@ impl<'a> Interpreter<'a, '_> {
                 base.is_outer() && classes.iter().any(|&it| inherits(it, owner) || inherits(owner, it))
             }
             Cell::Receivers(file) => file == self.function.file && base == Base::Receiver && classes.is_empty(),
-            Cell::Variable(_) | Cell::Outside(_) => false,
+            Cell::Variable(_) | Cell::Outside(_) | Cell::Events => false,
         };
         for cell in cells.iter().filter(applies).copied().collect::<SmallVec<[Cell; 2]>>() {
             let shared = self.root_value(Base::Shared(cell));
@@ -169,6 +170,20 @@ impl<'a> Interpreter<'a, '_> {
             let is_whole = |atom: &Atom| atom.node().is_some_and(|node| self.nodes[node].liveness == Liveness::Whole);
             let flat = |&atom: &Atom| if is_whole(&atom) { Atom { mode: Mode::Deep, ..atom } } else { atom };
             value.add(&left.atoms().iter().map(flat).collect());
+        }
+    }
+
+    /// What `Class.NAME` is. Other files may assign a class's field, so only one in capitals is taken as fixed.
+    pub(super) fn class_constant(&self, object: ValueId, name: Name) -> Option<InFile<Constant>> {
+        if self.names[name].contains(char::is_lowercase) {
+            return None;
+        }
+        let named = self.code.origin(Spot { function: self.function, value: object });
+        let origin = matches!(self.code.op(named), Op::Class { .. })
+            .then(|| self.code.origin(Spot { function: self.function, value: self.at }))?;
+        match self.code.op(origin) {
+            Op::Constant(constant) if constant != Constant::Null => Some(origin.function.file.with(constant)),
+            _ => None,
         }
     }
 

@@ -8,7 +8,7 @@ use super::{Hint, Matched, Registration};
 use crate::ir::*;
 use crate::link::{CallLink, Meaning, Passed, SiteKind, Slot};
 use crate::risk::code::{Operands, uncopied};
-use crate::risk::rules::Role;
+use crate::risk::rules::{Mark, Role};
 
 impl<'a> FileMatcher<'a> {
     pub(super) fn call(&mut self, at: ValueId, call: &Call, states: &mut States) {
@@ -22,6 +22,13 @@ impl<'a> FileMatcher<'a> {
         for (function, _) in written.into_iter().flat_map(|link| code.followed(link)) {
             self.matcher.add_names(Meaning::Function(function), &mut callee);
         }
+        let runs_repo_code = written.is_some_and(|link| code.followed(link).next().is_some());
+        // A class without a constructor of its own runs that of its base.
+        for meaning in code.links[self.function].meanings(call.callee).filter(|_| !runs_repo_code) {
+            let Meaning::Class(class) = meaning else { continue };
+            let bases = code.links[class].external_bases.iter();
+            bases.for_each(|&base| self.matcher.add_names(Meaning::External(base), &mut callee));
+        }
         match call.receiver.filter(|_| call.kind == CallKind::Protocol) {
             Some(receiver) => states.add_all(&self.states[receiver]),
             None => states.add_all(&self.matcher.automaton.step(&callee, Word::Call)),
@@ -32,7 +39,7 @@ impl<'a> FileMatcher<'a> {
             let decorator = Decorator { names: callee.clone(), written: self.spot(made.unwrap_or(at)) };
             self.decorators.entry(subject).or_default().push(decorator);
         }
-        let runs_repo_code = written.is_some_and(|link| code.followed(link).next().is_some());
+
         self.match_call(at, call, &callee, runs_repo_code);
         links.iter().for_each(|link| self.send_hints(link, call, &callee));
         self.hand_over(at, links, &callee);
@@ -40,7 +47,8 @@ impl<'a> FileMatcher<'a> {
             if matches!(body.op(argument.value), Op::Load { .. } | Op::Global(_) | Op::ReadField { .. }) {
                 for hit in self.hits(&self.states[argument.value], Use::Call) {
                     let rule = &code.rules[hit.rule];
-                    if matches!(rule.role, Role::Sanitizer(_) | Role::Sink(_))
+                    let converts = rule.propagator().is_some_and(|model| model.marks == Some(Mark::Number));
+                    if (converts || matches!(rule.role, Role::Sanitizer(_) | Role::Sink(_)))
                         && !(hit.is_loose && rule.is_built_in)
                         && rule.when.is_empty()
                     {

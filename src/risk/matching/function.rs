@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::dialect::Dialect;
 use super::names::{Hit, States, Use, Word};
 use super::{Hint, Hints, Match, Matched, Matcher};
 use crate::ir::*;
@@ -21,8 +22,7 @@ pub(super) struct FileMatcher<'a> {
     pub exported: OnceCell<FxHashSet<DefinitionId>>,
     pub decorators: FxHashMap<Subject, Vec<Decorator>>,
     pub states: Table<ValueId, States>,
-    /// The type rules that go by a variable's name.
-    variable_rules: FxHashMap<&'a str, SmallVec<[RuleId; 1]>>,
+    dialect: &'a Dialect<'a>,
     pub decorations: FxHashMap<(FunctionId, ValueId), Subject>,
     pub matches: Vec<Match>,
     pub sent: Vec<(FileId, Hint)>,
@@ -44,21 +44,8 @@ pub(super) type Meanings<'a> = &'a [(ValueId, Meaning)];
 
 impl<'a> FileMatcher<'a> {
     pub(super) fn new(matcher: &'a Matcher<'a>, file: FileId, hints: Hints) -> Self {
-        let (source, rules) = (&matcher.code.program.files[file], matcher.code.rules);
-        let selectors = matcher.selectors.iter().filter(|(rule, _, globs)| {
-            let is_chosen = |globs: &ignore::gitignore::Gitignore| {
-                globs.matched_path_or_any_parents(&source.path, false).is_ignore()
-            };
-            rules[*rule].applies_to(source) && globs.as_ref().is_none_or(is_chosen)
-        });
-        let mut variable_rules = FxHashMap::<&str, SmallVec<_>>::default();
-        for (id, rule) in rules.rules.iter() {
-            if let Role::Type(given) = &rule.role
-                && rule.applies_to(source)
-            {
-                given.variable.iter().for_each(|name| variable_rules.entry(name).or_default().push(id));
-            }
-        }
+        let source = &matcher.code.program.files[file];
+        let dialect = &matcher.dialects[source.language_id];
         let subject = |decorated| match decorated {
             Decorated::Function(function) => Some(Subject::Definition(source.facts.functions[function].definition)),
             Decorated::Class(class) => source.facts.classes[class].definition.map(Subject::Definition),
@@ -71,11 +58,11 @@ impl<'a> FileMatcher<'a> {
             source,
             function: file.with(FunctionId::TOP_LEVEL),
             hints,
-            selectors: selectors.map(|&(rule, selector, _)| (rule, selector)).collect(),
+            selectors: dialect.selectors_for(&source.path),
             exported: OnceCell::new(),
             decorators: FxHashMap::default(),
             states: Table::default(),
-            variable_rules,
+            dialect,
             decorations: decorations.collect(),
             matches: Vec::new(),
             sent: Vec::new(),
@@ -139,9 +126,10 @@ impl<'a> FileMatcher<'a> {
             }
             Op::Binary { operator: Binary::Either | Binary::Decorated | Binary::Overwrite, left: value, .. }
             | Op::Cast { value, .. }
-            | Op::Unary { operator: Unary::Await | Unary::Slice | Unary::Fresh | Unary::Result(0), value } => {
-                _ = states.add_all(&self.states[value])
-            }
+            | Op::Unary {
+                operator: Unary::Await | Unary::Slice | Unary::Rest(_) | Unary::Fresh | Unary::Result(0),
+                value,
+            } => _ = states.add_all(&self.states[value]),
             Op::Copy { variable, value } | Op::Store { variable, value } => {
                 states.add_all(&self.states[value]);
                 if !matches!(body.op(value), Op::Allocate(_) | Op::Constant(_)) {
@@ -217,7 +205,7 @@ impl<'a> FileMatcher<'a> {
     }
 
     pub(super) fn name_variable(&self, name: Option<Name>, meanings: Meanings<'_>, states: &mut States) {
-        let rules = name.and_then(|name| self.variable_rules.get(&self.source.facts.names[name]));
+        let rules = name.and_then(|name| self.dialect.variable_rules.get(&self.source.facts.names[name]));
         rules.into_iter().flatten().for_each(|&rule| self.assume(rule, 1.0, meanings, states));
     }
 
@@ -244,9 +232,8 @@ impl<'a> FileMatcher<'a> {
 
     /// The best hit of each rule that applies to this file.
     pub(super) fn hits(&self, states: &States, usage: Use) -> SmallVec<[Hit; 4]> {
-        let rules = self.matcher.code.rules;
         let mut hits: SmallVec<[Hit; 4]> =
-            self.matcher.automaton.hits(states, usage).filter(|hit| rules[hit.rule].applies_to(self.source)).collect();
+            self.matcher.automaton.hits(states, usage).filter(|hit| self.dialect.applies[hit.rule]).collect();
         hits.sort_by(|a, b| {
             (a.rule, a.is_loose).cmp(&(b.rule, b.is_loose)).then(b.confidence.total_cmp(&a.confidence))
         });

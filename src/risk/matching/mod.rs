@@ -5,6 +5,7 @@
 
 mod calls;
 mod conditions;
+mod dialect;
 mod exports;
 mod function;
 mod names;
@@ -13,15 +14,15 @@ mod selectors;
 
 use std::ops::Index;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::code::{Code, Spot};
 use super::limits::MAX_MATCHING_ROUNDS;
-use super::rules::{FunctionSelector, RuleId};
+use super::rules::RuleId;
 use crate::ir::*;
 use crate::link::{ExternalName, Meaning};
+use dialect::Dialect;
 use function::FileMatcher;
 use names::{Automaton, States, Word};
 
@@ -39,7 +40,7 @@ pub(super) enum Matched {
     Instruction,
     /// The value, where this block returns it.
     Returned(BlockId),
-    /// The call is handed a sanitizer or a sink as this argument.
+    /// The call is handed a sanitizer, a conversion or a sink as this argument.
     Callback(u32),
     /// The name matches, but one of the rule's conditions fails.
     Unmet,
@@ -88,8 +89,8 @@ struct Matcher<'a> {
     automaton: Automaton<'a>,
     outside: Table<ExternalName, OutsideName>,
     definitions: Table<FileId, Table<DefinitionId, States>>,
-    /// The rules that pick functions, each with its file globs.
-    selectors: Vec<(RuleId, &'a FunctionSelector, Option<Gitignore>)>,
+    /// By language id.
+    dialects: FxHashMap<&'static str, Dialect<'a>>,
 }
 
 impl Matches {
@@ -161,14 +162,14 @@ impl Hints {
 
 impl<'a> Matcher<'a> {
     fn new(code: &'a Code<'a>) -> Self {
-        let automaton = Automaton::new(code.rules);
+        let dialects = Dialect::all(code.program, code.rules);
+        let automaton = Automaton::new(code.rules, |rule| dialects.values().any(|dialect| dialect.applies[rule]));
         let (outside, definitions) = rayon::join(
             || outside_names(code, &automaton),
             || code.file_ids().map(|file| definition_names(code, &automaton, file)).collect::<Vec<_>>(),
         );
-        let selecting = code.rules.rules.iter().filter_map(|(id, rule)| Some((id, rule.selector()?)));
-        let selectors = selecting.map(|(id, selector)| (id, selector, file_globs(selector))).collect();
-        Self { code, automaton, outside, definitions: definitions.into(), selectors }
+
+        Self { code, automaton, outside, definitions: definitions.into(), dialects }
     }
 
     /// Adds the names that the linker knows a value by.
@@ -219,12 +220,4 @@ fn definition_names(code: &Code<'_>, automaton: &Automaton<'_>, file: FileId) ->
     let states =
         |definition: &Definition| automaton.step_dotted(module.clone(), &source.facts.names[definition.symbol]);
     source.facts.definitions.rows().iter().map(states).collect()
-}
-
-fn file_globs(selector: &FunctionSelector) -> Option<Gitignore> {
-    let mut builder = GitignoreBuilder::new(".");
-    for glob in selector.file.iter() {
-        builder.add_line(None, glob.as_str()).expect("globs are checked when they are read");
-    }
-    builder.build().ok().filter(|_| !selector.file.is_empty())
 }

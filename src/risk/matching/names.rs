@@ -138,12 +138,13 @@ impl States {
 }
 
 impl<'a> Automaton<'a> {
-    pub(super) fn new(rules: &'a Rules) -> Self {
+    pub(super) fn new(rules: &'a Rules, is_needed: impl Fn(RuleId) -> bool) -> Self {
         let nodes = vec![Node::default(), Node { is_loose: true, ..Node::default() }];
         let mut automaton = Self { rules, nodes, children: FxHashMap::default(), given: FxHashMap::default() };
-        rules.rules.iter().for_each(|(id, rule)| automaton.add_rule(id, rule));
+        let needed = || rules.rules.iter().filter(|&(id, _)| is_needed(id));
+        needed().for_each(|(id, rule)| automaton.add_rule(id, rule));
         for _ in 0..ALIAS_ROUNDS {
-            for (id, rule) in rules.rules.iter() {
+            for (id, rule) in needed() {
                 if let Role::Type(TypeRule { is: Some(name), .. }) = &rule.role {
                     let states = automaton.states_of(name);
                     automaton.given.insert(id, states);

@@ -299,6 +299,8 @@ rule! {
         template: Option<Place>,
         /// Whether the call ends the function, by throwing or exiting.
         never_returns: bool,
+        /// The argument that must be true for the call to return, so that its checks hold afterwards.
+        asserts: Option<Place>,
     }
 }
 
@@ -312,6 +314,8 @@ pub(crate) enum Mark {
     Normalized,
     /// Any structure that the text described, so no longer text.
     Parsed,
+    /// Text with its escapes undone, so that earlier sanitizers and checks for some categories no longer count.
+    Decoded,
     /// An error value, which is never null.
     Error,
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::*;
 use crate::config::{Config, RiskRules, jsonc};
-use crate::{Error, ErrorKind, Result, identity};
+use crate::{Error, ErrorKind, Result};
 
 /// The family, name and text of each built-in file. The family `all` stands for every language.
 const BUILT_IN: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtin_rules.rs"));
@@ -32,20 +32,18 @@ impl Rules {
         let settings = &config.indexing.risk_rules;
         let folder = config.source.as_ref().and_then(|source| source.path.parent()).unwrap_or(Path::new(""));
         let mut files = BUILT_IN.par_iter().map(parse_built_in).collect::<Result<Vec<_>>>()?;
-        let mut texts = vec![serde_json::to_string(settings).expect("settings are plain data")];
+
         for path in &settings.paths {
             let text = read(&folder.join(path)).map_err(|error| {
                 fault(format!("cannot read the rule file `{path}`: {error}; correct `indexing.riskRules.paths`"))
             })?;
             files.push(parse(Origin::user(path.clone(), String::new()), &text, &[])?);
-            texts.push(text);
         }
         if let Some(source) = &config.source {
             let name = source.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             files.push(parse(Origin::user(name, INLINE_KEYS.join(".") + "."), &source.text, &INLINE_KEYS)?);
         }
-        let all_texts = BUILT_IN.iter().map(|(.., text)| *text).chain(texts.iter().map(String::as_str));
-        let mut rules = Self { digest: identity::digest(all_texts), ..Self::default() };
+        let mut rules = Self::default();
         for (origin, file) in &mut files {
             origin.each("categories", std::mem::take(&mut file.categories), |category| rules.declare(category))?;
             rules.key_iterators.extend(origin.family.filter(|_| file.map_iteration == Some(MapIteration::Keys)));
@@ -219,7 +217,7 @@ impl Loader {
 
     /// Keeps the rules that the settings turn on.
     fn select(self, settings: &RiskRules) -> Result<Rules> {
-        let Rules { rules, categories, key_iterators, digest } = self.rules;
+        let Rules { rules, categories, key_iterators } = self.rules;
         let ids = self.origins_by_id.keys().chain(categories.rows().iter().map(|category| &category.id));
         let mut known: Vec<&str> = ids.map(String::as_str).collect();
         if let Some(unknown) = settings.disable.iter().find(|glob| !known.iter().any(|id| glob_matches(glob, id))) {
@@ -235,7 +233,7 @@ impl Loader {
             _ => true,
         };
         let rules = rules.into_rows().into_iter().filter(is_on).collect();
-        Ok(Rules { rules, categories, key_iterators, digest })
+        Ok(Rules { rules, categories, key_iterators })
     }
 }
 
@@ -263,7 +261,11 @@ fn required<T>(key: &'static str, value: Option<T>) -> Result<T, Problem> {
 
 fn operand(key: &'static str, place: Option<Place>) -> Result<Root, Problem> {
     match required(key, place)? {
-        Place { root, callback: None, selectors } if selectors.is_empty() && root != Root::Return => Ok(root),
+        Place { root, callback: None, selectors }
+            if selectors.is_empty() && !matches!(root, Root::Return | Root::Events) =>
+        {
+            Ok(root)
+        }
         _ => Err((key, "name a whole argument or the receiver, such as `arg0`".to_owned())),
     }
 }

@@ -24,7 +24,6 @@ pub(crate) struct Rules {
     pub(super) categories: Table<CategoryId, Category>,
     /// The families in which a loop over a map gives its keys.
     key_iterators: Vec<&'static str>,
-    digest: [u8; 32],
 }
 
 #[derive(Debug)]
@@ -107,11 +106,6 @@ pub(crate) struct RuleListing {
 }
 
 impl Rules {
-    /// Covers the text of every rule file, and the settings that choose among the rules.
-    pub(crate) fn digest(&self) -> [u8; 32] {
-        self.digest
-    }
-
     pub(crate) fn categories(&self) -> &[Category] {
         self.categories.rows()
     }
@@ -171,8 +165,9 @@ impl Rules {
         })
     }
 
-    pub(super) fn map_iteration(&self, family: &str) -> MapIteration {
-        if self.key_iterators.contains(&family) { MapIteration::Keys } else { MapIteration::Entries }
+    /// Whether a loop over a map gives its keys, as opposed to its entries.
+    pub(super) fn loops_over_keys(&self, family: &str) -> bool {
+        self.key_iterators.contains(&family)
     }
 }
 

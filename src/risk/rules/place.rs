@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use crate::ir::{Argument, ArgumentKind, Names};
 
-/// `receiver`, `return`, `args`, `keywords`, `arg0`, `arg1...`, `last`, `kw:name` or `arg0:name`, then any of
-/// `.field`, `[0]`, `[]`, `[arg0]`, `[keys]` and `[error]`. On a callback, `{0}` is a parameter and `()` the result.
+/// `receiver`, `return`, `events`, `args`, `keywords`, `arg0`, `arg1...`, `last`, `kw:name` or `arg0:name`, then
+/// any of `.field`, `[0]`, `[]`, `[arg0]`, `[keys]` and `[error]`. On a callback, `{0}` is a parameter and `()` the result.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String")]
@@ -20,6 +20,8 @@ pub(crate) struct Place {
 pub(crate) enum Root {
     Receiver,
     Return,
+    /// What has been emitted anywhere in the repo, by the event's name.
+    Events,
     /// Every argument, keyword arguments included.
     Arguments,
     /// The keyword arguments, as one map.
@@ -136,6 +138,7 @@ fn parse_root(text: &str) -> Option<(Root, &str)> {
     let root = match (word, word.split_once(':')) {
         ("receiver", _) => Root::Receiver,
         ("return", _) => Root::Return,
+        ("events", _) => Root::Events,
         ("args", _) => Root::Arguments,
         ("keywords", _) => Root::Keywords,
         ("last", _) => Root::LastArgument,

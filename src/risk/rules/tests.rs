@@ -66,10 +66,3 @@ fn settings_choose_among_the_rules() {
     assert!(!has(r#"{"disable": ["command-injection"]}"#, "python.os.system"));
     assert_eq!(ids(r#"{"includeDefaults": false}"#), Vec::<String>::new());
 }
-
-#[test]
-fn the_digest_follows_the_text_of_rule_files() {
-    let digest = |file| load(r#"{"paths": ["rules.json"]}"#, file).unwrap().digest();
-    assert_eq!(digest("{}"), digest("{}"));
-    assert_ne!(digest("{}"), digest(r#"{"sources": [{"id": "a", "call": "f"}]}"#));
-}

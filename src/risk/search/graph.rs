@@ -256,7 +256,7 @@ impl Builder<'_> {
     fn follow(&mut self, state: &State, unit: UnitId, index: u32) -> Option<Arc> {
         let (knowledge, edge) = (self.graph.knowledge, self.graph.edge(unit, index));
         let rest = remainder(&edge.transfer, &state.path)?;
-        let marks = knowledge.policy.then(state.marks, edge.transfer.marks);
+        let marks = knowledge.policy.then(state.marks, edge.transfer.marks).without(Marks::UNDOING);
         let trace = knowledge.units[unit].traces.as_ref()?.steps[edge.trace];
         let (holder, path) = &edge.transfer.to;
         let (hops, confidence) = match (holder, edge.crossing) {

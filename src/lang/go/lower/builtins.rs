@@ -64,7 +64,7 @@ impl<'a> Lowerer<'a> {
 
     fn append(&mut self, list: Node<'a>, added: &[Node<'a>], span: Span) -> ValueId {
         let list = self.expression(list);
-        let object = self.builder.unary(Unary::Slice, list, span);
+        let object = self.builder.unary(Unary::Rest(0), list, span);
         for &written in added {
             let value = match written.children().next().filter(|_| written.kind() == "variadic_argument") {
                 Some(spread) => {

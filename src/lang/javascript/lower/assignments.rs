@@ -214,7 +214,7 @@ impl Lowerer<'_> {
                     self.bind_pattern(item, part, span(item));
                 }
                 if let Some(rest) = &array.rest {
-                    let others = self.builder.unary(Unary::Slice, value, span(&**rest));
+                    let others = self.builder.unary(Unary::rest(Some(array.elements.len())), value, span(&**rest));
                     self.bind_pattern(&rest.argument, others, span(&**rest));
                 }
             }),
@@ -240,7 +240,7 @@ impl Lowerer<'_> {
                     self.assign_or_default(item, part);
                 }
                 if let Some(rest) = &array.rest {
-                    let others = self.builder.unary(Unary::Slice, value, span(&**rest));
+                    let others = self.builder.unary(Unary::rest(Some(array.elements.len())), value, span(&**rest));
                     self.assign(&rest.target, others, at);
                 }
             }

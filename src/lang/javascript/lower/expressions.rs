@@ -41,7 +41,14 @@ impl Lowerer<'_> {
             Expression::UnaryExpression(operation) => self.unary_operation(operation),
             Expression::BinaryExpression(operation) => {
                 let (left, right) = (self.expression(&operation.left), self.expression(&operation.right));
-                self.builder.binary(binary_operator(operation.operator), left, right, at)
+                let are_numbers = operation.left.is_number_literal() && operation.right.is_number_literal();
+                let operator = match operation.operator {
+                    BinaryOperator::Multiplication if are_numbers => Binary::Multiply,
+                    BinaryOperator::Division if are_numbers => Binary::Divide,
+                    BinaryOperator::Remainder if are_numbers => Binary::Remainder,
+                    other => binary_operator(other),
+                };
+                self.builder.binary(operator, left, right, at)
             }
             Expression::PrivateInExpression(test) => self.unary(Unary::Not, &test.right, at),
             Expression::LogicalExpression(operation) => self.logical(operation),

@@ -146,7 +146,7 @@ impl Lowerer<'_> {
     /// What the target at `position` takes from `object`, where the one at `star` takes the rest.
     pub(super) fn unpack(&mut self, object: ValueId, position: usize, star: Option<usize>, at: Span) -> ValueId {
         match star {
-            Some(star) if position == star => self.builder.unary(Unary::Slice, object, at),
+            Some(star) if position == star => self.builder.unary(Unary::rest(Some(star)), object, at),
             Some(star) if position > star => self.builder.unary(Unary::Element, object, at),
             _ => {
                 let key = self.builder.constant(Constant::Integer(position as i32), at);

@@ -53,6 +53,9 @@ impl Lowerer<'_> {
                 let op = Op::Cast { ty: self.annotation(ty), value: self.expression(value) };
                 Some(self.builder.emit(op, span(call)))
             }
+            (quantifier @ (Known::Any | Known::All), [Expr::Generator(items)]) => {
+                Some(self.quantified(quantifier == Known::Any, &items.elt, &items.generators, span(call)))
+            }
             (Known::ImportModule, _) => self.dynamic_import(call, true),
             (Known::ImportPackage, _) => self.dynamic_import(call, false),
             _ => None,

@@ -58,9 +58,41 @@ impl Lowerer<'_> {
         generators: &[ast::Comprehension],
         at: Span,
     ) -> ValueId {
+        let object = self.builder.emit(Op::Allocate(shape), at);
+        self.for_each_turn(generators, |this, _| match shape {
+            Shape::Map => this.add_entry(object, key, element),
+            _ => this.append(object, element),
+        });
+        object
+    }
+
+    /// `any(test for ...)` or `all(test for ...)` as the loop that it is, so that the test can guard.
+    /// The loop stops at the first test that comes out as `decisive`.
+    pub(super) fn quantified(
+        &mut self,
+        decisive: bool,
+        test: &Expr,
+        generators: &[ast::Comprehension],
+        at: Span,
+    ) -> ValueId {
+        let (result, [stopped, end]) = (self.builder.temporary(), self.labels());
+        self.for_each_turn(generators, |this, next| {
+            let (then, otherwise) = if decisive { (stopped, next) } else { (next, stopped) };
+            this.condition(test, then, otherwise);
+        });
+        for (outcome, next) in [(!decisive, stopped), (decisive, end)] {
+            let value = self.builder.constant(Constant::Boolean(outcome), at);
+            self.builder.store(result, value, at);
+            self.builder.goto(end);
+            self.builder.enter(next);
+        }
+        self.builder.load(result, at)
+    }
+
+    /// Lowers a comprehension's loops around `turn`, which is given the label of the next turn.
+    fn for_each_turn(&mut self, generators: &[ast::Comprehension], turn: impl FnOnce(&mut Self, Label)) {
         // The outermost iterable alone belongs to the enclosing scope.
         let mut outermost = generators.first().map(|generator| self.expression(&generator.iter));
-        let object = self.builder.emit(Op::Allocate(shape), at);
         self.push_scope(ScopeKind::Comprehension);
         generators.iter().for_each(|generator| self.declare_locals_of(&generator.target));
         let end = self.builder.label();
@@ -70,15 +102,10 @@ impl Lowerer<'_> {
             next = self.start_iteration(&generator.target, iterable, span(&generator.iter), next);
             generator.ifs.iter().for_each(|test| self.require(test, next));
         }
-        if shape == Shape::Map {
-            self.add_entry(object, key, element);
-        } else {
-            self.append(object, element);
-        }
+        turn(self, next);
         self.builder.goto(next);
         self.builder.enter(end);
         self.scopes.pop();
-        object
     }
 
     /// Goes on in a loop's body with `target` assigned. Returns the label of the next turn.

@@ -127,17 +127,19 @@ impl Lowerer<'_> {
         let object = self.expression(&subscript.value);
         if let Expr::Slice(slice) = &*subscript.slice {
             self.slice_bounds(slice);
-            return self.builder.unary(Unary::Slice, object, span(subscript));
+            let start = slice.lower.as_deref().filter(|_| slice.upper.is_none() && slice.step.is_none());
+            let start = start.and_then(small_integer).and_then(|start| start.try_into().ok());
+            return self.builder.unary(Unary::rest(start), object, span(subscript));
         }
         let key = self.key(&subscript.slice);
         self.builder.emit(Op::ReadElement { object, key }, span(subscript))
     }
 
-    /// An index from the end may be any position, so it must not pass for a constant key.
+    /// An index from the end depends on the length, so it is computed and is no constant key.
     pub(super) fn key(&mut self, key: &Expr) -> ValueId {
         match key {
             Expr::UnaryOp(negated) if negated.op == UnaryOp::USub && negated.operand.is_number_literal_expr() => {
-                self.builder.constant(Constant::Number, span(key))
+                self.unary(Unary::Negate, &negated.operand, span(key))
             }
             _ => self.expression(key),
         }

@@ -29,6 +29,8 @@ pub(super) enum Known {
     ImportModule,
     ImportPackage,
     IsInstance,
+    Any,
+    All,
     Super,
     Property,
     StaticMethod,
@@ -176,6 +178,8 @@ impl Library {
 fn builtin(name: &str) -> Option<Known> {
     Some(match name {
         "isinstance" => Known::IsInstance,
+        "any" => Known::Any,
+        "all" => Known::All,
         "super" => Known::Super,
         "property" => Known::Property,
         "staticmethod" => Known::StaticMethod,

@@ -1,0 +1,56 @@
+//! The rules that apply to one language, arranged once for all of its files.
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::ir::{Program, SourceFile, Table};
+use crate::risk::rules::{FunctionSelector, Role, RuleId, Rules};
+
+pub(super) struct Dialect<'a> {
+    pub applies: Table<RuleId, bool>,
+    /// The type rules that go by a variable's name.
+    pub variable_rules: FxHashMap<&'a str, SmallVec<[RuleId; 1]>>,
+    /// The rules that pick functions, each with its file globs.
+    selectors: Vec<(RuleId, &'a FunctionSelector, Option<Gitignore>)>,
+}
+
+impl<'a> Dialect<'a> {
+    /// One for each language id that the program has files of.
+    pub(super) fn all(program: &Program, rules: &'a Rules) -> FxHashMap<&'static str, Self> {
+        let mut dialects = FxHashMap::default();
+        for file in program.files.rows() {
+            dialects.entry(file.language_id).or_insert_with(|| Self::new(rules, file));
+        }
+        dialects
+    }
+
+    fn new(rules: &'a Rules, example: &SourceFile) -> Self {
+        let applies: Table<RuleId, bool> = rules.rules.rows().iter().map(|rule| rule.applies_to(example)).collect();
+        let (mut variable_rules, mut selectors) = (FxHashMap::<&str, SmallVec<_>>::default(), Vec::new());
+        for (id, rule) in rules.rules.iter().filter(|&(id, _)| applies[id]) {
+            if let Role::Type(given) = &rule.role {
+                given.variable.iter().for_each(|name| variable_rules.entry(name).or_default().push(id));
+            }
+            selectors.extend(rule.selector().map(|selector| (id, selector, file_globs(selector))));
+        }
+        Self { applies, variable_rules, selectors }
+    }
+
+    pub(super) fn selectors_for(&self, path: &str) -> Vec<(RuleId, &'a FunctionSelector)> {
+        let is_chosen = |globs: &Gitignore| globs.matched_path_or_any_parents(path, false).is_ignore();
+        let chosen = self.selectors.iter().filter(|(.., globs)| globs.as_ref().is_none_or(is_chosen));
+        chosen.map(|&(rule, selector, _)| (rule, selector)).collect()
+    }
+}
+
+fn file_globs(selector: &FunctionSelector) -> Option<Gitignore> {
+    if selector.file.is_empty() {
+        return None;
+    }
+    let mut builder = GitignoreBuilder::new(".");
+    for glob in selector.file.iter() {
+        builder.add_line(None, glob.as_str()).expect("globs are checked when they are read");
+    }
+    builder.build().ok()
+}
