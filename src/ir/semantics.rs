@@ -72,6 +72,8 @@ pub(crate) enum Located {
     File(FileId),
     /// A package with no file of its own. The string is the resolver's own key for it.
     Package(String),
+    /// A module inside a file. Its members are the file's exports whose names start with the string.
+    Inline(FileId, String),
     /// Outside the repo, under the name that rules know it by: `child_process`, `os.path`.
     External(String),
     /// Meant to be in the repo, but not indexed: missing, generated, or not source.

@@ -1,8 +1,33 @@
 //! How the types of the standard library, and of crates that mimic it, map onto the prelude.
 
-/// `u8` is left out, since text is made of it.
-pub(super) const NUMBERS: [&str; 14] =
-    ["bool", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u16", "u32", "u64", "u128", "usize"];
+/// The types that cannot hold text. `u8` is left out, since text is made of it.
+pub(super) const NUMBERS: [&str; 15] =
+    ["bool", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u16", "u32", "u64", "u128", "usize", "Uuid"];
+
+/// The crates whose types mean what [`named`] says. Any other may be the repo's, with a `Stream` of its own.
+#[rustfmt::skip]
+const LIBRARIES: &[&str] = &[
+    "actix_web", "ahash", "alloc", "arrayvec", "async_std", "axum", "axum_extra", "core", "dashmap", "futures",
+    "futures_core", "futures_util", "fxhash", "hashbrown", "indexmap", "once_cell", "parking_lot", "rayon",
+    "rustc_hash", "smallvec", "std", "tokio", "tokio_stream", "uuid",
+];
+
+/// The macros of the standard library that need no import, besides those that are lowered by their meaning.
+#[rustfmt::skip]
+pub(super) const MACROS: &[&str] = &[
+    "assert_eq", "assert_ne", "cfg", "column", "compile_error", "debug_assert", "debug_assert_eq", "debug_assert_ne",
+    "env", "eprint", "eprintln", "file", "include", "include_bytes", "include_str", "line", "module_path",
+    "option_env", "print", "println", "stringify", "thread_local",
+];
+
+/// The attributes that the compiler and its tools read, which run no macro.
+#[rustfmt::skip]
+pub(super) const ATTRIBUTES: &[&str] = &[
+    "allow", "bench", "cfg", "cfg_attr", "clippy", "cold", "deny", "deprecated", "doc", "expect", "export_name",
+    "forbid", "ignore", "inline", "link_name", "link_section", "must_use", "no_mangle", "proc_macro",
+    "proc_macro_attribute", "proc_macro_derive", "rustfmt", "should_panic", "target_feature", "test", "track_caller",
+    "unsafe", "warn",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Builtin {
@@ -15,7 +40,12 @@ pub(super) enum Builtin {
     Function,
 }
 
-/// What a type from outside the repo is, by its last name.
+/// What another crate's type is. Every crate's `Result` is the standard one with its own error.
+pub(super) fn in_crate(krate: &str, name: &str) -> Option<Builtin> {
+    named(name).filter(|_| name == "Result" || LIBRARIES.contains(&krate))
+}
+
+/// What a type of the standard library's or of one like it is, by its last name.
 pub(super) fn named(name: &str) -> Option<Builtin> {
     Some(Builtin::Class(match name {
         "Option" => "Option",
@@ -38,6 +68,8 @@ pub(super) fn named(name: &str) -> Option<Builtin> {
         "Mutex" | "RwLock" => "Mutex",
         "RefCell" | "Cell" => "RefCell",
         "OnceLock" | "OnceCell" => "OnceLock",
+        "Weak" => "Weak",
+        "Uuid" => "Uuid",
         "Box" | "Rc" | "Arc" | "Cow" | "Pin" | "Ref" | "RefMut" | "MutexGuard" | "RwLockReadGuard"
         | "RwLockWriteGuard" | "LazyLock" | "LazyCell" | "Lazy" | "ManuallyDrop" | "Future" | "BoxFuture" | "AsRef"
         | "Into" => return Some(Builtin::Pointer),

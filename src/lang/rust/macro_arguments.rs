@@ -1,4 +1,4 @@
-//! Reads a macro's arguments as code, where they look like code. Macros are never expanded.
+//! Reads a macro's arguments and its rules' bodies as code, where they look like code. Macros are never expanded.
 
 use ra_ap_parser::SyntaxKind::{self, *};
 use ra_ap_parser::{Edition, TopEntryPoint};
@@ -36,8 +36,61 @@ pub(super) fn parse(name: &str, tokens: &[Token<'_>], edition: Edition, depth: u
             (0..inner.len()).filter(|&index| !is_noise(index)).map(|index| inner[index]).collect();
         between(L_CURLY, R_CURLY, &kept)
     };
-    let whole = if name.ends_with("matches") { as_match() } else { between(L_BRACK, R_BRACK, inner) };
+    let whole = match name {
+        "cfg_if" | "cfg_select" => {
+            let branches = groups(inner).filter(|group| group[0].kind == L_CURLY);
+            between(L_CURLY, R_CURLY, &branches.flat_map(|it| &it[1..it.len() - 1]).copied().collect::<Vec<_>>())
+        }
+        _ if name.ends_with("matches") => as_match(),
+        _ => between(L_BRACK, R_BRACK, inner),
+    };
     whole.or_else(as_block).unwrap_or_else(|| pieces(inner, edition, depth))
+}
+
+/// The bodies of a `macro_rules!`, each with its repetitions written once and its variables as names.
+pub(super) fn parse_rules(tokens: &[Token<'_>], edition: Edition, depth: usize) -> Vec<Stored> {
+    let [_, rules @ .., _] = tokens else { return Vec::new() };
+    groups(rules).skip(1).step_by(2).flat_map(|body| parse("", &written_once(body), edition, depth)).collect()
+}
+
+fn written_once<'a>(mut rest: &[Token<'a>]) -> Vec<Token<'a>> {
+    // For each open bracket, whether it starts a repetition.
+    let (mut kept, mut open) = (Vec::with_capacity(rest.len()), Vec::new());
+    while let [token, after @ ..] = rest {
+        rest = after;
+        match (token.kind, after) {
+            (DOLLAR, [next, after @ ..]) => {
+                rest = after;
+                match next.kind {
+                    L_PAREN => open.push(true),
+                    CRATE_KW => kept.push(*next),
+                    _ => kept.push(Token { kind: IDENT, span: Span::new(token.span.start, next.span.end), ..*next }),
+                }
+            }
+            (kind, _) if bracket_step(kind) < 0 && open.pop() == Some(true) => {
+                let operator = after.iter().take(3).position(|it| matches!(it.kind, STAR | PLUS | QUESTION));
+                rest = &after[operator.map_or(0, |at| at + 1)..];
+            }
+            (kind, _) => {
+                open.extend((bracket_step(kind) > 0).then_some(false));
+                kept.push(*token);
+            }
+        }
+    }
+    kept
+}
+
+/// The outermost pairs of brackets, each with what it holds.
+fn groups<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
+    let (mut depth, mut start) = (0, 0);
+    tokens.iter().enumerate().filter_map(move |(index, token)| {
+        let step = bracket_step(token.kind);
+        if depth == 0 {
+            start = index;
+        }
+        depth += step;
+        (depth == 0 && step < 0).then(|| &tokens[start..=index])
+    })
 }
 
 fn pieces(tokens: &[Token<'_>], edition: Edition, depth: usize) -> Vec<Stored> {

@@ -3,6 +3,7 @@
 mod builtins;
 mod lower;
 mod macro_arguments;
+mod manifests;
 mod modules;
 #[cfg(test)]
 mod tests;

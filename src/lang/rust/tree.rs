@@ -151,12 +151,15 @@ pub(super) fn build(tokens: &[Token<'_>], entry: &TopEntryPoint, edition: Editio
             }
             Step::Exit => {
                 let Some((index, first)) = open.pop() else { continue };
-                let is_in_call = open.last().is_some_and(|&(parent, _)| parsed.nodes[parent].kind == MACRO_CALL);
-                if parsed.nodes[index].kind == TOKEN_TREE && is_in_call {
+                let parent = open.last().map(|&(parent, _)| parsed.nodes[parent].kind);
+                if parsed.nodes[index].kind == TOKEN_TREE && matches!(parent, Some(MACRO_CALL | MACRO_RULES)) {
                     parsed.nodes.truncate(index + 1);
                     let name = first.checked_sub(2).map_or("", |name| tokens[name].text);
-                    let arguments = tokens.get(first..next).unwrap_or_default();
-                    parsed.nodes.extend(macro_arguments::parse(name, arguments, edition, macro_depth + 1));
+                    let inside = tokens.get(first..next).unwrap_or_default();
+                    parsed.nodes.extend(match parent {
+                        Some(MACRO_CALL) => macro_arguments::parse(name, inside, edition, macro_depth + 1),
+                        _ => macro_arguments::parse_rules(inside, edition, macro_depth + 1),
+                    });
                 }
                 let descendants = (parsed.nodes.len() - index - 1) as u32;
                 parsed.nodes[index] = Stored { span: extent(first, next), descendants, ..parsed.nodes[index] };

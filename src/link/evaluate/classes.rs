@@ -8,7 +8,7 @@ use crate::link::environment::Environment;
 use crate::link::symbol::Key;
 use crate::link::value::{Held, Value, Values};
 use crate::link::world::{MemberEntry, Side};
-use crate::link::{Binding, Segment, SiteKind};
+use crate::link::{Binding, ExternalName, Segment, SiteKind};
 
 /// One search for a name.
 #[derive(Clone, Copy)]
@@ -23,6 +23,11 @@ fn classes_in(lineage: &[Held]) -> impl Iterator<Item = ClassRef> + Clone {
         Value::Class(class) => Some(class),
         _ => None,
     })
+}
+
+fn joined(mut values: Values, more: Values) -> Values {
+    values.extend(more);
+    values
 }
 
 impl<'a> Evaluator<'a> {
@@ -85,8 +90,16 @@ impl<'a> Evaluator<'a> {
         // A value in a class's body hides those above it, but not what constructors put on the instance.
         let mut is_hidden = false;
         let extensions = &self.world.extensions;
-        for class in classes.flat_map(|class| extensions.parts(class, lookup.name.symbol)) {
+        let parts = |whole| extensions.parts(whole, lookup.name.symbol).map(move |part| (whole, part));
+        for (whole, class) in classes.flat_map(parts) {
             let Some(entry) = self.world.member_entry(class, lookup.name.symbol) else { continue };
+            if class != whole {
+                let rivals = self.rivals(whole, class, lookup.name.symbol);
+                match rivals.into_iter().filter_map(|part| self.member_of_part(part, lookup)).reduce(joined) {
+                    Some(members) => return Some(members),
+                    None => continue,
+                }
+            }
             if !is_hidden && let Some(declared) = self.declared_member(class, entry, lookup) {
                 let is_typed_field = entry.declared.iter().any(|(kind, _)| matches!(kind, MemberKind::Field(_)));
                 return Some(match found {
@@ -108,6 +121,16 @@ impl<'a> Evaluator<'a> {
             }
         }
         found
+    }
+
+    fn member_of_part(&mut self, part: ClassRef, lookup: Lookup<'_>) -> Option<Values> {
+        self.declared_member(part, self.world.member_entry(part, lookup.name.symbol)?, lookup)
+    }
+
+    /// A method that one of the repo's interfaces adds to an outside type.
+    pub(super) fn lent_member(&mut self, owner: Held, instance: ExternalName, name: Key<'_>) -> Option<Values> {
+        let part = self.world.extensions.part_of_outside(instance, name.symbol)?;
+        self.member_of_part(part, Lookup { owner, side: Side::Instance, name })
     }
 
     /// A plain function in a class's body takes the instance as its first parameter.
@@ -206,7 +229,7 @@ impl<'a> Evaluator<'a> {
         holders.flat_map(|(_, holder)| self.stored_member(holder, lookup.name)).collect()
     }
 
-    fn outside_member(&self, class: crate::link::ExternalName, lookup: Lookup<'_>) -> Option<Held> {
+    fn outside_member(&self, class: ExternalName, lookup: Lookup<'_>) -> Option<Held> {
         let names = &self.world.external;
         let owner = if lookup.side == Side::Instance { names.child(class, Segment::Call)? } else { class };
         Some(Value::External(names.member(owner, lookup.name)?).firm())

@@ -200,10 +200,10 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn iterate(&mut self, iterables: &[Held]) -> Values {
-        let mut found = Values::default();
+        let (rules, mut found) = (self.dialect.rules, Values::default());
         for &iterable in iterables {
             let items = match iterable.value {
-                Value::Object(site, Shape::Map) if !self.dialect.rules.keys_are_fields => {
+                Value::Object(site, Shape::Map) if !rules.keys_are_fields && !rules.is_statically_typed => {
                     self.read(Cell::Field(Holder::Object(site), Symbol::KEYS)).iter().copied().collect()
                 }
                 Value::Object(_, Shape::Map) => {

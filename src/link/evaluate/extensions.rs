@@ -2,11 +2,12 @@
 //! and embedded types, which lend their members.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Evaluator;
 use crate::ir::*;
+use crate::link::ExternalName;
 use crate::link::cells::Cells;
 use crate::link::environment::Environment;
 use crate::link::limits::MAX_ANCESTORS;
@@ -21,6 +22,47 @@ pub(in crate::link) struct Extensions {
     extended: FxHashMap<ClassRef, ClassRef>,
     /// The extensions of a class that also give it a supertype, as their second.
     implementing: FxHashMap<ClassRef, Vec<ClassRef>>,
+    /// The extensions that implement an interface of the repo's.
+    of_own_interfaces: FxHashSet<ClassRef>,
+    /// What declares a name that the repo's interfaces add to an outside type.
+    outside: FxHashMap<(ExternalName, Symbol), ClassRef>,
+    /// Every name that they add to a type that is not the repo's.
+    lent_names: FxHashSet<Symbol>,
+}
+
+/// An extension, with what its first two supertypes turn out to be.
+struct Extending {
+    extension: ClassRef,
+    target: Option<Value>,
+    own_interface: Option<ClassRef>,
+}
+
+impl Extending {
+    fn new(world: &World<'_>, cells: &Cells, extension: ClassRef) -> Self {
+        let supertype = |index: usize| {
+            let ty = extension.file.with(*world[extension].supertypes.get(index)?);
+            let mut evaluator = Evaluator::new(world, cells, extension.file.with(FunctionId::TOP_LEVEL));
+            let values = evaluator.values_of_type(ty, Environment::EMPTY);
+            let instance = values.iter().find(|held| matches!(held.value, Value::Instance { .. }));
+            instance.or(values.first()).map(|held| held.value)
+        };
+        let own_interface = match supertype(1) {
+            Some(Value::Instance { class, .. }) if world[class].role == ClassRole::Open => Some(class),
+            _ => None,
+        };
+        Self { extension, target: supertype(0), own_interface: own_interface.filter(|it| !world.is_prelude(it.file)) }
+    }
+
+    /// Each name with what declares it. A closed class finds its interfaces' own methods among its ancestors.
+    fn members(&self, world: &World<'_>) -> Vec<(Symbol, ClassRef)> {
+        let of = |class: ClassRef| {
+            world[class].members.iter().map(move |member| (world.key(class.file.with(member.name)).symbol, class))
+        };
+        let is_closed =
+            matches!(self.target, Some(Value::Instance { class, .. }) if world[class].role == ClassRole::Closed);
+        let inherited = self.own_interface.filter(|_| !is_closed).into_iter().flat_map(of);
+        of(self.extension).chain(inherited.filter(|it| world.member_entry(self.extension, it.0).is_none())).collect()
+    }
 }
 
 impl Extensions {
@@ -29,35 +71,59 @@ impl Extensions {
         let cells = Cells::default();
         let in_file = |file: FileId| {
             let classes = world.facts(file).classes.iter().filter(|(_, class)| class.role == ClassRole::Extension);
-            let with_target = |(id, class): (ClassId, &Class)| {
-                let mut evaluator = Evaluator::new(world, &cells, file.with(FunctionId::TOP_LEVEL));
-                let targets = evaluator.values_of_type(file.with(*class.supertypes.first()?), Environment::EMPTY);
-                targets.iter().find_map(|held| match held.value {
-                    Value::Instance { class, .. } => Some((file.with(id), class)),
-                    _ => None,
-                })
-            };
-            classes.filter_map(with_target).collect::<Vec<_>>()
+            classes.map(|(id, _)| Extending::new(world, &cells, file.with(id))).collect::<Vec<_>>()
         };
-        let pairs: Vec<(ClassRef, ClassRef)> =
+        let found: Vec<Extending> =
             (0..world.files.len()).into_par_iter().map(FileId::from_index).flat_map_iter(in_file).collect();
-        let mut extensions = Self { extended: pairs.iter().copied().collect(), ..Self::default() };
-        for (extension, nearest) in pairs {
-            if world[extension].supertypes.len() > 1 {
-                extensions.implementing.entry(nearest).or_default().push(extension);
-            }
-            for class in variants(world, extension.file, nearest) {
-                for member in &world[extension].members {
-                    let name = world.key(extension.file.with(member.name)).symbol;
-                    extensions.declaring.entry((class, name)).or_default().push(extension);
-                }
-            }
-        }
+        let mut extensions = Self::default();
+        found.iter().for_each(|extending| extensions.add(world, extending));
         for ((class, _), declaring) in extensions.declaring.iter_mut().filter(|(_, declaring)| declaring.len() > 1) {
             let distance = |extension: ClassRef| world.distance(class.file, extension.file).unwrap_or(u32::MAX);
-            declaring.sort_by_key(|&extension| (world[extension].supertypes.len(), distance(extension)));
+            declaring.sort_by_key(|&part| (is_implementation(world, part), distance(part)));
         }
         extensions
+    }
+
+    fn add(&mut self, world: &World<'_>, extending: &Extending) {
+        let Extending { extension, target, own_interface } = *extending;
+        let members = extending.members(world);
+        if own_interface.is_some() {
+            self.of_own_interfaces.insert(extension);
+            if !matches!(target, Some(Value::Instance { class, .. }) if !world.is_prelude(class.file)) {
+                self.lent_names.extend(members.iter().map(|member| member.0));
+            }
+        }
+        match target {
+            Some(Value::Instance { class: nearest, .. }) => {
+                self.extended.insert(extension, nearest);
+                if world[extension].supertypes.len() > 1 {
+                    self.implementing.entry(nearest).or_default().push(extension);
+                }
+                for class in variants(world, extension.file, nearest) {
+                    for &(name, part) in &members {
+                        let declaring = self.declaring.entry((class, name)).or_default();
+                        declaring.extend((declaring.last() != Some(&part)).then_some(part));
+                    }
+                }
+            }
+            Some(Value::External(instance)) if own_interface.is_some() => {
+                members.into_iter().for_each(|(name, part)| _ = self.outside.entry((instance, name)).or_insert(part));
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether a method that seems to be an outside type's may be one that the repo has added.
+    pub(in crate::link) fn is_lent(&self, name: Symbol) -> bool {
+        self.lent_names.contains(&name)
+    }
+
+    pub(super) fn part_of_outside(&self, instance: ExternalName, name: Symbol) -> Option<ClassRef> {
+        self.outside.get(&(instance, name)).copied()
+    }
+
+    pub(super) fn implements_own_interface(&self, extension: ClassRef) -> bool {
+        self.of_own_interfaces.contains(&extension)
     }
 
     /// The class, then those of its extensions that declare the name.
@@ -73,6 +139,11 @@ impl Extensions {
     pub(in crate::link) fn whole(&self, class: ClassRef) -> ClassRef {
         self.extended.get(&class).copied().unwrap_or(class)
     }
+}
+
+/// Whether a part's members are an interface's, which the type's own hide.
+pub(in crate::link) fn is_implementation(world: &World<'_>, part: ClassRef) -> bool {
+    world[part].role != ClassRole::Extension || world[part].supertypes.len() > 1
 }
 
 /// A class, and those that other files of its package declare in its place for other platforms.

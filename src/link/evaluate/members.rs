@@ -29,6 +29,7 @@ impl<'a> Evaluator<'a> {
         match owner.value {
             Value::Module(module) => self.values_from(&self.world.member_origins(self.function.file, module, name)),
             Value::External(_) if self.dialect.rules.default_export == Some(name.text) => owner.value.into(),
+            Value::External(instance) if let Some(lent) = self.lent_member(owner, instance, name) => lent,
             Value::External(parent) => self.world.external.member(parent, name).map(Value::External).into(),
             Value::Class(class) if is_prototype => Value::instance(class).into(),
             Value::Function { function, .. } if is_prototype => self.constructed_by(function).into(),

@@ -16,6 +16,7 @@ mod nominal;
 mod overloads;
 mod recent;
 mod results;
+mod rivals;
 mod types;
 
 use super::cells::{Cell, Cells, Effects};

@@ -115,6 +115,7 @@ impl<'a> CallRecorder<'a> {
         };
         if let Some((object, name)) = member {
             self.add_overrides(evaluator, object, name, &mut evidence);
+            evidence.is_firmly_external &= !may_be_lent(evaluator, call, name);
         }
         self.dispatch.variants.complete(evaluator.world, evaluator.function.file, &mut evidence.targets);
         if call.kind == CallKind::Protocol && evidence.targets.is_empty() {
@@ -214,11 +215,12 @@ impl<'a> CallRecorder<'a> {
         }
         let receivers = evaluator.concrete(object);
         let is_declared = evidence.has(Via::Direct);
+        let is_typed = evaluator.dialect.rules.is_statically_typed;
         let mut overrides = Vec::new();
         for receiver in receivers.iter().filter(|receiver| !receiver.has_flowed || !is_declared) {
             let (class, is_super) = match receiver.value {
                 Value::Instance { class, is_exact: false, .. } => (class, false),
-                Value::Class(class) if evaluator.is_receiver(object) => (class, false),
+                Value::Class(class) if evaluator.is_receiver(object) || is_typed => (class, false),
                 Value::Super(class) => (class, true),
                 _ => continue,
             };
@@ -321,9 +323,13 @@ impl<'a> CallRecorder<'a> {
     fn settle(
         &mut self,
         evaluator: &Evaluator<'_>,
-        member: Option<(ValueId, Key<'_>)>,
+        mut member: Option<(ValueId, Key<'_>)>,
         evidence: &mut Evidence,
     ) -> Status {
+        if are_rivals(evaluator, &evidence.targets) {
+            evidence.targets.iter_mut().for_each(|target| target.via = Via::Candidate);
+            (evidence.has_many, member) = (true, None);
+        }
         if evidence.has(Via::Direct) || (!evidence.targets.is_empty() && !evidence.has_many) {
             return Status::Resolved;
         }
@@ -378,6 +384,29 @@ impl<'a> CallRecorder<'a> {
         }
         Some(link(evaluator, at, kind, evaluator.body.span(at), evidence.targets))
     }
+}
+
+/// Whether an outside value's method may be one that the repo adds to outside types.
+fn may_be_lent(evaluator: &Evaluator<'_>, call: &Call, name: Key<'_>) -> bool {
+    call.receiver.is_some()
+        && evaluator.world.extensions.is_lent(name.symbol)
+        && evaluator.values[call.callee].iter().all(|held| matches!(held.value, Value::External(_)))
+}
+
+/// Whether the targets are several implementations for one type, of which the compiler takes one.
+fn are_rivals(evaluator: &Evaluator<'_>, targets: &[Target]) -> bool {
+    let world = evaluator.world;
+    let implementer = |target: &Target| {
+        let (file, function) = (target.definition.file, target.function.filter(|_| target.via == Via::Direct)?);
+        world.facts(file).definitions[target.definition.id].overload?;
+        let declares = |class: &Class| class.members.iter().any(|member| member.kind == MemberKind::Method(function));
+        let mut classes = world.facts(file).classes.iter().filter(|(_, class)| class.role == ClassRole::Extension);
+        classes.find(|(_, class)| declares(class)).map(|(id, _)| world.extensions.whole(file.with(id)))
+    };
+    let [first, rest @ ..] = targets else { return false };
+    !rest.is_empty()
+        && evaluator.dialect.rules.is_statically_typed
+        && implementer(first).is_some_and(|class| rest.iter().all(|other| implementer(other) == Some(class)))
 }
 
 fn calls_parameter(evaluator: &Evaluator<'_>, call: &Call) -> bool {

@@ -73,6 +73,9 @@ fn record_file(
                     Some(_) => dispatch.replaced_by(class, name, file.with(function)),
                     None => dispatch.overridden(class, name.symbol),
                 };
+                if functions[function].overrides.is_empty() {
+                    references.add_outside_implementation(class, function);
+                }
             }
         }
     }

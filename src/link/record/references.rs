@@ -113,6 +113,22 @@ impl<'a> References<'a> {
         }
     }
 
+    /// Outside code runs what implements its interfaces, so whatever uses the type may depend on that.
+    pub(super) fn add_outside_implementation(&mut self, extension: ClassRef, method: FunctionId) {
+        let whole = self.world.extensions.whole(extension);
+        let implements = whole != extension && whole.file == self.file && self.world[extension].supertypes.len() > 1;
+        if let Some(owner) = self.world[whole].definition.filter(|_| implements) {
+            let method = self.facts.functions[method].definition;
+            self.add(
+                ReferenceKind::Usage,
+                owner,
+                self.facts.definitions[method].name_span,
+                self.file.with(method),
+                INFERRED,
+            );
+        }
+    }
+
     pub(super) fn add_type_usages(&mut self, evaluator: &Evaluator<'a>) {
         // A comment that types a function stands before it, so position alone would miss the owner.
         let mut owners: FxHashMap<TypeId, DefinitionId> = FxHashMap::default();

@@ -32,6 +32,11 @@ pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Opti
             let values = evaluator.concrete(at);
             values.iter().any(|&held| is_number(evaluator, held)).then_some(Typed::Number)
         }
+        Op::Call(_) | Op::Unary { operator: Unary::Await, .. } => {
+            let values = evaluator.concrete(at);
+            let are_numbers = values.iter().all(|&held| !held.has_flowed && is_number(evaluator, held));
+            (are_numbers && !values.is_empty()).then_some(Typed::Number)
+        }
         _ => None,
     }
 }

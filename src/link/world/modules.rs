@@ -58,7 +58,7 @@ impl World<'_> {
             Located::File(file) => Origin::Module(Module::File(file)),
             Located::External(name) => Origin::External(self.external.dotted(&name)),
             Located::Missing => Origin::Missing,
-            Located::Package(_) => {
+            Located::Package(_) | Located::Inline(..) => {
                 let package = (dialect, located);
                 let hash = FxBuildHasher.hash_one(&package);
                 Origin::Module(Module::Package(self.packages.intern(hash, |it| *it == package, || package.clone())))
@@ -202,8 +202,22 @@ impl<'a> Trace<'a> {
     }
 
     fn package(&mut self, package: u32, name: Key<'_>) -> bool {
+        if let (_, Located::Inline(file, prefix)) = self.world.packages.get(package) {
+            return self.inline_member(*file, prefix, name);
+        }
         let declarers = self.world.nearest_declarers(self.viewer, package, name.symbol);
         declarers.into_iter().filter(|&file| self.export(file, name, |_| true)).count() > 0
+    }
+
+    /// The modules in one file share its star imports.
+    fn inline_member(&mut self, file: FileId, prefix: &str, name: Key<'_>) -> bool {
+        let qualified = format!("{prefix}{}", name.text);
+        let qualified = Key::of(&qualified);
+        if self.world.files[file].exports.contains_key(&qualified.symbol) {
+            return self.export(file, qualified, |_| true);
+        }
+        self.is_first_visit((file, qualified.symbol))
+            && stacker::maybe_grow(STACK_RED_ZONE, STACK_GROWTH, || self.stars(file, name))
     }
 
     fn submodule(&mut self, dialect: usize, package: &Located, name: Key<'_>) -> bool {

@@ -65,8 +65,10 @@ impl<'a> Lowerer<'a> {
         let asked_for = call.listed(GENERIC_ARG_LIST, TYPE_ARG).find_map(Node::ty);
         match (name, types.as_slice()) {
             ("collect", &[ty]) => self.cast(result, ty, span),
-            ("parse", _) if asked_for.is_some_and(|ty| self.is_number(ty)) => {
-                self.builder.unary(Unary::ToNumber, result, span)
+            ("parse", &[ty]) if asked_for.is_some_and(|ty| self.is_number(ty)) => {
+                let number = self.builder.unary(Unary::ToNumber, result, span);
+                let outcome = self.prelude_type("Result", vec![ty], span);
+                self.cast(number, outcome, span)
             }
             _ => result,
         }
@@ -79,6 +81,9 @@ impl<'a> Lowerer<'a> {
             let (callee, arguments) = (self.optional_expression(written, span), self.arguments_of(call, "call"));
             return self.emit_call((callee, written.unwrap_or(call).span()), None, (&arguments, &[]), span);
         };
+        if let Some(initializer) = self.lazy_initializer(call, &path) {
+            return self.expression(initializer);
+        }
         let arguments = self.arguments_of(call, last.name);
         if let Some(made) = self.builtin_constructor(&path, &arguments, span) {
             return made;
@@ -93,6 +98,14 @@ impl<'a> Lowerer<'a> {
             self.builder.throw(result, span);
         }
         result
+    }
+
+    /// `LazyLock::new(|| value)` is the value.
+    fn lazy_initializer(&self, call: Node<'a>, path: &[Segment<'a>]) -> Option<Node<'a>> {
+        let [.., owner, _] = path else { return None };
+        let is_lazy = owner.name.starts_with("Lazy") && self.builtin(&path[..path.len() - 1]).is_some();
+        let body = call.listed(ARG_LIST, CLOSURE_EXPR).next().filter(|_| is_lazy)?.expression()?;
+        body.descendants().all(|inner| inner.kind() != RETURN_EXPR).then_some(body)
     }
 
     /// A tuple struct or variant.

@@ -56,9 +56,11 @@ impl<'a> Lowerer<'a> {
             BIN_EXPR => self.binary(node),
             PREFIX_EXPR if !node.has(STAR) => self.unary(if node.has(BANG) { Unary::Not } else { Unary::Negate }, node),
             TRY_EXPR => self.unary(Unary::Await, node),
-            CAST_EXPR if node.ty().is_some_and(|ty| self.is_number(ty)) => self.unary(Unary::ToNumber, node),
             CAST_EXPR => {
-                let (value, ty) = (self.optional_expression(first, span), self.optional_type(node.ty()));
+                let is_number = node.ty().is_some_and(|ty| self.is_number(ty));
+                let value =
+                    if is_number { self.unary(Unary::ToNumber, node) } else { self.optional_expression(first, span) };
+                let ty = self.optional_type(node.ty());
                 self.cast(value, ty, span)
             }
             PAREN_EXPR | REF_EXPR | PREFIX_EXPR | AWAIT_EXPR | BECOME_EXPR => self.optional_expression(first, span),
@@ -75,9 +77,15 @@ impl<'a> Lowerer<'a> {
             TUPLE_EXPR | ARRAY_EXPR => self.list(node),
             RECORD_EXPR => self.record(node),
             // Ranges, and the forms that hold no value worth following.
-            _ => {
+            kind => {
                 node.expressions().for_each(|part| _ = self.expression(part));
-                self.builder.constant(Constant::Number, span)
+                let value = self.builder.constant(Constant::Number, span);
+                if kind != RANGE_EXPR {
+                    return value;
+                }
+                let index = self.prelude_type("usize", Vec::new(), span);
+                let indexes = self.prelude_type("Iterator", vec![index], span);
+                self.cast(value, indexes, span)
             }
         })
     }

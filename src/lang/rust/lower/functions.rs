@@ -7,7 +7,7 @@ use crate::ir::*;
 use crate::lang::rust::tree::Node;
 
 /// The methods that change a string in place, which needs a place to change.
-const MUTATORS: [&str; 4] = ["push", "push_str", "insert_str", "extend"];
+const MUTATORS: [&str; 6] = ["push", "push_str", "insert_str", "extend", "write_str", "write_fmt"];
 
 impl<'a> Lowerer<'a> {
     pub(super) fn function(&mut self, item: Node<'a>, definition: DefinitionId) -> FunctionId {
@@ -18,8 +18,20 @@ impl<'a> Lowerer<'a> {
         if self.frames.len() == 1 {
             self.find_borrowed(item);
         }
+        self.decorate(item, function);
         self.signature_and_body(function, item);
         function
+    }
+
+    /// Lowers code that nothing runs where it stands, so that its calls are in the graph all the same.
+    pub(super) fn detached(&mut self, definition: Option<DefinitionId>, lower: impl FnOnce(&mut Self)) {
+        let around = self.builder.facts.functions[self.builder.current_function()].definition;
+        let function = self.builder.declare_function(definition.unwrap_or(around), Receiver::None);
+        self.builder.open_body(function);
+        self.frames.push(Frame::default());
+        lower(self);
+        self.frames.pop();
+        self.builder.close_body();
     }
 
     pub(super) fn closure(&mut self, closure: Node<'a>, name: &str) -> (ValueId, DefinitionId) {

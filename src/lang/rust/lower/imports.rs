@@ -1,11 +1,14 @@
-//! Declares the names of a module or block before anything in it is lowered: items, `use` and `mod`.
+//! Declares the names of a module or block before anything in it is lowered: its items and modules.
 
 use ra_ap_parser::SyntaxKind::*;
 
-use super::{Binding, Lowerer, Scope, Space, is_capitalized, with_stack};
+use super::{Binding, Lowerer, Scope, Space, with_stack};
 use crate::ir::*;
-use crate::lang::rust::modules::{DECLARED, DECLARED_AT};
+use crate::lang::rust::modules::{DECLARED, DECLARED_AT, INLINE, MACRO};
 use crate::lang::rust::tree::Node;
+
+/// A module's specifier, and the item that is taken from it.
+pub(super) type Source<'s> = (&'s str, Option<&'s str>);
 
 /// The items of a file, module or block, with those inside `extern` blocks and macro calls.
 pub(super) fn items_in(list: Node<'_>) -> Vec<Node<'_>> {
@@ -14,8 +17,14 @@ pub(super) fn items_in(list: Node<'_>) -> Vec<Node<'_>> {
     while let Some(holder) = pending.pop() {
         for child in holder.children() {
             match child.kind() {
-                EXTERN_BLOCK | EXTERN_ITEM_LIST | MACRO_CALL | TOKEN_TREE | ERROR => pending.push(child),
+                MACRO_CALL => {
+                    items.push(child);
+                    pending.push(child);
+                }
+                EXTERN_BLOCK | EXTERN_ITEM_LIST | TOKEN_TREE | ERROR => pending.push(child),
                 BLOCK_EXPR if holder.kind() == TOKEN_TREE => pending.extend(child.child(STMT_LIST)),
+                // Among the items that a macro is given, another macro's call reads as a statement.
+                EXPR_STMT | MACRO_EXPR if holder.span() != list.span() => pending.push(child),
                 FN | CONST | STATIC | STRUCT | ENUM | UNION | TRAIT | TYPE_ALIAS | IMPL | MODULE | USE
                 | EXTERN_CRATE | MACRO_RULES => items.push(child),
                 _ => {}
@@ -38,7 +47,7 @@ impl<'a> Lowerer<'a> {
         let number = self.modules.len();
         self.modules.push(Scope::default());
         self.scopes.push(Scope::default());
-        self.declare_items(items, self.builder.current_function() == FunctionId::TOP_LEVEL);
+        self.declare_items(items, true);
         self.modules[number] = self.scopes.pop().unwrap_or_default();
         number
     }
@@ -46,9 +55,8 @@ impl<'a> Lowerer<'a> {
     /// Imports come last, since they may name the items.
     pub(super) fn declare_items(&mut self, items: &[Node<'a>], are_exported: bool) {
         let visibility_of = |this: &Self, item: Node<'a>| {
-            let is_public = item.has(VISIBILITY) || this.attribute(item, "macro_export").is_some();
-            let visibility = if is_public { Visibility::Public } else { Visibility::Private };
-            (are_exported && (is_public || this.module_path.is_empty())).then_some(visibility)
+            let is_public = item.has(VISIBILITY) || this.has_attribute(item, "macro_export");
+            are_exported.then_some(if is_public { Visibility::Public } else { Visibility::Private })
         };
         for &item in items.iter().filter(|item| !matches!(item.kind(), USE | IMPL)) {
             self.declare_item(item, visibility_of(self, item));
@@ -59,146 +67,109 @@ impl<'a> Lowerer<'a> {
     }
 
     fn declare_item(&mut self, item: Node<'a>, visibility: Option<Visibility>) {
-        let (name, span) = (self.name_in(item), item.child(NAME).unwrap_or(item).span());
-        let space = if matches!(item.kind(), FN | CONST | STATIC | MACRO_RULES) { Space::Values } else { Space::Types };
+        let (name, span, space) = (self.name_in(item), item.child(NAME).unwrap_or(item).span(), Space::of(item));
         match (item.kind(), item.child(ITEM_LIST)) {
             _ if name.is_empty() => {}
-            (MODULE, Some(list)) => {
-                self.module_path.push((name, self.modules.len()));
-                let number = with_stack(|| self.declare_module(&items_in(list)));
-                self.module_path.pop();
-                self.module_at.insert(item.span().start, number);
-                self.import(name, ("self", None), span, visibility);
-                self.bind(Space::Types, name, Binding::Module(number));
-            }
-            (MODULE, None) => {
-                let folders: String = self.module_path.iter().map(|(name, _)| format!("{name}/")).collect();
-                let specifier = match self.attribute(item, "path").and_then(|it| it.split('"').nth(1)) {
-                    Some(path) => format!("{DECLARED_AT}{folders}{path}"),
-                    None => format!("{DECLARED}{folders}{name}"),
-                };
-                let variable = self.import(name, (&specifier, None), span, visibility.or(Some(Visibility::Private)));
-                self.bind(Space::Types, name, Binding::Import(variable, name, false));
-            }
+            (MODULE, Some(list)) => self.declare_inline_module(item, list, visibility),
+            (MODULE, None) => self.declare_file_module(item, visibility.or(Some(Visibility::Private))),
             (EXTERN_CRATE, _) => {
                 let alias = item.child(RENAME).map_or(name, |rename| self.name_in(rename));
                 let specifier = if name == "self" { "crate".to_owned() } else { format!("::{name}") };
                 let variable = self.import(alias, (&specifier, None), span, visibility);
-                self.bind(Space::Types, alias, Binding::Import(variable, name, true));
+                self.bind(Space::Types, alias, Binding::Import(variable, name, Some(name).filter(|&it| it != "self")));
             }
             // Variants for different platforms share a variable.
-            _ if self.scopes.last().is_some_and(|scope| scope.contains_key(&(space, name))) => {}
-            _ => {
+            _ if self.own_binding(space, name).is_some() => {}
+            (kind, _) => {
                 let variable = self.variable(name);
                 self.bind(
                     space,
                     name,
                     if space == Space::Types { Binding::Type(variable) } else { Binding::Value(variable) },
                 );
-                self.export(name, variable, visibility, span);
+                self.enums.extend((kind == ENUM).then_some((variable, item)));
+                if kind != MACRO_RULES {
+                    self.export(name, variable, visibility, span);
+                }
+                if kind == MACRO_RULES || self.has_attribute(item, "proc_macro") {
+                    self.export_as(&format!("{name}{MACRO}"), variable, visibility, span);
+                }
             }
         }
     }
 
-    /// The text of the attribute with this name.
-    fn attribute(&self, item: Node<'a>, name: &str) -> Option<&'a str> {
-        let texts = item.all(ATTR).map(|attribute| self.text(attribute).trim_start_matches(['#', '[', ' ']));
-        texts
-            .into_iter()
-            .find(|text| text.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', '=', '(', ']'])))
+    fn declare_inline_module(&mut self, item: Node<'a>, list: Node<'a>, visibility: Option<Visibility>) {
+        let (name, span) = (self.name_in(item), item.child(NAME).unwrap_or(item).span());
+        self.module_path.push((name, self.modules.len()));
+        let specifier = format!("{INLINE}{}", self.module_prefix("::"));
+        let number = with_stack(|| self.declare_module(&items_in(list)));
+        self.module_path.pop();
+        self.module_at.insert(item.span().start, number);
+        self.import(name, (&specifier, None), span, visibility);
+        self.bind(Space::Types, name, Binding::Module(number));
     }
 
-    fn export(&mut self, name: &str, variable: VariableId, visibility: Option<Visibility>, span: Span) {
+    fn declare_file_module(&mut self, item: Node<'a>, visibility: Option<Visibility>) {
+        let (name, span) = (self.name_in(item), item.child(NAME).unwrap_or(item).span());
+        let folders = self.module_prefix("/");
+        let mut specifiers: Vec<String> =
+            self.module_files(item).iter().map(|path| format!("{DECLARED_AT}{folders}{path}")).collect();
+        specifiers.extend((!self.has_attribute(item, "path")).then(|| format!("{DECLARED}{folders}{name}")));
+        for specifier in specifiers {
+            let variable = self.import_into(Space::Types, name, (&specifier, None), (span, visibility));
+            self.bind(Space::Types, name, Binding::Import(variable, name, None));
+        }
+    }
+
+    /// The inline modules around the current item, each followed by the separator.
+    fn module_prefix(&self, separator: &str) -> String {
+        self.module_path.iter().flat_map(|&(name, _)| [name, separator]).collect()
+    }
+
+    pub(super) fn export(&mut self, name: &str, variable: VariableId, visibility: Option<Visibility>, span: Span) {
+        self.export_as(&(self.module_prefix("::") + name), variable, visibility, span);
+    }
+
+    fn export_as(&mut self, name: &str, variable: VariableId, visibility: Option<Visibility>, span: Span) {
         if let Some(visibility) = visibility {
             let name = self.builder.name(name);
             self.builder.facts.exports.push(Export { name, variable, visibility, span });
         }
     }
 
-    fn import(
+    pub(super) fn import(
         &mut self,
         name: &str,
-        source: (&str, Option<&str>),
+        source: Source<'_>,
         span: Span,
         visibility: Option<Visibility>,
     ) -> VariableId {
-        let (variable, specifier) = (self.variable(name), self.builder.name(source.0));
-        let item = source.1.map_or(ImportItem::Module, |item| ImportItem::Named(self.builder.name(item)));
-        self.builder.facts.imports.push(Import { specifier, item, variable: Some(variable), span });
+        let variable = self.variable(name);
+        self.add_import(variable, source, span);
         self.export(name, variable, visibility, span);
         variable
     }
 
-    fn use_tree(&mut self, tree: Node<'a>, prefix: &[&'a str], visibility: Option<Visibility>) {
-        let mut path = prefix.to_vec();
-        path.extend(self.text(tree).starts_with("::").then_some(""));
-        path.extend(tree.child(PATH).into_iter().flat_map(|path| self.segments(path)).map(|segment| segment.name));
-        if let Some(list) = tree.child(USE_TREE_LIST) {
-            return list.all(USE_TREE).for_each(|inner| with_stack(|| self.use_tree(inner, &path, visibility)));
-        }
-        if path.len() > 1 && path.last() == Some(&"self") {
-            path.pop();
-        }
-        let Some((&last, module)) = path.split_last() else { return };
-        if tree.has(STAR) {
-            return self.use_all(&path, tree.span());
-        }
-        let name = tree.child(RENAME).map_or(last, |rename| self.name_in(rename));
-        match module.split_last() {
-            // A variant is reached through its enum.
-            Some((&owner, outer)) if is_capitalized(owner) => {
-                let variable = match self.lookup(Space::Types, owner).filter(|_| outer.is_empty()) {
-                    Some(Binding::Type(variable) | Binding::Import(variable, ..)) => variable,
-                    _ => self.import(owner, (&self.specifier(outer), Some(owner)), tree.span(), None),
-                };
-                self.bind(Space::Values, name, Binding::Variant(variable, last));
-            }
-            _ => self.use_name(name, (module, last), tree.span(), visibility),
-        }
-    }
-
-    fn use_name(
+    /// A name that a scope imports twice, for different platforms, stands for both.
+    pub(super) fn import_into(
         &mut self,
+        space: Space,
         name: &'a str,
-        (module, last): (&[&'a str], &'a str),
-        span: Span,
-        visibility: Option<Visibility>,
-    ) {
-        let own = self.scopes.last().and_then(|scope| scope.get(&(Space::Values, last)).copied());
-        // `pub(crate) use name;` offers a macro by path.
-        if let ([], Some(Binding::Value(variable))) = (module, own) {
-            return self.export(name, variable, visibility, span);
-        }
-        let variable = match module {
-            [] | [""] => self.import(name, (&self.specifier(&[module, &[last]].concat()), None), span, visibility),
-            _ => self.import(name, (&self.specifier(module), Some(last)), span, visibility),
-        };
-        let first = module.first().copied().unwrap_or(last);
-        let is_foreign = match self.lookup(Space::Types, first) {
-            Some(Binding::Import(.., is_foreign)) => is_foreign,
-            known => known.is_none() && !matches!(first, "crate" | "self" | "super"),
-        };
-        for space in [Space::Types, Space::Values] {
-            if self.scopes.last().is_some_and(|scope| !scope.contains_key(&(space, name))) {
-                self.bind(space, name, Binding::Import(variable, last, is_foreign));
+        source: Source<'_>,
+        (span, visibility): (Span, Option<Visibility>),
+    ) -> VariableId {
+        match self.own_binding(space, name) {
+            Some(Binding::Import(variable, ..)) => {
+                self.add_import(variable, source, span);
+                variable
             }
+            _ => self.import(name, source, span, visibility),
         }
     }
 
-    fn use_all(&mut self, path: &[&'a str], span: Span) {
-        let specifier = self.specifier(path);
-        if specifier != "self" && !path.last().is_some_and(|last| is_capitalized(last)) {
-            let specifier = self.builder.name(&specifier);
-            self.builder.facts.imports.push(Import { specifier, item: ImportItem::All, variable: None, span });
-        }
-    }
-
-    /// A module's path as seen from the file, whichever inline module it is written in.
-    pub(super) fn specifier(&self, path: &[&str]) -> String {
-        let inside = path.iter().take_while(|&&name| name == "super").count().min(self.module_path.len());
-        match &path[inside..] {
-            [] => "self".to_owned(),
-            rest => rest.join("::"),
-        }
+    fn add_import(&mut self, variable: VariableId, (module, item): Source<'_>, span: Span) {
+        let specifier = self.builder.name(module);
+        let item = item.map_or(ImportItem::Module, |item| ImportItem::Named(self.builder.name(item)));
+        self.builder.facts.imports.push(Import { specifier, item, variable: Some(variable), span });
     }
 }

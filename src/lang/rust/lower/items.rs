@@ -16,8 +16,7 @@ pub(super) fn variant_field(variant: &str, field: impl std::fmt::Display) -> Str
 impl<'a> Lowerer<'a> {
     pub(super) fn item(&mut self, item: Node<'a>) {
         let outer = self.owner.take();
-        let space = if matches!(item.kind(), FN | CONST | STATIC | MACRO_RULES) { Space::Values } else { Space::Types };
-        let variable = match self.lookup(space, self.name_in(item)) {
+        let variable = match self.lookup(Space::of(item), self.name_in(item)) {
             Some(Binding::Value(variable) | Binding::Type(variable)) => Some(variable),
             _ => None,
         };
@@ -28,6 +27,7 @@ impl<'a> Lowerer<'a> {
             }
             IMPL => self.scoped(|this| this.implementation(item)),
             MODULE => self.inline_module(item),
+            MACRO_CALL => self.item_macro_call(item),
             _ => {}
         });
         self.owner = outer;
@@ -65,6 +65,11 @@ impl<'a> Lowerer<'a> {
             Some(definition) => {
                 let function = self.function(item, definition);
                 self.builder.emit(Op::Closure(function), span)
+            }
+            None if item.kind() == MACRO_RULES => {
+                let bodies = item.child(TOKEN_TREE).into_iter().flat_map(Node::expressions);
+                self.detached(definition, |this| bodies.for_each(|body| _ = this.expression(body)));
+                self.null(span)
             }
             None => self.optional_expression(item.expression(), span),
         };

@@ -3,9 +3,11 @@
 use ra_ap_parser::SyntaxKind::*;
 use smallvec::SmallVec;
 
-use super::paths::span_of;
-use super::{Binding, Lowerer, Space};
+use super::paths::{Segment, span_of};
+use super::{Binding, Lowerer, Space, is_capitalized};
 use crate::ir::*;
+use crate::lang::rust::builtins::MACROS;
+use crate::lang::rust::modules::MACRO;
 use crate::lang::rust::tree::Node;
 
 impl<'a> Lowerer<'a> {
@@ -43,16 +45,55 @@ impl<'a> Lowerer<'a> {
             _ => {
                 let values: SmallVec<[Node<'a>; 4]> = written.iter().map(|&it| self.named_argument(it).1).collect();
                 let arguments = self.arguments(&values, name);
-                // Macros are named apart from variables.
-                let callee = match self.lookup(Space::Values, name) {
-                    Some(Binding::Value(_) | Binding::Import(..)) => self.named_value(&path, Space::Values),
-                    _ if path.len() > 1 => self.named_value(&path, Space::Values),
-                    _ => {
-                        let name = self.builder.name(&format!("{name}!"));
-                        self.builder.emit(Op::Global(name), span_of(&path))
-                    }
-                };
-                self.emit_call((callee, span_of(&path)), None, (&arguments, &[]), span)
+                values.iter().for_each(|&value| self.read_captured_constants(value));
+                self.invoke_macro(call, &arguments)
+            }
+        }
+    }
+
+    /// The items that it is given are lowered as if they stood beside it.
+    pub(super) fn item_macro_call(&mut self, call: Node<'a>) {
+        if call.listed(TOKEN_TREE, BLOCK_EXPR).next().is_some() {
+            self.invoke_macro(call, &[]);
+        } else {
+            // A `panic!` among the items must not end the file's top level.
+            self.detached(None, |this| _ = this.macro_call(call));
+        }
+    }
+
+    fn invoke_macro(&mut self, call: Node<'a>, arguments: &[Argument]) -> ValueId {
+        let path = self.path_in(call);
+        let callee = self.macro_value(&path);
+        self.emit_call((callee, span_of(&path)), None, (arguments, &[]), call.span())
+    }
+
+    /// A macro is found by its crate and its name, wherever in the crate it is declared.
+    fn macro_value(&mut self, path: &[Segment<'a>]) -> ValueId {
+        let span = span_of(path);
+        let (krate, name) = match *path {
+            [only] => match self.lookup(Space::Macros, only.name) {
+                Some(Binding::Value(variable)) => return self.builder.load(variable, span),
+                Some(Binding::Import(_, original, krate)) => (krate, original),
+                _ => (MACROS.contains(&only.name).then_some("std"), only.name),
+            },
+            [first, .., last] => (self.crate_of(first.name), last.name),
+            [] => return self.null(span),
+        };
+        let name = format!("{name}{MACRO}");
+        if krate == Some("std") {
+            let name = self.builder.name(&name);
+            return self.builder.emit(Op::Global(name), span);
+        }
+        let import = self.path_import(&format!("{}::{name}", krate.unwrap_or("crate")), &name, span);
+        self.builder.emit(Op::Import(import), span)
+    }
+
+    /// Any macro may take a format string, and `{LIMIT}` in one is a use of that constant.
+    fn read_captured_constants(&mut self, argument: Node<'a>) {
+        let placeholders = self.text(argument).split('{').skip(1).filter(|_| argument.kind() == LITERAL);
+        for name in placeholders.filter_map(|rest| Some(&rest[..rest.find(['}', ':'])?])) {
+            if is_capitalized(name) && self.lookup(Space::Values, name).is_some() {
+                self.captured(name, argument);
             }
         }
     }

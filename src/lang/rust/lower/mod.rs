@@ -4,6 +4,7 @@
 //! type. One file does not show what a name from another is, so Rust's conventions of case decide:
 //! a name that starts with a capital is a type, a variant or a constant.
 
+mod attributes;
 mod calls;
 mod control;
 mod expressions;
@@ -14,6 +15,7 @@ mod macros;
 mod paths;
 mod patterns;
 mod types;
+mod uses;
 
 use ra_ap_parser::SyntaxKind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,8 +35,8 @@ enum Binding<'a> {
     Type(VariableId),
     /// A type parameter. One with a bound such as `Fn(A) -> B` stands for that bound.
     Parameter(VariableId, Option<Node<'a>>),
-    /// What `use` or `mod` brings in, under its original name, and whether another crate has it.
-    Import(VariableId, &'a str, bool),
+    /// What `use` or `mod` brings in, under its original name, and which other crate has it.
+    Import(VariableId, &'a str, Option<&'a str>),
     /// An imported variant of this enum.
     Variant(VariableId, &'a str),
     /// An inline module, by its number.
@@ -46,6 +48,17 @@ enum Binding<'a> {
 enum Space {
     Types,
     Values,
+    Macros,
+}
+
+impl Space {
+    fn of(item: Node<'_>) -> Self {
+        match item.kind() {
+            SyntaxKind::FN | SyntaxKind::CONST | SyntaxKind::STATIC => Self::Values,
+            SyntaxKind::MACRO_RULES => Self::Macros,
+            _ => Self::Types,
+        }
+    }
 }
 
 type Scope<'a> = FxHashMap<(Space, &'a str), Binding<'a>>;
@@ -80,7 +93,10 @@ struct Lowerer<'a> {
     frames: Vec<Frame<'a>>,
     /// The local names that the current function changes in place.
     borrowed: FxHashSet<&'a str>,
-    path_roots: FxHashMap<String, ImportId>,
+    /// The imports that paths make without a `use`, by module and item.
+    path_roots: FxHashMap<(Name, Name), ImportId>,
+    /// The file's own enums, whose variants a glob may import.
+    enums: FxHashMap<VariableId, Node<'a>>,
     type_depth: u32,
     is_too_deep: bool,
 }
@@ -98,6 +114,7 @@ pub(super) fn lower(text: &str) -> Result<FileFacts, Refusal> {
         frames: vec![Frame::default()],
         borrowed: FxHashSet::default(),
         path_roots: FxHashMap::default(),
+        enums: FxHashMap::default(),
         type_depth: 0,
         is_too_deep: false,
     };
@@ -149,6 +166,10 @@ impl<'a> Lowerer<'a> {
 
     fn lookup(&self, space: Space, name: &'a str) -> Option<Binding<'a>> {
         self.scopes.iter().rev().filter(|scope| !scope.is_empty()).find_map(|scope| scope.get(&(space, name)).copied())
+    }
+
+    fn own_binding(&self, space: Space, name: &'a str) -> Option<Binding<'a>> {
+        self.scopes.last()?.get(&(space, name)).copied()
     }
 
     fn variable(&mut self, name: &str) -> VariableId {

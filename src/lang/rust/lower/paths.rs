@@ -18,7 +18,7 @@ pub(super) struct Segment<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Root<'a> {
     Bound(Binding<'a>),
-    Module(ImportId),
+    Import(ImportId),
     Global(&'a str),
 }
 
@@ -51,9 +51,12 @@ impl<'a> Lowerer<'a> {
                 (Root::Bound(Binding::Module(around.checked_sub(1).map_or(0, |it| self.module_path[it].1))), supers)
             }
             "self" if path.len() > 1 => (Root::Bound(Binding::Module(self.module_path.last().map_or(0, |it| it.1))), 1),
+            // Importing the item itself keeps the code from depending on every module on the way.
             "crate" | "super" => {
-                let names: SmallVec<[&str; 2]> = path[..supers.max(1)].iter().map(|segment| segment.name).collect();
-                (Root::Module(self.module_import(self.specifier(&names), first.node.span())), names.len())
+                let modules = path[..path.len() - 1].iter().take_while(|segment| !is_capitalized(segment.name));
+                let names: SmallVec<[&str; 3]> = modules.map(|segment| segment.name).collect();
+                let (module, span) = (self.specifier(&names), span_of(&path[..=names.len()]));
+                (Root::Import(self.path_import(&module, path[names.len()].name, span)), names.len() + 1)
             }
             name => {
                 let found = self.lookup(space_at(0), name);
@@ -70,30 +73,21 @@ impl<'a> Lowerer<'a> {
         (root, &path[next..])
     }
 
-    fn module_import(&mut self, module: String, span: Span) -> ImportId {
-        let specifier = self.builder.name(&module);
-        let imports = &mut self.builder.facts.imports;
-        let import = Import { specifier, item: ImportItem::Module, variable: None, span };
-        *self.path_roots.entry(module).or_insert_with(|| imports.push(import))
-    }
-
     /// What the standard library, or a crate like it, means by the type that a path names.
     pub(super) fn builtin(&self, path: &[Segment<'a>]) -> Option<Builtin> {
-        let (first, last) = (path.first()?, path.last()?);
-        let builtin = match self.lookup(Space::Types, first.name) {
-            Some(Binding::Import(_, original, true)) => {
-                builtins::named(if path.len() == 1 { original } else { last.name })
-            }
-            // A glob may have brought a type of the repo's under any name but the language's own.
-            None if path.len() == 1 && self.is_in_language_prelude(last.name) => builtins::named(last.name),
-            None if path.len() > 1 && !matches!(first.name, "crate" | "self" | "super" | "Self") => {
-                builtins::named(last.name)
-            }
-            _ => None,
-        }?;
         // `Path` alone is the standard library's.
-        let has_arguments = last.node.has(GENERIC_ARG_LIST);
-        (builtin != Builtin::Extractor || has_arguments).then_some(builtin)
+        let has_arguments = path.last()?.node.has(GENERIC_ARG_LIST);
+        self.builtin_or_extractor(path).filter(|&builtin| builtin != Builtin::Extractor || has_arguments)
+    }
+
+    pub(super) fn builtin_or_extractor(&self, path: &[Segment<'a>]) -> Option<Builtin> {
+        match (path, self.lookup(Space::Types, path.first()?.name)) {
+            ([_], Some(Binding::Import(_, original, krate))) => builtins::in_crate(krate?, original),
+            // A glob may have brought a type of the repo's under any name but the language's own.
+            ([only], None) if self.is_in_language_prelude(only.name) => builtins::named(only.name),
+            ([first, .., last], _) => builtins::in_crate(self.crate_of(first.name)?, last.name),
+            _ => None,
+        }
     }
 
     fn is_in_language_prelude(&self, name: &str) -> bool {
@@ -108,7 +102,7 @@ impl<'a> Lowerer<'a> {
             Root::Bound(Binding::Type(it) | Binding::Import(it, ..) | Binding::Parameter(it, _)) => {
                 TypeRoot::Variable(it)
             }
-            Root::Module(import) => TypeRoot::Import(import),
+            Root::Import(import) => TypeRoot::Import(import),
             Root::Global(name) if !name.is_empty() => TypeRoot::Global(self.builder.name(name)),
             _ => return self.add_type(Type::Any),
         };
@@ -153,7 +147,7 @@ impl<'a> Lowerer<'a> {
                 self.builder.read_field(owner, name, span)
             }
             Root::Bound(Binding::Module(_) | Binding::Parameter(..)) => self.null(span),
-            Root::Module(import) => self.builder.emit(Op::Import(import), span),
+            Root::Import(import) => self.builder.emit(Op::Import(import), span),
             Root::Global(name) => {
                 let name = self.builder.name(name);
                 self.builder.emit(Op::Global(name), span)
@@ -168,7 +162,7 @@ impl<'a> Lowerer<'a> {
     /// The type that a constructor or pattern names and, for a variant, the variant's name.
     pub(super) fn constructed(&mut self, path: &[Segment<'a>]) -> (TypeId, Option<&'a str>) {
         match path {
-            [only] if let Some(Binding::Variant(variable, name)) = self.lookup(Space::Values, only.name) => {
+            [only] if let Some((variable, name)) = self.imported_variant(only.name) => {
                 let path = TypePath { root: TypeRoot::Variable(variable), members: Vec::new(), span: only.node.span() };
                 (self.add_type(Type::Named { path, arguments: Vec::new() }), Some(name))
             }

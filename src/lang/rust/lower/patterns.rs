@@ -5,7 +5,7 @@ use ra_ap_parser::SyntaxKind::*;
 use super::items::variant_field;
 use super::{Binding, Lowerer, Space, is_capitalized, with_stack};
 use crate::ir::*;
-use crate::lang::rust::builtins::{self, Builtin};
+use crate::lang::rust::builtins::Builtin;
 use crate::lang::rust::tree::Node;
 
 impl<'a> Lowerer<'a> {
@@ -61,6 +61,14 @@ impl<'a> Lowerer<'a> {
                 self.may_fail(otherwise);
                 self.structure(pattern, value, otherwise, first_own);
             }
+            // A constant, or a variant without fields.
+            IDENT_PAT
+                if let Some(Binding::Value(it) | Binding::Import(it, ..)) =
+                    self.lookup(Space::Values, self.name_in(pattern)) =>
+            {
+                self.builder.load(it, span);
+                self.may_fail(otherwise);
+            }
             PATH_PAT => {
                 self.path_value(&self.path_in(pattern));
                 self.may_fail(otherwise);
@@ -86,13 +94,10 @@ impl<'a> Lowerer<'a> {
     fn structure(&mut self, pattern: Node<'a>, value: ValueId, otherwise: Option<Label>, first_own: VariableId) {
         let (path, span) = (self.path_in(pattern), pattern.span());
         let name = path.last().map_or("", |last| last.name);
-        let is_foreign = path
-            .first()
-            .is_some_and(|it| matches!(self.lookup(Space::Types, it.name), Some(Binding::Import(.., true))));
         let inside = match name {
             "Some" | "Ok" if path.len() == 1 => Some(self.builder.unary(Unary::Await, value, span)),
             "Err" if path.len() == 1 => Some(self.builder.read_field(value, "error", span)),
-            _ => (is_foreign && builtins::named(name) == Some(Builtin::Extractor)).then_some(value),
+            _ => (self.builtin_or_extractor(&path) == Some(Builtin::Extractor)).then_some(value),
         };
         if let Some(inside) = inside {
             return pattern.patterns().for_each(|inner| self.pattern(inner, inside, otherwise, first_own));

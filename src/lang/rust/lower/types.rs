@@ -106,7 +106,17 @@ impl<'a> Lowerer<'a> {
         let unpacked =
             |ty: Node<'a>| ty.ty().filter(|_| ty.kind() == ARRAY_TYPE && last.name == "SmallVec").unwrap_or(ty);
         let arguments: Vec<TypeId> = arguments_of(last.node).map(|argument| self.ty(unpacked(argument))).collect();
+        let inner_path = arguments_of(last.node).next().map(|inner| self.path_in(inner)).unwrap_or_default();
         match (builtin, arguments.first().copied()) {
+            // Rules know an extractor by its name, also where the request may lack it.
+            (_, Some(_))
+                if matches!(last.name, "Option" | "Result")
+                    && self.builtin(&inner_path) == Some(Builtin::Extractor) =>
+            {
+                let both =
+                    [self.prelude_type(last.name, arguments, span_of(path)), self.named_type(&inner_path, Vec::new())];
+                self.add_type(Type::AnyOf(both.to_vec()))
+            }
             (Some(Builtin::Class(name)), _) => self.prelude_type(name, arguments, span_of(path)),
             (Some(Builtin::Pointer), Some(inner)) => inner,
             (Some(Builtin::Extractor), Some(inner)) => {
