@@ -125,14 +125,14 @@ impl<'a> Code<'a> {
         })
     }
 
-    /// What a list literal holds at an index, or at any. What its methods are handed may be anywhere past its end.
+    /// What a literal holds at an index, or under any key. What its methods are handed may be anywhere past its end.
     pub(in crate::risk) fn items(&self, list: Spot, index: Option<i64>) -> SmallVec<[Spot; 2]> {
         let list = self.origin(list);
         let function = &self.program[list.function];
         let is_at = move |key| matches!(self.op(list.with(key)), Op::Constant(Constant::Integer(at)) if Some(at.into()) == index);
         let written = self.writes_to(list).filter_map(move |op| match op {
             Op::WriteElement { key, value, .. } if index.is_none() || is_at(key) => Some(list.with(value)),
-            Op::Append { value, .. } if index.is_none() => Some(list.with(value)),
+            Op::Append { value, .. } | Op::WriteField { value, .. } if index.is_none() => Some(list.with(value)),
             _ => None,
         });
         let mut items: SmallVec<[Spot; 2]> = written.collect();

@@ -1,44 +1,51 @@
 //! Decides a rule's `when` and `unless` from what the source text shows.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::function::FileMatcher;
 use super::names::{States, Use};
-use super::regex;
+use super::{regex, settings};
 use crate::ir::*;
 use crate::risk::code::{Operands, Spot};
+use crate::risk::limits::MAX_LITERAL_LENGTH;
 use crate::risk::rules::{Expected, Place, Root, RuleId, Selector, glob_matches};
 
 type Spots = SmallVec<[Spot; 2]>;
 
+const UNKNOWN_PART: &str = "{}";
+
+/// Gives a condition the next number, and those inside it the ones after.
+fn take_number(next: &mut usize, condition: &Expected) -> usize {
+    std::mem::replace(next, *next + condition.flattened().len())
+}
+
 impl FileMatcher<'_> {
+    /// For a rule with a selector, this leaves out the conditions on what the function returns.
     pub(super) fn conditions_hold(&self, id: RuleId, call: Spot) -> bool {
-        let rule = &self.matcher.code.rules[id];
-        let conditions = rule.when.iter().map(|it| (it, true)).chain(rule.unless.iter().map(|it| (it, false)));
-        self.all_hold(conditions, (id, 0), call, None)
+        let picks_functions = self.matcher.code.rules[id].selector().is_some();
+        self.chosen_conditions_hold(id, call, |place| !(picks_functions && place.root == Root::Return))
     }
 
-    /// `number` is that of the first condition among its rule's. Under `unless`, `exempted` is the
-    /// call that the rule is about, and a setting counts only if it is made on every path to that.
-    fn all_hold<'r>(
-        &self,
-        mut conditions: impl Iterator<Item = ((&'r Place, &'r Expected), bool)>,
-        (rule, mut number): (RuleId, usize),
-        call: Spot,
-        exempted: Option<Spot>,
-    ) -> bool {
+    pub(super) fn result_conditions_hold(&self, id: RuleId, result: Spot) -> bool {
+        self.chosen_conditions_hold(id, result, |place| place.root == Root::Return)
+    }
+
+    fn chosen_conditions_hold(&self, id: RuleId, call: Spot, is_chosen: impl Fn(&Place) -> bool) -> bool {
+        let rule = &self.matcher.code.rules[id];
+        let mut conditions = rule.when.iter().map(|it| (it, true)).chain(rule.unless.iter().map(|it| (it, false)));
+        let mut next = 0;
         conditions.all(|((place, expected), is_wanted)| {
-            let holds = self.holds(
-                expected,
-                (rule, number),
-                &self.spots(place, call),
-                if is_wanted { exempted } else { Some(call) },
-            );
-            number += expected.flattened().len();
-            holds == is_wanted
+            let number = take_number(&mut next, expected);
+            !is_chosen(place)
+                || is_wanted
+                    == self.holds(expected, (id, number), &self.spots(place, call), (!is_wanted).then_some(call))
         })
     }
 
+    /// `number` is the condition's among its rule's. Under `unless`, `exempted` is the call that
+    /// the rule is about, and a setting counts only if it is made on every path to that.
     fn holds(
         &self,
         expected: &Expected,
@@ -46,64 +53,36 @@ impl FileMatcher<'_> {
         spots: &[Spot],
         exempted: Option<Spot>,
     ) -> bool {
-        let mut spots = spots.iter().copied();
+        let (code, mut each) = (self.matcher.code, spots.iter().copied());
         match expected {
-            Expected::Truth(truth) => *truth == spots.any(|spot| !self.is_false(spot)),
-            Expected::Text(globs) => spots.filter_map(|spot| self.text(spot)).any(|text| {
+            Expected::Truth(truth) => *truth == each.any(|spot| !self.is_false(spot)),
+            Expected::Text(globs) => each.filter_map(|spot| self.outline(spot)).any(|text| {
                 let text = text.to_lowercase();
                 globs.iter().any(|glob| glob_matches(&glob.to_lowercase(), &text))
             }),
-            Expected::Named { .. } => spots
+            Expected::Named { .. } => each
                 .any(|spot| self.matcher.automaton.hit(&self.names_of(spot), rule, Use::Condition(number)).is_some()),
-            Expected::Regex { pattern } => spots.filter_map(|spot| self.regex(spot)).any(|it| it.is(*pattern)),
-            Expected::Configured { with, method } => spots
-                .flat_map(|spot| self.configuring_calls(spot, method.as_deref()))
-                .filter(|&setting| method.is_none() || exempted.is_none_or(|call| !self.can_skip(setting, call)))
-                .any(|call| self.all_hold(with.iter().map(|it| (it, true)), (rule, number + 1), call, exempted)),
-        }
-    }
-
-    /// The call that makes an object, or the calls of one of its methods where it is made or used.
-    fn configuring_calls(&self, object: Spot, method: Option<&str>) -> Spots {
-        let code = self.matcher.code;
-        let origin = code.origin(object);
-        let Some(method) = method else {
-            return matches!(code.op(origin), Op::Call(_)).then_some(origin).into_iter().collect();
-        };
-        let mut calls = Spots::new();
-        for function in
-            [origin.function].into_iter().chain((object.function != origin.function).then_some(object.function))
-        {
-            let (body, names) = (&code.program[function], code.names(function.file));
-            for (value, instruction) in body.instructions.iter() {
-                if let Op::Call(call) = instruction.op
-                    && let Op::ReadField { object, name } = body.op(body.calls[call].callee)
-                    && names[name] == *method
-                    && code.origin(Spot { function, value: object }) == origin
-                {
-                    calls.push(Spot { function, value });
+            Expected::Regex { pattern } => each.filter_map(|spot| self.regex(spot)).any(|it| it.is(*pattern)),
+            Expected::Configured { with, method } => {
+                let is_made_so = |call: Spot| {
+                    let mut next = number + 1;
+                    with.iter().all(|(place, inner)| {
+                        self.holds(inner, (rule, take_number(&mut next, inner)), &self.spots(place, call), exempted)
+                    })
+                };
+                if method.is_empty() {
+                    let is_made = |&origin: &Spot| matches!(code.op(origin), Op::Call(_) | Op::ReadField { .. });
+                    return each.map(|spot| code.origin(spot)).filter(is_made).any(is_made_so);
                 }
+                each.flat_map(|spot| settings::of(code, spot, method)).any(|setting| {
+                    is_made_so(setting) && exempted.is_none_or(|call| !settings::can_skip(code, setting, call))
+                })
+            }
+            Expected::AnyOf { options } => {
+                let mut next = number + 1;
+                options.iter().any(|it| self.holds(it, (rule, take_number(&mut next, it)), spots, exempted))
             }
         }
-        calls
-    }
-
-    /// Whether a function can get to `later` without passing `step`, exceptions aside.
-    fn can_skip(&self, step: Spot, later: Spot) -> bool {
-        let blocks = &self.matcher.code.program[later.function].blocks;
-        let holds = |block: BlockId, spot: Spot| blocks[block].values().any(|value| value == spot.value);
-        let mut is_seen: Table<BlockId, bool> = vec![false; blocks.len()].into();
-        let mut pending = if step.function == later.function { vec![BlockId::ENTRY] } else { Vec::new() };
-        while let Some(block) = pending.pop() {
-            if std::mem::replace(&mut is_seen[block], true) || holds(block, step) {
-                continue;
-            }
-            if holds(block, later) {
-                return true;
-            }
-            pending.extend(blocks[block].successors().filter(|&next| Some(next) != blocks[block].handler));
-        }
-        false
     }
 
     /// The constant first argument of a call that registers a handler.
@@ -115,8 +94,11 @@ impl FileMatcher<'_> {
     fn spots(&self, place: &Place, call: Spot) -> Spots {
         let code = self.matcher.code;
         let operands = Operands::of(&code.program[call.function], call.value);
-        let mut spots: Spots =
-            operands.receiver.filter(|_| place.root == Root::Receiver).map(|it| call.with(it)).into_iter().collect();
+        let mut spots = Spots::from_iter(match place.root {
+            Root::Receiver => operands.receiver.map(|it| call.with(it)),
+            Root::Return => Some(call),
+            _ => None,
+        });
         for index in place.root.select(&operands.arguments, code.names(call.function.file)) {
             let Argument { kind, value, .. } = operands.arguments[index];
             spots.extend(match (&place.root, kind) {
@@ -150,6 +132,35 @@ impl FileMatcher<'_> {
 
     fn text(&self, spot: Spot) -> Option<&str> {
         self.matcher.code.text_of(self.matcher.code.origin(spot))
+    }
+
+    /// A constant string or boolean, or a string that is joined from parts, with `{}` for each that is not constant.
+    fn outline(&self, spot: Spot) -> Option<Cow<'_, str>> {
+        let code = self.matcher.code;
+        if let Some(text) = self.text(spot) {
+            return Some(text.into());
+        }
+        if let Op::Constant(Constant::Boolean(truth)) = code.op(code.origin(spot)) {
+            return Some(truth.to_string().into());
+        }
+        let (mut pending, mut outline, mut has_text) = (vec![spot], String::new(), false);
+        for _ in 0..MAX_LITERAL_LENGTH {
+            let Some(part) = pending.pop().map(|part| code.origin(part)) else { break };
+            match code.op(part) {
+                Op::Concat(parts) => {
+                    pending.extend(code.program[part.function].operands(parts).iter().rev().map(|&it| part.with(it)))
+                }
+                Op::Binary { operator: Binary::Add, left, right } => {
+                    pending.extend([right, left].map(|it| part.with(it)))
+                }
+                _ => {
+                    has_text |= code.text_of(part).is_some();
+                    outline.push_str(code.text_of(part).unwrap_or(UNKNOWN_PART));
+                }
+            }
+        }
+        outline.extend(pending.iter().map(|_| UNKNOWN_PART));
+        has_text.then_some(outline.into())
     }
 
     fn names_of(&self, spot: Spot) -> States {

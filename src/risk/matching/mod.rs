@@ -11,6 +11,7 @@ mod function;
 mod names;
 mod regex;
 mod selectors;
+mod settings;
 
 use std::ops::Index;
 

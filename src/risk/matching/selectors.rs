@@ -198,6 +198,7 @@ impl<'a> FileMatcher<'a> {
             for (id, block) in body.blocks.iter() {
                 if let Exit::Return { value: Some(value), span } = block.exit
                     && !matches!(body.op(value), Op::Constant(_))
+                    && self.result_conditions_hold(chosen.rule, self.spot(value))
                 {
                     self.record(value, chosen.hit(1.0), span, Matched::Returned(id));
                 }
