@@ -150,6 +150,26 @@ fn seeds_are_read_as_people_type_them() {
 }
 
 #[test]
+fn every_symbol_id_is_a_seed_and_a_name_needs_no_signature() {
+    let project = Project::new(
+        "// --- Store.java
+class Store { void save() {} void save(int row) {} }
+// --- lib.rs
+struct Row;
+impl From<(u8, u8)> for Row { fn from(pair: (u8, u8)) -> Row { Row } }
+// --- a.test.js
+it('reads a::b', () => {});",
+    );
+    project.run("index build").exits(0);
+    for chunk in project.rows("chunk_meta.jsonl") {
+        let run = Run::of(project.command("impact --json").arg(chunk["symbolId"].as_str().unwrap()));
+        assert_eq!(run.exits(0).json()["seed"]["symbolId"], chunk["symbolId"]);
+    }
+    assert_eq!(impact(&project, "Row::from")["seed"]["chunkKind"], "method");
+    project.run("impact Store.save").exits(2).says("ambiguous").says("Store.save()").says("Store.save(int)");
+}
+
+#[test]
 fn a_bad_seed_says_what_to_give_instead() {
     let project = Project::new(TWO_CANDIDATES);
     project.write("notes.txt", "text");

@@ -5,12 +5,22 @@ use crate::graph::NodeId;
 use crate::ir::FileId;
 use crate::{Error, Result};
 
-/// Whether `typed` is the symbol or its last parts, whatever `~2` tells it from a namesake.
-fn ends_with_parts(symbol: &str, typed: &str) -> bool {
+/// Without what tells it from a namesake: `~2`, an overload's parameter types or a method's trait.
+fn plain(symbol: &str) -> &str {
     let is_ordinal = |(_, ordinal): &(&str, &str)| ordinal.parse::<u32>().is_ok();
-    let plain = symbol.rsplit_once('~').filter(is_ordinal).map_or(symbol, |(plain, _)| plain);
+    let symbol = symbol.rsplit_once('~').filter(is_ordinal).map_or(symbol, |(plain, _)| plain);
+    let mut depth = 0;
+    let opener = symbol.bytes().rposition(|byte| {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        depth <= 0
+    });
+    opener.filter(|_| symbol.ends_with(')')).map_or(symbol, |at| &symbol[..at])
+}
+
+/// Whether `typed` is the symbol or its last parts.
+fn ends_with_parts(symbol: &str, typed: &str) -> bool {
     let ends = |symbol: &str| symbol.strip_suffix(typed).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-    ends(symbol) || ends(plain)
+    ends(symbol) || ends(plain(symbol))
 }
 
 impl Network<'_> {
@@ -23,13 +33,17 @@ impl Network<'_> {
 
     pub(super) fn find_named(&self, typed: &str) -> Result<Found> {
         let in_file = self.split_file(typed)?;
-        let name = in_file.map_or(typed, |(_, name)| name);
-        let name = name.strip_suffix("()").unwrap_or(name).replace("::", ".");
+        let written = in_file.map_or(typed, |(_, name)| name);
+        let name = written.strip_suffix("()").unwrap_or(written).replace("::", ".");
         let among: Vec<NodeId> = match in_file {
             Some((file, _)) => self.graph.nodes_in(file)?.collect(),
             None => self.graph.node_ids().collect(),
         };
-        let mut nodes = self.named(&among, &name, in_file.is_some())?;
+        // `()` and `::` may be part of a symbol, as in an overload or the title of a test.
+        let mut nodes = self.named(&among, written, in_file.is_some())?;
+        if nodes.is_empty() && name != written {
+            nodes = self.named(&among, &name, in_file.is_some())?;
+        }
         if nodes.is_empty() && in_file.is_none() {
             nodes = self.qualified(&name)?;
         }
@@ -77,7 +91,8 @@ impl Network<'_> {
             let is_module = |start: &str| ends_with_parts(&module, start) || ends_with_parts(&by_path, start);
             for (at, _) in name.match_indices('.').filter(|&(at, _)| is_module(&name[..at])) {
                 for id in self.graph.nodes_in(file)? {
-                    nodes.extend((self.graph.name(self.graph.node(id)?.symbol)? == &name[at + 1..]).then_some(id));
+                    let symbol = self.graph.name(self.graph.node(id)?.symbol)?;
+                    nodes.extend([symbol, plain(symbol)].contains(&&name[at + 1..]).then_some(id));
                 }
             }
         }
