@@ -114,6 +114,79 @@ fn what_still_imports_a_deleted_or_renamed_file_is_impacted() {
     }
 }
 
+/// Each language reaches `gone` from beside it with no import, and from another folder.
+const PACKAGES: &str = r#"
+// --- go.mod
+module example.com/app
+// --- db/all.go
+package db
+func Stays() {}
+// --- db/gone.go
+package db
+func Gone() {}
+// --- db/near.go
+package db
+func near() { Gone() }
+// --- main.go
+package main
+import "example.com/app/db"
+func far() { db.Gone() }
+// --- src/main/java/db/Store.java
+package db;
+public class Store { public static void gone() {} }
+// --- src/main/java/db/Near.java
+package db;
+class Near { void near() { Store.gone(); } }
+// --- src/main/java/app/Far.java
+package app;
+import db.*;
+class Far { void far() { Store.gone(); } }
+// --- src/main/java/app/Stranger.java
+package app;
+import vendor.Store;
+class Stranger { void stranger() { Store.gone(); } }
+// --- Cargo.toml
+[package]
+name = "app"
+// --- src/lib.rs
+pub mod store;
+mod near;
+// --- src/store.rs
+pub fn gone() {}
+// --- src/near.rs
+fn near() { crate::store::gone(); }
+// --- tests/far.rs
+fn far() { app::store::gone(); }
+"#;
+
+#[test]
+fn what_refers_to_removed_code_without_importing_its_file_is_impacted() {
+    let mut missed = Vec::new();
+    for (file, name, referrers) in [
+        ("db/gone.go", "Gone", ["db/near.go#near", "main.go#far"]),
+        (
+            "src/main/java/db/Store.java",
+            "gone",
+            ["src/main/java/db/Near.java#Near.near", "src/main/java/app/Far.java#Far.far"],
+        ),
+        ("src/store.rs", "gone", ["src/near.rs#near", "tests/far.rs#far"]),
+    ] {
+        let [renamed, deleted] = [(); 2].map(|()| Project::new(PACKAGES).committed());
+        renamed.edit(file, name, "Other");
+        deleted.git(&format!("rm -q {file}"));
+        for (change, report) in [("renamed in", since(&renamed)), ("deleted with", since(&deleted))] {
+            assert!(!reaches(&report, "src/main/java/app/Stranger.java#Stranger.stranger"));
+            let lost = referrers.iter().filter(|referrer| !reaches(&report, referrer));
+            missed.extend(lost.map(|referrer| format!("{referrer}, of {name} {change} {file}")));
+        }
+    }
+    assert!(missed.is_empty(), "{missed:#?}");
+
+    let project = Project::new(PACKAGES).committed();
+    project.git("rm -q -r db");
+    assert!(reaches(&since(&project), "main.go#far"));
+}
+
 #[test]
 fn a_comment_or_a_new_import_does_not_stand_for_the_whole_file() {
     let project = Project::new(APP).committed();

@@ -1,6 +1,7 @@
 //! Turns a diff into seeds: the innermost chunks that it changed, added or removed.
 
 mod compare;
+mod packages;
 mod referrers;
 
 use schemars::JsonSchema;

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::packages::is_imported_by_folder;
 use crate::Result;
 use crate::graph::{ChunkKind, Confidence, EdgeType, Evidence, NodeId, Resolution, SiteId, SiteKind, Step};
 use crate::ir::FileId;
@@ -34,8 +35,11 @@ impl Network<'_> {
         for removals in removals.chunk_by(|one, other| one.path == other.path) {
             let first = &removals[0];
             let mut tied = first.file.map_or_else(|| Ok(BTreeSet::new()), |file| self.files_tied_to(file))?;
+            tied.extend(self.files_sharing_package(&first.path)?);
             let module = module_parts(&first.path);
-            for import in loose.iter().filter(|import| first.file.is_none() && import.asks_for(&module)) {
+            for import in
+                loose.iter().filter(|import| first.file.is_none() && import.asks_for_file(&first.path, &module))
+            {
                 edges.push(self.reference(import.site, first.node)?);
                 tied.insert(import.file);
             }
@@ -54,7 +58,7 @@ impl Network<'_> {
         Ok((site.from, Step::new(removed, site.kind.edge_type(), Evidence::Site(id), confidence)))
     }
 
-    fn files_tied_to(&self, file: FileId) -> Result<BTreeSet<FileId>> {
+    pub(super) fn files_tied_to(&self, file: FileId) -> Result<BTreeSet<FileId>> {
         let mut tied = BTreeSet::from([file]);
         for node in self.graph.nodes_in(file)? {
             for edge in self.graph.incoming(node)?.iter().filter(|edge| edge.resolution == Resolution::Resolved) {
@@ -76,6 +80,9 @@ impl Network<'_> {
             .iter()
             .filter(|(_, site, _)| (site.kind, site.resolution) == (SiteKind::Import, Resolution::Unresolved));
         tied.extend(broken.filter(|_| removal.is_top_level).map(|&(.., file)| file));
+        for (_, site, file) in &sites {
+            tied.extend(self.spells_out(site, *file, removal)?.then_some(*file));
+        }
         // What a removed file gave now seems to come from outside the repo.
         let counts = |resolution| resolution != Resolution::External || removal.file.is_none();
         sites.retain(|(_, site, file)| tied.contains(file) && counts(site.resolution));
@@ -135,7 +142,7 @@ fn unproven(removed: NodeId, reason: &'static str) -> Step {
 }
 
 /// A path's folders and stem.
-fn module_parts(path: &str) -> Vec<&str> {
+pub(super) fn module_parts(path: &str) -> Vec<&str> {
     let mut parts: Vec<&str> = path.split('/').collect();
     let name = parts.pop().unwrap_or_default();
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
@@ -179,6 +186,12 @@ impl<'a> LooseImport<'a> {
             parts.extend(dotted.split(['.', ':']).filter(|part| !matches!(*part, "" | "crate")));
         }
         Self { site, file, folder, parts, is_relative, item, resolution }
+    }
+
+    fn asks_for_file(&self, path: &str, module: &[&str]) -> bool {
+        let is_lost_package =
+            || self.resolution == Resolution::Unresolved && self.parts.last() == module.iter().nth_back(1);
+        self.asks_for(module) || (is_imported_by_folder(path) && is_lost_package())
     }
 
     fn asks_for(&self, module: &[&str]) -> bool {
