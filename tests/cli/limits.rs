@@ -25,6 +25,7 @@ fn absurd_nesting_is_skipped() {
         ("deep.ts", format!("x = {deep}")),
         ("deep.go", format!("package p\nvar x = {deep}\n")),
         ("Deep.java", format!("class Deep {{ int x = {deep}; }}")),
+        ("deep.rs", format!("const X: u8 = {deep};")),
         ("generic.ts", "f<(a = ".repeat(40)),
     ];
     files.iter().for_each(|(file, text)| project.write(file, text));

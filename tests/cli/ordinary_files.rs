@@ -55,7 +55,7 @@ fn source_in_any_encoding_gives_the_same_symbols_edges_and_findings() {
         .iter()
         .filter(|call| call["kind"] == "call" && call["status"] == "resolved")
         .map(|call| &call["startCol"]);
-    assert_eq!(columns.collect::<Vec<_>>(), [17, 28, 18, 31]);
+    assert_eq!(columns.collect::<Vec<_>>(), [17, 28, 18, 31, 21]);
     for (name, save) in SAVINGS {
         assert_eq!(answer(&resaved(&files, save)), expected, "{name}");
     }

@@ -58,6 +58,16 @@ class Main {
 class Greeter {
     static void greet(String name) {}
 }
+
+// --- zero/src/main.rs
+mod greeter;
+
+fn main() {
+    let café = "é"; greeter::greet(café);
+}
+
+// --- zero/src/greeter.rs
+pub fn greet(name: &str) {}
 "#;
 
 /// Where the flows of [`FLOWS`] end.

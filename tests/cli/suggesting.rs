@@ -249,6 +249,35 @@ class DbTest {
 }
 
 #[test]
+fn rust_cases_go_by_their_attributes_in_any_file() {
+    let project = Project::new(
+        "# --- Cargo.toml
+[package]
+name = 'app'
+// --- src/lib.rs
+pub mod text;
+pub fn open() {}
+// --- src/text.rs
+pub fn quote() -> u8 { 1 }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    #[test]
+    fn quotes() { assert_eq!(quote(), 1); }
+    #[test]
+    fn idles() {}
+}
+// --- tests/db.rs
+#[tokio::test]
+async fn opens() { app::open(); }
+#[test] fn idles() {}",
+    );
+    assert_eq!(selected(&project, "quote"), ["text.rs::tests.quotes"]);
+    assert_eq!(selected(&project, "open"), ["db.rs::opens"]);
+    assert_eq!(project.run("suggest-tests open --args").exits(0).stdout, "--workspace\n--test=db\n");
+}
+
+#[test]
 fn no_default_cuts_a_long_chain_and_a_cap_that_does_says_to_run_everything() {
     let chain: String = (1..300).map(|number| format!("def f{number}(): f{}()\n", number - 1)).collect();
     let project =
