@@ -31,6 +31,7 @@ pub(crate) fn seal(mut content: Vec<u8>) -> Vec<u8> {
 
 pub(super) enum Bytes {
     Mapped(memmap2::Mmap),
+    #[cfg(any(test, fuzzing))]
     Owned(Vec<u8>),
 }
 
@@ -43,6 +44,7 @@ impl Bytes {
     fn as_slice(&self) -> &[u8] {
         match self {
             Self::Mapped(bytes) => bytes,
+            #[cfg(any(test, fuzzing))]
             Self::Owned(bytes) => bytes,
         }
     }

@@ -30,6 +30,7 @@ impl Graph {
         Self::new(Bytes::Mapped(unsafe { memmap2::Mmap::map(file.file()) }?))
     }
 
+    #[cfg(any(test, fuzzing))]
     pub(crate) fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         Self::new(Bytes::Owned(bytes))
     }

@@ -62,7 +62,7 @@ fn json(settings: &impl Serialize) -> String {
 fn hash_of_files<'a>(inputs: impl Iterator<Item = &'a Input>) -> String {
     let mut listing = Vec::new();
     for input in inputs {
-        let content = input.hash.as_ref().map_or_else(String::as_bytes, |hash| hash);
+        let content = input.hash.as_ref().map_or_else(String::as_bytes, |hash| &hash[..]);
         for field in [input.path.as_bytes(), content] {
             listing.extend((field.len() as u64).to_le_bytes());
             listing.extend(field);

@@ -114,21 +114,12 @@ impl Index {
         self.checkout.rules()
     }
 
-    pub(crate) fn mode(&self) -> Mode {
-        self.checkout.mode
-    }
-
     pub(crate) fn tolerance(&self) -> Tolerance {
         self.tolerance
     }
 
     pub(crate) fn clock(&self) -> Clock {
         self.clock
-    }
-
-    /// See [`Tolerance::mismatch`].
-    pub(crate) fn mismatch(&self, message: impl Into<String>) -> Result<Option<String>> {
-        self.tolerance.mismatch(message)
     }
 
     /// Nothing, if the tree has no such line. See [`Checkout::reanalyze`].

@@ -32,22 +32,8 @@ impl Build {
         Ok(Self { folder: folder.to_owned(), manifest, state })
     }
 
-    pub(crate) fn folder(&self) -> &Path {
-        &self.folder
-    }
-
     pub(crate) fn state(&self) -> &IndexState {
         &self.state
-    }
-
-    /// Says so if another version wrote the build. How much that matters is the caller's choice.
-    pub(crate) fn version_mismatch(&self) -> Option<String> {
-        version_mismatch(&self.manifest)
-    }
-
-    /// Checks every file against the manifest, for a build that would otherwise be kept as it is.
-    pub(crate) fn verify(&self) -> Result<()> {
-        self.manifest.files.par_iter().try_for_each(|entry| self.map(&entry.name).map(drop))
     }
 
     /// A file's verified bytes. One that the config left out is [`ErrorKind::IndexMissing`], with the reason.

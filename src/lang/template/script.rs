@@ -64,7 +64,7 @@ impl<'a> Script<'a> {
         let options = oxc_parser::ParseOptions { allow_return_outside_function: true, ..Default::default() };
         let result = oxc_parser::Parser::new(&allocator, &code, SourceType::mjs()).with_options(options).parse();
         if let Some(error) = result.diagnostics.first().filter(|_| result.panicked) {
-            let offset = error.labels.iter().next().map_or(0, |label| label.offset() as u32);
+            let offset = error.labels.iter().next().map_or(0, |label| label.offset());
             let line = LineIndex::new(self.text).line(self.place(offset));
             self.parsed.partial = Some(format!("syntax error on line {line}: {}", error.message));
         }

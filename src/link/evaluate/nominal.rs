@@ -117,7 +117,7 @@ impl<'a> Evaluator<'a> {
         let is_better_known = owners.iter().any(|held| !held.has_flowed && !is_root(held));
         let is_of_every_object = self.world.overloads(nominal.root, name.symbol).next().is_some();
         let (mut found, mut runs_lambdas) = (Values::default(), false);
-        for &owner in owners.iter().filter(|held| !is_function(held) && !(is_better_known && is_root(held))) {
+        for &owner in owners.iter().filter(|held| !(is_function(held) || is_better_known && is_root(held))) {
             let value = match owner.value {
                 Value::Text(_) | Value::Object(_, Shape::List) => self.as_builtin(owner.value).unwrap_or(owner.value),
                 Value::External(_) if is_of_every_object && self.world.is_prelude(nominal.root.file) => {

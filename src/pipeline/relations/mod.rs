@@ -7,7 +7,7 @@ mod tests;
 
 use rayon::prelude::*;
 
-use crate::graph::{Caps, EdgeType, NodeId, Resolution, Tables, Truncation};
+use crate::graph::{Caps, NodeId, Tables, Truncation};
 use crate::ir::{DefinitionId, DefinitionRef, FileId, Program, Table};
 use crate::link::Links;
 
@@ -17,8 +17,6 @@ pub(crate) struct Relations {
     /// The content of `graph.bin`.
     pub bytes: Vec<u8>,
     pub truncation: Vec<Truncation>,
-    pub resolved_call_edges: u64,
-    pub unresolved_imports: u64,
 }
 
 /// `caps.max_candidates` is the value that the linker was given.
@@ -28,11 +26,7 @@ pub(crate) fn relate(program: &Program, links: &Links, caps: &Caps) -> Relations
     let mut tables = Tables::join(files.map(|file| file::tables_of(file, program, links, &numbering)).collect());
     let mut truncation = Vec::from_iter(caps::candidates_cut(&links.cuts, caps));
     truncation.extend(caps::enforce(&mut tables, caps));
-    let resolved = tables.edges.iter().filter(|edge| edge.resolution == Resolution::Resolved);
-    let imports = tables.imports.iter().map(|import| &tables.sites[import.site.0 as usize]);
     Relations {
-        resolved_call_edges: resolved.filter(|edge| edge.kind.edge_type() == EdgeType::Call).count() as u64,
-        unresolved_imports: imports.filter(|site| site.resolution == Resolution::Unresolved).count() as u64,
         truncation,
         bytes: tables.into_bytes(),
     }

@@ -13,6 +13,9 @@ use crate::link::Meaning;
 use crate::risk::code::{Operands, Spot};
 use crate::risk::rules::{FunctionSelector, Role, RuleId};
 
+/// What a file's matches tell other files.
+type SentHints = Vec<(FileId, Hint)>;
+
 pub(super) struct FileMatcher<'a> {
     pub matcher: &'a Matcher<'a>,
     pub source: &'a SourceFile,
@@ -25,7 +28,7 @@ pub(super) struct FileMatcher<'a> {
     dialect: &'a Dialect<'a>,
     pub decorations: FxHashMap<(FunctionId, ValueId), Subject>,
     pub matches: Vec<Match>,
-    pub sent: Vec<(FileId, Hint)>,
+    pub sent: SentHints,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -70,7 +73,7 @@ impl<'a> FileMatcher<'a> {
     }
 
     /// Outer functions come first, so most of what they show reaches the inner ones in this run.
-    pub(super) fn run(mut self) -> (Table<FunctionId, Vec<Match>>, Vec<(FileId, Hint)>) {
+    pub(super) fn run(mut self) -> (Table<FunctionId, Vec<Match>>, SentHints) {
         let matches = self.source.facts.functions.ids().map(|id| self.match_function(id)).collect();
         (matches, self.sent)
     }

@@ -154,7 +154,12 @@ impl<'l, 'a, 't> TypeReader<'l, 'a, 't> {
         let mut ty = self.union();
         if self.cursor.eat_word("extends") {
             self.union();
-            let branches = ["?", ":"].into_iter().filter_map(|mark| self.cursor.eat(mark).then(|| self.ty())).collect();
+            let mut branches = Vec::new();
+            for mark in ["?", ":"] {
+                if self.cursor.eat(mark) {
+                    branches.push(self.ty());
+                }
+            }
             ty = self.lowerer.any_of(branches);
         } else if self.cursor.eat_word("is") {
             self.ty();
