@@ -12,7 +12,7 @@ use crate::pipeline::{Checkout, write};
 use crate::risk::Rules;
 use crate::store::folder::HeldBuild;
 use crate::store::rows::LineRemarks;
-use crate::{BuildOptions, Clock, Error, ErrorKind, Mode, Result};
+use crate::{BuildOptions, Clock, Error, ErrorKind, Result};
 
 /// What to do about an index that may not match the tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -92,8 +92,14 @@ pub(super) const MAX_FOLDED_TEXT: usize = 256;
 /// Calls that a name given by a type rule is carried through.
 pub(super) const MAX_MATCHING_ROUNDS: usize = 5;
 
-/// Access paths that the search tells apart at one input or cell.
-pub(super) const MAX_STATES_PER_PLACE: usize = 128;
+/// Access paths and marks that the search tells apart at one input or cell.
+pub(super) const MAX_STATES_PER_PLACE: usize = 64;
+
+/// Past those it goes by the first field alone, and past this many fields any field counts.
+pub(super) const MAX_FIELDS_PER_PLACE: usize = 8;
+
+/// Edges that the search may try, with a part for each edge, before it goes by first fields everywhere.
+pub(super) const WORK_OF_SEARCH: Allowance = Allowance(200_000, 4);
 
 /// States that a root's search goes on for after a cap has cut it, to count what is left out.
 pub(super) const MAX_STATES_PAST_CAP: usize = 256;

@@ -26,10 +26,7 @@ pub(crate) fn relate(program: &Program, links: &Links, caps: &Caps) -> Relations
     let mut tables = Tables::join(files.map(|file| file::tables_of(file, program, links, &numbering)).collect());
     let mut truncation = Vec::from_iter(caps::candidates_cut(&links.cuts, caps));
     truncation.extend(caps::enforce(&mut tables, caps));
-    Relations {
-        truncation,
-        bytes: tables.into_bytes(),
-    }
+    Relations { truncation, bytes: tables.into_bytes() }
 }
 
 /// The node of each definition.

@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::conservative::CallPaths;
+use super::edges::{Edges, edges_towards_sinks};
+use super::widening::Widening;
 use crate::ir::*;
 use crate::risk::domain::{Edge, Holder, Key, Mode, Path, Transfer, UnitId, overlap};
 use crate::risk::limits::*;
@@ -33,10 +35,10 @@ pub(in crate::risk) struct Graph<'a> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct State {
     pub holder: Holder,
-    path: Path,
-    marks: Marks,
+    pub path: Path,
+    pub marks: Marks,
     /// What the source itself is safe for, which no policy overrules.
-    harmless: Marks,
+    pub harmless: Marks,
 }
 
 pub(super) struct Vertex {
@@ -97,10 +99,13 @@ pub(super) enum Via {
 
 struct Builder<'a> {
     graph: Graph<'a>,
-    edges: FxHashMap<Holder, Vec<(UnitId, u32)>>,
+    edges: Edges,
     ids: FxHashMap<State, StateId>,
-    counts: FxHashMap<Holder, usize>,
+    widening: Widening,
     sink_ids: FxHashMap<(FileId, Span, CategoryId), SinkId>,
+    /// Edges that have been tried from some state.
+    work: u64,
+    allowed_work: u64,
 }
 
 impl<'a> Graph<'a> {
@@ -110,14 +115,11 @@ impl<'a> Graph<'a> {
         sites: &'a Sites<'a>,
         is_conservative: bool,
     ) -> Option<Self> {
-        let (states, arcs, starts, sinks, ids, counts, sink_ids) = Default::default();
+        let (states, arcs, starts, sinks, ids, widening, sink_ids) = Default::default();
         let graph = Self { knowledge, sites, states, arcs, starts, sinks, widened_places: 0 };
-        let mut builder = Builder { graph, edges: FxHashMap::default(), ids, counts, sink_ids };
-        for (id, unit) in knowledge.units.iter() {
-            (0..)
-                .zip(&unit.edges)
-                .for_each(|(index, edge)| builder.edges.entry(edge.transfer.from.0).or_default().push((id, index)));
-        }
+        let edges = edges_towards_sinks(knowledge);
+        let allowed_work = WORK_OF_SEARCH.of(edges.values().map(Vec::len).sum());
+        let mut builder = Builder { graph, edges, ids, widening, sink_ids, work: 0, allowed_work };
         builder.graph.starts =
             sites.roots.iter().map(|root| root.iter().map(|&it| (builder.start(it), it)).collect()).collect();
         let mut call_paths = is_conservative.then(CallPaths::default);
@@ -129,6 +131,7 @@ impl<'a> Graph<'a> {
             builder.expand(next, call_paths.as_mut());
             next.0 += 1;
         }
+        builder.graph.widened_places = builder.widening.widened_places();
         builder.graph.spread_best();
         builder.graph.mark_ways_to_sinks();
         Some(builder.graph)
@@ -217,18 +220,14 @@ impl Builder<'_> {
         })
     }
 
-    fn state(&mut self, mut state: State) -> StateId {
+    fn state(&mut self, state: State) -> StateId {
         if let Some(&id) = self.ids.get(&state) {
             return id;
         }
-        let count = self.counts.entry(state.holder).or_default();
-        if *count >= MAX_STATES_PER_PLACE && state.path.len() > 1 {
-            self.graph.widened_places += u64::from(*count == MAX_STATES_PER_PLACE);
-            *count += 1;
-            state.path.truncate(1);
-            return self.state(state);
+        let state = self.widening.admit(state, self.work > self.allowed_work);
+        if let Some(&id) = self.ids.get(&state) {
+            return id;
         }
-        *count += 1;
         let id = self.graph.states.push(Vertex {
             state: state.clone(),
             arcs: Run::default(),
@@ -242,6 +241,7 @@ impl Builder<'_> {
     fn expand(&mut self, id: StateId, call_paths: Option<&mut CallPaths>) {
         let (state, start) = (self.graph.states[id].state.clone(), self.graph.arcs.len() as u32);
         let edges = self.edges.remove(&state.holder).unwrap_or_default();
+        self.work += edges.len() as u64;
         for &(unit, index) in &edges {
             let arc = self.follow(&state, unit, index);
             self.graph.arcs.extend(arc);

@@ -5,8 +5,10 @@
 //! then searches only the part of it that leads to a sink.
 
 mod conservative;
+mod edges;
 mod graph;
 mod routes;
+mod widening;
 mod witness;
 
 pub(super) use graph::{Graph, SinkId};
