@@ -26,10 +26,13 @@ impl FileChange {
             let numbers = sides.iter().flat_map(|&(start, lines)| start + 1..=start + lines.len());
             Version { text, changed_lines: numbers.map(|line| line as u32).collect() }
         };
+        // Both end alike, or a file with no final newline would seem to have changed at its top level.
+        let ending = if text.ends_with('\n') { "\n" } else { "" };
+        let other = |from: &[Side<'_>], to: &[Side<'_>]| Some(replace(&lines, from, to)? + ending);
         if is_unapplied {
-            return Some([version(text.to_owned(), &old), version(replace(&lines, &old, &new)?, &new)]);
+            return Some([version(text.to_owned(), &old), version(other(&old, &new)?, &new)]);
         }
-        let before = is_applied.then(|| replace(&lines, &new, &old))??;
+        let before = is_applied.then(|| other(&new, &old))??;
         Some([version(before, &old), version(text.to_owned(), &new)])
     }
 
@@ -59,7 +62,7 @@ fn replace(lines: &[&str], from: &[Side<'_>], to: &[Side<'_>]) -> Option<String>
         next = start + gone.len();
     }
     result.extend(lines.get(next..)?);
-    Some(result.iter().flat_map(|line| [*line, "\n"]).collect())
+    Some(result.join("\n"))
 }
 
 #[cfg(test)]
