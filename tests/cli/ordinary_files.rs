@@ -130,6 +130,31 @@ fn a_broken_file_is_partial_and_yields_all_that_is_outside_the_broken_part() {
 }
 
 #[test]
+fn a_broken_go_java_or_rust_file_keeps_the_calls_outside_the_broken_part() {
+    let conflict = |line: &str| format!("<<<<<<< HEAD\n{line}\n=======\n{line}\n>>>>>>> other\n");
+    let cases = [
+        [conflict("var _ = 1"), conflict("static { }"), conflict("const _: u8 = 1;")],
+        ["func broken( {\n}\n", "    void broken( {\n    }\n", "fn broken( {\n}\n"].map(str::to_owned),
+        ["func open() {\n", "    void open() {\n", "fn open() {\n"].map(str::to_owned),
+        ["var x = (1 +;\n", "int x = (1 +;\n", "const X: u8 = (1 +;\n"].map(str::to_owned),
+    ];
+    for broken in cases {
+        let starts = ["func main()", "    void start()", "fn main()"];
+        let files = starts
+            .iter()
+            .zip(&broken)
+            .fold(CALLS.to_owned(), |files, (start, broken)| files.replace(start, &format!("\n{broken}{start}")));
+        let project = Project::new(&files);
+        let calls = calls(&project).into_iter().filter(|call| call["status"] == "resolved");
+        let callers: Vec<_> = calls.map(|call| call["caller"].clone()).collect();
+        assert_eq!(callers, ["lib/Main.java#Main.start", "tool/main.go#main", "zero/src/main.rs#main"], "{broken:?}");
+        let partial = project.json("index status")["partialFiles"].clone();
+        let partial: Vec<_> = partial.as_object().unwrap().keys().collect();
+        assert_eq!(partial, ["lib/Main.java", "tool/main.go", "zero/src/main.rs"], "{broken:?}");
+    }
+}
+
+#[test]
 fn settings_manifests_baselines_and_patches_may_be_saved_in_any_way() {
     let files = r#"
 // --- .pairofcleats.json
@@ -164,8 +189,8 @@ express().get("/", (req) => log(req.query.text));
 
 #[test]
 fn a_broken_manifest_is_a_warning_that_names_it() {
-    let manifests = ["pyproject.toml", "web/package.json", "web/tsconfig.json"];
-    let project = Project::new(FLOWS);
+    let manifests = ["pyproject.toml", "web/package.json", "web/tsconfig.json", "tool/go.mod", "zero/Cargo.toml"];
+    let project = Project::new(&[FLOWS, CALLS].concat());
     manifests.iter().for_each(|manifest| project.write(manifest, "{[ broken"));
     assert_eq!(project.sinks(), SINKS);
     manifests.iter().fold(project.run("index build"), |run, manifest| run.says(manifest));

@@ -66,13 +66,37 @@ fn parse_as(text: &str, edition: Edition) -> Result<Parsed, Refusal> {
         }
     }
     let stack = (1 << 20) + tokens.len().min(1 << 19) * STACK_BYTES_PER_TOKEN;
-    let mut parsed = stacker::maybe_grow(stack, stack, || build(&tokens, &TopEntryPoint::SourceFile, edition, 0));
+    let mut parsed = stacker::maybe_grow(stack, stack, || match depth {
+        0 => build(&tokens, &TopEntryPoint::SourceFile, edition, 0),
+        _ => build_item_by_item(text, &tokens, edition),
+    });
     if parsed.is_too_deep {
         return Err(Refusal(format!("its syntax nests more than {MAX_DEPTH} deep")));
     }
     let unreadable = lexed.errors().next().map(|(at, problem)| (lexed.text_start(at) as u32, problem.to_owned()));
     parsed.error = unreadable.or(parsed.error);
     Ok(parsed)
+}
+
+/// A bracket that is never closed would swallow the rest of the file, so each item at the left margin is read alone.
+fn build_item_by_item(text: &str, tokens: &[Token<'_>], edition: Edition) -> Parsed {
+    let goes_on = |before: &Token<'_>, token: &Token<'_>| {
+        let starts_item = matches!(
+            token.kind,
+            POUND | PUB_KW | FN_KW | ASYNC_KW | UNSAFE_KW | IMPL_KW | TRAIT_KW | STRUCT_KW | ENUM_KW | TYPE_KW
+        ) || matches!(token.kind, CONST_KW | STATIC_KW | MOD_KW | USE_KW);
+        !starts_item || before.kind == R_BRACK || !text[..token.span.start as usize].ends_with(['\n', '\r'])
+    };
+    let root = Stored { kind: SOURCE_FILE, span: Span::new(0, text.len() as u32), descendants: 0 };
+    let mut whole = Parsed { nodes: vec![root], ..Parsed::default() };
+    for item in tokens.chunk_by(goes_on) {
+        let parsed = build(item, &TopEntryPoint::SourceFile, edition, 0);
+        whole.nodes.extend(parsed.nodes.into_iter().skip(1));
+        whole.error = whole.error.or(parsed.error);
+        whole.is_too_deep |= parsed.is_too_deep;
+    }
+    whole.nodes[0].descendants = whole.nodes.len() as u32 - 1;
+    whole
 }
 
 pub(super) fn bracket_step(kind: SyntaxKind) -> isize {
