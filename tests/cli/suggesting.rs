@@ -226,9 +226,9 @@ func TestOther(t *testing.T) {}"#,
 #[test]
 fn junit_cases_go_by_their_annotations() {
     let project = Project::new(
-        "// --- src/main/java/app/Db.java
+        "// --- src/main/java/app/Pool.java
 package app;
-public class Db { public static void open() {} }
+public class Pool { public static void open() {} }
 // --- src/main/java/app/Text.java
 package app;
 public class Text { public static void quote() {} }
@@ -237,15 +237,30 @@ package app;
 import org.junit.jupiter.api.*;
 class DbTest {
     @BeforeEach
-    void connect() { Db.open(); }
+    void connect() { Pool.open(); }
     @Test
     void quotes() { Text.quote(); }
     @org.junit.jupiter.params.ParameterizedTest void idles() {}
 }",
     );
     assert_eq!(selected(&project, "Text"), ["DbTest.java::DbTest.quotes"]);
-    assert_eq!(selected(&project, "Db"), ["DbTest.java::DbTest"]);
-    assert!(project.run("suggest-tests Db --args").exits(0).stdout.starts_with("-Dtest=DbTest\n"));
+    assert_eq!(selected(&project, "Pool"), ["DbTest.java::DbTest"]);
+    assert!(project.run("suggest-tests Pool --args").exits(0).stdout.starts_with("-Dtest=DbTest\n"));
+}
+
+#[test]
+fn a_java_test_that_reaches_its_class_through_a_container_goes_by_its_name() {
+    let project = Project::new(
+        "// --- src/main/java/Orders.java
+@RestController class Orders { @GetMapping(\"/orders\") String list() { return Text.quote(); } }
+// --- src/main/java/Text.java
+class Text { static String quote() { return null; } }
+// --- src/test/java/OrdersTest.java
+class OrdersTest { @Test void lists() { mvc.perform(get(\"/orders\")); } }
+// --- src/test/java/BackOrdersTest.java
+class BackOrdersTest { @Test void idles() {} }",
+    );
+    assert_eq!(selected(&project, "quote"), ["OrdersTest.java"]);
 }
 
 #[test]

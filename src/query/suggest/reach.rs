@@ -115,6 +115,16 @@ impl Suite<'_> {
             let scope = if serves_folder { Some(folder) } else { (!self.files.contains(&node.file)).then_some("") };
             return self.fixture_steps(id, node, Fixture::new(name, &mark, fixtures), scope);
         }
+        if node.kind == ChunkKind::Class
+            && node.parent == top_level
+            && !conventions.tests_of_class.is_empty()
+            && let Some(files) = self.named_after.get(name)
+        {
+            return files
+                .iter()
+                .map(|&file| Ok(implied(self.top_level(file)?, "it is named after the class")))
+                .collect();
+        }
         if id == top_level && serves_folder {
             return self.tests_under(folder, |_| true, "the runner loads it for this file");
         }

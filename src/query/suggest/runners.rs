@@ -53,6 +53,8 @@ pub(super) struct Conventions {
     pub fixtures: Option<Fixtures>,
     /// Whether settings and patches name code by its dotted path, in a string.
     pub names_code_in_strings: bool,
+    /// The names of a class's own test files, with `*` for the class. A container may be all that joins the two.
+    pub tests_of_class: &'static [&'static str],
     /// The first whose signs are found, else the last.
     pub runners: &'static [Signs],
 }
@@ -85,6 +87,7 @@ const NONE: Conventions = Conventions {
     package_files: &[],
     fixtures: None,
     names_code_in_strings: false,
+    tests_of_class: &[],
     runners: &[],
 };
 
@@ -141,6 +144,7 @@ const CONVENTIONS: &[Conventions] = &[
         files: &["Test*.java", "*Test.java", "*Tests.java", "*TestCase.java", "*IT.java"],
         cases: &["test*"],
         case_marks: &["*Test", "TestFactory", "TestTemplate"],
+        tests_of_class: &["Test*.java", "*Test.java", "*Tests.java", "*IT.java", "*IntegrationTest.java"],
         runners: &[
             signs(Runner::Gradle, &[], &[("build.gradle", ""), ("build.gradle.kts", "")]),
             signs(Runner::Maven, &[], &[]),
@@ -185,10 +189,13 @@ pub(in crate::query) fn configures_tests(path: &str) -> bool {
 }
 
 pub(super) fn matches(patterns: &[&str], text: &str) -> bool {
-    patterns.iter().any(|pattern| match pattern.split_once('*') {
-        Some((start, end)) => text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-        None => *pattern == text,
-    })
+    patterns.iter().any(|pattern| *pattern == text || wildcard_of(pattern, text).is_some())
+}
+
+/// The part of the text that the pattern's `*` stands for.
+pub(super) fn wildcard_of<'a>(pattern: &str, text: &'a str) -> Option<&'a str> {
+    let (start, end) = pattern.split_once('*')?;
+    text.strip_prefix(start)?.strip_suffix(end)
 }
 
 /// The folder, with its `/`, and the name.

@@ -15,6 +15,8 @@ pub(super) struct Suite<'a> {
     pub network: &'a Network<'a>,
     /// The files that a runner would run.
     pub files: BTreeSet<FileId>,
+    /// Those that are named after a class, by the class's name.
+    pub named_after: FxHashMap<&'a str, Vec<FileId>>,
     manifests: RefCell<FxHashMap<String, Option<String>>>,
     /// For each dotted name that is a whole string in a test file, the chunks that have it.
     quoted_names: OnceCell<FxHashMap<String, Vec<NodeId>>>,
@@ -22,11 +24,21 @@ pub(super) struct Suite<'a> {
 
 impl<'a> Suite<'a> {
     pub(super) fn find(network: &'a Network<'a>) -> Result<Self> {
-        let mut suite =
-            Self { network, files: BTreeSet::new(), manifests: RefCell::default(), quoted_names: OnceCell::new() };
+        let mut suite = Self {
+            network,
+            files: BTreeSet::new(),
+            named_after: FxHashMap::default(),
+            manifests: RefCell::default(),
+            quoted_names: OnceCell::new(),
+        };
         for file in network.graph.file_ids() {
             if suite.is_runnable(file)? {
                 suite.files.insert(file);
+                let name = split_path(network.graph.path(file)?).1;
+                let patterns = suite.conventions(file)?.map_or(&[][..], |conventions| conventions.tests_of_class);
+                for class in patterns.iter().filter_map(|pattern| runners::wildcard_of(pattern, name)) {
+                    suite.named_after.entry(class).or_default().push(file);
+                }
             }
         }
         Ok(suite)
