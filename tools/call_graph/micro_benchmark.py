@@ -80,7 +80,7 @@ def expected_edges(case: Path, graph: dict[str, list[str]]) -> set[Edge]:
     return {(normalize(caller), normalize(callee)) for caller, callee in edges if is_own(caller) and is_own(callee)}
 
 
-def our_edges(binary: Path, case: Path, used: set[str]) -> set[Edge]:
+def our_edges(binary: str, case: Path, used: set[str]) -> set[Edge]:
     with tempfile.TemporaryDirectory() as folder:
         index = Index(binary, case, Path(folder))
         labels = Labels(case, index.chunks(), used)
@@ -93,7 +93,7 @@ def our_edges(binary: Path, case: Path, used: set[str]) -> set[Edge]:
         }
 
 
-def differences(binary: Path, case: Path) -> list[str]:
+def differences(binary: str, case: Path) -> list[str]:
     graph: dict[str, list[str]] = json.loads((case / "callgraph.json").read_text(encoding="utf-8"))
     used = {normalize(label) for caller, callees in graph.items() for label in (caller, *callees)}
     expected, ours = expected_edges(case, graph), our_edges(binary, case, used)
@@ -104,7 +104,7 @@ def differences(binary: Path, case: Path) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", type=Path, help="a folder with a `callgraph.json` in each case below it")
-    parser.add_argument("--binary", type=Path, default=Path("pairofcleats"))
+    parser.add_argument("--binary", default="pairofcleats")
     arguments = parser.parse_args()
 
     cases = sorted(path.parent for path in arguments.cases.rglob("callgraph.json"))

@@ -61,7 +61,7 @@ def parse_lines(text: str) -> list[Any]:
 class Index:
     """An index of `repo`, built under `folder` when it is first asked for something."""
 
-    def __init__(self, binary: Path, repo: Path, folder: Path) -> None:
+    def __init__(self, binary: str, repo: Path, folder: Path) -> None:
         self._binary = binary
         self._flags = ["--repo", str(repo), "--index-root", str(folder / "index"), "--quiet"]
 
@@ -74,7 +74,7 @@ class Index:
         return parse_lines((build / "chunk_meta.jsonl").read_text(encoding="utf-8"))
 
     def _run(self, *command: str) -> str:
-        arguments = [str(self._binary), "index", *command, *self._flags]
+        arguments = [self._binary, "index", *command, *self._flags]
         finished = subprocess.run(arguments, capture_output=True, encoding="utf-8", check=False)
         if finished.returncode != 0:
             sys.exit(f"{' '.join(arguments)} failed:\n{finished.stderr}")

@@ -131,7 +131,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("oracle", type=Path, help="the JSONL that an oracle wrote for the corpus")
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--binary", type=Path, default=Path("pairofcleats"))
+    parser.add_argument("--binary", default="pairofcleats")
     parser.add_argument("--misses", type=Path, help="write each false target and missed call to this file")
     parser.add_argument("--unjudged", type=int, default=50, help="how many unjudged calls go there too")
     parser.add_argument("--join-on-end", action="store_true", help="for an oracle that knows only where calls end")
