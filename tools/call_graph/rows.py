@@ -8,6 +8,9 @@ from typing import Any, Literal, TypedDict
 
 Verdict = Literal["repo", "outside", "unjudged"]
 
+# The call graph does not depend on the risk analysis.
+WITHOUT_RISK = {"analysisPolicy": {"risk": {"enabled": False}}}
+
 
 class Site(TypedDict):
     """A whole call expression. Lines and columns count from 1, and columns are code points."""
@@ -63,7 +66,9 @@ class Index:
 
     def __init__(self, binary: str, repo: Path, folder: Path) -> None:
         self._binary = binary
-        self._flags = ["--repo", str(repo), "--index-root", str(folder / "index"), "--quiet"]
+        config = folder / "config.json"
+        config.write_text(json.dumps(WITHOUT_RISK), encoding="utf-8")
+        self._flags = ["--repo", str(repo), "--index-root", str(folder / "index"), "--config", str(config), "--quiet"]
 
     def calls(self) -> list[CallRow]:
         return parse_lines(self._run("export", "calls"))
