@@ -66,6 +66,9 @@ impl Lowerer<'_> {
                 }
             }
         }
+        if self.is_component {
+            self.share_component_members(literal, object);
+        }
         // A getter may read any of the other fields.
         for (place, getter, at) in getters {
             let value = self.run_getter(getter, object, at);

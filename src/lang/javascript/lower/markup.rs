@@ -1,12 +1,31 @@
 //! What ties a component's markup to its scripts.
 
+use oxc_ast::ast::{ObjectExpression, ObjectPropertyKind};
 use rustc_hash::FxHashSet;
 
-use super::Lowerer;
 use super::scopes::Space;
+use super::{Lowerer, span};
 use crate::ir::*;
 
 impl Lowerer<'_> {
+    /// In a Vue component's options, `this` has the `methods` and the `computed` values wherever it is written.
+    pub(super) fn share_component_members(&mut self, literal: &ObjectExpression<'_>, options: ValueId) {
+        let (mut receivers, mut members, at) = (vec![options], Vec::new(), span(literal));
+        for property in &literal.properties {
+            let ObjectPropertyKind::ObjectProperty(property) = property else { continue };
+            if let Some(name @ ("methods" | "computed" | "watch")) = property.key.static_name().as_deref() {
+                let group = self.builder.read_field(options, name, at);
+                receivers.push(group);
+                members.extend((name != "watch").then_some(group));
+            }
+        }
+        for &from in &members {
+            for &object in receivers.iter().filter(|&&object| object != from) {
+                self.builder.emit(Op::Merge { object, from }, at);
+            }
+        }
+    }
+
     /// The component is its whole file: importers depend on the top level, where the markup is, and
     /// that uses the default export and each name of the scripts that the markup mentions.
     pub(super) fn finish_component(&mut self, text: &str, words: &[Span]) {

@@ -43,6 +43,7 @@ struct Lowerer<'a> {
     is_ambient: bool,
     is_server_module: bool,
     function_depth: usize,
+    is_component: bool,
     is_too_deep: bool,
     scopes: scopes::Scopes,
     /// Where `break` and `continue` can go in the current function, innermost last.
@@ -59,6 +60,7 @@ struct Lowerer<'a> {
 /// `markup` has the words around a component's scripts.
 pub(super) fn lower(text: &str, program: &ast::Program<'_>, markup: Option<&[Span]>) -> Result<FileFacts, Refusal> {
     let mut lowerer = Lowerer::new(text, program);
+    lowerer.is_component = markup.is_some();
     lowerer.hoist_variables(&program.body);
     lowerer.declare_lexical(&program.body);
     lowerer.doc_declarations();
@@ -82,6 +84,7 @@ impl<'a> Lowerer<'a> {
             is_ambient: program.source_type.is_typescript_definition(),
             is_server_module: functions::says_use_server(&program.directives),
             function_depth: 0,
+            is_component: false,
             is_too_deep: false,
             scopes: scopes::Scopes::default(),
             jumps: Vec::new(),
