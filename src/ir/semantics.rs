@@ -164,6 +164,8 @@ pub(crate) struct NominalTyping {
     pub boolean: &'static str,
     /// Each primitive with the class that it converts to and from. A primitive extends those that it widens to.
     pub boxes: &'static [(&'static str, &'static str)],
+    /// Whether the last part of an outside name is that of a class, and not of a method.
+    pub is_class_name: fn(&str) -> bool,
     /// Stands before the name of a method that is read without being called.
     pub reference_prefix: &'static str,
 }

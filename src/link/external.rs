@@ -94,6 +94,12 @@ impl GrowingNames {
         self.nodes.get(name.0).parent
     }
 
+    /// `Reader`, for `java.io.Reader()`.
+    pub(super) fn last_called(&self, result: ExternalName) -> Option<&str> {
+        let Node { parent: Some(callee), segment: Segment::Call, .. } = self.nodes.get(result.0) else { return None };
+        if let Segment::Member(name) = &self.nodes.get(callee.0).segment { Some(name) } else { None }
+    }
+
     /// The reverse of [`Self::dotted`].
     pub(super) fn path(&self, name: ExternalName) -> String {
         let Node { parent, segment, .. } = self.nodes.get(name.0);

@@ -141,13 +141,26 @@ impl SiteKind {
     }
 }
 
+/// The confidence of an ambiguous call.
+pub(crate) const AMBIGUOUS: f32 = 0.3;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {
     Resolved,
     /// Only a name, or too many values, point to the targets.
     Ambiguous,
+    /// One of these overloads runs, and only a type that is not known could say which. Reports call it
+    /// ambiguous, while data is followed into them all.
+    Undecided,
     Unresolved,
     External,
+}
+
+impl Status {
+    /// Whether what runs is among the targets.
+    pub(crate) fn has_known_targets(self) -> bool {
+        matches!(self, Self::Resolved | Self::Undecided)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -145,7 +145,9 @@ impl Explainer<'_> {
         let name = links[function].meanings(body.calls[written].callee).filter_map(outside).min();
         let passes_on = "so it is taken to pass what it is given on to its result";
         let message = match (call.status, name) {
-            (Status::Resolved, _) => "this call goes to the repo's own code, where data is followed".to_owned(),
+            (Status::Resolved | Status::Undecided, _) => {
+                "this call goes to the repo's own code, where data is followed".to_owned()
+            }
             (Status::External, Some(name)) => format!("no rule matches `{name}`, {passes_on}"),
             (Status::Ambiguous, _) => format!("no rule matches this call and its target is ambiguous, {passes_on}"),
             _ => format!("no rule matches this call and its target is not known, {passes_on}"),

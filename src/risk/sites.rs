@@ -8,7 +8,6 @@ use super::matching::{Match, Matched, Matches};
 use super::rules::Role;
 use super::state::*;
 use crate::ir::*;
-use crate::link::Status;
 
 /// One of a function's matches.
 pub(super) type MatchRef = (FunctionRef, u32);
@@ -87,7 +86,7 @@ impl<'a> Sites<'a> {
         let (program, links) = (self.code.program, self.code.links);
         let edges_in = |file| {
             let calls = links.files[file].functions.rows().iter().flat_map(|function| &function.calls);
-            let resolved = calls.filter(|call| call.status == Status::Resolved);
+            let resolved = calls.filter(|call| call.status.has_known_targets());
             let mut edges: Vec<_> =
                 resolved.flat_map(|call| call.targets.iter().map(|it| (call.caller, it.definition))).collect();
             edges.sort_unstable();

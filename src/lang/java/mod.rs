@@ -107,6 +107,7 @@ static MEMBER_RULES: MemberRules = MemberRules {
             ("float", "java.lang.Float"),
             ("double", "java.lang.Double"),
         ],
+        is_class_name: |name| name.starts_with(char::is_uppercase),
         reference_prefix: REFERENCE_PREFIX,
     }),
     ..MemberRules::NONE

@@ -180,8 +180,21 @@ impl Evaluator<'_> {
             }
             (Value::Class(_), Value::Instance { .. }) => self.signatures_of(expected).map_or(Fit::No, |_| Fit::Yes),
             (Value::External(_), _) if actual == expected => Fit::Yes,
+            (Value::External(instance), Value::Instance { class: wanted, .. })
+                if self.world.external.last_called(instance).is_some_and(nominal.is_class_name)
+                    && !self.may_have_outside_subclass(nominal, wanted) =>
+            {
+                Fit::No
+            }
             _ => Fit::Maybe,
         }
+    }
+
+    /// No outside class extends one of the repo's, a string, a list, a primitive or its box.
+    fn may_have_outside_subclass(&self, nominal: &Nominal, class: ClassRef) -> bool {
+        let is_final =
+            nominal.primitive_of(class).is_some() || [self.dialect.string, self.dialect.list].contains(&Some(class));
+        class == nominal.root || (self.world.is_prelude(class.file) && !is_final)
     }
 
     fn class_fit(&mut self, nominal: &Nominal, class: ClassRef, wanted: ClassRef) -> Fit {

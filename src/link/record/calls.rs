@@ -10,7 +10,7 @@ use crate::link::evaluate::{Callable, Callee, Evaluator, Implied};
 use crate::link::limits::MAX_CALLBACKS_OF_PARAMETER;
 use crate::link::symbol::{Key, Symbol};
 use crate::link::value::{Held, Input, Value};
-use crate::link::{Binding, CallLink, Cuts, SiteKind, Status, Target, Via};
+use crate::link::{AMBIGUOUS, Binding, CallLink, Cuts, SiteKind, Status, Target, Via};
 
 /// The callee's own name leads to its definition.
 const NAMED: f32 = 1.0;
@@ -18,7 +18,6 @@ const NAMED: f32 = 1.0;
 const TYPED: f32 = 0.9;
 /// Only a value that was seen to flow there does, or only subclasses have the method.
 const FLOWED: f32 = 0.7;
-const AMBIGUOUS: f32 = 0.3;
 
 pub(super) struct CallRecorder<'a> {
     dispatch: &'a Dispatch<'a>,
@@ -130,7 +129,7 @@ impl<'a> CallRecorder<'a> {
             Status::Resolved if evidence.is_named => NAMED,
             Status::Resolved => written.confidence,
             Status::External if evidence.is_firmly_external => NAMED,
-            Status::External => FLOWED,
+            Status::External | Status::Undecided => FLOWED,
             Status::Ambiguous => AMBIGUOUS,
             Status::Unresolved => 0.0,
         };
@@ -326,6 +325,9 @@ impl<'a> CallRecorder<'a> {
         mut member: Option<(ValueId, Key<'_>)>,
         evidence: &mut Evidence,
     ) -> Status {
+        if member.is_some_and(|(_, name)| are_undecided_overloads(evaluator, name, evidence)) {
+            return Status::Undecided;
+        }
         if are_rivals(evaluator, &evidence.targets) {
             evidence.targets.iter_mut().for_each(|target| target.via = Via::Candidate);
             (evidence.has_many, member) = (true, None);
@@ -407,6 +409,19 @@ fn are_rivals(evaluator: &Evaluator<'_>, targets: &[Target]) -> bool {
     !rest.is_empty()
         && evaluator.dialect.rules.is_statically_typed
         && implementer(first).is_some_and(|class| rest.iter().all(|other| implementer(other) == Some(class)))
+}
+
+/// Whether the targets are methods of one name with different parameters, of which the compiler takes one.
+fn are_undecided_overloads(evaluator: &Evaluator<'_>, name: Key<'_>, evidence: &Evidence) -> bool {
+    let world = evaluator.world;
+    let is_open = |target: &&Target| target.via == Via::Value && world.name_of(target.definition).symbol == name.symbol;
+    let mut methods =
+        evidence.targets.iter().filter(is_open).filter_map(|it| Some(it.definition.file.with(it.function?)));
+    evaluator.dialect.nominal.is_some()
+        && !evidence.has(Via::Direct)
+        && methods
+            .next()
+            .is_some_and(|first| methods.any(|it| !world.replaces(it, first) && !world.replaces(first, it)))
 }
 
 fn calls_parameter(evaluator: &Evaluator<'_>, call: &Call) -> bool {

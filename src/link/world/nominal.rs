@@ -17,6 +17,7 @@ pub(in crate::link) struct Nominal {
     pub boolean: ClassRef,
     /// Each primitive, with its box.
     pub boxes: Vec<(ClassRef, ClassRef)>,
+    pub is_class_name: fn(&str) -> bool,
     pub reference_prefix: &'static str,
 }
 
@@ -68,6 +69,7 @@ impl World<'_> {
             integer: class(typing.integer)?,
             boolean: class(typing.boolean)?,
             boxes: typing.boxes.iter().filter_map(|&(plain, boxed)| class(plain).zip(class(boxed))).collect(),
+            is_class_name: typing.is_class_name,
             reference_prefix: typing.reference_prefix,
         };
         (self.dialects[index].string, self.dialects[index].nominal) = (class(rules.builtins.string), Some(nominal));

@@ -115,14 +115,16 @@ impl<'a> FileWriter<'a> {
     }
 
     fn call(&self, call: &CallLink) -> Found {
-        let targets = call.targets.iter().map(|target| (dispatch(target.via), self.numbering.node(target.definition)));
+        let is_undecided = call.status == link::Status::Undecided;
+        let via = |target: &link::Target| if is_undecided { Dispatch::Candidate } else { dispatch(target.via) };
+        let targets = call.targets.iter().map(|target| (via(target), self.numbering.node(target.definition)));
         Found {
             from: self.node(call.caller),
             span: call.span,
             kind: call_kind(call.kind),
             quoted: call.callee_span,
             resolution: resolution(call.status),
-            confidence: call.confidence,
+            confidence: if is_undecided { link::AMBIGUOUS } else { call.confidence },
             import: None,
             targets: targets.collect(),
         }
@@ -233,7 +235,7 @@ fn call_kind(kind: link::SiteKind) -> SiteKind {
 fn resolution(status: link::Status) -> Resolution {
     match status {
         link::Status::Resolved => Resolution::Resolved,
-        link::Status::Ambiguous => Resolution::Ambiguous,
+        link::Status::Ambiguous | link::Status::Undecided => Resolution::Ambiguous,
         link::Status::Unresolved => Resolution::Unresolved,
         link::Status::External => Resolution::External,
     }

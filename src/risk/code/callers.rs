@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Code;
 use crate::ir::*;
-use crate::link::{CallLink, SiteKind, Status, Target, Via};
+use crate::link::{CallLink, SiteKind, Target, Via};
 
 pub(in crate::risk) struct Callers {
     /// Sorted.
@@ -26,7 +26,7 @@ impl<'a> Code<'a> {
         call: &'a CallLink,
     ) -> impl Iterator<Item = (FunctionRef, &'a Target)> + use<'a> {
         let program = self.program;
-        let targets = if call.status == Status::Resolved { &*call.targets } else { &[] };
+        let targets = if call.status.has_known_targets() { &*call.targets } else { &[] };
         targets.iter().filter(|target| target.via != Via::Candidate).filter_map(move |target| {
             let function = target.definition.file.with(target.function?);
             (!program[function].blocks.is_empty()).then_some((function, target))
