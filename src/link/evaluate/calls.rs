@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Evaluator;
 use super::arguments::Passing;
+use super::elements::Position;
 use crate::ir::*;
 use crate::link::cells::{Cell, Holder};
 use crate::link::environment::{Bound, Environment};
@@ -185,7 +186,7 @@ impl<'a> Evaluator<'a> {
         let generics = (environment, signature.type_parameters.as_slice());
         let environment = self.bind_generics(call, (function.file, signature), generics, &passing);
         if self.world.is_prelude(function.file) {
-            self.fill_receiver(function, signature, &passing);
+            self.fill_receiver(call, function, signature, &passing);
         }
         let mut results = self.result_of(function, signature, environment, &passing);
         if call.kind == CallKind::New {
@@ -206,21 +207,24 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `rows.push(row)` puts `row` in the literal that `rows` is.
-    fn fill_receiver(&mut self, method: FunctionRef, signature: &Signature, passing: &Passing) {
+    fn fill_receiver(&mut self, call: &Call, method: FunctionRef, signature: &Signature, passing: &Passing) {
         let Receiver::Instance(class) = self.world[method].receiver else { return };
         let receivers = self.expand(&passing.to(Slot::Receiver));
         if receivers.iter().any(|held| matches!(held.value, Value::Object(..))) {
             let contents = self.inferred_contents(method.file, signature, passing);
-            receivers.iter().for_each(|&receiver| self.fill(receiver, method.file.with(class), &contents));
+            let key = self.body.arguments(call).first().filter(|first| first.kind == ArgumentKind::Positional);
+            let key = key.and_then(|key| self.only_position(key.value));
+            receivers.iter().for_each(|&receiver| self.fill(receiver, key, method.file.with(class), &contents));
         }
     }
 
-    fn fill(&mut self, container: Held, class: ClassRef, contents: &[Bound]) {
-        let Value::Object(site, _) = container.value else { return };
+    /// Only a map keeps its entry under `key`: the items of a list move.
+    fn fill(&mut self, container: Held, key: Option<Position<'_>>, class: ClassRef, contents: &[Bound]) {
+        let Value::Object(site, shape) = container.value else { return };
         let Some((&item, before)) = self.world[class].type_parameters.split_last() else { return };
         let bound_to =
             |parameter| contents.iter().filter(move |bound| bound.0 == class.file.with(parameter)).map(|bound| bound.1);
-        self.store_elements(container, None, &bound_to(item).collect::<Values>());
+        self.store_elements(container, key.filter(|_| shape == Shape::Map), &bound_to(item).collect::<Values>());
         if let Some(&key) = before.first() {
             self.write(Cell::Field(Holder::Object(site), Symbol::KEYS), bound_to(key));
         }
@@ -259,7 +263,7 @@ impl<'a> Evaluator<'a> {
             // An untyped collection is known by where it was made, so that later additions count.
             Some(shape) => {
                 let container = Value::Object(self.site(), shape);
-                self.fill(container.firm(), class, self.world.environments.bounds(environment));
+                self.fill(container.firm(), None, class, self.world.environments.bounds(environment));
                 container.into()
             }
             None => Value::Instance { class, environment, is_exact: true }.into(),

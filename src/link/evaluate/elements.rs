@@ -34,11 +34,15 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn only_key(&self, key: ValueId) -> Option<Symbol> {
+    pub(super) fn only_position(&self, key: ValueId) -> Option<Position<'a>> {
         match *self.positions(Some(key)) {
-            [only] => only.map(|position| self.symbol_at(position)),
+            [only] => only,
             _ => None,
         }
+    }
+
+    pub(super) fn only_key(&self, key: ValueId) -> Option<Symbol> {
+        self.only_position(key).map(|position| self.symbol_at(position))
     }
 
     fn symbol_at(&self, position: Position<'_>) -> Symbol {
