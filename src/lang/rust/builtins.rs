@@ -72,7 +72,7 @@ pub(super) fn named(name: &str) -> Option<Builtin> {
         "Uuid" => "Uuid",
         "Box" | "Rc" | "Arc" | "Cow" | "Pin" | "Ref" | "RefMut" | "MutexGuard" | "RwLockReadGuard"
         | "RwLockWriteGuard" | "LazyLock" | "LazyCell" | "Lazy" | "ManuallyDrop" | "Future" | "BoxFuture" | "AsRef"
-        | "Into" => return Some(Builtin::Pointer),
+        | "AsMut" | "Borrow" | "Into" => return Some(Builtin::Pointer),
         "Json" | "Query" | "Form" | "Path" | "State" | "Extension" | "Data" => return Some(Builtin::Extractor),
         "Fn" | "FnMut" | "FnOnce" | "AsyncFn" | "AsyncFnMut" | "AsyncFnOnce" => return Some(Builtin::Function),
         _ => return None,

@@ -127,10 +127,10 @@ impl<'a> Evaluator<'a> {
         self.declared_member(part, self.world.member_entry(part, lookup.name.symbol)?, lookup)
     }
 
-    /// A method that one of the repo's interfaces adds to an outside type.
-    pub(super) fn lent_member(&mut self, owner: Held, instance: ExternalName, name: Key<'_>) -> Option<Values> {
-        let part = self.world.extensions.part_of_outside(instance, name.symbol)?;
-        self.member_of_part(part, Lookup { owner, side: Side::Instance, name })
+    /// A method that the repo adds to an outside or a generated type.
+    pub(super) fn lent_member(&mut self, owner: Held, outside: ExternalName, name: Key<'_>) -> Option<Values> {
+        let (part, side) = self.world.extensions.part_of_outside(outside, name.symbol)?;
+        self.member_of_part(part, Lookup { owner, side, name })
     }
 
     /// A plain function in a class's body takes the instance as its first parameter.
@@ -150,7 +150,7 @@ impl<'a> Evaluator<'a> {
         let shares = self.dialect.rules.classes_share_members;
         let mut found: Option<Values> = None;
         for &(kind, side) in entry.declared.iter().filter(|&&(_, side)| shares || side == lookup.side) {
-            if !self.can_mean(kind, lookup.side) {
+            if !self.can_mean((kind, side), lookup.side) {
                 continue;
             }
             let environment = self.environment_in(lookup.owner.value, class);

@@ -13,7 +13,7 @@ use crate::link::environment::Environment;
 use crate::link::limits::MAX_ANCESTORS;
 use crate::link::symbol::Symbol;
 use crate::link::value::{Value, Values};
-use crate::link::world::World;
+use crate::link::world::{Side, World};
 
 #[derive(Default)]
 pub(in crate::link) struct Extensions {
@@ -22,10 +22,10 @@ pub(in crate::link) struct Extensions {
     extended: FxHashMap<ClassRef, ClassRef>,
     /// The extensions of a class that also give it a supertype, as their second.
     implementing: FxHashMap<ClassRef, Vec<ClassRef>>,
-    /// The extensions that implement an interface of the repo's.
-    of_own_interfaces: FxHashSet<ClassRef>,
-    /// What declares a name that the repo's interfaces add to an outside type.
-    outside: FxHashMap<(ExternalName, Symbol), ClassRef>,
+    /// The interface of the repo's that an extension implements.
+    own_interfaces: FxHashMap<ClassRef, ClassRef>,
+    /// What declares a name that the repo adds to a type without a declaration: an outside or a generated one.
+    outside: FxHashMap<(ExternalName, Symbol), (ClassRef, Side)>,
     /// Every name that they add to a type that is not the repo's.
     lent_names: FxHashSet<Symbol>,
 }
@@ -87,8 +87,8 @@ impl Extensions {
     fn add(&mut self, world: &World<'_>, extending: &Extending) {
         let Extending { extension, target, own_interface } = *extending;
         let members = extending.members(world);
-        if own_interface.is_some() {
-            self.of_own_interfaces.insert(extension);
+        if let Some(interface) = own_interface {
+            self.own_interfaces.insert(extension, interface);
             if !matches!(target, Some(Value::Instance { class, .. }) if !world.is_prelude(class.file)) {
                 self.lent_names.extend(members.iter().map(|member| member.0));
             }
@@ -106,8 +106,13 @@ impl Extensions {
                     }
                 }
             }
-            Some(Value::External(instance)) if own_interface.is_some() => {
-                members.into_iter().for_each(|(name, part)| _ = self.outside.entry((instance, name)).or_insert(part));
+            Some(Value::External(instance)) if own_interface.is_some() || !is_implementation(world, extension) => {
+                let class = world.external.parent(instance).map(|class| (class, Side::Class));
+                for (owner, side) in class.into_iter().chain([(instance, Side::Instance)]) {
+                    for &(name, part) in &members {
+                        self.outside.entry((owner, name)).or_insert((part, side));
+                    }
+                }
             }
             _ => {}
         }
@@ -118,12 +123,12 @@ impl Extensions {
         self.lent_names.contains(&name)
     }
 
-    pub(super) fn part_of_outside(&self, instance: ExternalName, name: Symbol) -> Option<ClassRef> {
-        self.outside.get(&(instance, name)).copied()
+    pub(super) fn part_of_outside(&self, owner: ExternalName, name: Symbol) -> Option<(ClassRef, Side)> {
+        self.outside.get(&(owner, name)).copied()
     }
 
-    pub(super) fn implements_own_interface(&self, extension: ClassRef) -> bool {
-        self.of_own_interfaces.contains(&extension)
+    pub(in crate::link) fn own_interface(&self, extension: ClassRef) -> Option<ClassRef> {
+        self.own_interfaces.get(&extension).copied()
     }
 
     /// The class, then those of its extensions that declare the name.

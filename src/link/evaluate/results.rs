@@ -43,9 +43,12 @@ impl Evaluator<'_> {
     }
 
     /// Where fields and methods are apart, whether the current instruction can mean this member.
-    pub(super) fn can_mean(&self, member: MemberKind, side: Side) -> bool {
-        if !self.dialect.rules.fields_are_apart || side == Side::Class {
+    pub(super) fn can_mean(&self, (member, declared_on): (MemberKind, Side), read_on: Side) -> bool {
+        if !self.dialect.rules.fields_are_apart {
             return true;
+        }
+        if read_on == Side::Class {
+            return declared_on == Side::Class || member.function().is_some();
         }
         let next = self.body.instructions.rows().get(self.at.index() + 1).map(|next| next.op);
         let is_called = matches!(next, Some(Op::Call(call))

@@ -21,7 +21,7 @@ impl Evaluator<'_> {
             parts.map(|part| (part, self.takes_first_argument(part, name))).collect();
         let has_sure_fit = fits.iter().any(|it| it.1 == Some(true));
         fits.retain(|&mut (part, fit)| {
-            let is_for_outside = world[part].role == ClassRole::Extension && !extensions.implements_own_interface(part);
+            let is_for_outside = world[part].role == ClassRole::Extension && extensions.own_interface(part).is_none();
             match fit {
                 // The implementations that the repo does not show are far more than those it does.
                 None => !(has_sure_fit || (is_for_outside && world.is_prelude(class.file))),

@@ -81,8 +81,10 @@ impl<'a> Dispatch<'a> {
         if self.world.dialect(class.file).rules.constructors.iter().any(|constructor| Symbol::of(constructor) == name) {
             return Vec::new();
         }
-        let implements = self.world[class].role == ClassRole::Extension && self.world[class].supertypes.len() > 1;
-        if self.world[class].role != ClassRole::Open && !implements {
+        if let Some(interface) = self.world.extensions.own_interface(class) {
+            return self.declared(interface, name).collect();
+        }
+        if self.world[class].role != ClassRole::Open {
             return self.implicitly_implemented(class, name);
         }
         let mut declarers: Vec<ClassRef> = Vec::new();
@@ -103,6 +105,14 @@ impl<'a> Dispatch<'a> {
         let mut found = Vec::new();
         let descendants = self.descendants.get(&class).map_or(&[][..], Vec::as_slice);
         for &descendant in descendants {
+            // Such a type implements an interface in one extension, and its other methods may have any name.
+            if self.world[descendant].role != ClassRole::Open {
+                let is_offered = |interface| interface == class || self.ancestors(class).any(|it| it == interface);
+                if self.world.extensions.own_interface(descendant).is_some_and(is_offered) {
+                    found.extend(self.declared(descendant, name));
+                }
+                continue;
+            }
             let mut order = std::iter::once(descendant).chain(self.ancestors(descendant));
             if is_super {
                 order.find(|&ancestor| ancestor == class);

@@ -34,8 +34,10 @@ pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Opti
         }
         Op::Call(_) | Op::Unary { operator: Unary::Await, .. } => {
             let values = evaluator.concrete(at);
-            let are_numbers = values.iter().all(|&held| !held.has_flowed && is_number(evaluator, held));
-            (are_numbers && !values.is_empty()).then_some(Typed::Number)
+            // An outside name beside a declared type is the same value, as rules know it.
+            let mut typed = values.iter().filter(|held| !matches!(held.value, Value::External(_))).peekable();
+            let are_numbers = typed.peek().is_some() && typed.all(|&it| !it.has_flowed && is_number(evaluator, it));
+            are_numbers.then_some(Typed::Number)
         }
         _ => None,
     }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::items::variant_field;
 use super::paths::{Segment, span_of};
-use super::{Lowerer, is_capitalized};
+use super::{Binding, Lowerer, Space, is_capitalized};
 use crate::ir::*;
 use crate::lang::rust::builtins::{self, Builtin};
 use crate::lang::rust::tree::Node;
@@ -88,7 +88,10 @@ impl<'a> Lowerer<'a> {
         if let Some(made) = self.builtin_constructor(&path, &arguments, span) {
             return made;
         }
-        if is_capitalized(last.name) && !(path.len() == 1 && matches!(last.name, "Some" | "Ok" | "Err")) {
+        let is_function = |name| {
+            matches!(name, "Some" | "Ok" | "Err") || matches!(self.lookup(Space::Values, name), Some(Binding::Value(_)))
+        };
+        if is_capitalized(last.name) && !(path.len() == 1 && is_function(last.name)) {
             return self.construct(&path, &arguments, span);
         }
         let (types, (callee, owner)) = (self.type_arguments(last.node), self.path_value(&path));

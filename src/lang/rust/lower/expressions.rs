@@ -229,7 +229,7 @@ impl<'a> Lowerer<'a> {
             (PATH_EXPR, Some(Binding::Local(variable) | Binding::Value(variable))) => {
                 let mut value = combined(self, Op::Load { variable, known: None });
                 if self.borrowed.contains(self.text(target)) {
-                    value = self.builder.unary(Unary::Fresh, value, span);
+                    value = self.place_for(value, span);
                 }
                 return self.builder.store(variable, value, span);
             }

@@ -84,11 +84,19 @@ impl<'a> Lowerer<'a> {
             _ => self.variable(name),
         };
         if pattern.has(MUT_KW) && !pattern.has(REF_KW) && self.borrowed.contains(name) {
-            value = self.builder.unary(Unary::Fresh, value, pattern.span());
+            value = self.place_for(value, pattern.span());
         }
         self.bind(Space::Values, name, Binding::Local(variable));
         self.builder.store(variable, value, pattern.span());
         variable
+    }
+
+    /// Somewhere for a value to be changed in place. A new collection is such a place already.
+    pub(super) fn place_for(&mut self, value: ValueId, span: Span) -> ValueId {
+        match self.builder.facts.functions[self.builder.current_function()].op(value) {
+            Op::Allocate(_) => value,
+            _ => self.builder.unary(Unary::Fresh, value, span),
+        }
     }
 
     fn structure(&mut self, pattern: Node<'a>, value: ValueId, otherwise: Option<Label>, first_own: VariableId) {
