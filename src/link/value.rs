@@ -174,14 +174,14 @@ impl Values {
     }
 
     fn admission(&self, held: Held) -> Admission {
+        if let Some(index) = self.0.iter().position(|present| present.value == held.value) {
+            let confirms = self.0[index].has_flowed && !held.has_flowed && held.value != Value::Many;
+            return if confirms { Admission::Confirm(index) } else { Admission::Refuse };
+        }
         let (mut external, mut flowed, mut firm, mut has_many) = (0, 0, 0, false);
-        for (index, present) in self.0.iter().enumerate() {
+        for present in &self.0 {
             match present.value {
                 Value::Many => has_many = true,
-                value if value == held.value && present.has_flowed && !held.has_flowed => {
-                    return Admission::Confirm(index);
-                }
-                value if value == held.value => return Admission::Refuse,
                 Value::External(_) => external += 1,
                 _ if present.has_flowed => flowed += 1,
                 _ => firm += 1,
@@ -207,7 +207,28 @@ impl Values {
 
     /// Adds values that were reached through `through`, and so are no firmer than it is.
     pub(super) fn extend_through(&mut self, through: Held, values: &[Held]) {
-        self.extend(values.iter().map(|held| held.flowed_if(through.has_flowed)));
+        self.merge(values, through.has_flowed);
+    }
+
+    /// `set` must be the content of another set, so an empty one can take it without comparing its values.
+    #[inline]
+    pub(super) fn merge(&mut self, set: &[Held], has_flowed: bool) {
+        let fits_as_flowed = || set.len() <= MAX_FLOWED_VALUES && !set.iter().any(|held| held.value == Value::Many);
+        if self.0.is_empty() && (!has_flowed || fits_as_flowed()) {
+            *self = Self::copy_of(set);
+            self.0.iter_mut().for_each(|held| held.has_flowed |= has_flowed);
+        } else {
+            self.extend(set.iter().map(|held| held.flowed_if(has_flowed)));
+        }
+    }
+
+    #[inline]
+    pub(super) fn absorb(&mut self, other: Self, has_flowed: bool) {
+        if self.0.is_empty() && !has_flowed {
+            *self = other;
+        } else {
+            self.merge(&other, has_flowed);
+        }
     }
 
     /// A list whose order matters and whose length the caller bounds.

@@ -33,7 +33,9 @@ impl Passing {
     }
 
     pub(super) fn to(&self, slot: Slot) -> Values {
-        self.0.iter().filter(|given| given.0 == slot).flat_map(|given| given.1.iter().copied()).collect()
+        let mut values = Values::default();
+        self.0.iter().filter(|given| given.0 == slot).for_each(|given| values.merge(&given.1, false));
+        values
     }
 }
 
@@ -116,7 +118,8 @@ impl<'a> Evaluator<'a> {
                 slot => *slot,
             };
             let given = self.expand(given);
-            let sent: Values = given.into_iter().filter_map(|held| self.generalize(held.flowed_if(true))).collect();
+            let mut sent = Values::default();
+            sent.merge(&self.generalized(given), true);
             let rest = |index| Value::Object(Site::of_rest(callee, index), Shape::List).firm();
             match slot {
                 Slot::Receiver => self.write(Cell::Receiver(callee), sent),

@@ -99,7 +99,7 @@ impl<'a> Evaluator<'a> {
         let mut results = Values::default();
         for callee in &callees {
             let produced = self.call_one(call, callee.callable);
-            results.extend(produced.into_iter().map(|held| held.flowed_if(callee.has_flowed)));
+            results.absorb(produced, callee.has_flowed);
         }
         match self.values[call.callee].first().filter(|_| self.values[call.callee].len() == 1).map(|held| held.value) {
             Some(Value::Input(function, input)) => self.result_of_input(call, function, input).unwrap_or(results),
@@ -330,7 +330,7 @@ impl<'a> Evaluator<'a> {
                 Callable::External(name) => this.external_child(name, Segment::Call).into(),
                 Callable::Many => Value::Many.into(),
             });
-            results.extend(produced.into_iter().map(|held| held.flowed_if(callee.has_flowed)));
+            results.absorb(produced, callee.has_flowed);
         }
         results
     }

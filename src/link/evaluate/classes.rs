@@ -112,7 +112,7 @@ impl<'a> Evaluator<'a> {
                 let stored = self.read(Cell::Field(Holder::Instance(class), lookup.name.symbol));
                 // What the nearest class assigns is the best guide.
                 let is_farther = found.as_ref().is_some_and(|nearer| !nearer.is_empty());
-                found.get_or_insert_default().extend(stored.iter().map(|held| held.flowed_if(is_farther)));
+                found.get_or_insert_default().merge(stored, is_farther);
             }
             if entry.is_assigned_on_class && !is_hidden && (shares || lookup.side == Side::Class) {
                 let stored = self.read(Cell::Field(Holder::Class(class), lookup.name.symbol));
@@ -165,9 +165,8 @@ impl<'a> Evaluator<'a> {
                     let getter = class.file.with(function);
                     self.imply(SiteKind::Getter, getter, lookup.owner);
                     let passing = Passing::of_receiver(lookup.owner);
-                    values.extend(
-                        self.nested(|it| it.result_of(getter, &it.world[getter].signature, environment, &passing)),
-                    );
+                    let signature = &self.world[getter].signature;
+                    values.absorb(self.nested(|it| it.result_of(getter, signature, environment, &passing)), false);
                 }
                 MemberKind::Field(ty) => {
                     let declared = self.values_of_member_type(class.file.with(ty), environment, lookup.owner);
@@ -205,7 +204,7 @@ impl<'a> Evaluator<'a> {
         let mut found = Values::default();
         if rules.prototype.is_some() || self.world.written_names.contains(&name.symbol) {
             for ancestor in classes.clone().filter(|ancestor| !self.world.is_prelude(ancestor.file)) {
-                found.extend(self.patched_member(ancestor, lookup));
+                found.absorb(self.patched_member(ancestor, lookup), false);
             }
         }
         for base in self.lineage(class) {
@@ -226,7 +225,9 @@ impl<'a> Evaluator<'a> {
         let sides = [(Side::Instance, Value::instance(class)), (Side::Class, Value::Class(class))];
         let is_visible = |side| side == lookup.side || (side == Side::Class && rules.classes_share_members);
         let holders = sides.into_iter().filter(|&(side, _)| is_visible(side));
-        holders.flat_map(|(_, holder)| self.stored_member(holder, lookup.name)).collect()
+        let mut found = Values::default();
+        holders.for_each(|(_, holder)| found.absorb(self.stored_member(holder, lookup.name), false));
+        found
     }
 
     fn outside_member(&self, class: ExternalName, lookup: Lookup<'_>) -> Option<Held> {

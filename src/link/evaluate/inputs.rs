@@ -8,6 +8,10 @@ use crate::link::cells::Cell;
 use crate::link::environment::Environment;
 use crate::link::value::{Held, Input, Site, Value, Values};
 
+fn has_placeholder(values: &[Held]) -> bool {
+    values.iter().any(|held| matches!(held.value, Value::Input(..)))
+}
+
 impl Evaluator<'_> {
     pub(super) fn parameter(&mut self, index: u32) -> Values {
         let parameter = &self.body.signature.parameters[index as usize];
@@ -45,9 +49,7 @@ impl Evaluator<'_> {
             [Held { value: Value::Input(function, input), has_flowed: false }] => {
                 self.nested(|it| it.input(function, input))
             }
-            ref values if values.iter().any(|held| matches!(held.value, Value::Input(..))) => {
-                self.expand(&Values::copy_of(values))
-            }
+            ref values if has_placeholder(values) => self.expand(&Values::copy_of(values)),
             ref values => Values::copy_of(values),
         }
     }
@@ -62,7 +64,18 @@ impl Evaluator<'_> {
 
     /// An operand's values, fit to be put in a cell.
     pub(super) fn storable(&mut self, value: ValueId) -> Values {
-        self.concrete(value).into_iter().filter_map(|held| self.generalize(held)).collect()
+        let values = self.concrete(value);
+        self.generalized(values)
+    }
+
+    pub(super) fn generalized(&self, values: Values) -> Values {
+        let is_local =
+            |held: &Held| matches!(held.value, Value::Text(_) | Value::Integer(_) | Value::Super(_) | Value::Hole(_));
+        if values.iter().any(is_local) {
+            values.iter().filter_map(|&held| self.generalize(held)).collect()
+        } else {
+            values
+        }
     }
 
     /// Constants would crowd everything else out of a set, so only their type travels.
@@ -75,11 +88,14 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn expand(&mut self, values: &[Held]) -> Values {
+        if !has_placeholder(values) {
+            return Values::copy_of(values);
+        }
         let mut expanded = Values::default();
         for &held in values {
             match held.value {
                 Value::Input(function, input) => {
-                    expanded.extend_through(held, &self.nested(|it| it.input(function, input)))
+                    expanded.absorb(self.nested(|it| it.input(function, input)), held.has_flowed)
                 }
                 _ => expanded.extend([held]),
             }
@@ -109,6 +125,9 @@ impl Evaluator<'_> {
 
     /// Puts one call's own arguments in place of the placeholders in a function's results.
     pub(super) fn substitute(&mut self, results: &[Held], callee: FunctionRef, passing: &Passing) -> Values {
+        if !has_placeholder(results) {
+            return Values::copy_of(results);
+        }
         let mut substituted = Values::default();
         for &held in results {
             match held.value {

@@ -17,7 +17,7 @@ impl<'a> Evaluator<'a> {
                 let mut members = Values::default();
                 for &owner in owners {
                     let found = self.member(owner, name);
-                    members.extend_through(owner, &found);
+                    members.absorb(found, owner.has_flowed);
                 }
                 members
             }

@@ -205,11 +205,13 @@ impl<'a> Evaluator<'a> {
             },
             _ => false,
         };
-        inputs
-            .iter()
-            .filter(|&&input| !is_narrowing(input))
-            .flat_map(|&input| self.values[input].iter().copied())
-            .collect()
+        let mut joined = Values::default();
+        for &input in inputs.iter().filter(|&&input| !is_narrowing(input)) {
+            if joined != self.values[input] {
+                joined.merge(&self.values[input], false);
+            }
+        }
+        joined
     }
 
     fn assigned(&mut self, variable: VariableRef, value: ValueId) -> Values {
@@ -286,7 +288,9 @@ impl<'a> Evaluator<'a> {
         match operator {
             Binary::Either if self.is_unused_default(left, right) => self.values[left].clone(),
             Binary::Either | Binary::Nearer | Binary::Overwrite => {
-                self.values[left].iter().chain(self.values[right].iter()).copied().collect()
+                let mut either = self.values[left].clone();
+                either.merge(&self.values[right], false);
+                either
             }
             // The definition stays what callers call. An object that a decorator turns it into adds members.
             Binary::Decorated => {
@@ -310,7 +314,7 @@ impl<'a> Evaluator<'a> {
             if let Some(ty) = self.body.signature.result {
                 self.expect_type(value, self.function.file.with(ty));
             }
-            let results: Values = self.values[value].iter().filter_map(|&held| self.generalize(held)).collect();
+            let results = self.generalized(self.values[value].clone());
             self.write(Cell::Result(self.function), results);
         }
     }
