@@ -53,7 +53,8 @@ impl Readers {
         };
         found.sort_unstable();
         found.dedup();
-        if let Some(field) = first.filter(|key| key.is_name() && !matches!(cell, Cell::Outside(_) | Cell::Events)) {
+        let has_fields = !matches!(cell, Cell::Outside(_) | Cell::Events | Cell::Stored);
+        if let Some(field) = first.filter(|key| key.is_name() && has_fields) {
             found.retain(|&function| reads_field(code, function, field));
         }
         found
@@ -88,8 +89,11 @@ fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, F
         }));
         cells.extend((body.receiver == Receiver::Dynamic).then_some(Cell::Receivers(file)));
         let models = matches[file.with(id)].iter().filter_map(|found| code.rules[found.rule].propagator());
-        let listens = models.flat_map(|model| model.moves.iter()).any(|moved| moved.from.root == Root::Events);
-        cells.extend(listens.then_some(Cell::Events));
+        cells.extend(models.flat_map(|model| model.moves.iter()).filter_map(|moved| match moved.from.root {
+            Root::Events | Root::State => Some(Cell::Events),
+            Root::Stored => Some(Cell::Stored),
+            _ => None,
+        }));
         cells.sort_unstable();
         cells.dedup();
         mentions.extend(cells.drain(..).map(|cell| (cell, file.with(id))));

@@ -20,6 +20,7 @@ pub(super) const REST: u64 = 1;
 pub(super) const KEYWORDS: u64 = 2;
 pub(super) const ENTRY: u64 = 3;
 pub(super) const PROMISE: u64 = 4;
+pub(super) const RECORD: u64 = 7;
 pub(super) const FIRST_CALLBACK_PARAMETER: u64 = 8;
 
 /// What a call is given.

@@ -34,6 +34,12 @@ impl<'a> Interpreter<'a, '_> {
 
     /// What something computed from the value, and from all that it holds, would hold.
     pub(super) fn data_in(&self, value: &Value<'a>) -> Value<'a> {
+        self.data_outside(value, &[])
+    }
+
+    /// The same without what was written to fields of these names.
+    pub(super) fn data_outside(&self, value: &Value<'a>, fields: &[String]) -> Value<'a> {
+        let counts = |key: Key| !key.is_hidden() && fields.iter().all(|field| Key::name(field) != key);
         let mut data = Value::default();
         let mut seen = FxHashSet::default();
         let mut pending: SmallVec<[(&Value<'a>, Marks); 4]> = SmallVec::from_slice(&[(value, Marks::NONE)]);
@@ -48,7 +54,7 @@ impl<'a> Interpreter<'a, '_> {
                     atom.node().and_then(|node| self.object(node)).filter(|_| seen.insert((atom.node(), atom.marks)))
                 {
                     pending.extend(
-                        object.fields.iter().filter(|field| !field.0.is_hidden()).map(|field| (&field.1, atom.marks)),
+                        object.fields.iter().filter(|field| counts(field.0)).map(|field| (&field.1, atom.marks)),
                     );
                 }
             }

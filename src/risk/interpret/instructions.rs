@@ -248,7 +248,7 @@ impl<'a> Interpreter<'a, '_> {
 
     pub(super) fn reach_sink(&mut self, index: u32, sink: &Sink, value: &Value<'a>) {
         let data = match sink.accepts {
-            Accepts::Anything | Accepts::Object => self.data_in(value),
+            Accepts::Anything | Accepts::Object => self.data_outside(value, &sink.except_fields),
             Accepts::Text | Accepts::Start => self.own_data(value),
         };
         for &atom in data.atoms() {

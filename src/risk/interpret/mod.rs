@@ -24,6 +24,7 @@ mod memory;
 mod models;
 mod operators;
 mod places;
+mod stored;
 mod variables;
 
 use std::collections::BTreeMap;

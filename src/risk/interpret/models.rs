@@ -223,6 +223,7 @@ impl<'a> Interpreter<'a, '_> {
     fn put(&mut self, to: &Place, value: Value<'a>, actuals: &Actuals<'a>, produced: &mut Produced<'a>) {
         match (&to.root, to.callback) {
             (Root::Return, _) => value.join_into(&mut produced.result),
+            (Root::Stored, _) => self.store_record(&value),
             (root, Some(CallbackPart::Parameter(parameter))) => {
                 for index in root.select(&actuals.arguments, self.names) {
                     produced.callback_parameters.entry((index, parameter)).or_default().add(&value);
@@ -283,6 +284,8 @@ impl<'a> Interpreter<'a, '_> {
                 self.publish_globals();
                 Values::from_iter([self.root_value(Base::Shared(Cell::Events))])
             }
+            Root::Stored => Values::from_iter([self.stored_record()]),
+            Root::State => Values::from_iter([self.state_of_maker()]),
             Root::Keywords => {
                 let map = self.allocate(KEYWORDS, Kind::Map);
                 indexes.for_each(|index| match actuals.arguments[index].kind {

@@ -205,6 +205,8 @@ rule! {
         /// Other sensitive parts of the call. Without `args`, `keywords` or `inputs`, every argument is.
         inputs: Many<Place>,
         accepts: Option<Accepts>,
+        /// Fields, at any depth of a literal, whose data does no harm.
+        except_fields: Many<String>,
     }
 }
 
@@ -297,6 +299,8 @@ rule! {
         creates: Option<Collection>,
         /// The format string that the values in `from` are put into.
         template: Option<Place>,
+        /// The argument that names the table which the result stands for.
+        table: Option<Place>,
         /// Whether the call ends the function, by throwing or exiting.
         never_returns: bool,
         /// The argument that must be true for the call to return, so that its checks hold afterwards.

@@ -193,6 +193,7 @@ impl Loader {
             category,
             severity: rule.severity.unwrap_or(self.rules.categories[category].severity),
             accepts: rule.accepts.unwrap_or(Accepts::Anything),
+            except_fields: rule.except_fields.0,
             inputs,
             writes: rule.write.0,
             returns: rule.returns,
@@ -262,7 +263,7 @@ fn required<T>(key: &'static str, value: Option<T>) -> Result<T, Problem> {
 fn operand(key: &'static str, place: Option<Place>) -> Result<Root, Problem> {
     match required(key, place)? {
         Place { root, callback: None, selectors }
-            if selectors.is_empty() && !matches!(root, Root::Return | Root::Events) =>
+            if selectors.is_empty() && !matches!(root, Root::Return | Root::Events | Root::Stored | Root::State) =>
         {
             Ok(root)
         }

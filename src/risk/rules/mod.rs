@@ -58,6 +58,7 @@ pub(crate) struct Sink {
     pub category: CategoryId,
     pub severity: Severity,
     pub accepts: Accepts,
+    pub except_fields: Vec<String>,
     pub inputs: Vec<Place>,
     pub writes: Vec<Pattern>,
     pub returns: Option<FunctionSelector>,

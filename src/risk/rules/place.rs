@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::ir::{Argument, ArgumentKind, Names};
 
-/// `receiver`, `return`, `events`, `args`, `keywords`, `arg0`, `arg1...`, `last`, `kw:name` or `arg0:name`, then
+/// `receiver`, `return`, `events`, `stored`, `state`, `args`, `keywords`, `arg0`, `arg1...`, `last`, `kw:name` or `arg0:name`, then
 /// any of `.field`, `[0]`, `[]`, `[arg0]`, `[keys]` and `[error]`. On a callback, `{0}` is a parameter and `()` the result.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
@@ -22,6 +22,10 @@ pub(crate) enum Root {
     Return,
     /// What has been emitted anywhere in the repo, by the event's name.
     Events,
+    /// A record in the database, of the table that the receiver stands for.
+    Stored,
+    /// What a call shares with the functions that it returns, as a state hook does with its setter.
+    State,
     /// Every argument, keyword arguments included.
     Arguments,
     /// The keyword arguments, as one map.
@@ -139,6 +143,8 @@ fn parse_root(text: &str) -> Option<(Root, &str)> {
         ("receiver", _) => Root::Receiver,
         ("return", _) => Root::Return,
         ("events", _) => Root::Events,
+        ("stored", _) => Root::Stored,
+        ("state", _) => Root::State,
         ("args", _) => Root::Arguments,
         ("keywords", _) => Root::Keywords,
         ("last", _) => Root::LastArgument,

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::*;
@@ -65,4 +66,39 @@ fn settings_choose_among_the_rules() {
     assert!(!has(r#"{"disable": ["python.os.system"]}"#, "python.os.system"));
     assert!(!has(r#"{"disable": ["command-injection"]}"#, "python.os.system"));
     assert_eq!(ids(r#"{"includeDefaults": false}"#), Vec::<String>::new());
+}
+
+#[test]
+fn the_table_of_libraries_matches_the_rules() {
+    const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/libraries.md");
+    let mut rules = load(r#"{"threatModels": ["remote", "local", "library"]}"#, "").unwrap().list();
+    rules.retain(|rule| matches!(rule.kind, "source" | "sink"));
+    let mut unlisted: BTreeSet<&str> = rules.iter().map(|rule| rule.id.as_str()).collect();
+    let mut rewrite = |line: &str| {
+        let cells: Vec<&str> = line.split('|').map(str::trim).collect();
+        let ["", libraries, globs, _, _, ""] = cells[..] else { return None };
+        let mut own = Vec::new();
+        for glob in globs.strip_prefix('`')?.strip_suffix('`')?.split("`, `") {
+            let before = own.len();
+            own.extend(rules.iter().filter(|rule| glob_matches(glob, &rule.id)));
+            assert!(own.len() > before, "docs/libraries.md: `{glob}` is no source or sink");
+        }
+        own.iter().for_each(|rule| _ = unlisted.remove(rule.id.as_str()));
+        let [sources, sinks] = ["source", "sink"].map(|kind| {
+            let labels = own.iter().filter(|rule| rule.kind == kind).map(|rule| rule.category.as_str());
+            Vec::from_iter(labels.collect::<BTreeSet<_>>()).join(", ")
+        });
+        Some(format!("| {libraries} | {globs} | {sources} | {sinks} |").replace("  ", " "))
+    };
+    let written = fs_err::read_to_string(PAGE).unwrap().replace("\r\n", "\n");
+    let expected: String = written.lines().map(|line| rewrite(line).unwrap_or(line.to_owned()) + "\n").collect();
+    assert!(unlisted.is_empty(), "docs/libraries.md has no row for {unlisted:?}");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs_err::write(PAGE, expected).unwrap();
+    } else {
+        assert!(
+            written == expected,
+            "docs/libraries.md is out of date; run `UPDATE_DOCS=1 cargo test --lib libraries`"
+        );
+    }
 }

@@ -9,14 +9,13 @@
 //!
 //! Where a sink's comments name sources, they name all of them.
 
+mod coverage;
 mod settings;
 mod shapes;
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::matching::Matched;
 use super::*;
 use crate::config::{Config, FILE_NAME};
 use crate::ir::{FileId, LineIndex};
@@ -115,21 +114,4 @@ fn is_whole(flow: &Flow) -> bool {
 #[test]
 fn cases_have_exactly_the_flows_that_their_comments_name() {
     check_cases("risk", |fixture| Case::new(fixture).failures());
-}
-
-#[test]
-fn every_built_in_rule_matches_in_some_case() {
-    let matched = RefCell::new(BTreeSet::new());
-    check_cases("risk", |fixture| {
-        let case = Case::new(fixture);
-        let matches = Matches::find(&Code::new(&fixture.program, &fixture.links, &case.rules));
-        let met = matches.iter().filter(|(.., found)| found.part != Matched::Unmet);
-        matched.borrow_mut().extend(met.map(|(.., found)| case.rules[found.rule].id.clone()));
-        Vec::new()
-    });
-    let every_model = r#"{"indexing": {"riskRules": {"threatModels": ["remote", "local", "library"]}}}"#;
-    let fixture = Fixture::new(&format!("# --- {FILE_NAME}\n{every_model}"));
-    let mut idle: Vec<String> = Case::new(&fixture).rules.list().into_iter().map(|rule| rule.id).collect();
-    idle.retain(|id| !matched.borrow().contains(id));
-    assert!(idle.is_empty() || std::env::var_os("CASE").is_some(), "no case matches {idle:?}");
 }

@@ -1,0 +1,129 @@
+//! Data that a library keeps between calls: in a database, or as the state behind a setter.
+//!
+//! What is written to a table's field, every query of that table may read.
+//! A table goes by the name that the code reaches it by. A write whose table the text does not show
+//! counts for the same field of every table.
+
+use super::Interpreter;
+use super::calls::RECORD;
+use super::memory::Write;
+use crate::ir::*;
+use crate::risk::code::{Operands, Spot, uncopied};
+use crate::risk::domain::*;
+use crate::risk::limits::MAX_LOOKUP_DEPTH;
+use crate::risk::marks::Marks;
+
+const SOME_TABLE: &str = "";
+/// The database fills these itself, even in a record that is otherwise the sender's.
+const GENERATED_FIELDS: [&str; 8] = ["id", "_id", "pk", "uuid", "createdAt", "updatedAt", "created_at", "updated_at"];
+
+impl<'a> Interpreter<'a, '_> {
+    /// A record of the table that the current call is about.
+    pub(super) fn stored_record(&mut self) -> Value<'a> {
+        let record = self.allocate(RECORD, Kind::Unknown);
+        let Some(name) = self.table_name(Spot { function: self.function, value: self.at }, 0) else { return record };
+        self.publish_globals();
+        for name in [name, SOME_TABLE] {
+            let table = self.table(name);
+            self.merge(&record, &table);
+        }
+        for field in GENERATED_FIELDS {
+            self.write(&record, Key::name(field), &Value::default(), Write::Replace);
+        }
+        record
+    }
+
+    pub(super) fn store_record(&mut self, record: &Value<'a>) {
+        let name = self.table_name(Spot { function: self.function, value: self.at }, 0);
+        let table = self.table(name.unwrap_or(SOME_TABLE));
+        for leaf in self.leaves(record) {
+            for path in self.live_paths(&leaf, 1) {
+                let field = path.first().copied().filter(|key| key.is_name());
+                let value = match field {
+                    None if name.is_none() => continue,
+                    Some(field) if leaf.path.is_empty() => self.read(&leaf.atom.into(), field),
+                    _ => Value::from(leaf.atom),
+                };
+                // What was read from the database and is only written back is no news.
+                let is_new = |atom: &Atom| {
+                    !leaf.path.is_empty()
+                        || !matches!(atom.origin, Origin::Node(it) if self.nodes[it].base == Base::Shared(Cell::Stored))
+                };
+                let data = self.data_in(&value).atoms().iter().copied().filter(is_new).collect();
+                let data = self.marked(data, Marks::TEXT);
+                self.write(&table, field.unwrap_or(Key::ANY), &data, Write::Add);
+            }
+        }
+    }
+
+    /// The state of the call that returned the current callee, or else of the current call.
+    pub(super) fn state_of_maker(&mut self) -> Value<'a> {
+        let mut maker = Spot { function: self.function, value: self.at };
+        if let Op::Call(call) = self.body.op(self.at)
+            && let callee = self.code.origin(maker.with(self.body.calls[call].callee))
+            && let Op::ReadElement { object, .. } = self.code.op(callee)
+        {
+            maker = self.code.origin(callee.with(object));
+        }
+        let (path, span) =
+            (&self.code.program.files[maker.function.file].path, self.code.program[maker.function].span(maker.value));
+        self.publish_globals();
+        let shared = self.root_value(Base::Shared(Cell::Events));
+        self.read(&shared, Key::name(&format!("{path}:{}", span.start)))
+    }
+
+    fn table(&mut self, name: &str) -> Value<'a> {
+        let database = self.root_value(Base::Shared(Cell::Stored));
+        self.read(&database, Key::name(&name.to_lowercase()))
+    }
+
+    /// `users` for `db.collection("users").find()`, and `User` for `await User.findOne()` or `new User()`.
+    fn table_name(&self, spot: Spot, depth: usize) -> Option<&'a str> {
+        let (code, origin) = (self.code, self.code.origin(spot));
+        let body = &code.program[origin.function];
+        let inner = |value| self.table_name(origin.with(value), depth + 1);
+        let name = self.written_name(spot);
+        if depth > MAX_LOOKUP_DEPTH {
+            return None;
+        }
+        if let Some(argument) = self.table_argument(origin) {
+            return code.text_of(code.origin(origin.with(argument))).or_else(|| inner(argument));
+        }
+        match body.op(origin.value) {
+            _ if name.is_some_and(is_class_name) => name,
+            Op::Call(call) => {
+                let call = &body.calls[call];
+                let class = self.written_name(origin.with(call.callee)).filter(|name| is_class_name(name));
+                class.or_else(|| inner(call.receiver?))
+            }
+            Op::Phi(inputs) => body.operands(inputs).iter().filter(|&&it| it < origin.value).find_map(|&it| inner(it)),
+            Op::ReadField { object, .. } => {
+                self.written_name(origin.with(object)).filter(|name| is_class_name(name)).or(self.written_name(origin))
+            }
+            Op::ReadElement { key, .. } => code.text_of(code.origin(origin.with(key))),
+            Op::Parameter(_) => None,
+            _ => name,
+        }
+    }
+
+    fn table_argument(&self, call: Spot) -> Option<ValueId> {
+        let mut matches = self.knowledge.matches.at(call.function, call.value);
+        let place = matches.find_map(|(_, found)| self.code.rules[found.rule].propagator()?.table.as_ref())?;
+        let operands = Operands::of(&self.code.program[call.function], call.value);
+        operands.select(&place.root, self.code.names(call.function.file)).first().copied()
+    }
+
+    fn written_name(&self, spot: Spot) -> Option<&'a str> {
+        let (facts, body) = (self.code.program.facts(spot.function.file), &self.code.program[spot.function]);
+        let name = |value| match body.op(value) {
+            Op::ReadField { name, .. } | Op::Global(name) => Some(name),
+            Op::Load { variable, .. } => facts.variables[variable].name,
+            _ => None,
+        };
+        name(uncopied(body, spot.value)).or_else(|| name(spot.value)).map(|name| &facts.names[name])
+    }
+}
+
+fn is_class_name(name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+}

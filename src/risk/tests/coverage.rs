@@ -1,0 +1,78 @@
+//! Holds every built-in rule to the cases: each must be seen to act, and each source and sink also to stay quiet.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::risk::matching::Matched;
+use crate::risk::rules::{Role, RuleId};
+
+#[derive(Default)]
+struct Seen {
+    acting: BTreeSet<String>,
+    quiet: BTreeSet<String>,
+}
+
+impl Case<'_> {
+    /// A source or sink acts where a flow ends in its match, and is quiet where none does. A sanitizer,
+    /// guard or view acts where the flows differ without it, and a propagator where it matches.
+    fn observe(&mut self, seen: &mut Seen) {
+        let state = self.analyze();
+        let matches = Matches::find(&Code::new(&self.fixture.program, &self.fixture.links, &self.rules));
+        let mut barriers = BTreeSet::new();
+        for (function, _, found) in matches.iter() {
+            let (rule, is_met) = (&self.rules[found.rule], found.part != Matched::Unmet);
+            let is_here = |end: &Endpoint| (end.chunk.file, end.span) == (function.file, found.span);
+            let acts = match rule.role {
+                Role::Source(..) => state.flows.iter().any(|flow| is_here(&flow.source)),
+                Role::Sink(_) => {
+                    let category = self.rules.category_label(rule);
+                    state.findings.iter().any(|finding| finding.category == category && is_here(&finding.sink))
+                }
+                Role::Propagator(_) => true,
+                _ => {
+                    barriers.extend((is_met && !seen.acting.contains(&rule.id)).then_some(found.rule));
+                    continue;
+                }
+            };
+            if acts && is_met { &mut seen.acting } else { &mut seen.quiet }.insert(rule.id.clone());
+        }
+        for rule in barriers {
+            if flows(&self.analyze_without(rule)) != flows(&state) {
+                seen.acting.insert(self.rules[rule].id.clone());
+            }
+        }
+    }
+
+    fn analyze_without(&mut self, rule: RuleId) -> RiskInterproceduralState {
+        let languages = std::mem::replace(&mut self.rules.rules[rule].languages, vec!["none".to_owned()]);
+        let state = self.analyze();
+        self.rules.rules[rule].languages = languages;
+        state
+    }
+}
+
+fn flows(state: &RiskInterproceduralState) -> Vec<(&Endpoint, &Endpoint)> {
+    state.flows.iter().map(|flow| (&flow.source, &flow.sink)).collect()
+}
+
+#[test]
+fn every_built_in_rule_acts_in_some_case_and_stays_quiet_in_another() {
+    let seen = RefCell::new(Seen::default());
+    check_cases("risk", |fixture| {
+        Case::new(fixture).observe(&mut seen.borrow_mut());
+        Vec::new()
+    });
+    let every_model = r#"{"indexing": {"riskRules": {"threatModels": ["remote", "local", "library"]}}}"#;
+    let (fixture, seen) = (Fixture::new(&format!("# --- {FILE_NAME}\n{every_model}")), seen.into_inner());
+    let mut failures = Vec::new();
+    for RuleListing { id, kind, origin, .. } in Case::new(&fixture).rules.list() {
+        if !seen.acting.contains(&id) {
+            failures.push(format!("{origin}: the {kind} {id} acts in no case"));
+        }
+        if matches!(kind, "source" | "sink") && !seen.quiet.contains(&id) {
+            failures.push(format!("{origin}: the {kind} {id} stays quiet in no case"));
+        }
+    }
+    assert!(failures.is_empty() || std::env::var_os("CASE").is_some(), "{}", failures.join("\n"));
+}
