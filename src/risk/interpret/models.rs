@@ -209,6 +209,9 @@ impl<'a> Interpreter<'a, '_> {
             }
             None => values.iter().for_each(|value| data.add(&self.data_in(value))),
         }
+        if !model.only_for.is_empty() {
+            data = self.marked(data, self.code.rules.cleared_but_for(&model.only_for));
+        }
         match model.marks {
             None | Some(Mark::Error) => data,
             Some(Mark::Number) => self.converted(&data),

@@ -283,6 +283,8 @@ rule! {
         to: Many<Place>,
         /// What is known of the values in `to`.
         marks: Option<Mark>,
+        /// The only categories that the values in `to` can still cause; all, when absent.
+        only_for: Many<String>,
         /// Values that arrive unchanged, with their fields and elements kept apart.
         moves: Many<Move>,
         /// Gives the destination every field or element of the origin.

@@ -136,7 +136,10 @@ impl Loader {
         })?;
         origin.each("guards", file.guards, |mut rule| self.add(origin, rule.take_head(), self.guard(rule)?))?;
         origin.each("views", file.views, |mut rule| self.add(origin, rule.take_head(), self.view(rule)?))?;
-        origin.each("propagators", file.propagators, |mut rule| self.add(origin, rule.take_head(), propagator(rule)?))
+        origin.each("propagators", file.propagators, |mut rule| {
+            self.rules.clearing("onlyFor", &rule.only_for)?;
+            self.add(origin, rule.take_head(), propagator(rule)?)
+        })
     }
 
     fn add(&mut self, origin: &Origin, head: Head, role: Role) -> Result<(), Problem> {

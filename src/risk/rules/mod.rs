@@ -158,6 +158,12 @@ impl Rules {
         carried.fold(Marks::ALL_CLEARED, |marks, (id, _)| marks.without(Marks::cleared(id)))
     }
 
+    /// The marks of data that can cause only these categories.
+    pub(super) fn cleared_but_for(&self, kept: &[String]) -> Marks {
+        let kept = self.categories.iter().filter(|(_, category)| kept.contains(&category.id));
+        kept.fold(Marks::ALL_CLEARED, |marks, (id, _)| marks.without(Marks::cleared(id)))
+    }
+
     /// What a normalized path is safe for once its start has been checked.
     pub(super) fn cleared_by_prefix_check(&self) -> Marks {
         self.rules.rows().iter().fold(Marks::NONE, |marks, rule| match &rule.role {
