@@ -71,7 +71,10 @@ impl Explainer<'_> {
 
     fn explain_match(&mut self, id: MatchRef, found: &Match) {
         let rule = &self.code.rules[found.rule];
-        let categories = self.code.rules.category_label(rule);
+        let categories = match self.code.rules.category_label(rule) {
+            label if label == "all" => "every category".to_owned(),
+            label => label.replace(',', ", "),
+        };
         let mut message = match &rule.role {
             _ if found.part == Matched::Unmet => {
                 format!("this is named like a {}, but the rule's conditions do not hold", rule.role.kind())
@@ -86,7 +89,14 @@ impl Explainer<'_> {
         let is_end = |route: &Route| route.source == id || route.arrival.sink == id;
         let routes: Vec<usize> = (0..self.routes.len()).filter(|&index| is_end(&self.routes[index].0)).collect();
         if routes.is_empty() && found.part != Matched::Unmet {
+            // One piece of text may be lowered more than once, and then the copy that is reached speaks for all.
+            let is_twin = |sink: MatchRef| sink.0.file == self.file && self.graph.sites.found(sink).span == found.span;
+            let mut twins = self.routes.iter().map(|(route, _)| route.arrival.sink).filter(|&sink| is_twin(sink));
+            if twins.any(|sink| self.graph.sites.found(sink).rule == found.rule) {
+                return;
+            }
             message += self.why_unreached(id.0, found);
+            message.extend(rule.sink().and_then(|sink| sink.note.as_ref()).map(|note| format!("; {note}")));
         }
         self.remark(Some(&rule.id), self.file, found.span, message);
         routes.into_iter().take(MAX_ROUTES).for_each(|route| self.explain_route(route));

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CATEGORIES = ("command-injection", "code-injection", "path-traversal")
-TIMEOUT_SECONDS = 20
+TIMEOUT_SECONDS = 120
 CONFIG = {"indexing": {"riskRules": {"threatModels": ["remote", "library"]}}}
 
 

@@ -191,6 +191,11 @@ impl Location {
         self.symbol_id.split_once('#').map_or(&self.symbol_id, |(_, symbol)| symbol)
     }
 
+    /// Nothing for a file's top level.
+    pub(crate) fn enclosing_symbol(&self) -> Option<&str> {
+        Some(self.symbol()).filter(|&symbol| symbol != "<module>")
+    }
+
     /// `file:line`.
     pub(crate) fn place(&self) -> String {
         format!("{}:{}", self.file, self.region.start_line)

@@ -58,7 +58,7 @@ fn item(report: &FindingsReport, finding: &Finding) -> Item {
     Item {
         badge: severity.to_owned(),
         tone: if finding.suppressed { "muted" } else { severity },
-        title: format!("{title} in {}", sink.symbol()),
+        title: format!("{title} in {}", sink.enclosing_symbol().unwrap_or(&sink.file)),
         place: sink.place(),
         facts: facts.into_iter().flatten().collect(),
         facets: [severity, &finding.category, confidence, folder].map(str::to_owned).into(),

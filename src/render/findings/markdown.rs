@@ -78,7 +78,8 @@ fn row(finding: &Finding) -> String {
 fn details(finding: &Finding) -> String {
     let sink = &finding.sink.at;
     let code = |text: &str| format!("<code>{}</code>", escape::html(text));
-    let summary = format!("{} in {}, at {}", code(&finding.category), code(sink.symbol()), code(&sink.place()));
+    let within = sink.enclosing_symbol().map(|symbol| format!(" in {},", code(symbol))).unwrap_or_default();
+    let summary = format!("{}{within} at {}", code(&finding.category), code(&sink.place()));
     let best = finding.flows.first();
     let steps = best.map(main_steps).unwrap_or_default();
     let lines =

@@ -113,7 +113,8 @@ fn diagnostic(
     notes.extend(finding.is_test.then(|| "only tests reach it".to_owned()));
     notes.push(facts(finding));
     let sink = &finding.sink.at;
-    let heading = format!("{} in {}, at {}", title(categories, finding), sink.symbol(), sink.place());
+    let within = sink.enclosing_symbol().map(|symbol| format!(" in {symbol},")).unwrap_or_default();
+    let heading = format!("{}{within} at {}", title(categories, finding), sink.place());
     let level = Level::ERROR.with_name(finding.severity.as_str());
     let group = Group::with_title(level.primary_title(escape::terminal(&heading)))
         .elements(snippets(excerpts, &marks))

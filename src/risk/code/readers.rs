@@ -49,11 +49,13 @@ impl Readers {
                 let cells = self.family(code, class).flat_map(|class| [Cell::Class(class), Cell::Fields(class)]);
                 cells.flat_map(|cell| self.mentioning(cell)).collect()
             }
+            // Which table a query reads is only worked out when its function is analysed.
+            Cell::Stored(_) => self.mentioning(Cell::Stored(Key::ANY)).collect(),
             _ => self.mentioning(cell).collect(),
         };
         found.sort_unstable();
         found.dedup();
-        let has_fields = !matches!(cell, Cell::Outside(_) | Cell::Events | Cell::Stored);
+        let has_fields = !matches!(cell, Cell::Outside(_) | Cell::Events | Cell::Stored(_));
         if let Some(field) = first.filter(|key| key.is_name() && has_fields) {
             found.retain(|&function| reads_field(code, function, field));
         }
@@ -91,7 +93,7 @@ fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, F
         let models = matches[file.with(id)].iter().filter_map(|found| code.rules[found.rule].propagator());
         cells.extend(models.flat_map(|model| model.moves.iter()).filter_map(|moved| match moved.from.root {
             Root::Events | Root::State => Some(Cell::Events),
-            Root::Stored => Some(Cell::Stored),
+            Root::Stored => Some(Cell::Stored(Key::ANY)),
             _ => None,
         }));
         cells.sort_unstable();

@@ -90,8 +90,8 @@ pub(in crate::risk) enum Cell {
     Outside(u64),
     /// What has been emitted, by the event's name.
     Events,
-    /// What has been written to a database, by table and field.
-    Stored,
+    /// What has been written to the database table of this name, by field.
+    Stored(Key),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

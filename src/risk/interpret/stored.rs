@@ -47,7 +47,7 @@ impl<'a> Interpreter<'a, '_> {
                 // What was read from the database and is only written back is no news.
                 let is_new = |atom: &Atom| {
                     !leaf.path.is_empty()
-                        || !matches!(atom.origin, Origin::Node(it) if self.nodes[it].base == Base::Shared(Cell::Stored))
+                        || !matches!(atom.origin, Origin::Node(it) if matches!(self.nodes[it].base, Base::Shared(Cell::Stored(_))))
                 };
                 let data = self.data_in(&value).atoms().iter().copied().filter(is_new).collect();
                 let data = self.marked(data, Marks::TEXT);
@@ -73,8 +73,7 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     fn table(&mut self, name: &str) -> Value<'a> {
-        let database = self.root_value(Base::Shared(Cell::Stored));
-        self.read(&database, Key::name(&name.to_lowercase()))
+        self.root_value(Base::Shared(Cell::Stored(Key::name(&name.to_lowercase()))))
     }
 
     /// `users` for `db.collection("users").find()`, and `User` for `await User.findOne()` or `new User()`.

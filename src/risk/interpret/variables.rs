@@ -161,7 +161,7 @@ impl<'a> Interpreter<'a, '_> {
                 base.is_outer() && classes.iter().any(|&it| inherits(it, owner) || inherits(owner, it))
             }
             Cell::Receivers(file) => file == self.function.file && base == Base::Receiver && classes.is_empty(),
-            Cell::Variable(_) | Cell::Outside(_) | Cell::Events | Cell::Stored => false,
+            Cell::Variable(_) | Cell::Outside(_) | Cell::Events | Cell::Stored(_) => false,
         };
         for cell in cells.iter().filter(applies).copied().collect::<SmallVec<[Cell; 2]>>() {
             let shared = self.root_value(Base::Shared(cell));

@@ -76,6 +76,9 @@ impl<'a> FileMatcher<'a> {
         hits.sort_by_key(|hit| hit.is_loose);
         for hit in hits {
             let rule = &code.rules[hit.rule];
+            if hit.confidence < 1.0 && rule.is_built_in && runs_repo_code && !self.runs_only_test_code(at) {
+                continue;
+            }
             let is_modelled = || {
                 self.matches[first..]
                     .iter()
@@ -90,6 +93,13 @@ impl<'a> FileMatcher<'a> {
                 self.record_checked(at, hit, self.call_span(at, call));
             }
         }
+    }
+
+    /// A stand-in that a test passes says nothing about what the call really runs.
+    fn runs_only_test_code(&self, at: ValueId) -> bool {
+        let code = self.matcher.code;
+        let written = code.links[self.function].calls_at(at).iter().take(1);
+        written.flat_map(|link| code.followed(link)).all(|(function, _)| code.program.files[function.file].is_test)
     }
 
     fn has_firm_hit(&self, callee: &States) -> bool {

@@ -272,8 +272,10 @@ impl<'a> Automaton<'a> {
 
     fn arrive(&self, state: State, states: &mut States) {
         states.add(state);
-        for &(rule, _) in self.nodes[state.node as usize].accepts.iter().filter(|accept| accept.1 == Use::Alias) {
-            self.give(rule, state.confidence, state.is_assumed, states);
+        let node = &self.nodes[state.node as usize];
+        for &(rule, _) in node.accepts.iter().filter(|accept| accept.1 == Use::Alias) {
+            // A loose pattern also matches values that the linker has no name for.
+            self.give(rule, state.confidence, state.is_assumed || node.is_loose, states);
         }
     }
 

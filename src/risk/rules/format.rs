@@ -205,6 +205,8 @@ rule! {
         /// Other sensitive parts of the call. Without `args`, `keywords` or `inputs`, every argument is.
         inputs: Many<Place>,
         accepts: Option<Accepts>,
+        /// What `risk explain` adds where no untrusted data reaches the sink.
+        note: Option<String>,
         /// Fields, at any depth of a literal, whose data does no harm.
         except_fields: Many<String>,
     }

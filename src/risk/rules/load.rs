@@ -197,6 +197,7 @@ impl Loader {
             severity: rule.severity.unwrap_or(self.rules.categories[category].severity),
             accepts: rule.accepts.unwrap_or(Accepts::Anything),
             except_fields: rule.except_fields.0,
+            note: rule.note,
             inputs,
             writes: rule.write.0,
             returns: rule.returns,

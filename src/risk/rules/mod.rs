@@ -59,6 +59,7 @@ pub(crate) struct Sink {
     pub severity: Severity,
     pub accepts: Accepts,
     pub except_fields: Vec<String>,
+    pub note: Option<String>,
     pub inputs: Vec<Place>,
     pub writes: Vec<Pattern>,
     pub returns: Option<FunctionSelector>,

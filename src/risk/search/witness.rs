@@ -137,8 +137,7 @@ impl<'a> Builder<'a> {
                 }
                 Task::Event(caller, Event::Through(crossing, ..)) => {
                     self.has_skipped_detour = true;
-                    let message =
-                        format!("passes through `{}`", self.code.name_of(self.code.chunk_of(crossing.callee)));
+                    let message = format!("passes through `{}`", self.label(crossing.callee));
                     self.point(
                         WitnessKind::Propagation,
                         caller.file,
@@ -151,8 +150,7 @@ impl<'a> Builder<'a> {
     }
 
     fn cross(&mut self, caller: FunctionRef, crossing: Crossing, kind: StepKind) {
-        let (span, name) =
-            (self.code.program[caller].span(crossing.at), self.code.name_of(self.code.chunk_of(crossing.callee)));
+        let (span, name) = (self.code.program[caller].span(crossing.at), self.label(crossing.callee));
         let across = crossing.link.map(|index| (kind, CallSiteRef { function: caller, index }));
         if kind == StepKind::Call {
             self.point(WitnessKind::Call, caller.file, span, format!("passed to `{name}`"));
@@ -163,12 +161,23 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// A template runs as its file's top level.
+    fn label(&self, function: FunctionRef) -> &'a str {
+        match self.code.chunk_of(function) {
+            chunk if chunk.id == DefinitionId::TOP_LEVEL => &self.code.program.files[chunk.file].path,
+            chunk => self.code.name_of(chunk),
+        }
+    }
+
     fn enter(&mut self, function: FunctionRef, base: Base) {
         let (chunk, names) = (self.code.chunk_of(function), self.code.names(function.file));
         let (owner, name_span) = (self.code.name_of(chunk), self.code.program[chunk].name_span);
         let (kind, span, message) = match base {
             Base::Parameter(index) => {
                 let parameter = &self.code.program[function].signature.parameters[index as usize];
+                if parameter.span == Span::default() {
+                    return;
+                }
                 let name =
                     parameter.name.map_or_else(|| format!("{}", index + 1), |name| format!("`{}`", &names[name]));
                 (WitnessKind::Parameter, parameter.span, format!("arrives as parameter {name} of `{owner}`"))
