@@ -81,10 +81,10 @@ fn an_id_that_several_start_with_lists_them() {
 fn a_template_is_named_by_its_file_and_says_what_it_escapes() {
     let project = Project::new("");
     project.write("app.js", "module.exports = (req, res) => res.render('page', { name: req.query.name });\n");
-    project.write("views/page.hbs", "{{name}}\n{{{name}}}\n");
-    let found = project.run("risk explain views/page.hbs:2").exits(0).stdout;
-    assert!(found.contains("Cross-site scripting at views/page.hbs:2"), "{found}");
-    assert!(found.contains("passed to `views/page.hbs`") && !found.contains("<module>"), "{found}");
-    let escaped = project.run("risk explain views/page.hbs:1").exits(0).stdout;
+    project.write("views/page.njk", "{{ name }}\n{{ name|safe }}\n");
+    let found = project.run("risk explain views/page.njk:2").exits(0).stdout;
+    assert!(found.contains("Cross-site scripting at views/page.njk:2"), "{found}");
+    assert!(found.contains("passed to `views/page.njk`") && !found.contains("<module>"), "{found}");
+    let escaped = project.run("risk explain views/page.njk:1").exits(0).stdout;
     assert!(escaped.contains("what the template's engine escapes does not count"), "{escaped}");
 }
