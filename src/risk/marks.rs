@@ -9,7 +9,9 @@ use super::rules::CategoryId;
 pub(crate) struct Marks(u64);
 
 impl Marks {
-    pub(super) const MAX_CATEGORIES: usize = 56;
+    pub(super) const MAX_CATEGORIES: usize = 55;
+    /// It is still a field of a record from the database.
+    pub(super) const IN_RECORD: Self = Self(1 << 55);
     pub(super) const NONE: Self = Self(0);
     pub(super) const ALL_CLEARED: Self = Self((1 << Self::MAX_CATEGORIES) - 1);
     /// It is part of a string, not an object of the sender's making.

@@ -36,22 +36,23 @@ impl<'a> Interpreter<'a, '_> {
     pub(super) fn store_record(&mut self, record: &Value<'a>) {
         let name = self.table_name(Spot { function: self.function, value: self.at }, 0);
         let table = self.table(name.unwrap_or(SOME_TABLE));
+        let Op::Call(call) = self.body.op(self.at) else { return };
+        let note = Note::Passed(self.body.calls[call].callee_span);
         for leaf in self.leaves(record) {
-            for path in self.live_paths(&leaf, 1) {
-                let field = path.first().copied().filter(|key| key.is_name());
-                let value = match field {
-                    None if name.is_none() => continue,
-                    Some(field) if leaf.path.is_empty() => self.read(&leaf.atom.into(), field),
-                    _ => Value::from(leaf.atom),
-                };
+            let (value, node) = (Value::from(leaf.atom), leaf.atom.node());
+            let parts = match leaf.path.first() {
+                Some(&key) => vec![(if key.is_name() { key } else { Key::ANY }, self.data_in(&value))],
                 // What was read from the database and is only written back is no news.
-                let is_new = |atom: &Atom| {
-                    !leaf.path.is_empty()
-                        || !matches!(atom.origin, Origin::Node(it) if matches!(self.nodes[it].base, Base::Shared(Cell::Stored(_))))
-                };
-                let data = self.data_in(&value).atoms().iter().copied().filter(is_new).collect();
-                let data = self.marked(data, Marks::TEXT);
-                self.write(&table, field.unwrap_or(Key::ANY), &data, Write::Add);
+                None if node.is_some_and(|it| matches!(self.nodes[it].base, Base::Shared(Cell::Stored(_)))) => continue,
+                None if name.is_some() => vec![(if node.is_some() { Key::MERGED } else { Key::ANY }, value)],
+                None => {
+                    let fields = self.live_paths(&leaf, 1).into_iter().flatten().filter(|key| key.is_name());
+                    fields.map(|field| (field, self.read(&value, field))).collect()
+                }
+            };
+            for (key, data) in parts {
+                let data = self.noted(self.marked(data, Marks::TEXT), note);
+                self.write(&table, key, &data, Write::Add);
             }
         }
     }

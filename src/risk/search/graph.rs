@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::conservative::CallPaths;
 use super::edges::{Edges, edges_towards_sinks};
+use super::records;
 use super::widening::Widening;
 use crate::ir::*;
 use crate::risk::domain::{Edge, Holder, Key, Mode, Path, Transfer, UnitId, overlap};
@@ -264,6 +265,7 @@ impl Builder<'_> {
             (Holder::Cell(_) | Holder::Input(..), None) => (1, THROUGH_SHARED_STATE),
             _ => (0, 1.0),
         };
+        let (rest, marks) = records::carried(&edge.transfer, &state.path, rest, marks)?;
         let to = match *holder {
             Holder::Sink(function, index) => self.arrive((function, index), &State { marks, ..state.clone() })?,
             _ if !knowledge.policy.follows(marks) => return None,

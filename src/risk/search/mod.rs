@@ -7,6 +7,7 @@
 mod conservative;
 mod edges;
 mod graph;
+mod records;
 mod routes;
 mod widening;
 mod witness;
