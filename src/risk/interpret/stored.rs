@@ -14,8 +14,6 @@ use crate::risk::limits::MAX_LOOKUP_DEPTH;
 use crate::risk::marks::Marks;
 
 const SOME_TABLE: &str = "";
-/// The database fills these itself, even in a record that is otherwise the sender's.
-const GENERATED_FIELDS: [&str; 8] = ["id", "_id", "pk", "uuid", "createdAt", "updatedAt", "created_at", "updated_at"];
 
 impl<'a> Interpreter<'a, '_> {
     /// A record of the table that the current call is about.
@@ -26,9 +24,6 @@ impl<'a> Interpreter<'a, '_> {
         for name in [name, SOME_TABLE] {
             let table = self.table(name);
             self.merge(&record, &table);
-        }
-        for field in GENERATED_FIELDS {
-            self.write(&record, Key::name(field), &Value::default(), Write::Replace);
         }
         record
     }

@@ -5,6 +5,9 @@
 use crate::risk::domain::{Cell, Holder, Key, Mode, Transfer};
 use crate::risk::marks::Marks;
 
+/// The database fills these itself, even in a record that is otherwise the sender's.
+const GENERATED_FIELDS: [&str; 8] = ["id", "_id", "pk", "uuid", "createdAt", "updatedAt", "created_at", "updated_at"];
+
 /// What a transfer leaves of the path to the data at `tainted`, and of its marks, if it carries the data at all.
 pub(super) fn carried<'p>(
     transfer: &Transfer,
@@ -13,7 +16,9 @@ pub(super) fn carried<'p>(
     marks: Marks,
 ) -> Option<(&'p [Key], Marks)> {
     let is_field_read = tainted.len() <= transfer.from.1.len();
-    if marks.contains(Marks::IN_RECORD) && !is_field_read && transfer.mode == Mode::Deep {
+    let field = tainted.len().checked_sub(1).and_then(|last| transfer.from.1.get(last));
+    let is_generated = || GENERATED_FIELDS.iter().any(|name| Some(&Key::name(name)) == field);
+    if marks.contains(Marks::IN_RECORD) && if is_field_read { is_generated() } else { transfer.mode == Mode::Deep } {
         return None;
     }
     Some(match &transfer.to {
