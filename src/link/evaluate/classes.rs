@@ -197,7 +197,8 @@ impl<'a> Evaluator<'a> {
         if matches!(owner.value, Value::Super(_))
             && rules.prototype.is_some()
             && rules.constructors.contains(&name.text)
-            && let Some(base) = classes.clone().next().filter(|base| !self.world.is_prelude(base.file))
+            && let Some(&Held { value: Value::Class(base), .. }) = self.read(Cell::Bases(class)).first()
+            && !self.world.is_prelude(base.file)
         {
             return Value::Class(base).into();
         }
