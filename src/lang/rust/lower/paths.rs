@@ -91,8 +91,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn is_in_language_prelude(&self, name: &str) -> bool {
-        const NAMES: [&str; 6] = ["Box", "AsRef", "Into", "Future", "str", "Arc"];
-        NAMES.contains(&name) || name.ends_with("Iterator") || name.contains("Fn")
+        const NAMES: [&str; 7] = ["Box", "AsMut", "AsRef", "Into", "Future", "str", "Arc"];
+        NAMES.contains(&name) || (name.ends_with("Iterator") && !name.contains("Parallel")) || name.contains("Fn")
     }
 
     /// The type that a path names, with these arguments.
