@@ -10,7 +10,7 @@ use super::Evaluator;
 use super::nominal::{Methods, is_function};
 use crate::ir::*;
 use crate::link::environment::Environment;
-use crate::link::value::{Held, Value};
+use crate::link::value::{Held, Value, Values};
 use crate::link::world::Nominal;
 
 type Types = SmallVec<[Value; 2]>;
@@ -36,7 +36,11 @@ struct Applicable {
 impl Evaluator<'_> {
     /// What an operand is declared to be, or else what was seen to flow there.
     pub(super) fn static_types(&mut self, value: ValueId) -> Types {
-        let values = self.concrete(value);
+        let cast = match self.body.op(value) {
+            Op::Cast { ty, .. } => self.values_of_type(self.function.file.with(ty), Environment::EMPTY),
+            _ => Values::default(),
+        };
+        let values = if cast.is_empty() { self.concrete(value) } else { cast };
         let root = self.dialect.nominal.as_ref().map(|nominal| nominal.root);
         let weakness = |held: &Held| match held.value {
             Value::Instance { class, .. } if Some(class) == root => (held.has_flowed, 2),
@@ -48,7 +52,8 @@ impl Evaluator<'_> {
         for held in values.iter().filter(|held| Some(weakness(held)) == least) {
             types.extend(match held.value {
                 Value::Integer(_) => self.dialect.nominal.as_ref().map(|nominal| Value::instance(nominal.integer)),
-                Value::Text(_) | Value::Object(_, Shape::List) => self.as_builtin(held.value),
+                Value::Text(_) => self.as_builtin(held.value),
+                Value::Object(_, Shape::List) => self.declared_list(*held),
                 Value::Instance { class, environment, .. } => {
                     Some(Value::Instance { class, environment, is_exact: false })
                 }
@@ -57,6 +62,13 @@ impl Evaluator<'_> {
             });
         }
         types
+    }
+
+    /// A list's type, by the items that it is declared to hold, or else by those that flowed into it.
+    fn declared_list(&mut self, list: Held) -> Option<Value> {
+        let items = self.elements(&[list.value.firm()], None);
+        let declared: Values = items.iter().copied().filter(|item| !item.has_flowed).collect();
+        self.wrap(self.dialect.list, if declared.is_empty() { &items } else { &declared }).first().map(|it| it.value)
     }
 
     /// With `may_be_outside`, an outside ancestor may have the method when none of these fits.
