@@ -23,11 +23,12 @@ def main() -> None:
     parser.add_argument(
         "--small-disk", type=Path, help="a folder on a file system of its own, such as a tmpfs, to fill"
     )
+    parser.add_argument("--install-flag", action="append", default=[], metavar="FLAG", help="for `cargo install`")
     arguments = parser.parse_args()
     groups = [
         (EXAMPLE_APP, limit_cases.cases()),
         (arguments.repo, interruptions.cases(arguments.kill_points, arguments.small_disk)),
-        (EXAMPLE_APP, surroundings.cases()),
+        (EXAMPLE_APP, surroundings.cases(arguments.install_flag)),
     ]
     chosen = [
         (name, repo, case)

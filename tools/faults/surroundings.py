@@ -11,6 +11,7 @@ import termios
 import time
 import tomllib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from sandbox import PROJECT, Sandbox, expect
@@ -86,22 +87,24 @@ def install(sandbox: Sandbox, *source: str) -> str:
     return f"{findings} findings in the example app"
 
 
-def install_from_git(sandbox: Sandbox) -> str:
-    return install(sandbox, "--git", PROJECT.as_uri(), "pairofcleats")
+def install_from_git(flags: list[str], sandbox: Sandbox) -> str:
+    return install(sandbox, *flags, "--git", PROJECT.as_uri(), "pairofcleats")
 
 
-def install_from_crate(sandbox: Sandbox) -> str:
+def install_from_crate(flags: list[str], sandbox: Sandbox) -> str:
     package = ["cargo", "package", "--locked", "--no-verify", "--target-dir", str(sandbox.scratch)]
     subprocess.run(package, cwd=PROJECT, check=True)
     name = "pairofcleats-" + tomllib.loads((PROJECT / "Cargo.toml").read_text())["package"]["version"]
     crate = sandbox.scratch / "package" / f"{name}.crate"
     expect(crate.stat().st_size <= MAX_CRATE_BYTES, "the crate is too large to publish")
     shutil.unpack_archive(crate, sandbox.scratch, "gztar")
-    return install(sandbox, "--path", str(sandbox.scratch / name))
+    return install(sandbox, *flags, "--path", str(sandbox.scratch / name))
 
 
-def cases() -> dict[str, Callable[[Sandbox], str]]:
+def cases(install_flags: list[str]) -> dict[str, Callable[[Sandbox], str]]:
     return {
-        case.__name__.replace("_", "-"): case
-        for case in (terminal, read_only_checkout, install_from_git, install_from_crate)
+        "terminal": terminal,
+        "read-only-checkout": read_only_checkout,
+        "install-from-git": partial(install_from_git, install_flags),
+        "install-from-crate": partial(install_from_crate, install_flags),
     }
