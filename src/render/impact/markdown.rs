@@ -6,7 +6,7 @@ use crate::render::listing::{bounded, document, remarks, table_head, table_row};
 use crate::render::picture::{Picture, mermaid_block};
 use crate::render::style::counted;
 use crate::render::{suggestions, tree};
-use crate::{ChangeSummary, Direction, Extent, ImpactPath, ImpactReport, TouchedFlow};
+use crate::{ChangeSummary, ChunkKind, Direction, Extent, ImpactPath, ImpactReport, TouchedFlow};
 
 const MAX_ROWS: usize = 30;
 const MAX_DRAWN_EDGES: usize = 30;
@@ -40,7 +40,7 @@ fn titled(title: &str, body: String) -> String {
 
 fn changed(changes: &ChangeSummary) -> String {
     let symbols = changes.symbols.iter().map(|symbol| {
-        let at = (symbol.seed.kind == Extent::Symbol)
+        let at = (symbol.seed.place.chunk_kind != ChunkKind::Module)
             .then(|| format!(" at {}", code_span(&tree::location(&symbol.seed.place))));
         format!("- {} {}{}", symbol.change.as_str(), code_span(seed_name(&symbol.seed)), at.unwrap_or_default())
     });
