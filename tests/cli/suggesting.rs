@@ -293,6 +293,25 @@ async fn opens() { app::open(); }
 }
 
 #[test]
+fn a_rust_test_that_starts_the_program_runs_what_main_does() {
+    let project = Project::new(
+        r#"# --- Cargo.toml
+[package]
+name = "app"
+// --- src/main.rs
+fn main() { greet(); }
+fn greet() {}
+// --- tests/cli.rs
+fn program() -> &'static str { env!("CARGO_BIN_EXE_app") }
+#[test]
+fn greets() { std::process::Command::new(program()).status(); }
+#[test]
+fn idles() {}"#,
+    );
+    assert_eq!(selected(&project, "greet"), ["cli.rs::greets"]);
+}
+
+#[test]
 fn no_default_cuts_a_long_chain_and_a_cap_that_does_says_to_run_everything() {
     let chain: String = (1..300).map(|number| format!("def f{number}(): f{}()\n", number - 1)).collect();
     let project =

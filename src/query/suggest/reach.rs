@@ -125,6 +125,9 @@ impl Suite<'_> {
                 .map(|&file| Ok(implied(self.top_level(file)?, "it is named after the class")))
                 .collect();
         }
+        if name == "main" && node.parent == top_level && !conventions.finds_program.is_empty() {
+            return self.program_steps(folder, conventions.finds_program);
+        }
         if id == top_level && serves_folder {
             return self.tests_under(folder, |_| true, "the runner loads it for this file");
         }
@@ -134,6 +137,20 @@ impl Suite<'_> {
         let is_hook =
             node.parent == top_level && graph.file(node.file)?.is_test && matches(conventions.file_hooks, name);
         Ok(Vec::from_iter(is_hook.then(|| implied(top_level, "the runner calls it for this file"))))
+    }
+
+    /// `folder` is that of a program's `main`, somewhere under its package's `src`.
+    fn program_steps(&self, folder: &str, signs: &[&str]) -> Result<Vec<Step>> {
+        let (graph, mut steps) = (&self.network.graph, Vec::new());
+        let Some((package, _)) = folder.rsplit_once("src/") else { return Ok(steps) };
+        for file in graph.files_under(&format!("{package}tests/"))? {
+            let Some(source) = self.network.sources.get(graph, file)? else { continue };
+            let lines =
+                (1..).zip(source.text().lines()).filter(|(_, line)| signs.iter().any(|sign| line.contains(sign)));
+            let chunks = self.network.innermost_at(file, &Vec::from_iter(lines.map(|(number, _)| number)))?;
+            steps.extend(chunks.into_iter().flatten().map(|chunk| implied(chunk, "it runs the program")));
+        }
+        Ok(steps)
     }
 
     fn tests_under(&self, folder: &str, is_wanted: impl Fn(&str) -> bool, reason: &'static str) -> Result<Vec<Step>> {

@@ -55,6 +55,8 @@ pub(super) struct Conventions {
     pub names_code_in_strings: bool,
     /// The names of a class's own test files, with `*` for the class. A container may be all that joins the two.
     pub tests_of_class: &'static [&'static str],
+    /// Text by which a test finds its package's own program, and so runs `main`.
+    pub finds_program: &'static [&'static str],
     /// The first whose signs are found, else the last.
     pub runners: &'static [Signs],
 }
@@ -88,6 +90,7 @@ const NONE: Conventions = Conventions {
     fixtures: None,
     names_code_in_strings: false,
     tests_of_class: &[],
+    finds_program: &[],
     runners: &[],
 };
 
@@ -156,6 +159,7 @@ const CONVENTIONS: &[Conventions] = &[
         files: &[],
         has_inline_tests: true,
         case_marks: &["test", "rstest", "test_case", "*_test"],
+        finds_program: &["CARGO_BIN_EXE_", "cargo_bin"],
         runners: &[signs(Runner::Cargo, &[], &[])],
         ..NONE
     },
