@@ -51,6 +51,15 @@ pub(super) const WORK_PER_RUN: Allowance = Allowance(5_000, 100);
 pub(super) const WORK_PER_FUNCTION: Allowance = Allowance(10_000, 200);
 pub(super) const WORK_IN_ALL: Allowance = Allowance(1_000_000, 10);
 
+/// Work from the first lead on. Past it, no more leads are followed.
+pub(super) const WORK_ON_LEADS: Allowance = Allowance(1_000_000, 1);
+
+/// Leads that are followed before the work is counted again.
+pub(super) const LEADS_AT_ONCE: usize = 256;
+
+/// Units that a round is filled up to from greater heights, so that all threads have work.
+pub(super) const ROUND_SIZE: usize = 16;
+
 /// Times that the functions which have used up their work are run, once all else has settled.
 pub(super) const CLOSING_SWEEPS: u8 = 2;
 

@@ -12,6 +12,7 @@ mod code;
 mod domain;
 mod explain;
 mod interpret;
+mod leads;
 mod limits;
 mod marks;
 mod matching;

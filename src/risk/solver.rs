@@ -2,6 +2,7 @@
 //!
 //! A function is analysed when it holds a source, when a call hands it data that may be tainted,
 //! when it calls a function that gives tainted data back, or when it reads tainted shared state.
+//! The last two are [`Leads`], except for the callers of a function that holds a source itself.
 //!
 //! Work goes in rounds, callees first. The units of one round run in parallel and see only the
 //! results of earlier rounds, which are merged in order, so the number of threads changes nothing.
@@ -17,9 +18,11 @@ use super::budget::Budget;
 use super::code::{Callers, Code, Readers};
 use super::domain::*;
 use super::interpret::{self, Decisive, Outcome};
-use super::limits::{CLOSING_SWEEPS, MAX_CONTEXTS, MAX_SUMMARY_CHANGES};
+use super::leads::{Lead, Leads};
+use super::limits::{CLOSING_SWEEPS, MAX_CONTEXTS, MAX_SUMMARY_CHANGES, ROUND_SIZE};
 use super::matching::Matches;
 use super::policy::{Policy, Reach};
+use super::rules::Role;
 use crate::ir::{FileId, FunctionId, FunctionRef, Table};
 
 /// All that is known so far. The analysis of a unit reads it and changes nothing.
@@ -40,6 +43,8 @@ pub(super) struct Knowledge<'a> {
     pub class_cells: FxHashMap<Key, Vec<Cell>>,
     /// The parameters that it is worth analysing a function again for.
     pub decisive: Table<FileId, Table<FunctionId, OnceLock<Decisive>>>,
+    /// Functions that tainted data may reach, or leave, by a way that there was no work left to follow.
+    pub unfollowed: FxHashSet<FunctionRef>,
     budget: Budget<'a>,
     units_of: FxHashMap<FunctionRef, SmallVec<[UnitId; 1]>>,
 }
@@ -55,6 +60,8 @@ pub(super) struct Unit<'a> {
     /// Blocks that constants rule out.
     pub dead_blocks: Vec<crate::ir::BlockId>,
     dependents: Vec<UnitId>,
+    /// Those that its last run used or asked for.
+    callees: Vec<UnitId>,
     changes: u8,
     /// The closing sweep in which it last ran, or 0 for before any.
     last_sweep: Option<u8>,
@@ -80,6 +87,13 @@ impl<'a> Knowledge<'a> {
         self.units_of(function).len() < MAX_CONTEXTS && !self.budget.is_spent(function)
     }
 
+    /// A test that only passes the product's data on would connect parts that the product does not.
+    fn may_take_from(&self, taker: FunctionRef, giver: FunctionRef) -> bool {
+        let is_test = |function: FunctionRef| self.code.program.files[function.file].is_test;
+        let holds_sink = || self.matches[taker].iter().any(|found| self.code.rules[found.rule].sink().is_some());
+        !is_test(taker) || is_test(giver) || holds_sink()
+    }
+
     pub(super) fn units_of(&self, function: FunctionRef) -> &[UnitId] {
         self.units_of.get(&function).map_or(&[], SmallVec::as_slice)
     }
@@ -92,6 +106,7 @@ impl<'a> Knowledge<'a> {
 struct Solver<'a> {
     knowledge: Knowledge<'a>,
     readers: Option<Readers>,
+    leads: Leads,
     /// By height in the call graph.
     queue: BTreeMap<u32, Vec<UnitId>>,
     /// What waits for the queue to empty, so that a cycle is gone round whole before it is gone round again.
@@ -123,36 +138,73 @@ pub(super) fn solve<'a>(
         cells: FxHashMap::default(),
         class_cells: FxHashMap::default(),
         decisive: files.map(|file| file.facts.functions.ids().map(|_| OnceLock::new()).collect()).collect(),
+        unfollowed: FxHashSet::default(),
         budget: Budget::new(code.program),
         units_of: FxHashMap::default(),
     };
-    let (queue, next_sweep, dependencies, postponed, closing_sweeps) = Default::default();
-    let mut solver = Solver { knowledge, readers: None, queue, next_sweep, dependencies, postponed, closing_sweeps };
+    let (leads, queue, next_sweep, dependencies, postponed, closing_sweeps) = Default::default();
+    let mut solver =
+        Solver { knowledge, readers: None, leads, queue, next_sweep, dependencies, postponed, closing_sweeps };
     seeds.for_each(|function| _ = solver.unit(function, Vec::new()));
-    while let Some((height, mut round)) = solver.next_round() {
+    while let Some(round) = solver.next_round() {
         if policy.is_out_of_time() {
             return None;
         }
-        round.sort_unstable();
         round.iter().for_each(|&unit| solver.knowledge.units[unit].is_queued = false);
         let outcomes: Vec<Outcome<'a>> =
             round.par_iter().map(|&unit| interpret::run(&solver.knowledge, unit)).collect();
-        round.into_iter().zip(outcomes).for_each(|(unit, outcome)| solver.merge(unit, outcome, height));
+        round.into_iter().zip(outcomes).for_each(|(unit, outcome)| solver.merge(unit, outcome));
     }
     solver.postponed.iter().for_each(|&unit| solver.knowledge.units[unit].is_widened = true);
+    solver.knowledge.unfollowed = solver.leads.functions().collect();
     Some(solver.knowledge)
 }
 
 impl<'a> Solver<'a> {
-    fn next_round(&mut self) -> Option<(u32, Vec<UnitId>)> {
-        if self.queue.is_empty() {
-            std::mem::take(&mut self.next_sweep).into_iter().for_each(|unit| self.enqueue(unit));
+    fn next_round(&mut self) -> Option<Vec<UnitId>> {
+        while self.queue.is_empty() {
+            if !self.next_sweep.is_empty() {
+                std::mem::take(&mut self.next_sweep).into_iter().for_each(|unit| self.enqueue(unit));
+            } else if !self.follow_leads() {
+                if self.closing_sweeps == CLOSING_SWEEPS {
+                    break;
+                }
+                self.closing_sweeps += 1;
+                std::mem::take(&mut self.postponed).into_iter().for_each(|unit| self.enqueue(unit));
+            }
         }
-        if self.queue.is_empty() && self.closing_sweeps < CLOSING_SWEEPS {
-            self.closing_sweeps += 1;
-            std::mem::take(&mut self.postponed).into_iter().for_each(|unit| self.enqueue(unit));
+        let (_, mut round) = self.queue.pop_first()?;
+        round.sort_unstable();
+        self.fill_up(&mut round);
+        Some(round)
+    }
+
+    /// Adds units from further up that wait for no callee, since most heights have only one or two.
+    fn fill_up(&mut self, round: &mut Vec<UnitId>) {
+        let units = &self.knowledge.units;
+        let is_ready = |&mut unit: &mut UnitId| units[unit].callees.iter().all(|&callee| !units[callee].is_queued);
+        let mut emptied = Vec::new();
+        for (&height, waiting) in self.queue.iter_mut().take(ROUND_SIZE) {
+            if round.len() >= ROUND_SIZE {
+                break;
+            }
+            let nearest = waiting.len().min(ROUND_SIZE);
+            round.extend(waiting.extract_if(..nearest, is_ready));
+            emptied.extend(waiting.is_empty().then_some(height));
         }
-        self.queue.pop_first()
+        emptied.iter().for_each(|height| _ = self.queue.remove(height));
+    }
+
+    /// Returns whether it followed any.
+    fn follow_leads(&mut self) -> bool {
+        let leads = if self.knowledge.budget.allows_leads() { self.leads.take_best() } else { Vec::new() };
+        for lead in &leads {
+            match *lead {
+                Lead::Caller(function) | Lead::Reader(function) => self.revisit_function(function, 0),
+                Lead::Writer(function, cell, ref path) => self.taint_cell(cell, path, function),
+            }
+        }
+        !leads.is_empty()
     }
 
     fn height(&self, unit: UnitId) -> u32 {
@@ -212,6 +264,7 @@ impl<'a> Solver<'a> {
             is_widened: false,
             dead_blocks: Vec::new(),
             dependents: Vec::new(),
+            callees: Vec::new(),
             changes: 0,
             last_sweep: None,
             is_queued: false,
@@ -221,7 +274,8 @@ impl<'a> Solver<'a> {
         unit
     }
 
-    fn merge(&mut self, id: UnitId, outcome: Outcome<'a>, height: u32) {
+    fn merge(&mut self, id: UnitId, outcome: Outcome<'a>) {
+        let height = self.height(id);
         let Outcome { effects, emits, traces, edges, demands, callees, cells_read, cells_written, dead_blocks, .. } =
             outcome;
         let unit = &mut self.knowledge.units[id];
@@ -230,6 +284,7 @@ impl<'a> Solver<'a> {
         unit.is_widened |= outcome.is_widened;
         unit.last_sweep = Some(self.closing_sweeps);
         self.knowledge.budget.spend(function, outcome.work);
+        let mut awaited: Vec<UnitId> = callees.iter().map(|callee| callee.0).collect();
         for (callee, seen) in callees {
             if self.dependencies.insert((callee, id)) {
                 self.knowledge.units[callee].dependents.push(id);
@@ -243,7 +298,8 @@ impl<'a> Solver<'a> {
             let readers = &mut self.knowledge.cells.get_mut(&cell).expect("only live cells are listed").readers;
             readers.push(id);
         }
-        demands.into_iter().for_each(|demand| self.meet(demand));
+        awaited.extend(demands.into_iter().map(|demand| self.meet(demand)));
+        self.knowledge.units[id].callees = awaited;
         // Without those units it has no edges into them, so this cannot wait for ever.
         if outcome.lacks_units {
             self.enqueue_at_any_cost(id);
@@ -253,15 +309,30 @@ impl<'a> Solver<'a> {
             return;
         }
         if emits && self.knowledge.emitters.insert(function) {
-            let parent = self.knowledge.code.program[function].parent.filter(|&it| it != FunctionId::TOP_LEVEL);
-            let callers: Vec<_> =
-                self.knowledge.callers.of(function).chain(parent.map(|it| function.file.with(it))).collect();
-            callers.into_iter().for_each(|caller| self.revisit_function(caller, height));
+            self.tell_callers(function, height);
         }
-        cells_written.into_iter().for_each(|(cell, path)| self.taint_cell(cell, &path, function));
+        for (cell, path) in cells_written {
+            self.leads.add(self.knowledge.code.program, Lead::Writer(function, cell, path));
+        }
     }
 
-    fn meet(&mut self, demand: Demand<'a>) {
+    fn tell_callers(&mut self, emitter: FunctionRef, height: u32) {
+        let Knowledge { code, matches, ref callers, .. } = self.knowledge;
+        let holds_source = matches[emitter].iter().any(|it| matches!(code.rules[it.rule].role, Role::Source(..)));
+        let parent = code.program[emitter].parent.filter(|&it| it != FunctionId::TOP_LEVEL);
+        for caller in callers.of(emitter).chain(parent.map(|it| emitter.file.with(it))).collect::<Vec<_>>() {
+            if !self.knowledge.may_take_from(caller, emitter) {
+                continue;
+            }
+            if holds_source {
+                self.revisit_function(caller, height);
+            } else {
+                self.leads.add(code.program, Lead::Caller(caller));
+            }
+        }
+    }
+
+    fn meet(&mut self, demand: Demand<'a>) -> UnitId {
         let id = self.unit(demand.function, demand.context);
         let unit = &mut self.knowledge.units[id];
         // Each input can then be asked for only once more.
@@ -272,6 +343,7 @@ impl<'a> Solver<'a> {
             unit.changes = 0;
             self.enqueue_at_any_cost(id);
         }
+        id
     }
 
     fn publish(&mut self, id: UnitId, summary: Summary<'a>, height: u32) {
@@ -309,7 +381,9 @@ impl<'a> Solver<'a> {
         if has_grown || has_new_writer {
             self.next_sweep.append(&mut state.readers);
             let readers = self.readers.get_or_insert_with(|| Readers::new(code, matches)).of(code, cell, field);
-            readers.into_iter().for_each(|reader| self.revisit_function(reader, u32::MAX));
+            for reader in readers.into_iter().filter(|&reader| self.knowledge.may_take_from(reader, writer)) {
+                self.leads.add(self.knowledge.code.program, Lead::Reader(reader));
+            }
         }
     }
 }

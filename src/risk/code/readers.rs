@@ -1,5 +1,7 @@
 //! Which functions may read each piece of shared state.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -14,6 +16,8 @@ pub(in crate::risk) struct Readers {
     /// Sorted. Whatever holds an instance of a class is listed under the class's `Fields`.
     mentions: Vec<(Cell, FunctionRef)>,
     descendants: FxHashMap<ClassRef, Vec<ClassRef>>,
+    /// The names of the fields that each function reads, sorted.
+    fields: Table<FileId, Table<FunctionId, OnceLock<Vec<Key>>>>,
 }
 
 impl Readers {
@@ -29,7 +33,9 @@ impl Readers {
                     .for_each(|&ancestor| descendants.entry(ancestor).or_default().push(file.with(id)));
             }
         }
-        Self { mentions, descendants }
+        let files = code.program.files.rows().iter();
+        let fields = files.map(|file| file.facts.functions.ids().map(|_| OnceLock::new()).collect()).collect();
+        Self { mentions, descendants, fields }
     }
 
     /// The classes whose instances may also be instances of this one.
@@ -57,7 +63,7 @@ impl Readers {
         found.dedup();
         let has_fields = !matches!(cell, Cell::Outside(_) | Cell::Events | Cell::Stored(_));
         if let Some(field) = first.filter(|key| key.is_name() && has_fields) {
-            found.retain(|&function| reads_field(code, function, field));
+            found.retain(|&function| self.reads_field(code, function, field));
         }
         found
     }
@@ -66,12 +72,19 @@ impl Readers {
         let later = &self.mentions[self.mentions.partition_point(|mention| mention.0 < cell)..];
         later.iter().take_while(move |mention| mention.0 == cell).map(|mention| mention.1)
     }
-}
 
-fn reads_field(code: &Code<'_>, function: FunctionRef, field: Key) -> bool {
-    let names = code.names(function.file);
-    let is_read = |op| matches!(op, Op::ReadField { name, .. } if Key::name(&names[name]) == field);
-    code.program[function].instructions.rows().iter().any(|instruction| is_read(instruction.op))
+    fn reads_field(&self, code: &Code<'_>, function: FunctionRef, field: Key) -> bool {
+        let fields = self.fields[function.file][function.id].get_or_init(|| {
+            let (names, instructions) = (code.names(function.file), code.program[function].instructions.rows());
+            let key = |it: &Instruction| {
+                if let Op::ReadField { name, .. } = it.op { Some(Key::name(&names[name])) } else { None }
+            };
+            let mut keys: Vec<Key> = instructions.iter().filter_map(key).collect();
+            keys.sort_unstable();
+            keys
+        });
+        fields.binary_search(&field).is_ok()
+    }
 }
 
 fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, FunctionRef)> {

@@ -94,6 +94,18 @@ pub(in crate::risk) enum Cell {
     Stored(Key),
 }
 
+impl Cell {
+    /// The file that declares it.
+    pub(in crate::risk) fn file(self) -> Option<FileId> {
+        match self {
+            Self::Variable(variable) => Some(variable.file),
+            Self::Class(class) | Self::Fields(class) => Some(class.file),
+            Self::Receivers(file) => Some(file),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(in crate::risk) enum Base {
     Receiver,

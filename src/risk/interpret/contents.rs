@@ -106,7 +106,7 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     fn flat_leaves(&self, value: &Value<'a>, path: &[Key]) -> Vec<Leaf> {
-        let data = self.with_fewer_inputs(self.data_in(value));
+        let data = self.flattened(value);
         data.atoms().iter().map(|&atom| Leaf { path: path.into(), atom, except: Path::new() }).collect()
     }
 
@@ -144,8 +144,18 @@ impl<'a> Interpreter<'a, '_> {
         (walk.leaves.len() <= MAX_LEAVES).then_some(())
     }
 
+    /// All the data in a value, in few atoms and without the fields that held it.
+    pub(super) fn flattened(&self, value: &Value<'a>) -> Value<'a> {
+        self.with_fewer_inputs(self.without_fields(value))
+    }
+
+    pub(super) fn without_fields(&self, value: &Value<'a>) -> Value<'a> {
+        let has_fields = |node| self.object(node).is_some() || self.nodes[node].liveness == Liveness::Part;
+        self.marked(self.data_in(value), if value.nodes().any(has_fields) { Marks::VAGUE } else { Marks::NONE })
+    }
+
     /// Replaces inputs by their ancestors until few are left. `data` holds no objects.
-    pub(super) fn with_fewer_inputs(&self, mut data: Value<'a>) -> Value<'a> {
+    fn with_fewer_inputs(&self, mut data: Value<'a>) -> Value<'a> {
         let is_input = |atom: &&Atom| matches!(atom.origin, Origin::Node(_));
         for depth in [1, 0] {
             if data.atoms().iter().filter(is_input).count() <= MAX_ATOMS / 2 {
@@ -155,12 +165,12 @@ impl<'a> Interpreter<'a, '_> {
             for mut atom in data.atoms().iter().copied() {
                 if let Origin::Node(mut node) = atom.origin {
                     while let Some(parent) = self.nodes[node].parent.filter(|_| self.nodes[node].path.len() > depth) {
-                        node = parent;
+                        (node, atom.marks) = (parent, atom.marks | Marks::VAGUE);
                     }
                     (atom.origin, atom.mode) = (Origin::Node(node), Mode::Deep);
                 }
                 match fewer.iter_mut().rev().take(MAX_ATOMS).find(|kept| kept.origin == atom.origin) {
-                    Some(kept) => kept.marks = kept.marks & atom.marks,
+                    Some(kept) => kept.marks = (kept.marks & atom.marks) | Marks::VAGUE,
                     None => fewer.push(atom),
                 }
             }
@@ -187,7 +197,7 @@ impl<'a> Interpreter<'a, '_> {
         if value.atoms().len() <= MAX_ATOMS {
             return value;
         }
-        let data = self.with_fewer_inputs(self.data_in(&value));
+        let data = self.flattened(&value);
         self.is_widened |= !data.is_empty();
         if data.atoms().len() <= MAX_ATOMS / 2 {
             return data.with(value.known);

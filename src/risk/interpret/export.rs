@@ -93,7 +93,7 @@ impl<'a> Interpreter<'a, '_> {
         let is_old =
             |node: &Node| node.base == self.nodes[root].base && node.path.first().is_none_or(|&first| first == key);
         let is_new = |atom: &Atom| !matches!(atom.origin, Origin::Node(node) if is_old(&self.nodes[node]));
-        self.data_in(value).atoms().iter().copied().filter(is_new).collect()
+        self.without_fields(value).atoms().iter().copied().filter(is_new).collect()
     }
 
     /// Gives the result and the state over all returns, and what they show about the inputs.
@@ -209,7 +209,7 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     fn exported(&mut self, value: &Value<'a>, export: &mut Export<'a>) -> Value<'a> {
-        let flat = export.effects.is_rough.then(|| self.with_fewer_inputs(self.data_in(value)));
+        let flat = export.effects.is_rough.then(|| self.flattened(value));
         let (mut exported, mut atoms) = (Value::from(value.known), flat.as_ref().unwrap_or(value).atoms().to_vec());
         let mut outlet = None;
         while let Some(atom) = atoms.pop() {
@@ -226,7 +226,7 @@ impl<'a> Interpreter<'a, '_> {
                     exported.insert(Atom { origin: Origin::Node(self.number(node, export)), ..atom });
                 }
                 Origin::Node(_) => {
-                    let data = self.data_in(&atom.into());
+                    let data = self.without_fields(&atom.into());
                     self.is_widened |= !data.is_empty();
                     atoms.extend(data.atoms());
                 }

@@ -12,6 +12,7 @@ use crate::link::Meaning;
 use crate::risk::code::Spot;
 use crate::risk::domain::*;
 use crate::risk::limits::LIVE_CELL_DEPTH;
+use crate::risk::marks::Marks;
 
 impl<'a> Interpreter<'a, '_> {
     pub(super) fn meanings(&self, value: ValueId) -> impl Iterator<Item = Meaning> + use<'a> {
@@ -214,6 +215,11 @@ impl<'a> Interpreter<'a, '_> {
             (Base::Receiver, _) => Cell::Receivers(self.function.file),
             _ => return,
         };
+        // What a test leaves in the product's state is not there when the product runs.
+        let files = &self.code.program.files;
+        if files[self.function.file].is_test && cell.file().is_some_and(|file| !files[file].is_test) {
+            return;
+        }
         for leaf in self.leaves(&self.reference(root).into()) {
             let is_published = match leaf.atom.origin {
                 Origin::Node(node) => {
@@ -224,7 +230,9 @@ impl<'a> Interpreter<'a, '_> {
                 Origin::Source(_) | Origin::Outlet(..) => true,
                 Origin::Pending => false,
             };
-            if is_published && (base != Base::Receiver || leaf.path.first().is_some_and(|key| key.is_name())) {
+            if is_published && leaf.atom.marks.contains(Marks::VAGUE) {
+                self.is_widened = true;
+            } else if is_published && (base != Base::Receiver || leaf.path.first().is_some_and(|key| key.is_name())) {
                 let paths = self.live_paths(&leaf, LIVE_CELL_DEPTH);
                 self.cells_written.extend(paths.into_iter().map(|path| (cell, path)));
                 self.add_edge(leaf.atom, leaf.except, (Holder::Cell(cell), leaf.path), None);

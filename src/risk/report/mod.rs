@@ -146,8 +146,8 @@ impl Report<'_> {
         let knowledge = self.graph.knowledge;
         let findings = self.findings();
         let sampled_away = call_sites::sample(knowledge.code, &mut self.flows, self.settings.max_call_sites_per_edge);
-        let widened: FxHashSet<_> =
-            knowledge.units.rows().iter().filter(|unit| unit.is_widened).map(|unit| unit.function).collect();
+        let mut widened = knowledge.unfollowed.clone();
+        widened.extend(knowledge.units.rows().iter().filter(|unit| unit.is_widened).map(|unit| unit.function));
         self.omitted_by_cap.insert(Cap::MaxCallSitesPerEdge, sampled_away);
         self.omitted_by_cap.insert(Cap::Widening, widened.len() as u64 + self.graph.widened_places);
         let limit = |cap| match cap {

@@ -1,6 +1,6 @@
 //! The states that tainted data can be in, and the arcs between them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conservative::CallPaths;
 use super::edges::{Edges, edges_towards_sinks};
@@ -103,6 +103,8 @@ struct Builder<'a> {
     edges: Edges,
     ids: FxHashMap<State, StateId>,
     widening: Widening,
+    /// The cells that vague data was kept out of.
+    refusing: FxHashSet<Holder>,
     sink_ids: FxHashMap<(FileId, Span, CategoryId), SinkId>,
     /// Edges that have been tried from some state.
     work: u64,
@@ -116,11 +118,11 @@ impl<'a> Graph<'a> {
         sites: &'a Sites<'a>,
         is_conservative: bool,
     ) -> Option<Self> {
-        let (states, arcs, starts, sinks, ids, widening, sink_ids) = Default::default();
+        let (states, arcs, starts, sinks, ids, widening, refusing, sink_ids) = Default::default();
         let graph = Self { knowledge, sites, states, arcs, starts, sinks, widened_places: 0 };
         let edges = edges_towards_sinks(knowledge);
         let allowed_work = WORK_OF_SEARCH.of(edges.values().map(Vec::len).sum());
-        let mut builder = Builder { graph, edges, ids, widening, sink_ids, work: 0, allowed_work };
+        let mut builder = Builder { graph, edges, ids, widening, refusing, sink_ids, work: 0, allowed_work };
         builder.graph.starts =
             sites.roots.iter().map(|root| root.iter().map(|&it| (builder.start(it), it)).collect()).collect();
         let mut call_paths = is_conservative.then(CallPaths::default);
@@ -132,7 +134,7 @@ impl<'a> Graph<'a> {
             builder.expand(next, call_paths.as_mut());
             next.0 += 1;
         }
-        builder.graph.widened_places = builder.widening.widened_places();
+        builder.graph.widened_places = builder.widening.widened_places() + builder.refusing.len() as u64;
         builder.graph.spread_best();
         builder.graph.mark_ways_to_sinks();
         Some(builder.graph)
@@ -257,7 +259,14 @@ impl Builder<'_> {
     fn follow(&mut self, state: &State, unit: UnitId, index: u32) -> Option<Arc> {
         let (knowledge, edge) = (self.graph.knowledge, self.graph.edge(unit, index));
         let rest = remainder(&edge.transfer, &state.path)?;
-        let marks = knowledge.policy.then(state.marks, edge.transfer.marks).without(Marks::UNDOING);
+        let mut marks = knowledge.policy.then(state.marks, edge.transfer.marks).without(Marks::UNDOING);
+        if matches!(edge.transfer.to.0, Holder::Cell(_)) && edge.transfer.to.0 != state.holder {
+            let Some(shared) = marks.in_shared_state() else {
+                self.refusing.insert(edge.transfer.to.0);
+                return None;
+            };
+            marks = shared;
+        }
         let trace = knowledge.units[unit].traces.as_ref()?.steps[edge.trace];
         let (holder, path) = &edge.transfer.to;
         let (hops, confidence) = match (holder, edge.crossing) {
