@@ -84,6 +84,8 @@ pub(crate) enum Typed {
     Embedded,
     /// It writes this field, which it names by position.
     Field(InFile<Name>),
+    /// If its receiver is a function, it calls that, with the arguments lined up so.
+    Indirect(Binding),
 }
 
 #[derive(Debug, Default)]

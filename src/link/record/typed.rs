@@ -1,12 +1,15 @@
 //! What declared types say about reads and writes that the instructions themselves cannot.
 
 use crate::ir::*;
-use crate::link::Typed;
 use crate::link::evaluate::Evaluator;
 use crate::link::symbol::Key;
 use crate::link::value::{Held, Value};
+use crate::link::{Binding, Typed};
 
 pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Option<Typed> {
+    if let Some(binding) = indirect_call(evaluator, at) {
+        return Some(Typed::Indirect(binding));
+    }
     let is_nominal = evaluator.dialect.nominal.is_some();
     if !evaluator.dialect.rules.is_statically_typed && !is_nominal {
         return None;
@@ -41,6 +44,19 @@ pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Opti
         }
         _ => None,
     }
+}
+
+fn indirect_call(evaluator: &Evaluator<'_>, at: ValueId) -> Option<Binding> {
+    let (body, names) = (evaluator.body, &evaluator.world.facts(evaluator.function.file).names);
+    let Op::Call(call) = body.op(at) else { return None };
+    let Op::ReadField { name, .. } = body.op(body.calls[call].callee) else { return None };
+    let member = evaluator.function_member_named(&names[name]).filter(|&member| member != FunctionMember::Bind)?;
+    let arguments_are_packed = member == FunctionMember::Apply;
+    (body.arguments(&body.calls[call]).first()?.kind == ArgumentKind::Positional).then_some(Binding {
+        receiver_is_first_argument: true,
+        arguments_are_packed,
+        filled_parameters: 0,
+    })
 }
 
 /// Only a struct of the repo's counts, since only its fields are known.

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::uncopied;
 use crate::ir::*;
+use crate::link::Binding;
 use crate::risk::rules::Root;
 
 pub(in crate::risk) struct Operands<'a> {
@@ -32,6 +33,17 @@ impl<'a> Operands<'a> {
             Op::Binary { operator: Binary::In, left, right } => positional(Some(right), &[left]),
             _ => positional(None, Self::of_type_test(function, at).as_ref().map_or(&[], |pair| pair)),
         }
+    }
+
+    /// As the function that `f.call(receiver, ...)` runs sees them.
+    pub(in crate::risk) fn lined_up(self, binding: Binding) -> Self {
+        let Some((first, rest)) = self.arguments.split_first().filter(|_| binding.receiver_is_first_argument) else {
+            return self;
+        };
+        let unpacked = |&it: &Argument| {
+            if binding.arguments_are_packed { Argument { kind: ArgumentKind::Spread, ..it } } else { it }
+        };
+        Self { receiver: Some(first.value), arguments: rest.iter().map(unpacked).collect() }
     }
 
     /// For `typeof value == name`, the value and the name.

@@ -1,7 +1,7 @@
 //! What accessors and constructors do to objects that hold no tainted data yet.
 //!
 //! A callee is summarized only for the tainted data that it is given. But after `order.setLines(lines)`
-//! or `lines = order.getLines()`, tainting `lines` taints `order`, so straight-line callees are
+//! or `lines = order.getLines()`, tainting `lines` taints `order`, so small callees are
 //! followed for the references that they store and return.
 
 use super::Interpreter;
@@ -10,6 +10,7 @@ use super::invoke::Callee;
 use super::memory::Write;
 use crate::ir::*;
 use crate::link::Binding;
+use crate::risk::code::uncopied;
 use crate::risk::domain::*;
 use crate::risk::limits::{MAX_ACCESSOR_DEPTH, MAX_ACCESSOR_LENGTH};
 
@@ -26,13 +27,22 @@ impl<'a> Interpreter<'a, '_> {
         {
             return Value::default();
         }
-        self.follow_references(function, &actuals.receiver, &actuals.values, 1)
+        self.follow_references(function, &actuals.receiver, &actuals.values, 1, Write::Replace)
+    }
+
+    /// A chain of such calls works on one object, whether or not its first links have a summary.
+    pub(super) fn returns_receiver(&self, function: FunctionRef) -> bool {
+        let body = &self.code.program[function];
+        let mut results = body.blocks.rows().iter().rev().filter_map(|block| match block.exit {
+            Exit::Return { value, .. } => value,
+            _ => None,
+        });
+        !body.is_generator && results.next().is_some_and(|last| body.op(uncopied(body, last)) == Op::Receiver)
     }
 
     fn is_accessor(&self, function: FunctionRef) -> bool {
         let body = &self.code.program[function];
-        body.blocks.len() == 1
-            && body.instructions.len() <= MAX_ACCESSOR_LENGTH
+        body.instructions.len() <= MAX_ACCESSOR_LENGTH
             && body.signature.parameters.iter().all(|parameter| parameter.kind == ParameterKind::Positional)
     }
 
@@ -42,9 +52,12 @@ impl<'a> Interpreter<'a, '_> {
         receiver: &Value<'a>,
         arguments: &[Value<'a>],
         depth: usize,
+        how: Write,
     ) -> Value<'a> {
         let code = self.code;
         let (body, names) = (&code.program[function], code.names(function.file));
+        self.spend(body.instructions.len());
+        let how = if body.blocks.len() == 1 { how } else { Write::Add };
         let mut values: Table<ValueId, Value<'a>> = Table::default();
         for (at, instruction) in body.instructions.iter() {
             let value = match instruction.op {
@@ -53,7 +66,7 @@ impl<'a> Interpreter<'a, '_> {
                 Op::Copy { value, .. } | Op::Cast { value, .. } => values[value].clone(),
                 Op::ReadField { object, name } => self.read(&values[object], Key::name(&names[name])),
                 Op::WriteField { object, name, value } => {
-                    self.write(&values[object], Key::name(&names[name]), &values[value], Write::Replace);
+                    self.write(&values[object], Key::name(&names[name]), &values[value], how);
                     Value::default()
                 }
                 Op::Call(call) if depth < MAX_ACCESSOR_DEPTH && body.calls[call].kind != CallKind::New => {
@@ -67,7 +80,7 @@ impl<'a> Interpreter<'a, '_> {
                         {
                             let passed: Vec<Value<'a>> = passed.iter().map(|it| values[it.value].clone()).collect();
                             let receiver = call.receiver.map(|it| values[it].clone()).unwrap_or_default();
-                            self.follow_references(inner, &receiver, &passed, depth + 1)
+                            self.follow_references(inner, &receiver, &passed, depth + 1, how)
                         }
                         _ => Value::default(),
                     }
@@ -77,10 +90,13 @@ impl<'a> Interpreter<'a, '_> {
             // Code that is not followed may have changed a constant since it was stored.
             values.push(value.with(Known::Nothing));
         }
-        match body.blocks[BlockId::ENTRY].exit {
-            Exit::Return { value: Some(value), .. } if !body.is_generator => values[value].clone(),
-            _ => Value::default(),
+        let mut result = Value::default();
+        for block in body.blocks.rows().iter().filter(|_| !body.is_generator) {
+            if let Exit::Return { value: Some(value), .. } = block.exit {
+                result.add(&values[value]);
+            }
         }
+        result
     }
 }
 

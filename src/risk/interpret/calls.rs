@@ -10,7 +10,7 @@ use super::invoke::Callee;
 use super::memory::Write;
 use crate::ir::*;
 use crate::link::{Binding, Meaning, SiteKind, Via};
-use crate::risk::code::{Spot, uncopied};
+use crate::risk::code::{Operands, Spot, uncopied};
 use crate::risk::domain::*;
 use crate::risk::matching::Matched;
 use crate::risk::rules::{Outcome, PropagatorRule, Role, Sink};
@@ -50,12 +50,14 @@ impl<'a> Actuals<'a> {
 impl<'a> Interpreter<'a, '_> {
     pub(super) fn call(&mut self, call: &'a Call) -> Value<'a> {
         self.may_throw();
-        let arguments = self.body.arguments(call);
+        let binding = self.rules_at(self.at).next().map(|(_, found, _)| found.binding).unwrap_or_default();
+        let written = Operands { receiver: self.receiver_of(call), arguments: self.body.arguments(call).into() };
+        let Operands { receiver, arguments } = written.lined_up(binding);
         let actuals = Actuals {
             callee: self.operand(self.called_value(call)),
-            receiver: self.receiver_of(call).map(|receiver| self.operand(receiver)).unwrap_or_default(),
-            arguments: arguments.into(),
+            receiver: receiver.map(|receiver| self.operand(receiver)).unwrap_or_default(),
             values: arguments.iter().map(|argument| self.operand(argument.value)).collect(),
+            arguments,
             written: Some(call),
         };
         let (mut models, mut is_sink) = (SmallVec::<[&'a PropagatorRule; 2]>::new(), false);
@@ -80,7 +82,11 @@ impl<'a> Interpreter<'a, '_> {
         let result = if !models.is_empty() {
             self.apply_models(&models, &actuals)
         } else if !callees.is_empty() {
-            self.run_callees(call, &callees, &actuals)
+            let mut result = self.run_callees(call, &callees, &actuals);
+            if self.may_run_outside_function(call, &actuals) {
+                result.join(&self.unknown_call(call, &actuals, is_sink));
+            }
+            result
         } else if call.kind == CallKind::Protocol {
             let is_generator = actuals.receiver.nodes().any(|node| self.nodes[node].kind == Kind::Generator);
             if is_generator { self.read(&actuals.receiver, Key::ANY) } else { actuals.receiver }
@@ -94,6 +100,13 @@ impl<'a> Interpreter<'a, '_> {
             Some(class) => result.with(Known::Instance(class)),
             None => result,
         }
+    }
+
+    /// A parameter that some callers give a function of the repo's, and others one from outside.
+    fn may_run_outside_function(&self, call: &Call, actuals: &Actuals<'a>) -> bool {
+        matches!(self.body.op(uncopied(self.body, call.callee)), Op::Parameter(_))
+            && !matches!(actuals.callee.known, Known::Function(_))
+            && self.meanings(call.callee).any(|meaning| matches!(meaning, Meaning::External(_)))
     }
 
     /// The class that the call names, as opposed to one that a variable is only declared to hold.
@@ -192,6 +205,9 @@ impl<'a> Interpreter<'a, '_> {
         let connected = self.connect_objects(callees, actuals);
         let mut result = self.invoke(callees, actuals, false);
         result.extend(connected.atoms().iter().copied());
+        if callees.iter().any(|it| it.binding == Binding::default() && self.returns_receiver(it.crossing.callee)) {
+            result.extend(actuals.receiver.atoms().iter().copied().filter(|atom| atom.node().is_some()));
+        }
         if let [only] = callees
             && let Some(constant) = self.code.constant_result(only.crossing.callee)
         {
@@ -278,7 +294,7 @@ impl<'a> Interpreter<'a, '_> {
             };
             let returned = self.run_callback(actuals, index, vec![data.clone(); count]);
             // What a handler returns to a framework does not come out of the call that registered it.
-            if count == 0 || !data.is_empty() {
+            if count == 0 || !data.is_empty() || self.holds_taint(&actuals.values[index]) {
                 result.add(&self.data_in(&returned));
             }
         }
@@ -310,7 +326,9 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     pub(super) fn callbacks(&self, actuals: &Actuals<'a>, index: usize) -> SmallVec<[Callee; 2]> {
-        let callees = self.linked_callees(|kind| kind == SiteKind::Callback { argument: index as u32 });
+        let skipped = self.rules_at(self.at).any(|(_, found, _)| found.binding.receiver_is_first_argument);
+        let argument = index as u32 + u32::from(skipped);
+        let callees = self.linked_callees(|kind| kind == SiteKind::Callback { argument });
         self.narrowed(callees, actuals.values[index].known)
     }
 
@@ -346,6 +364,9 @@ impl<'a> Interpreter<'a, '_> {
             match &self.code.rules[found.rule].role {
                 Role::Sanitizer(sanitizer) => result = self.sanitized(&result, sanitizer.clears),
                 Role::Sink(sink) => self.check_sink(number, sink, &given),
+                Role::Propagator(model) if model.fills_receiver() => {
+                    given.values.iter().for_each(|value| self.push_any_number(&given.receiver, value));
+                }
                 Role::Propagator(_) => result = self.converted(&result),
                 _ => {}
             }

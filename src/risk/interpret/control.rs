@@ -108,6 +108,9 @@ impl<'a> Interpreter<'a, '_> {
                 joined = joined.map(|joined| self.bounded(joined));
             }
             let joined = joined.unwrap_or_default();
+            if joined.is_live() {
+                self.note_gate(self.body.operands(inputs));
+            }
             has_changed |= joined != self.values[at];
             self.values[at] = joined;
         }

@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Interpreter;
+use super::gates::Gate;
 use crate::ir::*;
 use crate::risk::code::{Operands, Spot, uncopied};
 use crate::risk::domain::*;
@@ -34,6 +35,7 @@ pub(super) struct Checks {
     pub by_helpers: FxHashMap<ValueId, [Shown; 2]>,
     /// The same for the first parameter of a call's callback.
     pub by_callbacks: FxHashMap<ValueId, [Marks; 2]>,
+    pub gates: Vec<Gate>,
     /// Conditions that may still be looked into for the current branch.
     budget: usize,
 }
@@ -211,6 +213,7 @@ impl<'a> Interpreter<'a, '_> {
         let (mut state, mut shown) = (self.state.clone(), Shown::new());
         self.checks.budget = MAX_LOOKUP_DEPTH * 4;
         self.show(condition, Result::Truth(truth), &mut shown);
+        self.show_choices(condition, truth, &mut shown);
         learn(&mut state, &shown);
         state
     }
@@ -312,12 +315,12 @@ impl<'a> Interpreter<'a, '_> {
 
     /// Applies the guard rules at an instruction whose outcome passes `has_happened`.
     pub(super) fn show_rules(&mut self, at: ValueId, has_happened: impl Fn(Outcome) -> bool, shown: &mut Shown) {
-        for (_, _, role) in self.rules_at(at) {
+        for (_, found, role) in self.rules_at(at) {
             let Role::Guard(Guard { checks, safe_when, clears, against, needs_normalized, is_by_callback }) = role
             else {
                 continue;
             };
-            let operands = Operands::of(self.body, at);
+            let operands = Operands::of(self.body, at).lined_up(found.binding);
             let references = against.as_ref().map(|place| operands.select(&place.root, self.names)).unwrap_or_default();
             for checked in operands.select(checks, self.names).into_iter().filter(|_| has_happened(*safe_when)) {
                 if references.iter().all(|&reference| self.is_fixed_for(reference, checked)) {

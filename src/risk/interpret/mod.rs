@@ -15,6 +15,7 @@ mod contents;
 mod contexts;
 mod control;
 mod export;
+mod gates;
 mod guards;
 mod instructions;
 mod invoke;

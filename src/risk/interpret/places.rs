@@ -25,6 +25,7 @@ impl<'a> Interpreter<'a, '_> {
                 self.write(&owner, Key::name(&self.code.names(name.file)[name.id]), &value, Write::Replace);
             }
             Typed::Embedded | Typed::Number => self.merge(&owner, &value),
+            Typed::Indirect(_) => return false,
         }
         true
     }
@@ -58,6 +59,10 @@ impl<'a> Interpreter<'a, '_> {
             || self.meanings(operand).any(|meaning| matches!(meaning, Meaning::Instance(_)));
         let place = self.allocate(0, if is_object { Kind::Unknown } else { Kind::Scalar });
         self.merge(&place, value);
+        // The copy's fields still lead to the caller's objects, which may be written through them.
+        let given = value.nodes().filter(|&node| is_object && self.nodes[node].base.is_outer());
+        let given: Value<'a> = given.map(|node| self.reference(node)).filter(|atom| !atom.is_live()).collect();
+        self.write(&place, Key::MERGED, &given, Write::Add);
         place
     }
 

@@ -6,9 +6,9 @@ use super::function::{Decorator, FileMatcher};
 use super::names::{States, Use, Word};
 use super::{Hint, Matched, Registration};
 use crate::ir::*;
-use crate::link::{CallLink, Meaning, Passed, SiteKind, Slot};
+use crate::link::{CallLink, Meaning, Passed, SiteKind, Slot, Typed};
 use crate::risk::code::{Operands, uncopied};
-use crate::risk::rules::{Mark, Role};
+use crate::risk::rules::{Mark, PropagatorRule, Role};
 
 impl<'a> FileMatcher<'a> {
     pub(super) fn call(&mut self, at: ValueId, call: &Call, states: &mut States) {
@@ -40,7 +40,9 @@ impl<'a> FileMatcher<'a> {
             self.decorators.entry(subject).or_default().push(decorator);
         }
 
-        self.match_call(at, call, &callee, runs_repo_code);
+        if runs_repo_code || !self.match_indirect_call(at, call) {
+            self.match_call(at, call, &callee, runs_repo_code);
+        }
         links.iter().for_each(|link| self.send_hints(link, call, &callee));
         self.hand_over(at, links, &callee);
         for (index, argument) in (0..).zip(body.arguments(call)).filter(|_| !runs_repo_code) {
@@ -48,10 +50,10 @@ impl<'a> FileMatcher<'a> {
                 for hit in self.hits(&self.states[argument.value], Use::Call) {
                     let rule = &code.rules[hit.rule];
                     let converts = rule.propagator().is_some_and(|model| model.marks == Some(Mark::Number));
-                    if (converts || matches!(rule.role, Role::Sanitizer(_) | Role::Sink(_)))
-                        && !(hit.is_loose && rule.is_built_in)
-                        && rule.when.is_empty()
-                    {
+                    let is_firm = !(hit.is_loose && rule.is_built_in);
+                    let acts_on_data = converts || matches!(rule.role, Role::Sanitizer(_) | Role::Sink(_));
+                    let fills_receiver = rule.propagator().is_some_and(PropagatorRule::fills_receiver);
+                    if (fills_receiver || (acts_on_data && is_firm)) && rule.when.is_empty() {
                         self.record(at, hit, argument.span, Matched::Callback(index));
                     }
                 }
@@ -100,6 +102,22 @@ impl<'a> FileMatcher<'a> {
         let code = self.matcher.code;
         let written = code.links[self.function].calls_at(at).iter().take(1);
         written.flat_map(|link| code.followed(link)).all(|(function, _)| code.program.files[function.file].is_test)
+    }
+
+    /// Matches `exec.call(null, text)` as a call of `exec`. Returns whether any rule knows that function.
+    fn match_indirect_call(&mut self, at: ValueId, call: &Call) -> bool {
+        let binding = self.matcher.code.links[self.function].meanings(at).find_map(|meaning| match meaning {
+            Meaning::Typed(Typed::Indirect(binding)) => Some(binding),
+            _ => None,
+        });
+        let Some((binding, function)) = binding.zip(call.receiver) else { return false };
+        let mut hits = self.hits(&self.states[function], Use::Call);
+        // Conditions speak of the call as it is written.
+        hits.retain(|hit| self.matcher.code.rules[hit.rule].when.is_empty());
+        let first = self.matches.len();
+        hits.iter().for_each(|&hit| self.record(at, hit, self.call_span(at, call), Matched::Instruction));
+        self.matches[first..].iter_mut().for_each(|found| found.binding = binding);
+        !hits.is_empty()
     }
 
     fn has_firm_hit(&self, callee: &States) -> bool {

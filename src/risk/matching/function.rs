@@ -9,7 +9,7 @@ use super::dialect::Dialect;
 use super::names::{Hit, States, Use, Word};
 use super::{Hint, Hints, Match, Matched, Matcher};
 use crate::ir::*;
-use crate::link::Meaning;
+use crate::link::{Binding, Meaning};
 use crate::risk::code::{Operands, Spot};
 use crate::risk::rules::{FunctionSelector, Role, RuleId};
 
@@ -265,6 +265,6 @@ impl<'a> FileMatcher<'a> {
 
     pub(super) fn record(&mut self, at: ValueId, hit: Hit, span: Span, part: Matched) {
         let confidence = hit.confidence * self.matcher.code.rules[hit.rule].confidence;
-        self.matches.push(Match { at, rule: hit.rule, confidence, span, part });
+        self.matches.push(Match { at, rule: hit.rule, confidence, span, part, binding: Binding::default() });
     }
 }

@@ -14,6 +14,7 @@ mod selectors;
 mod settings;
 
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -22,7 +23,7 @@ use super::code::{Code, Spot};
 use super::limits::MAX_MATCHING_ROUNDS;
 use super::rules::RuleId;
 use crate::ir::*;
-use crate::link::{ExternalName, Meaning};
+use crate::link::{Binding, ExternalName, Meaning};
 use dialect::Dialect;
 use function::FileMatcher;
 use names::{Automaton, States, Word};
@@ -34,6 +35,8 @@ pub(super) struct Match {
     pub confidence: f32,
     pub span: Span,
     pub part: Matched,
+    /// How the call's arguments line up with what the rule speaks of.
+    pub binding: Binding,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -90,6 +93,7 @@ struct Matcher<'a> {
     automaton: Automaton<'a>,
     outside: Table<ExternalName, OutsideName>,
     definitions: Table<FileId, Table<DefinitionId, States>>,
+    instances: Table<FileId, Table<ClassId, OnceLock<States>>>,
     /// By language id.
     dialects: FxHashMap<&'static str, Dialect<'a>>,
 }
@@ -169,8 +173,9 @@ impl<'a> Matcher<'a> {
             || outside_names(code, &automaton),
             || code.file_ids().map(|file| definition_names(code, &automaton, file)).collect::<Vec<_>>(),
         );
-
-        Self { code, automaton, outside, definitions: definitions.into(), dialects }
+        let files = code.program.files.rows().iter();
+        let instances = files.map(|file| file.facts.classes.ids().map(|_| OnceLock::new()).collect()).collect();
+        Self { code, automaton, outside, definitions: definitions.into(), instances, dialects }
     }
 
     /// Adds the names that the linker knows a value by.
@@ -184,18 +189,21 @@ impl<'a> Matcher<'a> {
             Meaning::Variable(variable) => of(variable.file, program[variable].definition),
             Meaning::Typed(_) => None,
             Meaning::Instance(class) => {
-                let links = &self.code.links[class];
-                let classes =
-                    links.ancestors.iter().chain([&class]).filter_map(|&it| of(it.file, program[it].definition));
-                for named in classes.chain(links.external_bases.iter().map(|&base| &self.outside[base].states)) {
-                    if !named.is_empty() {
-                        states.add_all(&self.automaton.step(named, Word::Call));
-                    }
-                }
-                None
+                Some(self.instances[class.file][class.id].get_or_init(|| self.instance_names(class)))
             }
         };
         known.into_iter().for_each(|known| _ = states.add_all(known));
+    }
+
+    fn instance_names(&self, class: ClassRef) -> States {
+        let (links, mut states) = (&self.code.links[class], States::default());
+        let named = |&class: &ClassRef| Some(&self.definitions[class.file][self.code.program[class].definition?]);
+        let classes = links.ancestors.iter().chain([&class]).filter_map(named);
+        let bases = links.external_bases.iter().map(|&base| &self.outside[base].states);
+        for names in classes.chain(bases).filter(|names| !names.is_empty()) {
+            states.add_all(&self.automaton.step(names, Word::Call));
+        }
+        states
     }
 }
 

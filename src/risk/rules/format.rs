@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
-use super::{Move, Pattern, Place};
+use super::{Move, Pattern, Place, Root};
 use crate::config::{Glob, ThreatModel};
 use crate::vocabulary::Severity;
 
@@ -309,6 +309,14 @@ rule! {
         never_returns: bool,
         /// The argument that must be true for the call to return, so that its checks hold afterwards.
         asserts: Option<Place>,
+    }
+}
+
+impl PropagatorRule {
+    /// Whether the call puts data in its receiver, as adding to a collection does.
+    pub(crate) fn fills_receiver(&self) -> bool {
+        let moved = self.moves.iter().chain(self.inserts.iter()).map(|moved| &moved.to);
+        self.to.iter().chain(moved).any(|place| place.root == Root::Receiver)
     }
 }
 

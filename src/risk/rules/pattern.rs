@@ -90,6 +90,11 @@ fn parse_suffix(text: &str) -> Result<Option<(Part, &str)>, &'static str> {
 
 /// Whether `text` is `glob` with any text in place of each `*`.
 pub(crate) fn glob_matches(glob: &str, text: &str) -> bool {
+    // Every field read is tried against every glob, and nearly all differ at one end.
+    let agree = |wanted: Option<u8>, found| wanted == Some(b'*') || wanted == found;
+    if !agree(glob.bytes().next(), text.bytes().next()) || !agree(glob.bytes().next_back(), text.bytes().next_back()) {
+        return false;
+    }
     let Some((first, later)) = glob.split_once('*') else { return glob == text };
     let (middle, last) = later.rsplit_once('*').unwrap_or(("", later));
     let inner = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));

@@ -98,10 +98,19 @@ impl<'a> Lowerer<'a> {
 
     fn find_addressed(&mut self, declaration: Node<'a>) {
         self.addressed.clear();
-        let addresses = declaration.descendants().filter(|it| it.kind() == "unary_expression" && operator(*it) == "&");
-        for operand in addresses.filter_map(|address| address.field("operand")).map(unwrapped) {
-            if is_name(operand) {
-                self.addressed.insert(self.text(operand));
+        self.modified.clear();
+        for node in declaration.descendants() {
+            match node.kind() {
+                "unary_expression" if operator(node) == "&" => {
+                    let name = node.field("operand").map(unwrapped).filter(|&operand| is_name(operand));
+                    self.addressed.extend(name.map(|name| self.text(name)));
+                }
+                "assignment_statement" => {
+                    for (object, _) in super::items(node, "left").filter_map(super::selection) {
+                        self.modified.insert(self.text(object));
+                    }
+                }
+                _ => {}
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use super::calls::{Callee, Prepared};
 use super::scopes::{Binding, Kind};
-use super::{Lowerer, items, unwrapped};
+use super::{Lowerer, unwrapped};
 use crate::ir::*;
 use crate::lang::syntax::Node;
 
@@ -104,7 +104,7 @@ impl<'a> Lowerer<'a> {
     /// A goroutine is a call where it starts.
     pub(super) fn go_statement(&mut self, statement: Node<'a>) {
         let Some(written) = statement.children().next().map(unwrapped) else { return };
-        let handed: Vec<Binding> = items(written, "arguments").filter_map(|it| self.binding_of(it)).collect();
+        let handed: Vec<Binding> = written.descendants().filter_map(|it| self.binding_of(it)).collect();
         if !handed.is_empty() {
             let start = self.builder.label();
             self.builder.enter(start);
@@ -116,7 +116,7 @@ impl<'a> Lowerer<'a> {
         };
     }
 
-    /// A goroutine that was handed the channel earlier receives what is sent, so it may run again.
+    /// A goroutine that named the channel earlier receives what is sent, so it may run again.
     pub(super) fn send_statement(&mut self, statement: Node<'a>) {
         let (object, value) = (self.expression_in(statement, "channel"), self.expression_in(statement, "value"));
         self.builder.emit(Op::Append { object, value }, statement.span());

@@ -24,7 +24,7 @@ pub(super) struct Frame<'a> {
     /// Each statement label, and whether it has been reached.
     pub labels: FxHashMap<&'a str, (Label, bool)>,
     pub deferral: Option<Deferral>,
-    /// Where each goroutine starts, by the variables that it was handed.
+    /// Where each goroutine starts, by the variables that it names.
     pub goroutines: FxHashMap<VariableId, Label>,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Lowerer<'a> {
                 this.builder.facts.definitions[definition].qualifier = Some(this.builder.name(owner));
                 let method = this.builder.declare_function(definition, Receiver::Instance(class));
                 this.add_member(class, name, MemberKind::Method(method));
-                this.function(method, declaration, receiver.field("name"));
+                this.function(method, declaration, receiver.field("name").map(|name| (name, written)));
             });
         }
         let definition = self.define(name, DefinitionKind::Function, declaration.span());
@@ -71,7 +71,7 @@ impl<'a> Lowerer<'a> {
         self.builder.emit(Op::Closure(function), literal.span())
     }
 
-    fn function(&mut self, function: FunctionId, node: Node<'a>, receiver: Option<Node<'a>>) {
+    fn function(&mut self, function: FunctionId, node: Node<'a>, receiver: Option<(Node<'a>, Node<'a>)>) {
         self.is_too_deep |= self.frames.len() > MAX_FUNCTION_DEPTH;
         self.scoped(|this| {
             let type_parameters = this.type_parameters(node);
@@ -80,8 +80,9 @@ impl<'a> Lowerer<'a> {
             let Some(body) = node.field("body").filter(|_| !this.is_too_deep) else { return };
             this.builder.open_body(function);
             this.frames.push(Frame { result_count: results.len(), depth: this.scopes.depth(), ..Frame::default() });
-            if let Some(receiver) = receiver {
+            if let Some((receiver, ty)) = receiver {
                 let value = this.builder.emit(Op::Receiver, receiver.span());
+                let value = this.passed(receiver, Some(ty), value);
                 this.initialize(receiver, None, value, receiver.span());
             }
             this.bind_inputs(&parameters, &results);
@@ -93,10 +94,17 @@ impl<'a> Lowerer<'a> {
         });
     }
 
+    /// A struct is passed as a copy, which matters once the function assigns one of its fields.
+    fn passed(&mut self, name: Node<'a>, ty: Option<Node<'a>>, value: ValueId) -> ValueId {
+        let is_copied = self.modified.contains(self.text(name)) && ty.is_some_and(|ty| ty.kind() != "pointer_type");
+        if is_copied { self.builder.unary(Unary::Fresh, value, name.span()) } else { value }
+    }
+
     fn bind_inputs(&mut self, parameters: &[Written<'a>], results: &[Written<'a>]) {
         for (index, parameter) in (0..).zip(parameters) {
             let Some(name) = parameter.name else { continue };
             let value = self.builder.emit(Op::Parameter(index), parameter.span);
+            let value = self.passed(name, parameter.type_node, value);
             let binding = self.initialize(name, None, value, parameter.span);
             let parameter_type = Some(parameter.ty).filter(|_| !parameter.is_variadic);
             self.scopes.bind(self.text(name), Binding { parameter_type, ..binding });

@@ -38,6 +38,8 @@ struct Lowerer<'a> {
     frames: Vec<functions::Frame<'a>>,
     /// The names whose address the current declaration takes.
     addressed: FxHashSet<&'a str>,
+    /// The names that it assigns a field of.
+    modified: FxHashSet<&'a str>,
     /// What each type that the file declares is declared as.
     underlying: FxHashMap<VariableId, TypeId>,
     classes: FxHashMap<VariableId, ClassId>,
@@ -57,6 +59,7 @@ pub(super) fn lower(text: &str) -> Result<FileFacts, Refusal> {
             scopes: scopes::Scopes::default(),
             frames: vec![functions::Frame::default()],
             addressed: FxHashSet::default(),
+            modified: FxHashSet::default(),
             underlying: FxHashMap::default(),
             classes: FxHashMap::default(),
             extensions: FxHashMap::default(),

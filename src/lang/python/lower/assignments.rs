@@ -91,7 +91,13 @@ impl Lowerer<'_> {
         self.note_listed_names(target, &statement.value);
         let update = |this: &mut Self, old| {
             let operand = this.expression(&statement.value);
-            this.builder.binary(binary_operator(statement.op), old, operand, at)
+            let updated = this.builder.binary(binary_operator(statement.op), old, operand, at);
+            // A list grows in place, which its other names see.
+            if statement.op.is_add() && matches!(*statement.value, Expr::List(_) | Expr::ListComp(_)) {
+                let value = this.builder.unary(Unary::Element, operand, at);
+                this.builder.emit(Op::Append { object: old, value }, at);
+            }
+            updated
         };
         match target {
             Expr::Attribute(field) => {

@@ -56,6 +56,7 @@ impl Lowerer<'_> {
             (quantifier @ (Known::Any | Known::All), [Expr::Generator(items)]) => {
                 Some(self.quantified(quantifier == Known::Any, &items.elt, &items.generators, span(call)))
             }
+            (Known::Locals, []) => self.map_of_locals(span(call)),
             (Known::ImportModule, _) => self.dynamic_import(call, true),
             (Known::ImportPackage, _) => self.dynamic_import(call, false),
             _ => None,

@@ -8,6 +8,9 @@ use super::bindings::{Binding, BindingFinder};
 use super::{Lowerer, MAX_SCOPE_DEPTH};
 use crate::ir::*;
 
+/// Each `locals()` costs three instructions for each variable.
+const MAX_LISTED_LOCALS: usize = 64;
+
 pub(super) struct Scope {
     pub kind: ScopeKind,
     /// The function that runs the scope's code and owns its variables.
@@ -99,6 +102,22 @@ impl Lowerer<'_> {
         let Scope { function, variables, .. } = &mut self.scopes[depth];
         let variable = Variable { name: Some(name), owner: *function, ty: None, definition: None, is_shared: false };
         *variables.entry(name).or_insert_with(|| self.builder.facts.variables.push(variable))
+    }
+
+    /// What `locals()` gives in a function of ordinary size.
+    pub(super) fn map_of_locals(&mut self, span: Span) -> Option<ValueId> {
+        let Scope { kind: ScopeKind::Function | ScopeKind::Method { .. }, variables, .. } = self.scope() else {
+            return None;
+        };
+        (variables.len() <= MAX_LISTED_LOCALS).then_some(())?;
+        let mut locals: Vec<(VariableId, Name)> = variables.iter().map(|(&name, &variable)| (variable, name)).collect();
+        locals.sort_unstable_by_key(|local| local.0);
+        let object = self.builder.emit(Op::Allocate(Shape::Map), span);
+        for (variable, name) in locals {
+            let (key, value) = (self.builder.constant(Constant::String(name), span), self.builder.load(variable, span));
+            self.builder.emit(Op::WriteElement { object, key, value }, span);
+        }
+        Some(object)
     }
 
     /// Every variable that the name could mean here, nearest first.
