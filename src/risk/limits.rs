@@ -12,6 +12,9 @@ pub(super) const LIVE_CELL_DEPTH: usize = 3;
 /// Such parts that one input lists before all of it counts.
 pub(super) const MAX_LIVE_PATHS: usize = 12;
 
+/// Keys below a shared object at which data still counts when unknown code is handed the object.
+pub(super) const MAX_SHARED_DEPTH: usize = 2;
+
 /// Origins in one value. More are merged, and lose their fields.
 pub(super) const MAX_ATOMS: usize = 16;
 

@@ -294,7 +294,7 @@ impl<'a> Interpreter<'a, '_> {
             };
             let returned = self.run_callback(actuals, index, vec![data.clone(); count]);
             // What a handler returns to a framework does not come out of the call that registered it.
-            if count == 0 || !data.is_empty() || self.holds_taint(&actuals.values[index]) {
+            if callees.len() == 1 && (count == 0 || !data.is_empty() || self.holds_taint(&actuals.values[index])) {
                 result.add(&self.data_in(&returned));
             }
         }

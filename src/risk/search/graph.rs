@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::conservative::CallPaths;
 use super::edges::{Edges, edges_towards_sinks};
 use super::records;
+use super::sharing;
 use super::widening::Widening;
 use crate::ir::*;
 use crate::risk::domain::{Edge, Holder, Key, Mode, Path, Transfer, UnitId, overlap};
@@ -103,7 +104,7 @@ struct Builder<'a> {
     edges: Edges,
     ids: FxHashMap<State, StateId>,
     widening: Widening,
-    /// The cells that vague data was kept out of.
+    /// The places that vague data was kept out of.
     refusing: FxHashSet<Holder>,
     sink_ids: FxHashMap<(FileId, Span, CategoryId), SinkId>,
     /// Edges that have been tried from some state.
@@ -259,14 +260,7 @@ impl Builder<'_> {
     fn follow(&mut self, state: &State, unit: UnitId, index: u32) -> Option<Arc> {
         let (knowledge, edge) = (self.graph.knowledge, self.graph.edge(unit, index));
         let rest = remainder(&edge.transfer, &state.path)?;
-        let mut marks = knowledge.policy.then(state.marks, edge.transfer.marks).without(Marks::UNDOING);
-        if matches!(edge.transfer.to.0, Holder::Cell(_)) && edge.transfer.to.0 != state.holder {
-            let Some(shared) = marks.in_shared_state() else {
-                self.refusing.insert(edge.transfer.to.0);
-                return None;
-            };
-            marks = shared;
-        }
+        let marks = knowledge.policy.then(state.marks, edge.transfer.marks).without(Marks::UNDOING);
         let trace = knowledge.units[unit].traces.as_ref()?.steps[edge.trace];
         let (holder, path) = &edge.transfer.to;
         let (hops, confidence) = match (holder, edge.crossing) {
@@ -276,11 +270,21 @@ impl Builder<'_> {
         };
         let (rest, marks) = records::carried(&edge.transfer, &state.path, rest, marks)?;
         let to = match *holder {
-            Holder::Sink(function, index) => self.arrive((function, index), &State { marks, ..state.clone() })?,
+            Holder::Sink(function, index) => {
+                let marks = sharing::carried(&edge.transfer, state, &[], marks)?;
+                self.arrive((function, index), &State { marks, ..state.clone() })?
+            }
             _ if !knowledge.policy.follows(marks) => return None,
             holder => {
-                let path = path.iter().chain(rest).copied().take(MAX_PATH_DEPTH).collect();
-                Target::State(self.state(State { holder, path, marks, harmless: state.harmless }))
+                let path: Path = path.iter().chain(rest).copied().take(MAX_PATH_DEPTH).collect();
+                let next = sharing::carried(&edge.transfer, state, &path, marks)
+                    .map(|marks| State { holder, path, marks, harmless: state.harmless })
+                    .filter(|next| self.ids.contains_key(next) || self.widening.has_room_for(holder));
+                let Some(next) = next else {
+                    self.refusing.insert(holder);
+                    return None;
+                };
+                Target::State(self.state(next))
             }
         };
         Some(Arc {

@@ -9,6 +9,7 @@ mod edges;
 mod graph;
 mod records;
 mod routes;
+mod sharing;
 mod widening;
 mod witness;
 
