@@ -35,7 +35,9 @@ impl<'a> Templates<'a> {
 
     pub(super) fn find(&self, caller: FileId, name: &str) -> Option<FileId> {
         let source = &self.program.files[caller];
-        let named = |name: &str| self.by_name.get(name).into_iter().flatten().copied();
+        // A test's template is a stand-in, which the code under test does not run.
+        let is_visible = |&(file, _): &(FileId, &str)| source.is_test || !self.program.files[file].is_test;
+        let named = |name: &str| self.by_name.get(name).into_iter().flatten().copied().filter(is_visible);
         let beside = || named(&resolve_from(&source.path, name)?).find(|(_, root)| root.is_empty());
         let in_folder = || {
             let tail = name.trim_start_matches("../").trim_start_matches("./").trim_start_matches('/');
