@@ -102,6 +102,11 @@ pub(crate) fn hash_text(text: &str) -> u64 {
     xxhash_rust::xxh3::xxh3_64(text.as_bytes())
 }
 
+/// The name under which an unresolved import of this path is mentioned. No identifier starts with a slash.
+pub(crate) fn module_mention(path: &str) -> String {
+    format!("/{}", path.rsplit('/').next().unwrap_or(path))
+}
+
 /// A `chunkUid` as a number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Uid(u128);

@@ -100,6 +100,18 @@ impl GrowingNames {
         if let Segment::Member(name) = &self.nodes.get(callee.0).segment { Some(name) } else { None }
     }
 
+    /// Whether the name leads through what a library's function gave back, which may be the repo's own
+    /// object. A root that is called is a module or a built-in type, and a capital marks a class.
+    pub(super) fn is_behind_result(&self, name: ExternalName) -> bool {
+        let node = |name: ExternalName| self.nodes.get(name.0);
+        let is_function = |callee: &Node| {
+            callee.parent.is_some()
+                && matches!(&callee.segment, Segment::Member(it) if it.starts_with(char::is_lowercase))
+        };
+        std::iter::successors(Some(node(name)), |step| step.parent.map(node))
+            .any(|step| step.segment == Segment::Call && step.parent.map(node).is_some_and(is_function))
+    }
+
     /// The reverse of [`Self::dotted`].
     pub(super) fn path(&self, name: ExternalName) -> String {
         let Node { parent, segment, .. } = self.nodes.get(name.0);

@@ -1,4 +1,4 @@
-//! The calls that might reach a seed, for all that the linker could tell.
+//! The calls and imports that might reach a seed, for all that the linker could tell.
 
 use std::collections::BTreeMap;
 
@@ -8,10 +8,10 @@ use super::network::Network;
 use super::seeds::Start;
 use crate::Result;
 use crate::graph::{
-    ChunkKind, Confidence, Dispatch, EdgeType, Evidence, NodeId, Resolution, Site, SiteId, Step, Toward,
+    ChunkKind, Confidence, Dispatch, EdgeType, Evidence, NodeId, Resolution, Site, SiteId, Step, Toward, module_mention,
 };
 
-/// An unresolved or ambiguous call, with the first seed that shares its name.
+/// A call or import whose target is not certain, with the first seed that shares its name.
 pub(super) struct Namesake {
     pub id: SiteId,
     pub site: Site,
@@ -21,7 +21,7 @@ pub(super) struct Namesake {
 impl Namesake {
     /// The edge from the call's chunk that the name suggests. Nothing supports it.
     pub(super) fn guess(&self) -> Step {
-        let step = Step::new(self.seed, EdgeType::Call, Evidence::Site(self.id), Confidence::new(0.0));
+        let step = Step::new(self.seed, self.site.kind.edge_type(), Evidence::Site(self.id), Confidence::new(0.0));
         Step { resolution: Resolution::Unresolved, via: Dispatch::Candidate, ..step }
     }
 }
@@ -29,9 +29,10 @@ impl Namesake {
 impl Network<'_> {
     /// In order of site.
     pub(super) fn namesakes(&self, starts: &[Start]) -> Result<Vec<Namesake>> {
-        let mut seeds = BTreeMap::new();
+        let (mut seeds, mut files) = (BTreeMap::new(), BTreeMap::new());
         for &id in starts.iter().flat_map(|start| &start.nodes).filter(|&&id| self.removed(id).is_none()) {
             let node = self.graph.node(id)?;
+            files.entry(node.file).or_insert(id);
             if node.kind != ChunkKind::Module {
                 seeds.entry(self.graph.name(node.name)?).or_insert(id);
             }
@@ -45,12 +46,32 @@ impl Network<'_> {
             let linked: FxHashSet<Evidence> = linked.iter().map(|step| step.evidence).collect();
             for id in self.graph.mentions(name)?.into_iter().filter(|&id| !linked.contains(&Evidence::Site(id))) {
                 let site = self.graph.site(id)?;
-                if site.kind.edge_type() == EdgeType::Call && site.resolution != Resolution::External {
-                    found.push(Namesake { id, site, seed });
+                if site.kind.edge_type() == EdgeType::Call && self.may_reach(&site, seed)? {
+                    let is_ambiguous = site.resolution == Resolution::Ambiguous;
+                    let resolution = if is_ambiguous { Resolution::Ambiguous } else { Resolution::Unresolved };
+                    found.push(Namesake { id, site: Site { resolution, ..site }, seed });
+                }
+            }
+        }
+        for (file, seed) in files {
+            let file = self.graph.file(file)?;
+            for name in [file.path, file.importable_name] {
+                for id in self.graph.mentions(&module_mention(self.graph.name(name)?))? {
+                    found.push(Namesake { id, site: self.graph.site(id)?, seed });
                 }
             }
         }
         found.sort_by_key(|namesake| namesake.id);
+        found.dedup_by_key(|namesake| namesake.id);
         Ok(found)
+    }
+
+    /// A call that is only probably external is on an object that may be one of the repo's.
+    fn may_reach(&self, call: &Site, seed: NodeId) -> Result<bool> {
+        if call.resolution != Resolution::External {
+            return Ok(true);
+        }
+        let is_method = self.removed(seed).is_none() && self.graph.node(seed)?.kind == ChunkKind::Method;
+        Ok(is_method && call.confidence.value() < 1.0)
     }
 }

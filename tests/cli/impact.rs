@@ -67,6 +67,49 @@ fn upstream_reaches_callees() {
 }
 
 #[test]
+fn a_call_on_what_a_library_gave_back_makes_a_lower_bound() {
+    let project = Project::new(
+        "
+# --- blog.py
+from orm import Model, Queue
+
+class Post(Model):
+    def publish(self): pass
+    def put(self): pass
+
+def view():
+    Post.objects.get(pk=1).publish()
+    Queue().put(1)
+",
+    );
+    let [publish, put] = ["Post.publish", "Post.put"].map(|seed| impact(&project, seed)["summary"].clone());
+    assert_eq!((&publish["unresolvedCalls"], &publish["isLowerBound"]), (&json!(1), &json!(true)));
+    assert_eq!(put["isLowerBound"], false);
+}
+
+#[test]
+fn an_unresolved_import_of_a_seeds_file_makes_a_lower_bound() {
+    let project = Project::new(
+        "
+// --- package.json
+{}
+// --- src/lib/limits.ts
+export default 3;
+// --- src/lib/Button.ts
+export default 4;
+// --- src/page.ts
+import limit from '@/lib/limits';
+import button from '$lib/Button';
+import './Button.css';
+",
+    );
+    assert_eq!(impact(&project, "src/lib/limits.ts")["summary"]["isLowerBound"], true);
+    let button = impact(&project, "src/lib/Button.ts");
+    assert!(impacted(&button).iter().any(|symbol| symbol.starts_with("src/page.ts")));
+    assert_eq!(button["summary"]["isLowerBound"], false);
+}
+
+#[test]
 fn an_ambiguous_edge_is_counted_when_strict_and_followed_when_loose() {
     let project = Project::new(TWO_CANDIDATES);
     let strict = impact(&project, "Disk.persist --strict");

@@ -34,6 +34,8 @@ struct Evidence {
     is_named: bool,
     is_firmly_external: bool,
     may_be_external: bool,
+    /// The receiver came back from outside code.
+    is_on_result: bool,
     has_many: bool,
     /// The callee is outside code that is known to run nothing that it is given.
     only_stores_arguments: bool,
@@ -125,10 +127,13 @@ impl<'a> CallRecorder<'a> {
         let status = self.settle(evaluator, member, &mut evidence);
         let mut written = link(evaluator, at, SiteKind::Written(call.kind), call.callee_span, evidence.targets);
         written.status = status;
+        let has_namesakes =
+            |(_, name): (_, Key<'_>)| !self.dispatch.methods_named(evaluator.function.file, name.symbol).is_empty();
+        let may_be_own = evidence.is_on_result && member.is_some_and(has_namesakes);
         written.confidence = match status {
             Status::Resolved if evidence.is_named => NAMED,
             Status::Resolved => written.confidence,
-            Status::External if evidence.is_firmly_external => NAMED,
+            Status::External if evidence.is_firmly_external && !may_be_own => NAMED,
             Status::External | Status::Undecided => FLOWED,
             Status::Ambiguous => AMBIGUOUS,
             Status::Unresolved => 0.0,
@@ -182,8 +187,10 @@ impl<'a> CallRecorder<'a> {
                         evidence.add(function_target(evaluator, constructor, Via::Constructor, Binding::default()));
                     }
                 }
-                Callable::Function { .. } | Callable::Class(_) | Callable::External(_) => {
-                    evidence.add_external(has_flowed)
+                Callable::Function { .. } | Callable::Class(_) => evidence.add_external(has_flowed),
+                Callable::External(name) => {
+                    evidence.add_external(has_flowed);
+                    evidence.is_on_result |= is_member && world.external.is_behind_result(name);
                 }
                 Callable::Typed { .. } => {}
                 Callable::Many => evidence.has_many = true,

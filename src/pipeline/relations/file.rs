@@ -173,7 +173,12 @@ impl<'a> FileWriter<'a> {
         let raw = self.quote(name);
         self.tables.sites.push(graph::Site { from, kind, resolution, confidence, start, end, raw });
         if let Some(import) = found.import {
-            name = self.add_import(site, &self.facts.imports[import]);
+            let import = &self.facts.imports[import];
+            name = self.add_import(site, import);
+            if resolution == Resolution::Unresolved {
+                let name = graph::hash_text(&graph::module_mention(&self.facts.names[import.specifier]));
+                self.tables.mentions.push(graph::Mention { name, site });
+            }
         }
         if let Some(name) = (resolution != Resolution::Resolved).then(|| last_name(name)).flatten() {
             self.tables.mentions.push(graph::Mention { name: graph::hash_text(name), site });

@@ -166,7 +166,7 @@ pub struct ImpactSummary {
     pub test_symbols: usize,
     /// The chunks that have a path in the report.
     pub reported_symbols: usize,
-    /// Calls that share a seed's name and have no known target.
+    /// Calls and imports that share a seed's name and have no known target.
     pub unresolved_calls: usize,
     /// Calls that share a seed's name and have only candidates.
     pub ambiguous_calls: usize,

@@ -87,6 +87,9 @@ impl ModuleResolver for Modules<'_> {
     }
 }
 
+/// Its alias is in a config that only a build generates.
+const SVELTEKIT_LIBRARY: &str = "$lib";
+
 /// One lookup, on behalf of one file.
 struct Search<'a> {
     modules: &'a Modules<'a>,
@@ -112,6 +115,10 @@ impl Search<'_> {
         }
         if specifier.starts_with('#') {
             return self.private_import(specifier);
+        }
+        if name == SVELTEKIT_LIBRARY {
+            let in_package = |package: &Package<'_>| join(&join(package.folder, "src/lib")?, subpath);
+            return located(packages.enclosing(self.importer).find_map(|it| self.file_or_folder(&in_package(it)?)));
         }
         match packages.find(self.importer, name) {
             Some(package) => located(self.in_package(package, subpath)),
