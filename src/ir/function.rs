@@ -18,6 +18,8 @@ pub(crate) struct Function {
     pub overloads: Vec<Signature>,
     pub is_async: bool,
     pub is_generator: bool,
+    /// A method that subclasses neither inherit nor override.
+    pub is_private: bool,
     /// Empty for a declaration without a body.
     pub blocks: Table<BlockId, Block>,
     pub instructions: Table<ValueId, Instruction>,

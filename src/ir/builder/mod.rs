@@ -92,6 +92,7 @@ impl FileBuilder {
             overloads: Vec::new(),
             is_async: false,
             is_generator: false,
+            is_private: false,
             blocks: Table::default(),
             instructions: Table::default(),
             calls: Table::default(),

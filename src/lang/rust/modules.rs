@@ -27,8 +27,8 @@ const MAX_STEPS: usize = 256;
 
 pub(super) struct Modules<'a> {
     program: &'a Program,
-    /// The file that declares each module, and the name that it gives it.
-    parents: FxHashMap<FileId, (FileId, &'a str)>,
+    /// The file that declares each module, the name that it gives it, and the specifier.
+    parents: FxHashMap<FileId, (FileId, &'a str, &'a str)>,
     /// By the path of the manifest's folder, with a slash.
     packages: FxHashMap<&'a str, Package>,
     /// The roots of libraries, by name.
@@ -65,7 +65,7 @@ impl<'a> Modules<'a> {
                 if let Some(child) = modules.declared(file, &facts.names[import.specifier])
                     && let Some(name) = import.variable.and_then(|variable| facts.variables[variable].name)
                 {
-                    modules.parents.entry(child).or_insert((file, &facts.names[name]));
+                    modules.parents.entry(child).or_insert((file, &facts.names[name], &facts.names[import.specifier]));
                 }
             }
             for export in facts.exports.iter().filter(|export| facts.names[export.name].ends_with(MACRO)) {
@@ -101,13 +101,23 @@ impl<'a> Modules<'a> {
 
     /// Where a macro declares a module, its place on disk still shows its parent.
     fn parent(&self, file: FileId) -> Option<FileId> {
-        self.parents.get(&file).map(|&(parent, _)| parent).or_else(|| {
+        self.parents.get(&file).map(|&(parent, ..)| parent).or_else(|| {
             let path = self.path(file);
             let (folder, name) = path.strip_suffix("/mod.rs").unwrap_or(path).rsplit_once('/')?;
             let candidates = [".rs", "/mod.rs", "/lib.rs", "/main.rs"].into_iter();
             let mut found = candidates.filter_map(|ending| file_at(self.program, &format!("{folder}{ending}")));
             found.next().filter(|_| !matches!(name, "lib.rs" | "main.rs" | "build.rs") && !folder.ends_with("/bin"))
         })
+    }
+
+    /// What `super` means in a file, which an inline module of its parent may have declared.
+    fn enclosing(&self, file: FileId) -> Located {
+        let Some(parent) = self.parent(file) else { return Located::Missing };
+        let specifier = self.parents.get(&file).map(|it| it.2).filter(|it| !it.starts_with(DECLARED_AT));
+        match specifier.and_then(|it| it.strip_prefix(DECLARED)?.rsplit_once('/')) {
+            Some((folders, _)) => Located::Inline(parent, format!("{}::", folders.replace('/', "::"))),
+            None => Located::File(parent),
+        }
     }
 
     /// The file, then each module around it.
@@ -150,7 +160,7 @@ impl<'a> Modules<'a> {
             "" => self.library_or_top_module(file, segments.next().unwrap_or_default(), search),
             "self" => Located::File(file),
             "crate" => Located::File(self.root(file)),
-            "super" => self.parent(file).map_or(Located::Missing, Located::File),
+            "super" => self.enclosing(file),
             name @ ("std" | "core" | "alloc") if self.import_of(file, name, |_| true).is_none() => {
                 self.library(file, name)
             }
@@ -163,7 +173,11 @@ impl<'a> Modules<'a> {
 
     fn step(&self, module: Located, name: &str, search: &mut Search) -> Located {
         match module {
-            Located::File(file) if name == "super" => self.parent(file).map_or(Located::Missing, Located::File),
+            Located::File(file) if name == "super" => self.enclosing(file),
+            Located::Inline(file, prefix) if name == "super" => match prefix.trim_end_matches(':').rsplit_once("::") {
+                Some((outer, _)) => Located::Inline(file, format!("{outer}::")),
+                None => Located::File(file),
+            },
             Located::External(path) => Located::External(format!("{path}.{name}")),
             module => self.member_of(&module, name, search).unwrap_or(Located::Missing),
         }

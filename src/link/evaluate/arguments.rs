@@ -118,6 +118,9 @@ impl<'a> Evaluator<'a> {
                 slot => *slot,
             };
             let given = self.expand(given);
+            if let Some(ty) = parameter_index(slot).and_then(|it| function.signature.parameters.get(it as usize)?.ty) {
+                self.note_conformance(&given, callee.file.with(ty));
+            }
             let mut sent = Values::default();
             sent.merge(&self.generalized(given), true);
             let rest = |index| Value::Object(Site::of_rest(callee, index), Shape::List).firm();

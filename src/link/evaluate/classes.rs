@@ -275,6 +275,7 @@ impl<'a> Evaluator<'a> {
                     MemberKind::Field(ty) => {
                         let expected = self.values_of_type(ancestor.file.with(ty), Environment::EMPTY);
                         self.expect(values, &expected);
+                        self.note_conformance(values, ancestor.file.with(ty));
                         return self.writable(Value::instance(holder.unwrap_or(ancestor)));
                     }
                     MemberKind::Method(_) | MemberKind::Getter(_) => {}

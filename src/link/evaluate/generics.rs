@@ -217,9 +217,9 @@ impl<'a> Evaluator<'a> {
             }
             let declarer =
                 self.self_and_ancestors(class).find(|&it| self.world.member_entry(it, name.symbol).is_some());
-            if let Some(declarer) = declarer.filter(|declarer| !self.world.is_prelude(declarer.file)) {
+            if declarer.is_some_and(|declarer| !self.world.is_prelude(declarer.file)) {
                 let functions = values.iter().copied().filter(|&held| is_function(held));
-                self.write(Cell::Implementations(declarer, name.symbol), functions);
+                self.write(Cell::Implementations(class, name.symbol), functions);
             }
             let expected = self.member(context, name);
             self.expect(values, &expected);

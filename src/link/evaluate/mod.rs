@@ -3,6 +3,7 @@
 mod arguments;
 mod calls;
 mod classes;
+mod conformance;
 mod elements;
 mod extensions;
 mod generics;
@@ -216,7 +217,10 @@ impl<'a> Evaluator<'a> {
 
     fn assigned(&mut self, variable: VariableRef, value: ValueId) -> Values {
         match self.world[variable].ty {
-            Some(ty) => self.conform(value, variable.file.with(ty)),
+            Some(ty) => {
+                self.note_conformance(&self.values[value].clone(), variable.file.with(ty));
+                self.conform(value, variable.file.with(ty))
+            }
             None => self.values[value].clone(),
         }
     }
@@ -312,6 +316,7 @@ impl<'a> Evaluator<'a> {
             let Exit::Return { value: Some(value), .. } = block.exit else { continue };
             self.steps = 0;
             if let Some(ty) = self.body.signature.result {
+                self.note_conformance(&self.values[value].clone(), self.function.file.with(ty));
                 self.expect_type(value, self.function.file.with(ty));
             }
             let results = self.generalized(self.values[value].clone());

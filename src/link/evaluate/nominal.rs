@@ -95,9 +95,9 @@ impl<'a> Evaluator<'a> {
         let access = (self.at.0..self.body.instructions.next_id().0).map(ValueId).find(|at| !is_choice(at))?;
         let (Op::ReadField { name, .. } | Op::WriteField { name, .. }) = self.body.op(access) else { return None };
         let (name, is_method) = (self.world.key(self.function.file.with(name)).symbol, self.call_of(access).is_some());
-        let world = self.world;
+        let (world, file) = (self.world, self.function.file);
         let declares = |class| match is_method {
-            true => world.overloads(class, name).next().is_some(),
+            true => world.overloads(class, name).any(|method| !world[method].is_private || method.file == file),
             false => world.member_entry(class, name).is_some(),
         };
         let chosen = [left, right].into_iter().find(|&owner| {
@@ -170,7 +170,7 @@ impl<'a> Evaluator<'a> {
                 continue;
             };
             let nearer = candidates.len();
-            for method in self.world.overloads(declarer, name.symbol) {
+            for method in self.world.overloads(declarer, name.symbol).filter(|&method| self.sees(method, call)) {
                 if !candidates[..nearer].iter().any(|&own| self.world.replaces(own, method)) {
                     candidates.push(method);
                 }
@@ -184,7 +184,10 @@ impl<'a> Evaluator<'a> {
         if let Some(call) = call {
             self.keep_best_overloads(nominal, &mut candidates, call, !outside.is_empty());
         }
-        if candidates.is_empty() {
+        // Undecided overloads of the prelude's would give a mixture of their results.
+        let is_unknown =
+            call.is_some() && candidates.len() > 1 && candidates.iter().all(|it| self.world.is_prelude(it.file));
+        if candidates.is_empty() || is_unknown {
             return outside.into_iter().filter_map(|base| self.outside_method(base, owner, name)).collect();
         }
         let is_undecided = call.is_some() && candidates.len() > 1;
@@ -198,6 +201,13 @@ impl<'a> Evaluator<'a> {
             Value::Function { function, binding, environment }.firm().flowed_if(is_undecided)
         };
         candidates.into_iter().map(value).collect()
+    }
+
+    /// A private method is seen in its own file, and by the calls that reflection implies.
+    fn sees(&self, method: FunctionRef, call: Option<&Call>) -> bool {
+        !self.world[method].is_private
+            || method.file == self.function.file
+            || call.is_some_and(|call| call.kind == CallKind::Protocol)
     }
 
     fn outside_method(&self, base: Value, owner: Value, name: Key<'_>) -> Option<Held> {
@@ -242,7 +252,12 @@ impl<'a> Evaluator<'a> {
     pub(super) fn hidden_instances(&self, declared: &[Held], actual: &[Held]) -> Values {
         let is_own =
             |held: &Held| matches!(held.value, Value::Instance { class, .. } if !self.world.is_prelude(class.file));
-        if self.dialect.nominal.is_none() || declared.iter().any(is_own) {
+        let is_outside = |held: &Held| matches!(held.value, Value::External(_));
+        let hides = match self.dialect.nominal {
+            Some(_) => !declared.iter().any(is_own),
+            None => self.dialect.rules.is_statically_typed && declared.iter().all(is_outside),
+        };
+        if !hides {
             return Values::default();
         }
         actual.iter().filter(|held| is_own(held)).map(|held| held.flowed_if(true)).collect()

@@ -268,7 +268,10 @@ impl<'a> Evaluator<'a> {
     fn is_table(&self, declared: Value) -> bool {
         let Value::Instance { class, environment, .. } = declared else { return false };
         let is_container = self.world[class].element_type.is_some() || self.dialect.shape_of_class(class).is_some();
-        let is_own_class = |bound: &Bound| matches!(bound.1.value, Value::Instance { class, .. } if !self.world.is_prelude(class.file));
+        let is_own_class = |bound: &Bound| {
+            matches!(bound.1.value, Value::Instance { class, .. }
+            if !self.world.is_prelude(class.file) && self.world[class].call_signatures.is_empty())
+        };
         is_container && !self.world.environments.bounds(environment).iter().any(is_own_class)
     }
 }

@@ -221,7 +221,18 @@ impl<'a> CallRecorder<'a> {
         }
         let receivers = evaluator.concrete(object);
         let is_declared = evidence.has(Via::Direct);
-        let is_typed = evaluator.dialect.rules.is_statically_typed;
+        let (world, is_typed) = (evaluator.world, evaluator.dialect.rules.is_statically_typed);
+        let is_private =
+            |target: &Target| target.function.is_some_and(|it| world[target.definition.file.with(it)].is_private);
+        if evidence.targets.iter().any(is_private) {
+            return;
+        }
+        // The methods of what flowed in behind an outside interface are what dispatch may reach.
+        if is_typed && evidence.is_firmly_external {
+            let is_flowed =
+                |it: &&mut Target| it.via == Via::Value && world[it.definition].kind == DefinitionKind::Method;
+            evidence.targets.iter_mut().filter(is_flowed).for_each(|target| target.via = Via::Override);
+        }
         let mut overrides = Vec::new();
         for receiver in receivers.iter().filter(|receiver| !receiver.has_flowed || !is_declared) {
             let (class, is_super) = match receiver.value {

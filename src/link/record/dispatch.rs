@@ -81,6 +81,9 @@ impl<'a> Dispatch<'a> {
         if self.world.dialect(class.file).rules.constructors.iter().any(|constructor| Symbol::of(constructor) == name) {
             return Vec::new();
         }
+        if self.declared(class, name).any(|method| self.world[method].is_private) {
+            return Vec::new();
+        }
         if let Some(interface) = self.world.extensions.own_interface(class) {
             return self.declared(interface, name).collect();
         }
@@ -124,7 +127,7 @@ impl<'a> Dispatch<'a> {
             }
         }
         if !is_super {
-            let types = std::iter::once(class).chain(self.ancestors(class)).chain(descendants.iter().copied());
+            let types = std::iter::once(class).chain(descendants.iter().copied());
             found.extend(types.flat_map(|ty| self.functions_in(Cell::Implementations(ty, name))));
         }
         found.sort_unstable();

@@ -30,7 +30,7 @@ impl Overriding {
         let receivers = evaluator.concrete(object);
         let is_typed = receivers.iter().any(|held| !held.has_flowed);
         let mut overrides = Vec::new();
-        for target in targets.iter_mut() {
+        for target in targets.iter_mut().filter(|target| target.via != Via::Constructor) {
             let Some(method) = target.function.map(|function| target.definition.file.with(function)) else { continue };
             let mut is_declared = false;
             for receiver in receivers.iter() {
@@ -41,7 +41,7 @@ impl Overriding {
                     continue;
                 }
                 is_declared |= !receiver.has_flowed;
-                if matches!(receiver.value, Value::Instance { is_exact: false, .. }) {
+                if matches!(receiver.value, Value::Instance { is_exact: false, .. }) && !world[method].is_private {
                     let found = self.0.entry((class, method));
                     overrides
                         .extend_from_slice(found.or_insert_with(|| dispatch.overriders(class, name.symbol, method)));
@@ -105,7 +105,8 @@ impl Dispatch<'_> {
         let mut found: Vec<(ClassRef, FunctionRef)> = Vec::new();
         let is_virtual = self.is_dispatched(class.file, name) && world[method].receiver != Receiver::None;
         for ancestor in self.ancestors(class).filter(|_| is_virtual) {
-            let replaced = world.overloads(ancestor, name.symbol).find(|&it| world.replaces(method, it));
+            let replaced =
+                world.overloads(ancestor, name.symbol).find(|&it| !world[it].is_private && world.replaces(method, it));
             if replaced.is_some() && !found.iter().any(|nearer| self.ancestors(nearer.0).any(|it| it == ancestor)) {
                 found.extend(replaced.map(|replaced| (ancestor, replaced)));
             }

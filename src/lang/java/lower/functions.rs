@@ -60,6 +60,7 @@ impl<'a> Lowerer<'a> {
                 self.builder.facts.definitions[definition].overload = Some(self.builder.name(&parameter_types(header)));
             }
             let function = self.add_method(name, definition, has_modifier(method, "static"));
+            self.builder.facts.functions[function].is_private = name != CONSTRUCTOR && has_modifier(method, "private");
             self.scoped(|this| this.method(function, method, header, if is_compact { fields } else { &[] }));
             if method.field("body").is_none() && !OBJECT_METHODS.contains(&name) && !has_modifier(method, "static") {
                 abstract_methods.push(function);

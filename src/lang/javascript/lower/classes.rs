@@ -225,6 +225,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn add_member(&mut self, class: ClassId, name: Name, kind: MemberKind, is_static: bool) {
+        if let Some(function) = kind.function() {
+            self.builder.facts.functions[function].is_private = self.builder.facts.names[name].starts_with('#');
+        }
         self.builder.facts.classes[class].members.push(Member { name, kind, is_static });
     }
 }

@@ -178,6 +178,7 @@ impl Lowerer<'_> {
             return;
         };
         self.methods.insert(variable, function);
+        self.builder.facts.functions[function].is_private = name.starts_with("__") && !name.ends_with("__");
         let kind = match role.access {
             Access::Call => MemberKind::Method(function),
             Access::Get => MemberKind::Getter(function),
