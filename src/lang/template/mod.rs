@@ -54,7 +54,11 @@ impl Language for Template {
             Some("html") if !has("{%") && ["{{{", "{{#", "{{>", "{{&"].into_iter().any(has) => handlebars::parse,
             _ => jinja::parse,
         };
-        Ok(lower::lower(text, parse(text)))
+        let parsed = parse(text);
+        if parsed.block_depth() > steps::MAX_DEPTH {
+            return Err(Refusal(format!("its blocks are nested more than {} deep", steps::MAX_DEPTH)));
+        }
+        Ok(lower::lower(text, parsed))
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, _: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {

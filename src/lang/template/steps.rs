@@ -121,6 +121,22 @@ impl Expr {
 }
 
 impl Parsed {
+    /// Every block is lowered as a loop, and the cost of analysing loops grows with their nesting.
+    pub(super) fn block_depth(&self) -> usize {
+        let deepest = |steps: &Vec<Step>| {
+            let depths = steps.iter().scan(0usize, |depth, step| {
+                match step {
+                    Step::Open => *depth += 1,
+                    Step::Close => *depth = depth.saturating_sub(1),
+                    _ => {}
+                }
+                Some(*depth)
+            });
+            depths.max()
+        };
+        self.macros.iter().map(|it| &it.steps).chain([&self.steps]).filter_map(deepest).max().unwrap_or(0)
+    }
+
     pub(super) fn note_too_deep(&mut self) {
         self.partial.get_or_insert_with(|| format!("an expression is nested more than {MAX_DEPTH} deep"));
     }

@@ -46,3 +46,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn deeply_nested_blocks_are_refused_and_many_in_a_row_are_not() {
+    let nested = format!("{}{}", "{% if a %}".repeat(200), "{% endif %}".repeat(200));
+    assert!(Template.lower("a.jinja", &nested).err().unwrap().0.contains("nested"));
+    assert!(Template.lower("a.jinja", &"{% if a %}{% else %}{% endif %}".repeat(200)).is_ok());
+}

@@ -329,7 +329,7 @@ impl<'a> Interpreter<'a, '_> {
                     } else {
                         *clears
                     };
-                    let marks = if *needs_normalized { Marks::PREFIX_CHECKED } else { clears };
+                    let marks = if *needs_normalized { Marks::PREFIX_CHECKED } else { clears.without(found.spares) };
                     self.clear_value(checked, &[], Fact { marks, check: at }, shown);
                 }
             }

@@ -37,7 +37,7 @@ impl<'a> Interpreter<'a, '_> {
                     };
                     self.fill(&rule.fills, &data.into());
                 }
-                Role::Sanitizer(sanitizer) => value = self.sanitized(&value, sanitizer.clears),
+                Role::Sanitizer(sanitizer) => value = self.sanitized(&value, sanitizer.clears.without(found.spares)),
                 Role::Source(..) if source.is_none_or(|(_, best)| found.confidence > best) => {
                     source = Some((index, found.confidence))
                 }

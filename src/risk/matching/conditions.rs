@@ -10,6 +10,7 @@ use super::{regex, settings};
 use crate::ir::*;
 use crate::risk::code::{Operands, Spot};
 use crate::risk::limits::MAX_LITERAL_LENGTH;
+use crate::risk::marks::Marks;
 use crate::risk::rules::{Expected, Place, Root, RuleId, Selector, glob_matches};
 
 type Spots = SmallVec<[Spot; 2]>;
@@ -83,6 +84,14 @@ impl FileMatcher<'_> {
                 options.iter().any(|it| self.holds(it, (rule, take_number(&mut next, it)), spots, exempted))
             }
         }
+    }
+
+    /// The categories whose attacks get past the pattern that a sanitizer or guard relies on.
+    pub(super) fn spared_by_pattern(&self, id: RuleId, call: Spot) -> Marks {
+        let rules = self.matcher.code.rules;
+        let places = rules[id].when.iter().filter(|(_, expected)| matches!(expected, Expected::Regex { .. }));
+        let patterns = places.flat_map(|(place, _)| self.spots(place, call)).filter_map(|spot| self.regex(spot));
+        patterns.fold(Marks::NONE, |spared, pattern| spared | rules.served_by(&pattern.listed_in_classes()))
     }
 
     /// The constant first argument of a call that registers a handler.

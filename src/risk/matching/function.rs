@@ -11,6 +11,7 @@ use super::{Hint, Hints, Match, Matched, Matcher};
 use crate::ir::*;
 use crate::link::{Binding, Meaning};
 use crate::risk::code::{Operands, Spot};
+use crate::risk::marks::Marks;
 use crate::risk::rules::{FunctionSelector, Role, RuleId};
 
 /// What a file's matches tell other files.
@@ -265,6 +266,8 @@ impl<'a> FileMatcher<'a> {
 
     pub(super) fn record(&mut self, at: ValueId, hit: Hit, span: Span, part: Matched) {
         let confidence = hit.confidence * self.matcher.code.rules[hit.rule].confidence;
-        self.matches.push(Match { at, rule: hit.rule, confidence, span, part, binding: Binding::default() });
+        let spares =
+            if part == Matched::Instruction { self.spared_by_pattern(hit.rule, self.spot(at)) } else { Marks::NONE };
+        self.matches.push(Match { at, rule: hit.rule, confidence, span, part, binding: Binding::default(), spares });
     }
 }

@@ -21,6 +21,7 @@ use rustc_hash::FxHashMap;
 
 use super::code::{Code, Spot};
 use super::limits::MAX_MATCHING_ROUNDS;
+use super::marks::Marks;
 use super::rules::RuleId;
 use crate::ir::*;
 use crate::link::{Binding, ExternalName, Meaning};
@@ -37,6 +38,8 @@ pub(super) struct Match {
     pub part: Matched,
     /// How the call's arguments line up with what the rule speaks of.
     pub binding: Binding,
+    /// The categories that a sanitizer or guard fails to clear here.
+    pub spares: Marks,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -33,6 +33,21 @@ impl<'a> Regex<'a> {
         Self { body, is_multiline: flags.contains('m') }
     }
 
+    /// What its character classes spell out. A literal outside them has a fixed place, and does not count.
+    pub(super) fn listed_in_classes(&self) -> String {
+        let (mut letters, mut listed, mut is_in_class) = (self.body.chars(), String::new(), false);
+        while let Some(letter) = letters.next() {
+            let escaped = (letter == '\\').then(|| letters.next()).flatten();
+            match (letter, escaped) {
+                ('[' | ']', _) => is_in_class = letter == '[',
+                _ if !is_in_class => {}
+                (_, Some('s' | 'n')) => listed.push('\n'),
+                _ => listed.push(escaped.unwrap_or(letter)),
+            }
+        }
+        listed
+    }
+
     pub(super) fn is(&self, kind: RegexKind) -> bool {
         let tokens = tokens(self.body);
         let is_strict = !tokens.iter().any(|token| matches!(token, Token::Unlisted | Token::Wildcard));

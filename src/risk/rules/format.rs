@@ -120,6 +120,9 @@ pub(crate) struct Category {
     /// Whether a number or boolean computed from tainted data is still tainted.
     #[serde(default)]
     pub carried_by_numbers: bool,
+    /// A pattern that allows all the characters of one of these strings does not clear the category.
+    #[serde(default)]
+    pub attack_characters: Vec<String>,
 }
 
 object! {

@@ -165,6 +165,13 @@ impl Rules {
         kept.fold(Marks::ALL_CLEARED, |marks, (id, _)| marks.without(Marks::cleared(id)))
     }
 
+    /// The categories that have an attack made of these characters.
+    pub(super) fn served_by(&self, allowed: &str) -> Marks {
+        let is_possible = |attack: &String| attack.chars().all(|letter| allowed.contains(letter));
+        let served = self.categories.iter().filter(|(_, category)| category.attack_characters.iter().any(is_possible));
+        served.fold(Marks::NONE, |marks, (id, _)| marks | Marks::cleared(id))
+    }
+
     /// What a normalized path is safe for once its start has been checked.
     pub(super) fn cleared_by_prefix_check(&self) -> Marks {
         self.rules.rows().iter().fold(Marks::NONE, |marks, rule| match &rule.role {
