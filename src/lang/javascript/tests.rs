@@ -91,6 +91,7 @@ fn a_syntax_error_costs_only_the_broken_statement() {
     let cases = [
         ("function a() {\n  x = = 1;\n  const b = () => {};\n}\nfunction c() {}\n", "a a.b c"),
         ("class A {\n  a( {\n    x;\n  }\n  b() {}\n}\nclass B {\n  c() { ) }\n  d() {}\n}\n", "A A.b B B.d"),
+        ("const o = { k: 1,\nconst a = () => {};\nconst b = () => {};\n", "a b"),
         ("function a() {\n  f(1,\n}\nfunction b() {}\n", "a b"),
         ("function a() {\n  x();\n\nexport function b() {}\n", "a b"),
         ("function a() {}\nfunction b() {\n  if (x) {\n    é('", "a"),

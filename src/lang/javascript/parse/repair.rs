@@ -61,6 +61,11 @@ fn spaces(text: &str) -> impl Iterator<Item = char> {
     text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' })
 }
 
+fn open_brackets(code: &str) -> i32 {
+    let depth = |byte| i32::from(matches!(byte, b'(' | b'[' | b'{')) - i32::from(matches!(byte, b')' | b']' | b'}'));
+    code.bytes().map(depth).sum()
+}
+
 struct Line<'a> {
     start: usize,
     indentation: usize,
@@ -118,7 +123,16 @@ impl<'a> Outline<'a> {
         let closed = unclosed.into_iter().filter_map(|line| self.with_closing_brace(line));
         let blanked = |line| self.blanked(self.statement(line));
         let unbalanced = outer.iter().copied().find(|&line| self.has_unbalanced_frame(line));
-        closed.chain(unbalanced.into_iter().chain(own_lines).chain(unclosed).chain(outer).map(blanked))
+        let suspects = self.left_open_before(line).into_iter().chain(unbalanced);
+        closed.chain(suspects.chain(own_lines).chain(unclosed).chain(outer).map(blanked))
+    }
+
+    /// The statement before the one that `line` starts, if it opens more brackets than it closes.
+    fn left_open_before(&self, line: usize) -> Option<usize> {
+        let indentation = self.lines.get(line).filter(|it| !it.continues())?.indentation;
+        let before = self.lines[..line].iter().rposition(|it| it.indentation <= indentation && !it.continues())?;
+        let is_sibling = self.lines[before].indentation == indentation;
+        (is_sibling && open_brackets(&self.text[self.statement(before)]) > 0).then_some(before)
     }
 
     /// Whether a statement's outermost lines open more brackets than they close, or fewer. Then the
@@ -127,9 +141,7 @@ impl<'a> Outline<'a> {
         let end = self.statement(head).end;
         let lines = self.lines[head..].iter().take_while(|line| line.start < end);
         let frame = lines.filter(|line| line.indentation == self.lines[head].indentation);
-        let depth =
-            |byte| i32::from(matches!(byte, b'(' | b'[' | b'{')) - i32::from(matches!(byte, b')' | b']' | b'}'));
-        frame.clone().count() > 1 && frame.flat_map(|line| line.code.bytes()).map(depth).sum::<i32>() != 0
+        frame.clone().count() > 1 && frame.map(|line| open_brackets(line.code)).sum::<i32>() != 0
     }
 
     /// The line that starts the statement which `line` closes or starts.
