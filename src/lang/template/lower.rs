@@ -186,7 +186,8 @@ impl<'a> Lowerer<'a> {
         }
         let context = self.builder.load(self.context, span);
         let given = self.builder.read_field(context, name, span);
-        if name != "request" {
+        // A source here would count even if nothing rendered the template without escaping.
+        if name != "request" || self.builder.current_function() == NOT_ESCAPING {
             return given;
         }
         // Frameworks offer the request to every template.
