@@ -79,6 +79,7 @@ impl Explainer<'_> {
             _ if found.part == Matched::Unmet => {
                 format!("this is named like a {}, but the rule's conditions do not hold", rule.role.kind())
             }
+            Role::Propagator(model) if !model.shares.is_empty() => return,
             Role::Source(..) => "this is a source".to_owned(),
             Role::Sink(_) => format!("this is a sink for {categories}"),
             Role::Sanitizer(_) => format!("this is a sanitizer for {categories}"),

@@ -127,3 +127,7 @@ pub(super) const CONSERVATIVE: f32 = 0.3;
 
 /// The most confidence that a flow through shared state has, since the order of events is not known.
 pub(super) const THROUGH_SHARED_STATE: f32 = 0.8;
+
+/// Steps from its source within which data may still be put inside a shared object. Code that far
+/// down is mostly a framework's bookkeeping, whose globals everything else reads.
+pub(super) const MAX_STEPS_INTO_SHARED_OBJECT: u32 = 5;

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::limits::MAX_COPIES;
-use super::rules::Rules;
+use super::rules::{Rule, Rules};
 use crate::ir::*;
 use crate::link::{Links, Meaning};
 
@@ -79,6 +79,13 @@ impl<'a> Code<'a> {
     /// The nameless function that gives a new instance the fields that its class declares.
     pub(super) fn initializer_of(&self, class: DefinitionRef) -> Option<FunctionRef> {
         self.files[class.file].initializers.get(&class.id).map(|&function| class.file.with(function))
+    }
+
+    /// Whether the file is in the repo's own copy of a package that a built-in rule names.
+    pub(super) fn is_in_library_of(&self, rule: &Rule, file: FileId) -> bool {
+        let Some((package, _)) = self.links.files[file].importable_name.split_once('.') else { return false };
+        let mut names = rule.calls.iter().chain(rule.reads()).chain(rule.writes());
+        rule.is_built_in && names.any(|name| name.text.split('.').next() == Some(package))
     }
 
     pub(super) fn is_imported(&self, variable: VariableRef) -> bool {

@@ -104,6 +104,7 @@ fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, F
         }));
         cells.extend((body.receiver == Receiver::Dynamic).then_some(Cell::Receivers(file)));
         let models = matches[file.with(id)].iter().filter_map(|found| code.rules[found.rule].propagator());
+        cells.extend(models.clone().any(|model| !model.shares.is_empty()).then_some(Cell::Events));
         cells.extend(models.flat_map(|model| model.moves.iter()).filter_map(|moved| match moved.from.root {
             Root::Events | Root::State => Some(Cell::Events),
             Root::Stored => Some(Cell::Stored(Key::ANY)),

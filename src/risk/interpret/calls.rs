@@ -13,7 +13,7 @@ use crate::link::{Binding, Meaning, SiteKind, Via};
 use crate::risk::code::{Operands, Spot, uncopied};
 use crate::risk::domain::*;
 use crate::risk::matching::Matched;
-use crate::risk::rules::{Outcome, Pattern, PropagatorRule, Role, Sink};
+use crate::risk::rules::{Outcome, PropagatorRule, Role, Sink};
 
 /// Numbers for the objects that one instruction may make besides its result.
 pub(super) const REST: u64 = 1;
@@ -115,12 +115,8 @@ impl<'a> Interpreter<'a, '_> {
     /// Whether the file is in the repo's copy of the library that a built-in sink here describes.
     /// Following the call into it would report the same data again from inside.
     fn is_sinks_own_library(&self, file: FileId) -> bool {
-        let Some((package, _)) = self.code.links.files[file].importable_name.split_once('.') else { return false };
         let mut rules = self.rules_at(self.at).map(|(_, found, _)| &self.code.rules[found.rule]);
-        rules.any(|rule| {
-            let is_in_package = |name: &Pattern| name.text.split('.').next() == Some(package);
-            rule.is_built_in && rule.sink().is_some() && rule.calls.iter().any(is_in_package)
-        })
+        rules.any(|rule| rule.sink().is_some() && self.code.is_in_library_of(rule, file))
     }
 
     /// The class that the call names, as opposed to one that a variable is only declared to hold.

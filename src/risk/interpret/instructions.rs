@@ -12,6 +12,7 @@ impl<'a> Interpreter<'a, '_> {
     pub(super) fn evaluate(&mut self) -> Value<'a> {
         let op = self.body.op(self.at);
         let mut value = self.operation(op);
+        self.share_field(op, &mut value);
         if !matches!(
             op,
             Op::Parameter(_)

@@ -1,4 +1,4 @@
-//! Data that a library keeps between calls: in a database, or as the state behind a setter.
+//! Data that a library keeps between calls: in a database, on a request, or behind a setter.
 //!
 //! What is written to a table's field, every query of that table may read.
 //! A table goes by the name that the code reaches it by. A write whose table the text does not show
@@ -12,6 +12,7 @@ use crate::risk::code::{Operands, Spot, uncopied};
 use crate::risk::domain::*;
 use crate::risk::limits::MAX_LOOKUP_DEPTH;
 use crate::risk::marks::Marks;
+use crate::risk::rules::Role;
 
 const SOME_TABLE: &str = "";
 
@@ -66,6 +67,24 @@ impl<'a> Interpreter<'a, '_> {
         self.publish_globals();
         let shared = self.root_value(Base::Shared(Cell::Events));
         self.read(&shared, Key::name(&format!("{path}:{}", span.start)))
+    }
+
+    /// Carries out the `shares` of the rules that match a field's read, which gave `read`, or its write.
+    pub(super) fn share_field(&mut self, op: Op, read: &mut Value<'a>) {
+        let (Op::ReadField { name, .. } | Op::WriteField { name, .. }) = op else { return };
+        let is_shared = |role: &Role| matches!(role, Role::Propagator(model) if !model.shares.is_empty());
+        let Some((_, found, _)) = self.rules_at(self.at).find(|(.., role)| is_shared(role)) else { return };
+        let key = Key::name(&format!("{} {}", self.code.rules[found.rule].id, &self.names[name]));
+        let shared = self.root_value(Base::Shared(Cell::Events));
+        if let Op::WriteField { value, .. } = op {
+            let value = self.operand(value);
+            let value = self.noted(value, Note::Stored(Some(name)));
+            return self.write(&shared, key, &value, Write::Add);
+        }
+        let left = self.read(&shared, key);
+        if self.holds_taint(&left) {
+            read.add(&self.noted(left, Note::Loaded(Some(name))));
+        }
     }
 
     fn table(&mut self, name: &str) -> Value<'a> {

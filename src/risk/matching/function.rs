@@ -10,7 +10,7 @@ use super::names::{Hit, States, Use, Word};
 use super::{Hint, Hints, Match, Matched, Matcher};
 use crate::ir::*;
 use crate::link::{Binding, Meaning};
-use crate::risk::code::{Operands, Spot};
+use crate::risk::code::{Operands, Spot, uncopied};
 use crate::risk::marks::Marks;
 use crate::risk::rules::{FunctionSelector, Role, RuleId};
 
@@ -251,7 +251,28 @@ impl<'a> FileMatcher<'a> {
         }
     }
 
+    /// A library's class keeps data in its own fields. That data comes in, or does harm, where the class is used.
+    fn is_librarys_own_field(&self, at: ValueId, rule: RuleId) -> bool {
+        let (code, body, rule) = (self.matcher.code, self.body(), &self.matcher.code.rules[rule]);
+        let object = match body.op(at) {
+            Op::ReadField { object, .. } | Op::WriteField { object, .. } => object,
+            Op::WriteElement { object, .. } => match body.op(object) {
+                Op::ReadField { object: owner, .. } => owner,
+                _ => object,
+            },
+            Op::Call(call) => body.calls[call].receiver.unwrap_or(at),
+            _ => return false,
+        };
+        let is_own = matches!(body.op(uncopied(body, object)), Op::Receiver);
+        is_own
+            && matches!(rule.role, Role::Source(..) | Role::Sink(_))
+            && code.is_in_library_of(rule, self.function.file)
+    }
+
     pub(super) fn record_checked(&mut self, at: ValueId, hit: Hit, span: Span) {
+        if self.is_librarys_own_field(at, hit.rule) {
+            return;
+        }
         let is_fixed = match &self.matcher.code.rules[hit.rule].role {
             Role::Source(source, _) => source.fixed_by_route && self.has_only_fixed_routes(),
             _ => false,

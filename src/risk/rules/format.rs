@@ -306,6 +306,8 @@ rule! {
         creates: Option<Collection>,
         /// The format string that the values in `from` are put into.
         template: Option<Place>,
+        /// Fields that functions pass data in, as middleware does: what one assigns, the others may read.
+        shares: Many<Pattern>,
         /// The argument that names the table which the result stands for.
         table: Option<Place>,
         /// Whether the call ends the function, by throwing or exiting.

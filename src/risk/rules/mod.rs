@@ -214,13 +214,18 @@ impl Rule {
     pub(super) fn reads(&self) -> &[Pattern] {
         match &self.role {
             Role::Source(source, _) => &source.read,
+            Role::Propagator(rule) => &rule.shares,
             Role::Sanitizer(Sanitizer { reads, .. }) | Role::View(View { reads, .. }) => reads,
             _ => &[],
         }
     }
 
     pub(super) fn writes(&self) -> &[Pattern] {
-        self.sink().map_or(&[], |sink| &sink.writes)
+        match &self.role {
+            Role::Sink(sink) => &sink.writes,
+            Role::Propagator(rule) => &rule.shares,
+            _ => &[],
+        }
     }
 
     pub(super) fn selector(&self) -> Option<&FunctionSelector> {
@@ -235,7 +240,7 @@ impl Rule {
     fn names(&self) -> Vec<String> {
         let selector = self.selector().into_iter();
         let selected = selector.flat_map(|it| [&it.function, &it.decorator, &it.passed_to, &it.annotation]);
-        let direct = self.calls.iter().chain(self.reads()).chain(self.writes());
+        let direct = self.calls.iter().chain(self.reads()).chain(self.sink().into_iter().flat_map(|sink| &sink.writes));
         direct.chain(selected.flat_map(|names| names.iter())).map(|pattern| pattern.text.clone()).collect()
     }
 }

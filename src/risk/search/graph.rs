@@ -47,6 +47,8 @@ pub(super) struct Vertex {
     pub state: State,
     pub arcs: Run,
     pub leads_to_sink: bool,
+    /// The fewest steps from a source that had been seen when it was expanded.
+    distance: u32,
     best: Best,
 }
 
@@ -126,6 +128,7 @@ impl<'a> Graph<'a> {
         let mut builder = Builder { graph, edges, ids, widening, refusing, sink_ids, work: 0, allowed_work };
         builder.graph.starts =
             sites.roots.iter().map(|root| root.iter().map(|&it| (builder.start(it), it)).collect()).collect();
+        builder.graph.states.rows_mut().iter_mut().for_each(|start| start.distance = 0);
         let mut call_paths = is_conservative.then(CallPaths::default);
         let mut next = StateId(0);
         while next.index() < builder.graph.states.len() {
@@ -236,6 +239,7 @@ impl Builder<'_> {
             state: state.clone(),
             arcs: Run::default(),
             leads_to_sink: false,
+            distance: u32::MAX,
             best: Best::default(),
         });
         self.ids.insert(state, id);
@@ -247,7 +251,7 @@ impl Builder<'_> {
         let edges = self.edges.remove(&state.holder).unwrap_or_default();
         self.work += edges.len() as u64;
         for &(unit, index) in &edges {
-            let arc = self.follow(&state, unit, index);
+            let arc = self.follow(&state, self.graph.states[id].distance, unit, index);
             self.graph.arcs.extend(arc);
         }
         if !edges.is_empty() {
@@ -257,7 +261,7 @@ impl Builder<'_> {
         self.graph.states[id].arcs = Run { start, end: self.graph.arcs.len() as u32 };
     }
 
-    fn follow(&mut self, state: &State, unit: UnitId, index: u32) -> Option<Arc> {
+    fn follow(&mut self, state: &State, distance: u32, unit: UnitId, index: u32) -> Option<Arc> {
         let (knowledge, edge) = (self.graph.knowledge, self.graph.edge(unit, index));
         let rest = remainder(&edge.transfer, &state.path)?;
         let marks = knowledge.policy.then(state.marks, edge.transfer.marks).without(Marks::UNDOING);
@@ -268,6 +272,8 @@ impl Builder<'_> {
             (Holder::Cell(_) | Holder::Input(..), None) => (1, THROUGH_SHARED_STATE),
             _ => (0, 1.0),
         };
+        let hops = trace.hops.saturating_add(hops);
+        let distance = distance.saturating_add(hops);
         let (rest, marks) = records::carried(&edge.transfer, &state.path, rest, marks)?;
         let to = match *holder {
             Holder::Sink(function, index) => {
@@ -279,20 +285,18 @@ impl Builder<'_> {
                 let path: Path = path.iter().chain(rest).copied().take(MAX_PATH_DEPTH).collect();
                 let next = sharing::carried(&edge.transfer, state, &path, marks)
                     .map(|marks| State { holder, path, marks, harmless: state.harmless })
+                    .filter(|next| !sharing::is_too_far(state, next, distance))
                     .filter(|next| self.ids.contains_key(next) || self.widening.has_room_for(holder));
                 let Some(next) = next else {
                     self.refusing.insert(holder);
                     return None;
                 };
-                Target::State(self.state(next))
+                let next = self.state(next);
+                self.graph.states[next].distance = self.graph.states[next].distance.min(distance);
+                Target::State(next)
             }
         };
-        Some(Arc {
-            to,
-            via: Via::Edge(unit, index),
-            hops: trace.hops.saturating_add(hops),
-            confidence: trace.confidence.min(confidence),
-        })
+        Some(Arc { to, via: Via::Edge(unit, index), hops, confidence: trace.confidence.min(confidence) })
     }
 
     fn arrive(&mut self, id: MatchRef, state: &State) -> Option<Target> {

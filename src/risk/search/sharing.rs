@@ -2,7 +2,7 @@
 
 use super::graph::State;
 use crate::risk::domain::{Base, Cell, Holder, Key, Mode, Transfer};
-use crate::risk::limits::MAX_SHARED_DEPTH;
+use crate::risk::limits::{MAX_SHARED_DEPTH, MAX_STEPS_INTO_SHARED_OBJECT};
 use crate::risk::marks::Marks;
 
 /// The marks that data has after a transfer which leaves it at `path`, unless it is too vague to go on.
@@ -22,6 +22,14 @@ pub(super) fn carried(transfer: &Transfer, from: &State, path: &[Key], marks: Ma
         }
         _ => Some(marks),
     }
+}
+
+/// Whether data that is `distance` steps from its source would be put inside a shared object.
+pub(super) fn is_too_far(from: &State, to: &State, distance: u32) -> bool {
+    distance > MAX_STEPS_INTO_SHARED_OBJECT
+        && is_shared(to.holder)
+        && to.holder != from.holder
+        && to.path[..] != [Key::CONTENT]
 }
 
 /// A database keeps its tables and fields apart by name, so it spreads nothing.
