@@ -87,8 +87,7 @@ impl Run<'_> {
             || timed(clock, &mut timings.risk, || config.gating(checkout.mode).risk.enabled.then(analyze)),
             || timed(clock, &mut timings.relations, || relations::relate(program, &links, &config.indexing.caps())),
         );
-        let unmatched_rules = risk.iter().flat_map(|risk| &risk.unmatched_rules);
-        warnings.extend(unmatched_rules.map(|id| format!("the rule `{id}` matches nothing; check its name")));
+        warnings.extend(risk.iter().flat_map(RiskInterproceduralState::warnings));
         Analysis { links, risk, relations, warnings }
     }
 }

@@ -20,6 +20,10 @@ impl<'a> Budget<'a> {
         Self { program, by_function: FxHashMap::default(), spent: 0, instructions, spent_before_leads: None }
     }
 
+    pub(super) fn instructions(&self) -> usize {
+        self.instructions
+    }
+
     pub(super) fn spend(&mut self, function: FunctionRef, work: u64) {
         *self.by_function.entry(function).or_default() += work;
         self.spent += work;

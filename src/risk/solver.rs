@@ -98,6 +98,10 @@ impl<'a> Knowledge<'a> {
         self.units_of.get(&function).map_or(&[], SmallVec::as_slice)
     }
 
+    pub(super) fn instructions(&self) -> usize {
+        self.budget.instructions()
+    }
+
     pub(super) fn functions_analyzed(&self) -> usize {
         self.units_of.len()
     }

@@ -170,6 +170,23 @@ pub(crate) enum Cap {
     MaxCallSitesPerEdge,
     /// A function's state grew too large, and was made coarser.
     Widening,
+    /// There was no work left for a function that shared state or a result may bring tainted data to.
+    Leads,
+}
+
+impl RiskInterproceduralState {
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+        let unmatched =
+            self.unmatched_rules.iter().map(|id| format!("the rule `{id}` matches nothing; check its name"));
+        let leads = self.stats.caps_hit.iter().filter(|hit| hit.cap == Cap::Leads).map(|hit| {
+            format!(
+                "the taint analysis reached its bound on work, and did not follow shared state or results into {} \
+                 functions; flows through them may be missing",
+                hit.omitted
+            )
+        });
+        unmatched.chain(leads)
+    }
 }
 
 impl Cap {
@@ -181,12 +198,13 @@ impl Cap {
             Self::MaxTotalFlows => "maxTotalFlows",
             Self::MaxCallSitesPerEdge => "maxCallSitesPerEdge",
             Self::Widening => "widening",
+            Self::Leads => "leads",
         }
     }
 
-    /// Whether hitting it makes the analysis incomplete.
+    /// Whether hitting it makes the analysis incomplete. A gate could never pass one that no setting lifts.
     pub(crate) fn cuts_flows(self) -> bool {
-        !matches!(self, Self::MaxCallSitesPerEdge | Self::Widening)
+        !matches!(self, Self::MaxCallSitesPerEdge | Self::Widening | Self::Leads)
     }
 }
 

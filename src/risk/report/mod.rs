@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::code::Code;
-use super::limits::MAX_ATOMS;
+use super::limits::{MAX_ATOMS, WORK_ON_LEADS};
 use super::matching::{Matched, Matches};
 use super::policy::Reach;
 use super::search::{Graph, Route, SinkId, Witness};
@@ -146,8 +146,9 @@ impl Report<'_> {
         let knowledge = self.graph.knowledge;
         let findings = self.findings();
         let sampled_away = call_sites::sample(knowledge.code, &mut self.flows, self.settings.max_call_sites_per_edge);
-        let mut widened = knowledge.unfollowed.clone();
-        widened.extend(knowledge.units.rows().iter().filter(|unit| unit.is_widened).map(|unit| unit.function));
+        let widened: FxHashSet<_> =
+            knowledge.units.rows().iter().filter(|unit| unit.is_widened).map(|unit| unit.function).collect();
+        self.omitted_by_cap.insert(Cap::Leads, knowledge.unfollowed.len() as u64);
         self.omitted_by_cap.insert(Cap::MaxCallSitesPerEdge, sampled_away);
         self.omitted_by_cap.insert(Cap::Widening, widened.len() as u64 + self.graph.widened_places);
         let limit = |cap| match cap {
@@ -157,6 +158,7 @@ impl Report<'_> {
             Cap::MaxTotalFlows => self.settings.max_total_flows,
             Cap::MaxCallSitesPerEdge => self.settings.max_call_sites_per_edge,
             Cap::Widening => MAX_ATOMS,
+            Cap::Leads => WORK_ON_LEADS.of(knowledge.instructions()) as usize,
         };
         let hit = self.omitted_by_cap.iter().filter(|&(_, &omitted)| omitted > 0);
         let caps_hit = hit.map(|(&cap, &omitted)| CapHit { cap, limit: limit(cap) as u64, omitted }).collect();

@@ -50,3 +50,11 @@ fn an_object_with_too_many_fields_keeps_its_taint() {
         run("", &format!("def main():\n    box = other()\n{writes}    box.last = source()\n    sink(box.last)"));
     assert_eq!(state.flows.len(), 1);
 }
+
+#[test]
+fn leads_that_were_not_followed_are_a_warning() {
+    let mut state = run("", "def main():\n    sink(source())");
+    assert!(!state.warnings().any(|warning| warning.contains("bound on work")));
+    state.stats.caps_hit.push(CapHit { cap: Cap::Leads, limit: 1, omitted: 37 });
+    assert!(state.warnings().any(|warning| warning.contains("into 37 functions")));
+}
