@@ -36,6 +36,16 @@ fn a_checkout_builds_where_git_is_not_installed_and_says_what_that_costs() {
 }
 
 #[test]
+fn a_checkout_that_another_user_owns_is_refused_with_the_remedy() {
+    let project = Project::new(FLOWS).committed();
+    project.run("index build").exits(0);
+    for words in ["index build", "impact --since HEAD"] {
+        // git's own switch for this, since only root could give a folder away.
+        Run::of(project.command(words).env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")).exits(4).says("safe.directory");
+    }
+}
+
+#[test]
 fn the_repo_is_the_enclosing_checkout_and_the_index_stays_out_of_git() {
     let project = Project::new(FLOWS).committed();
     Run::of(project.command("index build").current_dir(project.path("app"))).exits(0);
