@@ -312,6 +312,66 @@ fn idles() {}"#,
 }
 
 #[test]
+fn removed_code_selects_the_tests_that_reached_it_by_any_import_or_as_a_fixture() {
+    let files = "// --- a.ts
+export function one() {}
+export default function other() {}
+// --- index.ts
+export * from './a';
+// --- star.test.ts
+import { one } from './index';
+it('a', () => { one(); });
+// --- default.test.ts
+import renamed from './a';
+it('a', () => { renamed(); });
+# --- tests/conftest.py
+import pytest
+@pytest.fixture
+def db(): pass
+# --- tests/test_db.py
+def test_db(db): pass";
+    for (file, from, to, test) in [
+        ("a.ts", "export function one() {}\n", "", "star.test.ts"),
+        ("a.ts", "export default function other() {}\n", "", "default.test.ts"),
+        ("tests/conftest.py", "def db", "def store", "tests/test_db.py"),
+    ] {
+        let project = Project::new(files).committed();
+        project.edit(file, from, to);
+        assert_eq!(set_of(&suggest(&project, "--since main")["tests"], "/file"), [test]);
+    }
+}
+
+#[test]
+fn a_script_that_the_runner_loads_by_itself_says_to_run_everything() {
+    let files = "// --- web/jest.config.js
+module.exports = { roots: ['src/plain'], setupFilesAfterEnv: ['jest-extended', '<rootDir>/src/prepare.js'] };
+// --- web/src/prepare.js
+// --- web/src/plain.js
+// --- web/src/__mocks__/plain.js";
+    for (file, runs_all) in [("prepare.js", true), ("__mocks__/plain.js", true), ("plain.js", false)] {
+        let project = Project::new(files).committed();
+        project.write(&format!("web/src/{file}"), "function added() {}\n");
+        assert_eq!(suggest(&project, "--since main")["runAll"], runs_all, "{file}");
+    }
+}
+
+#[test]
+fn a_route_affects_the_tests_that_use_its_app() {
+    let project = Project::new(
+        "# --- web.py
+from flask import Flask
+app = Flask(__name__)
+@app.route('/')
+def home(): pass
+# --- test_web.py
+from web import app
+def test_home(): app.test_client().get('/')
+def test_other(): pass",
+    );
+    assert_eq!(set_of(&suggest(&project, "home")["tests"], "/file"), ["test_web.py"]);
+}
+
+#[test]
 fn no_default_cuts_a_long_chain_and_a_cap_that_does_says_to_run_everything() {
     let chain: String = (1..300).map(|number| format!("def f{number}(): f{}()\n", number - 1)).collect();
     let project =

@@ -3,6 +3,7 @@
 mod compare;
 mod packages;
 mod referrers;
+mod setup;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -163,6 +164,7 @@ impl Mapper<'_, '_> {
         let why = row.and_then(|row| row.reason.as_deref()).unwrap_or_default();
         let reason = match row.map(|row| row.status) {
             _ if self.is_manifest(path) => "it is a manifest".to_owned(),
+            _ if setup::is_loaded_by_runner(self.network.index.root(), path) => "the test runner loads it".to_owned(),
             Some(FileStatus::Ok) => return,
             Some(FileStatus::Partial) => format!("it was only partly read: {why}"),
             Some(FileStatus::Skipped) => format!("it was skipped: {why}"),
@@ -185,7 +187,7 @@ impl Mapper<'_, '_> {
     fn add_removed_file(&mut self, path: &str, change: &FileChange) {
         let text = if change.new_path.is_none() { change.removed_lines.join("\n") } else { String::new() };
         let chunks = self.network.index.outline(path, None, &text).unwrap_or_default();
-        if chunks.is_empty() || self.is_manifest(path) {
+        if chunks.is_empty() || self.is_manifest(path) || setup::is_loaded_by_runner(self.network.index.root(), path) {
             self.check_coverage(path);
         }
         let Some((top_level, members)) = chunks.split_first() else { return };
@@ -249,7 +251,7 @@ fn absent_place(path: &str, chunk: &OutlinedChunk) -> Place {
 
 impl Network<'_> {
     /// In order.
-    fn import_lines(&self, file: FileId) -> Result<Vec<u32>> {
+    pub(super) fn import_lines(&self, file: FileId) -> Result<Vec<u32>> {
         let mut lines = Vec::new();
         for node in self.graph.nodes_in(file)? {
             let imports = self.graph.sites_in(node)?.filter(|(_, site)| site.kind == crate::SiteKind::Import);

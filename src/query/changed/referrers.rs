@@ -43,6 +43,10 @@ impl Network<'_> {
                 edges.push(self.reference(import.site, first.node)?);
                 tied.insert(import.file);
             }
+            for (removal, import) in self.imports_that_lost_their_item(removals)? {
+                edges.push(self.reference(import, removal.node)?);
+                tied.insert(self.graph.node(self.graph.site(import)?.from)?.file);
+            }
             for removal in removals.iter().filter(|removal| !removal.name.starts_with('<')) {
                 edges.extend(self.references_by_name(removal, &tied)?);
                 edges.extend(self.former_owner(removal)?);
@@ -66,6 +70,32 @@ impl Network<'_> {
             }
         }
         Ok(tied)
+    }
+
+    /// An import whose item is gone reaches only the module, which may be a barrel. A default has no name to go by.
+    fn imports_that_lost_their_item<'r>(&self, removals: &'r [Removal]) -> Result<Vec<(&'r Removal, SiteId)>> {
+        let top_level = removals.iter().filter(|removal| removal.is_top_level);
+        let by_name: BTreeMap<&str, &Removal> = top_level.map(|removal| (removal.name.as_str(), removal)).collect();
+        let mut lost = Vec::new();
+        for import in if by_name.is_empty() { Vec::new() } else { self.graph.imports()? } {
+            let item = self.graph.text(import.item)?;
+            if item != "default" && !by_name.contains_key(item) {
+                continue;
+            }
+            let edges = self.graph.outgoing(self.graph.site(import.site)?.from)?;
+            for edge in edges.iter().filter(|edge| edge.site == import.site) {
+                let target = self.graph.node(edge.other)?;
+                if target.kind != ChunkKind::Module || module_parts(self.graph.path(target.file)?).last() == Some(&item)
+                {
+                    continue;
+                }
+                let is_meant = |removal: &&&Removal| {
+                    removal.name == item || (item == "default" && removal.file == Some(target.file))
+                };
+                lost.extend(by_name.values().filter(is_meant).map(|&removal| (removal, import.site)));
+            }
+        }
+        Ok(lost)
     }
 
     fn references_by_name(&self, removal: &Removal, tied: &BTreeSet<FileId>) -> Result<Vec<(NodeId, Step)>> {

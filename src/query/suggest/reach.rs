@@ -4,7 +4,7 @@
 //! also reaches the method's class or the function's name. So the default walk leaves such calls out and
 //! goes by the class and the name, which keeps a framework's one dispatcher from selecting every test.
 
-use super::runners::{Conventions, Fixtures, matches, split_path};
+use super::runners::{Conventions, Fixtures, matches, serves_folder, split_path};
 use super::suite::Suite;
 use crate::Result;
 use crate::graph::{ChunkKind, Confidence, Dispatch, EdgeType, Evidence, Node, NodeId, SiteKind, Step, Toward};
@@ -22,7 +22,12 @@ impl Suite<'_> {
 
     pub(super) fn likely_steps(&self, id: NodeId) -> Result<Vec<Step>> {
         let (graph, mut steps) = (&self.network.graph, self.network.steps(id, Toward::Dependents)?);
-        if self.network.removed(id).is_some() {
+        if let Some(removed) = self.network.removed(id) {
+            // What is gone may have been a fixture or a hook, and nothing is left to say for which tests.
+            let (folder, name) = split_path(&removed.file_rel_path);
+            if serves_folder(name) {
+                steps.extend(self.tests_under(folder, |_| true, "the runner loaded it for this file")?);
+            }
             return Ok(steps);
         }
         let node = graph.node(id)?;
@@ -47,6 +52,7 @@ impl Suite<'_> {
                 steps.extend(self.string_steps(&node, steps.is_empty())?);
             }
             steps.extend(self.runner_steps(id, &node, conventions)?);
+            steps.extend(self.registry_steps(&node)?);
         }
         Ok(steps)
     }
@@ -55,7 +61,10 @@ impl Suite<'_> {
     pub(super) fn possible_steps(&self, id: NodeId) -> Result<Vec<Step>> {
         let (graph, mut steps) = (&self.network.graph, self.likely_steps(id)?);
         steps.extend(self.network.steps(id, Toward::Dependents)?);
-        if self.network.removed(id).is_some() {
+        if let Some(removed) = self.network.removed(id) {
+            if let Some(file) = graph.find_file(&removed.file_rel_path)? {
+                steps.push(implied(self.top_level(file)?, "it held the removed code"));
+            }
             return Ok(steps);
         }
         let node = graph.node(id)?;
@@ -99,6 +108,26 @@ impl Suite<'_> {
         let by_module = if stands_for_module { self.chunks_quoting(module)? } else { &[] };
         let by_symbol = self.chunks_quoting(&format!("{module}.{}", graph.name(node.symbol)?))?;
         Ok(by_module.iter().chain(by_symbol).map(|&chunk| implied(chunk, "a string there names it")).collect())
+    }
+
+    /// A function under `@app.route(...)` is part of `app`, which is all that a test's client names.
+    fn registry_steps(&self, node: &Node) -> Result<Vec<Step>> {
+        let (graph, mut steps) = (&self.network.graph, Vec::new());
+        if node.kind != ChunkKind::Function || node.start_line == node.name_line {
+            return Ok(steps);
+        }
+        let Some(source) = self.network.sources.get(graph, node.file)? else { return Ok(steps) };
+        let decorators = source.lines(node.start_line, node.name_line).lines();
+        let owners: Vec<&str> =
+            decorators.filter_map(|line| Some(line.trim_start().strip_prefix('@')?.split_once('.')?.0)).collect();
+        let imported = graph.outgoing(self.top_level(node.file)?)?.into_iter().map(|edge| edge.other);
+        for other in graph.nodes_in(node.file)?.chain(imported).filter(|_| !owners.is_empty()) {
+            let row = graph.node(other)?;
+            if row.kind == ChunkKind::Variable && owners.contains(&graph.name(row.symbol)?) {
+                steps.push(implied(other, "the affected code is registered with it"));
+            }
+        }
+        Ok(steps)
     }
 
     /// What the runner does with no call or import in the source.

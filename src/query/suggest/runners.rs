@@ -188,6 +188,11 @@ pub(super) fn conventions(language_id: &str) -> Option<&'static Conventions> {
     CONVENTIONS.iter().find(|conventions| conventions.language_ids.contains(&language_id))
 }
 
+/// Whether a runner loads a file of this name for every test in its folder.
+pub(super) fn serves_folder(name: &str) -> bool {
+    CONVENTIONS.iter().any(|conventions| matches(conventions.folder_files, name))
+}
+
 pub(in crate::query) fn configures_tests(path: &str) -> bool {
     matches(CONFIGURATION, split_path(path).1)
 }
