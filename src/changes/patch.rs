@@ -112,7 +112,9 @@ impl<'a> Reader<'a> {
         let at = self.next_line;
         self.next_line = at.checked_add(is_new.into())?;
         if is_old != is_new {
-            let FileChange { hunks, removed_lines, added_lines, .. } = self.files.last_mut()?;
+            let FileChange { hunks, removed_lines, added_lines, is_whole, .. } = self.files.last_mut()?;
+            // A submodule with only uncommitted work has no mode in its header.
+            *is_whole |= line.starts_with(b"+Subproject commit ");
             if is_old { removed_lines } else { added_lines }.push(crate::text::decode(line[1..].to_vec()));
             if hunks.last().is_none_or(|hunk| hunk.start + hunk.added != at) {
                 hunks.push(Hunk { start: at, added: 0, removed: 0 });

@@ -79,6 +79,11 @@ impl<C: Classifier> Walk<'_, C> {
             Ok(entries) => entries,
             Err(error) => return self.warn(format!("{} cannot be listed and is not indexed: {error}", folder.prefix)),
         };
+        if entries.is_empty() && self.tracked.has_file(folder.prefix.trim_end_matches('/')) {
+            let remedy = "run `git submodule update --init`, or name it in indexing.exclude";
+            return self
+                .warn(format!("the submodule {} is not checked out, so it is not indexed; {remedy}", folder.prefix));
+        }
         let is_root = folder.prefix.is_empty();
         folder.is_ignored |= !is_root && entries.iter().any(|entry| names::marks_tool_output(entry.name()));
         if let Some(entry) = entries.iter().find(|entry| entry.name() == ".gitignore" && entry.kind.is_file()) {

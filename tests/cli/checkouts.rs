@@ -65,6 +65,13 @@ fn a_worktree_and_a_submodule_are_ordinary_checkouts() {
 
     project.git(&format!("-c protocol.file.allow=always submodule -q add {} lib", library.root().display()));
     assert_eq!(project.sinks(), SINKS.map(|sink| format!("lib/{sink}")));
+
+    project.git("commit -q -m library");
+    project.run("risk list --since HEAD --fail-on low").exits(0);
+    project.edit("lib/app/shell.py", "ping ", "trace ");
+    project.run("risk list --since HEAD --fail-on low").exits(1);
+    project.git("submodule -q deinit -f lib");
+    project.run("index build").exits(0).says("the submodule lib/ is not checked out");
 }
 
 #[test]

@@ -183,6 +183,15 @@ fn since_sees_a_flow_that_only_a_deletion_opened() {
 }
 
 #[test]
+fn since_sees_a_flow_that_only_an_import_opened() {
+    let project = shop();
+    project.write("shop/new.py", "import web\nfrom web import escape as go\ndef f():\n    go(web.param('a'))\n");
+    let project = committed(project);
+    replace(&project, "shop/new.py", "escape as go", "write as go");
+    assert_eq!(findings(&project, "--since main"), ["xss shop/new.py:4"]);
+}
+
+#[test]
 fn since_takes_a_moved_file_for_unchanged() {
     let project = committed(shop());
     project.git("mv shop/views.py shop/pages.py");

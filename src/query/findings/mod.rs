@@ -71,7 +71,7 @@ struct Selection<'a> {
     request: &'a FindingsRequest,
     filter: Filter<'a>,
     baseline: Option<FxHashSet<String>>,
-    touched: Option<Touched>,
+    touched: Option<Touched<'a>>,
     hidden: HiddenFindings,
 }
 

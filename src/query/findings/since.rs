@@ -6,23 +6,27 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::changes::{self, Changes, Hunk};
-use crate::graph::{Graph, NodeId};
-use crate::store::GRAPH_FILE;
+use crate::changes::{self, Changes, FileChange, Hunk};
+use crate::graph::NodeId;
+use crate::ir::FileId;
+use crate::query::network::Network;
 use crate::store::rows::{RiskFindingRow, WitnessRow};
 use crate::{Index, Result};
 
-pub(super) struct Touched {
+/// The words of an import that bind no name.
+const KEYWORDS: &[&str] = &["as", "const", "from", "import", "let", "require", "self", "static", "type", "use", "var"];
+
+pub(super) struct Touched<'a> {
     changes: Changes,
-    graph: Graph,
+    network: Network<'a>,
     /// The `symbolId`s of the changed chunks, for each file asked about so far.
     symbols: FxHashMap<String, FxHashSet<String>>,
 }
 
-impl Touched {
-    pub(super) fn since(index: &Index, revision: &str) -> Result<Self> {
+impl<'a> Touched<'a> {
+    pub(super) fn since(index: &'a Index, revision: &str) -> Result<Self> {
         let changes = changes::since(index.root(), revision)?;
-        Ok(Self { changes, graph: Graph::open(&index.build_dir().join(GRAPH_FILE))?, symbols: FxHashMap::default() })
+        Ok(Self { changes, network: Network::open(index)?, symbols: FxHashMap::default() })
     }
 
     pub(super) fn finding(&mut self, row: &RiskFindingRow, witnesses: &[&WitnessRow]) -> Result<bool> {
@@ -39,10 +43,11 @@ impl Touched {
     }
 
     fn changed_symbols(&self, path: &str) -> Result<FxHashSet<String>> {
-        let (Some(change), Some(file)) = (self.changes.of_file(path), self.graph.find_file(path)?) else {
+        let graph = &self.network.graph;
+        let (Some(change), Some(file)) = (self.changes.of_file(path), graph.find_file(path)?) else {
             return Ok(FxHashSet::default());
         };
-        let nodes = self.graph.nodes_in(file)?.map(|id| Ok((id, self.graph.node(id)?))).collect::<Result<Vec<_>>>()?;
+        let nodes = graph.nodes_in(file)?.map(|id| Ok((id, graph.node(id)?))).collect::<Result<Vec<_>>>()?;
         let mut nested = FxHashMap::<NodeId, Vec<RangeInclusive<u32>>>::default();
         for (_, node) in nodes.iter().filter(|(id, node)| node.parent != *id) {
             nested.entry(node.parent).or_default().push(node.start_line..=node.end_line);
@@ -54,7 +59,22 @@ impl Touched {
             };
             change.is_whole || change.hunks.iter().any(is_own)
         });
-        changed.map(|&(id, _)| self.graph.symbol_id(id)).collect()
+        changed.map(|&(id, _)| id).chain(self.users_of_imports(file, change)?).map(|id| graph.symbol_id(id)).collect()
+    }
+
+    /// A changed import may give a name another meaning wherever the file uses it.
+    fn users_of_imports(&self, file: FileId, change: &FileChange) -> Result<Vec<NodeId>> {
+        let Some(source) = self.network.sources.get(&self.network.graph, file)? else { return Ok(Vec::new()) };
+        let mut lines = self.network.import_lines(file)?;
+        lines.retain(|&line| change.hunks.iter().any(|hunk| hunk.touches(&(line..=line))));
+        let is_separator = |letter: char| !letter.is_alphanumeric() && !"_$".contains(letter);
+        let words: FxHashSet<&str> =
+            lines.iter().flat_map(|&line| source.lines(line, line).split(is_separator)).collect();
+        let mut users = Vec::new();
+        for word in words.into_iter().filter(|word| !KEYWORDS.contains(word)) {
+            users.extend(self.network.chunks_with_word(file, word)?);
+        }
+        Ok(users)
     }
 }
 
