@@ -83,6 +83,12 @@ fn a_coding_line_and_a_shebang_say_how_to_read_a_file() {
 }
 
 #[test]
+fn a_uv_script_and_a_wsgi_file_are_python() {
+    let project = Project::new("# --- app.wsgi\nx = 1\n# --- tool\n#!/usr/bin/env -S uv run --script\nx = 1");
+    assert_eq!(project.indexed_files(), ["app.wsgi", "tool"]);
+}
+
+#[test]
 fn an_extension_may_be_in_capitals() {
     let project = Project::new(&FLOWS.replace("views.py", "VIEWS.PY").replace("routes.ts", "ROUTES.TS"));
     assert_eq!(project.sinks(), SINKS);

@@ -21,12 +21,12 @@ impl Language for Python {
     }
 
     fn language_id(&self, path: &str) -> Option<&'static str> {
-        matches!(path.rsplit_once('.'), Some((_, "py" | "pyi" | "pyw"))).then_some(FAMILY)
+        matches!(path.rsplit_once('.'), Some((_, "py" | "pyi" | "pyw" | "wsgi"))).then_some(FAMILY)
     }
 
     fn language_id_of_interpreter(&self, program: &str) -> Option<&'static str> {
         let unversioned = program.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-        matches!(unversioned, "python" | "pythonw" | "pypy").then_some(FAMILY)
+        matches!(unversioned, "python" | "pythonw" | "pypy" | "uv").then_some(FAMILY)
     }
 
     fn is_manifest(&self, path: &str) -> bool {
