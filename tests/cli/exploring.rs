@@ -136,3 +136,11 @@ fn graph_ranking_reorders_the_hits_and_never_changes_which_there_are() {
     let starved = project.json("search parseU");
     assert_eq!((names(&starved["hits"])[1], each(&starved["truncation"], "/scope")), ("parseUrlList", vec!["ranking"]));
 }
+
+#[test]
+fn search_puts_a_public_name_first_and_takes_a_qualified_one() {
+    let project = Project::new("# --- shell/out.py\ndef _echo(): pass\ndef echo(): pass");
+    for query in ["ECHO", "shell.out.echo", "shell/out.py#echo"] {
+        assert_eq!(project.json(&format!("search {query}"))["hits"][0]["symbolId"], "shell/out.py#echo", "{query}");
+    }
+}

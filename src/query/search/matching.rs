@@ -82,7 +82,8 @@ impl Matcher {
         let kind = self.kind(name, symbol)?;
         let share =
             if kind <= Match::Spelling { 1.0 } else { (self.squeezed.len() as f64 / self.name.len() as f64).min(1.0) };
-        Some((kind, kind.base() + 0.1 * share))
+        let is_less_public = name.starts_with('_') && !self.typed.starts_with('_');
+        Some((kind, kind.base() + 0.1 * share - if is_less_public { 0.01 } else { 0.0 }))
     }
 
     fn kind(&self, name: &str, symbol: &str) -> Option<Match> {

@@ -170,6 +170,11 @@ impl Network<'_> {
                 }
             }
         }
+        // A name with its module, or an id, is no symbol's own text.
+        if found.is_empty() && request.kinds.is_empty() && request.path.is_none() {
+            let named = self.resolve([&request.query.as_str().into()]).unwrap_or_default();
+            found.extend(named.iter().map(|start| (start.nodes[0], Match::Exact, 1.0)));
+        }
         found.sort_by(|one, other| other.2.total_cmp(&one.2));
         Ok(found)
     }
