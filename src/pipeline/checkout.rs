@@ -25,7 +25,7 @@ pub(crate) struct Checkout {
     pub mode: Mode,
     pub config: Config,
     /// See [`Receipt::config_file`].
-    pub(super) config_file: Option<String>,
+    pub config_file: Option<String>,
     /// The text of each of the user's rule files, read once so that the signature covers what is loaded.
     pub(super) rule_files: Vec<(PathBuf, String)>,
     pub(super) tracked: Tracked,

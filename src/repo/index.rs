@@ -68,7 +68,7 @@ impl Repo {
     /// Unless it was given a config file, this uses the one that the last build used.
     pub fn open(&self, Freshness { refresh, tolerance }: Freshness) -> Result<Index> {
         let checkout = self.checkout()?;
-        let (build, signature, warnings) = if refresh {
+        let (build, signature, mut warnings) = if refresh {
             let (build, report) = checkout.build(BuildOptions::default(), self.clock, &*self.progress)?;
             (build, report.index_signature, report.warnings)
         } else {
@@ -81,6 +81,10 @@ impl Repo {
             }
             (build, receipt.index_signature(), receipt.warnings)
         };
+        if let (None, Some(file)) = (&self.config_file, &checkout.config_file) {
+            let remedy = "`pairofcleats index build` goes back to the repo's own";
+            warnings.push(format!("using the config {file}, as the last build did; {remedy}"));
+        }
         Ok(Index { checkout, build, signature, tolerance, clock: self.clock, warnings })
     }
 }

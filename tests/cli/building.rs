@@ -87,6 +87,7 @@ fn a_query_keeps_to_the_config_of_the_last_build() {
     project.run("index build --config ci.json").exits(0);
     project.write("app/new.py", "");
     assert_eq!(project.json("risk list")["findings"].as_array().unwrap().len(), 1);
+    project.run("risk list").exits(0).says("using the config ci.json");
     assert_eq!(project.json("index build")["changed"], json!(["config", "sources"]));
 
     project.run("index build --config ci.json").exits(0);
