@@ -92,6 +92,7 @@ impl<'a> FileMatcher<'a> {
         let mut states = std::mem::take(&mut self.states).into_rows();
         states.clear();
         self.states = states.into();
+        self.inherit_decorators();
         let chosen = self.chosen_selectors();
         let mut later = self.matcher.code.links[self.function].all_meanings();
         for (at, instruction) in self.body().instructions.iter() {

@@ -8,6 +8,7 @@ mod conditions;
 mod dialect;
 mod exports;
 mod function;
+mod inherited;
 mod names;
 mod regex;
 mod selectors;
