@@ -35,6 +35,10 @@ impl<'a> Budget<'a> {
             || self.by_function.get(&function).is_some_and(|&spent| spent > allowed)
     }
 
+    pub(super) fn spent(&self) -> u64 {
+        self.spent
+    }
+
     /// The first call starts the count.
     pub(super) fn allows_leads(&mut self) -> bool {
         self.spent - *self.spent_before_leads.get_or_insert(self.spent) <= WORK_ON_LEADS.of(self.instructions)

@@ -54,6 +54,15 @@ pub(super) const WORK_PER_RUN: Allowance = Allowance(5_000, 100);
 pub(super) const WORK_PER_FUNCTION: Allowance = Allowance(10_000, 200);
 pub(super) const WORK_IN_ALL: Allowance = Allowance(1_000_000, 10);
 
+/// Past this, a callee that is far from both sources and sinks counts as outside code.
+pub(super) const WORK_BEFORE_THRIFT: u64 = 2_000_000;
+
+/// Calls below a source, or above a sink, that are followed even then.
+pub(super) const NEARBY_CALLS: u8 = 3;
+
+/// Targets of a call that is followed for being near a source. With more, each must be near a sink.
+pub(super) const MAX_NARROW_TARGETS: usize = 8;
+
 /// Work from the first lead on. Past it, no more leads are followed.
 pub(super) const WORK_ON_LEADS: Allowance = Allowance(1_000_000, 1);
 

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::limits::WORK_BEFORE_THRIFT;
 use super::marks::Marks;
 use super::rules::Rules;
 use crate::config::{RiskInterprocedural, SanitizerPolicy};
@@ -14,6 +15,7 @@ pub(super) struct Policy {
     /// So is data that was made harmless in any other way, in order to say how.
     pub explains: bool,
     pub cleared_by_conversion: Marks,
+    pub work_before_thrift: u64,
     cleared_by_prefix_check: Marks,
     deadline: Option<Instant>,
 }
@@ -36,6 +38,7 @@ impl Policy {
             explains: false,
             cleared_by_conversion: rules.cleared_by_conversion(),
             cleared_by_prefix_check: rules.cleared_by_prefix_check(),
+            work_before_thrift: WORK_BEFORE_THRIFT,
             deadline: None,
         };
         budget.and_then(|budget| Instant::now().checked_add(budget)).map_or(policy, |deadline| policy.until(deadline))

@@ -45,6 +45,7 @@ pub(super) struct Knowledge<'a> {
     pub decisive: Table<FileId, Table<FunctionId, OnceLock<Decisive>>>,
     /// Functions that tainted data may reach, or leave, by a way that there was no work left to follow.
     pub unfollowed: FxHashSet<FunctionRef>,
+    near_sinks: OnceLock<FxHashSet<FunctionRef>>,
     budget: Budget<'a>,
     units_of: FxHashMap<FunctionRef, SmallVec<[UnitId; 1]>>,
 }
@@ -57,6 +58,8 @@ pub(super) struct Unit<'a> {
     pub edges: Vec<Edge>,
     pub traces: Option<Arc<Traces>>,
     pub is_widened: bool,
+    /// The fewest calls that it has been seen below a source or a lead.
+    pub depth: u8,
     /// Blocks that constants rule out.
     pub dead_blocks: Vec<crate::ir::BlockId>,
     dependents: Vec<UnitId>,
@@ -92,6 +95,18 @@ impl<'a> Knowledge<'a> {
         let is_test = |function: FunctionRef| self.code.program.files[function.file].is_test;
         let holds_sink = || self.matches[taker].iter().any(|found| self.code.rules[found.rule].sink().is_some());
         !is_test(taker) || is_test(giver) || holds_sink()
+    }
+
+    pub(super) fn is_thrifty(&self) -> bool {
+        self.budget.spent() >= self.policy.work_before_thrift
+    }
+
+    pub(super) fn is_near_sink(&self, function: FunctionRef) -> bool {
+        let near_sinks = self.near_sinks.get_or_init(|| {
+            let sinks = self.matches.iter().filter(|(.., found)| self.code.rules[found.rule].sink().is_some());
+            self.callers.near(sinks.map(|(function, ..)| function).collect())
+        });
+        near_sinks.contains(&function)
     }
 
     pub(super) fn units_of(&self, function: FunctionRef) -> &[UnitId] {
@@ -143,13 +158,14 @@ pub(super) fn solve<'a>(
         class_cells: FxHashMap::default(),
         decisive: files.map(|file| file.facts.functions.ids().map(|_| OnceLock::new()).collect()).collect(),
         unfollowed: FxHashSet::default(),
+        near_sinks: OnceLock::new(),
         budget: Budget::new(code.program),
         units_of: FxHashMap::default(),
     };
     let (leads, queue, next_sweep, dependencies, postponed, closing_sweeps) = Default::default();
     let mut solver =
         Solver { knowledge, readers: None, leads, queue, next_sweep, dependencies, postponed, closing_sweeps };
-    seeds.for_each(|function| _ = solver.unit(function, Vec::new()));
+    seeds.for_each(|function| _ = solver.unit(function, Vec::new(), 0));
     while let Some(round) = solver.next_round() {
         if policy.is_out_of_time() {
             return None;
@@ -245,14 +261,15 @@ impl<'a> Solver<'a> {
 
     /// Runs every unit of a function again, and the general one for the first time if need be.
     fn revisit_function(&mut self, function: FunctionRef, height: u32) {
-        self.unit(function, Vec::new());
+        self.unit(function, Vec::new(), 0);
         for unit in SmallVec::<[UnitId; 4]>::from_slice(self.knowledge.units_of(function)) {
             self.revisit(unit, height);
         }
     }
 
-    fn unit(&mut self, function: FunctionRef, mut context: Context<'a>) -> UnitId {
+    fn unit(&mut self, function: FunctionRef, mut context: Context<'a>, depth: u8) -> UnitId {
         if let Some(unit) = self.knowledge.unit_for(function, &context) {
+            self.knowledge.units[unit].depth = self.knowledge.units[unit].depth.min(depth);
             return unit;
         }
         if !self.knowledge.has_room_for_context(function) {
@@ -266,6 +283,7 @@ impl<'a> Solver<'a> {
             edges: Vec::new(),
             traces: None,
             is_widened: false,
+            depth,
             dead_blocks: Vec::new(),
             dependents: Vec::new(),
             callees: Vec::new(),
@@ -302,7 +320,7 @@ impl<'a> Solver<'a> {
             let readers = &mut self.knowledge.cells.get_mut(&cell).expect("only live cells are listed").readers;
             readers.push(id);
         }
-        awaited.extend(demands.into_iter().map(|demand| self.meet(demand)));
+        awaited.extend(demands.into_iter().map(|demand| self.meet(demand, id)));
         self.knowledge.units[id].callees = awaited;
         // Without those units it has no edges into them, so this cannot wait for ever.
         if outcome.lacks_units {
@@ -336,8 +354,8 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn meet(&mut self, demand: Demand<'a>) -> UnitId {
-        let id = self.unit(demand.function, demand.context);
+    fn meet(&mut self, demand: Demand<'a>, caller: UnitId) -> UnitId {
+        let id = self.unit(demand.function, demand.context, self.knowledge.units[caller].depth.saturating_add(1));
         let unit = &mut self.knowledge.units[id];
         // Each input can then be asked for only once more.
         let depth = if self.knowledge.budget.is_spent(unit.function) { 0 } else { usize::MAX };

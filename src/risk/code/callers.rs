@@ -1,10 +1,12 @@
 //! The call graph between functions, backwards, and an order in which callees come first.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::Code;
 use crate::ir::*;
 use crate::link::{CallLink, SiteKind, Target, Via};
+use crate::risk::limits::{MAX_NARROW_TARGETS, NEARBY_CALLS};
 
 pub(in crate::risk) struct Callers {
     /// Sorted.
@@ -17,6 +19,8 @@ struct Edge {
     callee: FunctionRef,
     caller: FunctionRef,
     is_callback: bool,
+    /// The call has too many targets to say much about any one.
+    is_wide: bool,
 }
 
 impl<'a> Code<'a> {
@@ -40,12 +44,14 @@ impl Callers {
             code.links.files[file].functions.iter().flat_map(move |(id, function)| {
                 function.calls.iter().flat_map(move |call| {
                     let is_callback = matches!(call.kind, SiteKind::Callback { .. });
+                    let is_wide = call.targets.len() > MAX_NARROW_TARGETS;
                     let classes = call.targets.iter().filter(|target| target.function.is_none());
                     let initializers = classes.filter_map(|class| code.initializer_of(class.definition));
                     code.followed(call).map(|(callee, _)| callee).chain(initializers).map(move |callee| Edge {
                         callee,
                         caller: file.with(id),
                         is_callback,
+                        is_wide,
                     })
                 })
             })
@@ -67,6 +73,16 @@ impl Callers {
 
     pub(in crate::risk) fn of(&self, callee: FunctionRef) -> impl Iterator<Item = FunctionRef> {
         self.edges_to(callee).iter().map(|edge| edge.caller)
+    }
+
+    /// These functions, and those that are a few calls above them.
+    pub(in crate::risk) fn near(&self, mut functions: FxHashSet<FunctionRef>) -> FxHashSet<FunctionRef> {
+        let mut newest: Vec<FunctionRef> = functions.iter().copied().collect();
+        for _ in 0..NEARBY_CALLS {
+            let edges = newest.iter().flat_map(|&callee| self.edges_to(callee)).filter(|edge| !edge.is_wide);
+            newest = edges.map(|edge| edge.caller).filter(|&caller| functions.insert(caller)).collect();
+        }
+        functions
     }
 
     /// Whether `caller` runs the function itself, and nothing else is seen to.

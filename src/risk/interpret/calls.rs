@@ -79,6 +79,7 @@ impl<'a> Interpreter<'a, '_> {
         if is_sink {
             callees.retain(|callee| !self.is_sinks_own_library(callee.crossing.callee.file));
         }
+        let is_cut = models.is_empty() && self.leave_out_remote(&mut callees);
         if call.kind == CallKind::New {
             self.initialize_fields(call, &actuals.callee);
         }
@@ -86,7 +87,7 @@ impl<'a> Interpreter<'a, '_> {
             self.apply_models(&models, &actuals)
         } else if !callees.is_empty() {
             let mut result = self.run_callees(call, &callees, &actuals);
-            if self.may_run_outside_function(call, &actuals) {
+            if is_cut || self.may_run_outside_function(call, &actuals) {
                 result.join(&self.unknown_call(call, &actuals, is_sink));
             }
             result
@@ -96,6 +97,7 @@ impl<'a> Interpreter<'a, '_> {
         } else {
             self.unknown_call(call, &actuals, is_sink)
         };
+        self.is_widened |= is_cut && result.is_live();
         let mut shown = Shown::new();
         self.show_rules(self.at, |outcome| outcome == Outcome::Returns, &mut shown);
         learn(&mut self.state, &shown);

@@ -26,6 +26,7 @@ mod models;
 mod operators;
 mod places;
 mod stored;
+mod thrift;
 mod variables;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,6 @@
 //! Programs whose shape would overflow the stack, or never finish, under a naive analysis.
 
-use super::settings::run;
+use super::settings::{fixture, run};
 use super::*;
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -57,4 +57,23 @@ fn leads_that_were_not_followed_are_a_warning() {
     assert!(!state.warnings().any(|warning| warning.contains("bound on work")));
     state.stats.caps_hit.push(CapHit { cap: Cap::Leads, limit: 1, omitted: 37 });
     assert!(state.warnings().any(|warning| warning.contains("into 37 functions")));
+}
+
+#[test]
+fn after_much_work_only_callees_near_a_source_or_a_sink_are_entered() {
+    let outcome = |calls: usize, last: &str| {
+        let chain = lines(calls - 1, |n| format!("def f{}(x):\n    return f{}(x)", n + 1, n + 2));
+        let code = format!("{chain}def f{calls}(x):\n    {last}\ndef main():\n    sink(f1(source()))");
+        let fixture = fixture("", &code);
+        let case = Case::new(&fixture);
+        let settings = &case.config.indexing.risk_interprocedural;
+        let mut policy = Policy::new(&case.rules, settings);
+        policy.work_before_thrift = 0;
+        let state = analyze_under(&Code::new(&fixture.program, &fixture.links, &case.rules), settings, policy);
+        let sinks: Vec<String> = state.findings.iter().map(|finding| case.place_of(&finding.sink)).collect();
+        (sinks, state.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening))
+    };
+    assert_eq!(outcome(7, "sink(x)"), (vec!["app.py:14".to_owned()], false));
+    // The callee that is left out passes its argument on, as outside code does.
+    assert_eq!(outcome(8, "sink(x)"), (vec!["app.py:18".to_owned()], true));
 }
