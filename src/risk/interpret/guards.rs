@@ -212,19 +212,26 @@ impl<'a> Interpreter<'a, '_> {
     pub(super) fn state_where(&mut self, condition: ValueId, truth: bool) -> State<'a> {
         let (mut state, mut shown) = (self.state.clone(), Shown::new());
         self.checks.budget = MAX_LOOKUP_DEPTH * 4;
-        self.show(condition, Result::Truth(truth), &mut shown);
+        self.show_tested(condition, truth, &mut shown);
         self.show_choices(condition, truth, &mut shown);
         learn(&mut state, &shown);
         state
+    }
+
+    /// A variable that tests false is empty, so it holds nothing of the sender's.
+    fn show_tested(&mut self, value: ValueId, truth: bool, shown: &mut Shown) {
+        if !truth && matches!(self.body.op(value), Op::Copy { .. }) && self.values[value].is_live() {
+            let subject = self.subject(Subject::Value(uncopied(self.body, value)));
+            shown.push((subject, Fact { marks: Marks::ALL_CLEARED, check: value }));
+        }
+        self.show(value, Result::Truth(truth), shown);
     }
 
     fn show(&mut self, condition: ValueId, result: Result, shown: &mut Shown) {
         let (at, Some(budget)) = (uncopied(self.body, condition), self.checks.budget.checked_sub(1)) else { return };
         self.checks.budget = budget;
         match (self.body.op(at), result) {
-            (Op::Unary { operator: Unary::Not, value }, Result::Truth(truth)) => {
-                self.show(value, Result::Truth(!truth), shown)
-            }
+            (Op::Unary { operator: Unary::Not, value }, Result::Truth(truth)) => self.show_tested(value, !truth, shown),
             // `~index` is zero for -1 alone.
             (Op::Unary { operator: Unary::ToNumber, value }, Result::Truth(truth)) => {
                 self.show(value, Result::Among(INDEXES.map(|index| (index != -1) == truth)), shown);
@@ -298,7 +305,7 @@ impl<'a> Interpreter<'a, '_> {
             }
             let mut here = Shown::new();
             state.facts.differences(&self.state.facts, |key, fact, _| here.extend(fact.map(|&fact| (key, fact))));
-            self.show(input, Result::Truth(truth), &mut here);
+            self.show_tested(input, truth, &mut here);
             let marks_here =
                 |key| here.iter().filter(|it| it.0 == key).fold(Marks::NONE, |marks, it| marks | it.1.marks);
             let shared = |earlier: Shown| {

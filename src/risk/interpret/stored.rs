@@ -6,6 +6,7 @@
 
 use super::Interpreter;
 use super::calls::RECORD;
+use super::contents::Leaf;
 use super::memory::Write;
 use crate::ir::*;
 use crate::risk::code::{Operands, Spot, uncopied};
@@ -34,22 +35,34 @@ impl<'a> Interpreter<'a, '_> {
         let table = self.table(name.unwrap_or(SOME_TABLE));
         let Op::Call(call) = self.body.op(self.at) else { return };
         let note = Note::Passed(self.body.calls[call].callee_span);
-        for leaf in self.leaves(record) {
-            let (value, node) = (Value::from(leaf.atom), leaf.atom.node());
-            let parts = match leaf.path.first() {
-                Some(&key) => vec![(if key.is_name() { key } else { Key::ANY }, self.data_in(&value))],
-                // What was read from the database and is only written back is no news.
-                None if node.is_some_and(|it| matches!(self.nodes[it].base, Base::Shared(Cell::Stored(_)))) => continue,
-                None if name.is_some() => vec![(if node.is_some() { Key::MERGED } else { Key::ANY }, value)],
-                None => {
-                    let fields = self.live_paths(&leaf, 1).into_iter().flatten().filter(|key| key.is_name());
-                    fields.map(|field| (field, self.read(&value, field))).collect()
+        let (mut parts, mut unlisted) = (Vec::new(), record.clone());
+        for object in record.nodes().filter_map(|node| self.object(node)) {
+            for (key, value) in object.fields.iter().filter(|field| !field.0.is_hidden()) {
+                match *key {
+                    Key::MERGED => unlisted.add(value),
+                    key if key.is_name() => parts.push((key, self.data_in(value))),
+                    _ => parts.extend(name.map(|_| (Key::ANY, self.data_in(value)))),
                 }
-            };
-            for (key, data) in parts {
-                let data = self.noted(self.marked(data, Marks::TEXT), note);
-                self.write(&table, key, &data, Write::Add);
             }
+        }
+        for &atom in unlisted.atoms().iter().filter(|atom| atom.is_live()) {
+            let (value, node) = (Value::from(atom), atom.node());
+            // What was read from the database and is only written back is no news.
+            if node.is_some_and(|it| matches!(self.nodes[it].base, Base::Shared(Cell::Stored(_)))) {
+                continue;
+            }
+            if name.is_some() {
+                parts.push((if node.is_some() { Key::MERGED } else { Key::ANY }, value));
+                continue;
+            }
+            let paths = self.live_paths(&Leaf { path: Path::new(), atom, except: Path::new() }, 1);
+            for field in paths.into_iter().flatten().filter(|key| key.is_name()) {
+                parts.push((field, self.read(&value, field)));
+            }
+        }
+        for (key, data) in parts {
+            let data = self.noted(self.marked(data, Marks::TEXT), note);
+            self.write(&table, key, &data, Write::Add);
         }
     }
 
