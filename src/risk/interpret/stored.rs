@@ -22,9 +22,8 @@ impl<'a> Interpreter<'a, '_> {
     pub(super) fn stored_record(&mut self) -> Value<'a> {
         let record = self.allocate(RECORD, Kind::Unknown);
         let Some(name) = self.table_name(Spot { function: self.function, value: self.at }, 0) else { return record };
-        self.publish_globals();
         for name in [name, SOME_TABLE] {
-            let table = self.table(name);
+            let table = self.root_value(Base::Shared(table(name)));
             self.merge(&record, &table);
         }
         record
@@ -32,7 +31,7 @@ impl<'a> Interpreter<'a, '_> {
 
     pub(super) fn store_record(&mut self, record: &Value<'a>) {
         let name = self.table_name(Spot { function: self.function, value: self.at }, 0);
-        let table = self.table(name.unwrap_or(SOME_TABLE));
+        let table = table(name.unwrap_or(SOME_TABLE));
         let Op::Call(call) = self.body.op(self.at) else { return };
         let note = Note::Passed(self.body.calls[call].callee_span);
         let (mut parts, mut unlisted) = (Vec::new(), record.clone());
@@ -60,9 +59,16 @@ impl<'a> Interpreter<'a, '_> {
                 parts.push((field, self.read(&value, field)));
             }
         }
+        // Each field is published alone, since a wide record as a whole would be widened.
         for (key, data) in parts {
             let data = self.noted(self.marked(data, Marks::TEXT), note);
-            self.write(&table, key, &data, Write::Add);
+            let path: Path = (key != Key::MERGED).then_some(key).into_iter().collect();
+            for &atom in data.atoms().iter().filter(|atom| atom.is_live() && !atom.marks.contains(Marks::VAGUE)) {
+                let paths = self.live_paths(&Leaf { path: path.clone(), atom, except: Path::new() }, 1);
+                self.cells_written.extend(paths.into_iter().map(|path| (table, path)));
+                self.add_edge(atom, Path::new(), (Holder::Cell(table), path.clone()), None);
+            }
+            self.is_widened |= data.atoms().iter().any(|atom| atom.marks.contains(Marks::VAGUE));
         }
     }
 
@@ -98,10 +104,6 @@ impl<'a> Interpreter<'a, '_> {
         if self.holds_taint(&left) {
             read.add(&self.noted(left, Note::Loaded(Some(name))));
         }
-    }
-
-    fn table(&mut self, name: &str) -> Value<'a> {
-        self.root_value(Base::Shared(Cell::Stored(Key::name(&name.to_lowercase()))))
     }
 
     /// `users` for `db.collection("users").find()`, and `User` for `await User.findOne()` or `new User()`.
@@ -149,6 +151,10 @@ impl<'a> Interpreter<'a, '_> {
         };
         name(uncopied(body, spot.value)).or_else(|| name(spot.value)).map(|name| &facts.names[name])
     }
+}
+
+fn table(name: &str) -> Cell {
+    Cell::Stored(Key::name(&name.to_lowercase()))
 }
 
 fn is_class_name(name: &str) -> bool {
