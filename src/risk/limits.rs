@@ -75,6 +75,9 @@ pub(super) const ROUND_SIZE: usize = 16;
 /// Times that the functions which have used up their work are run, once all else has settled.
 pub(super) const CLOSING_SWEEPS: u8 = 2;
 
+/// Values that one test is remembered to have chosen. Later ones stay tainted on both of its sides.
+pub(super) const MAX_GATES_PER_TEST: usize = 32;
+
 /// Inputs that a function can be a guard for.
 pub(super) const MAX_GUARDED_INPUTS: usize = 32;
 

@@ -1,16 +1,18 @@
 //! A value that one branch chose is the same choice wherever that condition is tested again.
 
+use rustc_hash::FxHashMap;
+
 use super::Interpreter;
 use super::guards::Shown;
 use crate::ir::*;
 use crate::risk::code::uncopied;
 use crate::risk::domain::*;
-use crate::risk::limits::MAX_LOOKUP_DEPTH;
+use crate::risk::limits::{MAX_GATES_PER_TEST, MAX_LOOKUP_DEPTH};
 use crate::risk::marks::Marks;
 
 /// What a branch tests, in a form that is equal wherever it is written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Test {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Test {
     Truthy(ValueId),
     Equal(ValueId, Constant),
 }
@@ -18,11 +20,12 @@ enum Test {
 /// A phi that may be tainted, and that a single test decides.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Gate {
-    test: Test,
     phi: ValueId,
     /// What the phi is when the test fails, and when it holds.
     choices: [ValueId; 2],
 }
+
+pub(super) type Gates = FxHashMap<Test, Vec<Gate>>;
 
 impl Interpreter<'_, '_> {
     /// Notes the test that decides the current phi, if there is just one.
@@ -31,9 +34,12 @@ impl Interpreter<'_, '_> {
         let Some(((branch, truth), opposite)) = self.branch_before(one).zip(self.branch_before(other)) else { return };
         let Exit::Branch { condition, .. } = self.body.blocks[branch].exit else { return };
         let (test, holds) = self.test(condition, truth);
-        let gate = Gate { test, phi: self.at, choices: if holds { [second, first] } else { [first, second] } };
-        if opposite == (branch, !truth) && !self.checks.gates.contains(&gate) {
-            self.checks.gates.push(gate);
+        let gate = Gate { phi: self.at, choices: if holds { [second, first] } else { [first, second] } };
+        if opposite == (branch, !truth) {
+            let gates = self.checks.gates.entry(test).or_default();
+            if gates.len() < MAX_GATES_PER_TEST && !gates.contains(&gate) {
+                gates.push(gate);
+            }
         }
     }
 
@@ -74,8 +80,7 @@ impl Interpreter<'_, '_> {
         if matches!(test, Test::Truthy(value) if is_object(value)) {
             return;
         }
-        let gates: Vec<Gate> = self.checks.gates.iter().copied().filter(|gate| gate.test == test).collect();
-        for Gate { phi, choices, .. } in gates {
+        for Gate { phi, choices } in self.checks.gates.get(&test).cloned().unwrap_or_default() {
             let data = self.data_in(&self.values[choices[usize::from(holds)]]);
             let marks = data.atoms().iter().fold(Marks::ALL_CLEARED, |marks, atom| marks & atom.marks);
             if marks != Marks::NONE {

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Interpreter;
-use super::gates::Gate;
+use super::gates::Gates;
 use crate::ir::*;
 use crate::risk::code::{Operands, Spot, uncopied};
 use crate::risk::domain::*;
@@ -35,7 +35,7 @@ pub(super) struct Checks {
     pub by_helpers: FxHashMap<ValueId, [Shown; 2]>,
     /// The same for the first parameter of a call's callback.
     pub by_callbacks: FxHashMap<ValueId, [Marks; 2]>,
-    pub gates: Vec<Gate>,
+    pub gates: Gates,
     /// Conditions that may still be looked into for the current branch.
     budget: usize,
 }
