@@ -135,7 +135,6 @@ impl Function {
     }
 
     /// Visits every value that the instruction reads.
-    #[cfg(any(test, fuzzing))]
     pub(crate) fn for_each_operand(&self, value: ValueId, mut visit: impl FnMut(ValueId)) {
         let mut op = self.op(value);
         op.inline_operands_mut().into_iter().flatten().for_each(|operand| visit(*operand));

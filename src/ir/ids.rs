@@ -101,7 +101,7 @@ impl<I: Id, T> Table<I, T> {
     }
 
     /// Leaves this table empty with its capacity, and gives one that has none to spare.
-    pub(super) fn move_out(&mut self) -> Self {
+    pub(crate) fn move_out(&mut self) -> Self {
         let mut rows = Vec::with_capacity(self.len());
         rows.append(&mut self.rows);
         rows.into()

@@ -27,6 +27,7 @@ impl Names {
 impl Index<Name> for Names {
     type Output = str;
 
+    #[inline]
     fn index(&self, name: Name) -> &str {
         let start = name.index().checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.text[start as usize..self.ends[name.index()] as usize]

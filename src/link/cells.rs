@@ -75,47 +75,57 @@ impl Holder {
 
 define_ids! {
     CellId,
-    /// A function or class to evaluate.
-    JobId,
+}
+
+/// Where a cell is. Most kinds get a number only once something is kept about them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Address {
+    Numbered(CellId),
+    Unnumbered(Cell),
 }
 
 /// What one evaluation did. Cells stay frozen until a whole batch of these is applied.
 #[derive(Default)]
 pub(super) struct Effects {
-    pub reads: Vec<CellId>,
-    /// Cells that were read before anything had touched them.
-    pub absent_reads: Vec<Cell>,
-    pub writes: Vec<(Cell, Held)>,
+    /// Each with the instruction that read it.
+    pub reads: Vec<(CellId, ValueId)>,
+    pub unnumbered_reads: Vec<(Cell, ValueId)>,
+    /// Each cell with the run of `written` that it gets.
+    pub writes: Vec<(Address, Run)>,
+    pub written: Vec<Held>,
     /// For the ordered cells, which have one writer.
     pub replacements: Vec<(Cell, Values)>,
 }
 
 #[derive(Default)]
-struct Contents {
-    values: Values,
-    /// Emptied when they are woken, since they will read again.
-    readers: smallvec::SmallVec<[JobId; 4]>,
-}
-
-#[derive(Default)]
 pub(super) struct Cells {
     files: Table<FileId, FileCells>,
-    contents: Table<CellId, Contents>,
+    contents: Table<CellId, Values>,
     is_settled: bool,
 }
 
-/// The commonest cells are found by position, and the rest in a table small enough to stay in cache.
-#[derive(Default)]
+/// The commonest cells are numbered by position, and the rest in a table small enough to stay in cache.
 struct FileCells {
-    variables: Vec<Option<CellId>>,
-    results: Vec<Option<CellId>>,
-    lineages: Vec<Option<CellId>>,
+    first_variable: u32,
+    first_result: u32,
+    first_lineage: u32,
     others: FxHashMap<Cell, CellId>,
 }
 
 impl Cells {
-    pub(super) fn new(files: usize) -> Self {
-        Self { files: (0..files).map(|_| FileCells::default()).collect(), ..Self::default() }
+    pub(super) fn new<'a>(files: impl Iterator<Item = &'a FileFacts>) -> Self {
+        let mut count = 0;
+        let mut reserve = |cells: usize| {
+            count += cells as u32;
+            count - cells as u32
+        };
+        let files = files.map(|facts| FileCells {
+            first_variable: reserve(facts.variables.len()),
+            first_result: reserve(facts.functions.len()),
+            first_lineage: reserve(facts.classes.len()),
+            others: FxHashMap::default(),
+        });
+        Self { files: files.collect(), contents: (0..count).map(|_| Values::default()).collect(), is_settled: false }
     }
 
     pub(super) fn is_settled(&self) -> bool {
@@ -126,64 +136,48 @@ impl Cells {
         self.is_settled = true;
     }
 
+    #[inline]
     pub(super) fn find(&self, cell: Cell) -> Option<(CellId, &Values)> {
         let file = self.files.rows().get(cell.file().index())?;
         let id = match cell {
-            Cell::Variable(variable) => (*file.variables.get(variable.id.index())?)?,
-            Cell::Result(function) => (*file.results.get(function.id.index())?)?,
-            Cell::Lineage(class) => (*file.lineages.get(class.id.index())?)?,
+            Cell::Variable(variable) => CellId(file.first_variable + variable.id.0),
+            Cell::Result(function) => CellId(file.first_result + function.id.0),
+            Cell::Lineage(class) => CellId(file.first_lineage + class.id.0),
             _ => *file.others.get(&cell)?,
         };
-        Some((id, &self.contents[id].values))
+        Some((id, &self.contents[id]))
     }
 
     pub(super) fn get(&self, cell: Cell) -> &[Held] {
         self.find(cell).map_or(&[], |(_, values)| values)
     }
 
-    fn id(&mut self, cell: Cell) -> CellId {
-        let (file, make) = (&mut self.files[cell.file()], || self.contents.push(Contents::default()));
-        let (ids, index) = match cell {
-            Cell::Variable(variable) => (&mut file.variables, variable.id.index()),
-            Cell::Result(function) => (&mut file.results, function.id.index()),
-            Cell::Lineage(class) => (&mut file.lineages, class.id.index()),
-            _ => return *file.others.entry(cell).or_insert_with(make),
-        };
-        ids.resize(ids.len().max(index + 1), None);
-        *ids[index].get_or_insert_with(make)
+    pub(super) fn number(&mut self, cell: Cell) -> CellId {
+        self.find(cell).map(|(id, _)| id).unwrap_or_else(|| {
+            let id = self.contents.push(Values::default());
+            self.files[cell.file()].others.insert(cell, id);
+            id
+        })
     }
 
-    /// Must precede the writes of the same batch, or a reader would miss them.
-    pub(super) fn subscribe(&mut self, job: JobId, effects: &Effects) {
-        effects.reads.iter().for_each(|&id| self.add_reader(id, job));
-        for &cell in &effects.absent_reads {
-            let id = self.id(cell);
-            self.add_reader(id, job);
-        }
-    }
-
-    fn add_reader(&mut self, cell: CellId, job: JobId) {
-        let readers = &mut self.contents[cell].readers;
-        if readers.last() != Some(&job) {
-            readers.push(job);
-        }
-    }
-
-    pub(super) fn apply(&mut self, effects: Effects, mut wake: impl FnMut(JobId)) {
-        for (cell, held) in effects.writes {
-            let id = self.id(cell);
-            if self.contents[id].values.insert(held) {
-                self.contents[id].readers.drain(..).for_each(&mut wake);
+    pub(super) fn apply(&mut self, effects: Effects, mut has_changed: impl FnMut(CellId)) {
+        for (address, run) in effects.writes {
+            let id = match address {
+                Address::Numbered(id) => id,
+                Address::Unnumbered(cell) => self.number(cell),
+            };
+            if run.of(&effects.written).iter().fold(false, |is_news, &held| self.contents[id].insert(held) | is_news) {
+                has_changed(id);
             }
         }
         for (cell, values) in effects.replacements {
-            let id = self.id(cell);
-            self.contents[id].values = values;
-            self.contents[id].readers.drain(..).for_each(&mut wake);
+            let id = self.number(cell);
+            self.contents[id] = values;
+            has_changed(id);
         }
     }
 
     pub(super) fn widened(&self) -> u64 {
-        self.contents.rows().iter().filter(|contents| contents.values.has_many()).count() as u64
+        self.contents.rows().iter().filter(|values| values.has_many()).count() as u64
     }
 }

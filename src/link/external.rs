@@ -55,8 +55,8 @@ impl ExternalNames {
 struct Node {
     parent: Option<ExternalName>,
     segment: Segment,
-    /// A member's name again, which compares faster than its text.
-    symbol: Option<Symbol>,
+    /// The segment again, which compares faster than text.
+    symbol: Symbol,
     depth: u8,
 }
 
@@ -68,7 +68,7 @@ pub(super) struct GrowingNames {
 
 impl GrowingNames {
     pub(super) fn root(&self, name: Key<'_>) -> ExternalName {
-        self.named(None, name)
+        self.extended(None, name.symbol, || Segment::Member(name.text.into())).expect("a root is short enough")
     }
 
     pub(super) fn dotted(&self, path: &str) -> ExternalName {
@@ -78,16 +78,17 @@ impl GrowingNames {
     }
 
     pub(super) fn member(&self, parent: ExternalName, name: Key<'_>) -> Option<ExternalName> {
-        (self.depth(Some(parent)) < MAX_EXTERNAL_DEPTH).then(|| self.named(Some(parent), name))
+        self.extended(Some(parent), name.symbol, || Segment::Member(name.text.into()))
     }
 
     pub(super) fn child(&self, parent: ExternalName, segment: Segment) -> Option<ExternalName> {
-        let parent = Some(parent);
-        let depth = self.depth(parent) + 1;
-        let matches = |node: &Node| node.parent == parent && node.segment == segment;
-        let make = || Node { parent, segment: segment.clone(), symbol: None, depth };
-        let hash = FxBuildHasher.hash_one((parent, &segment));
-        (depth <= MAX_EXTERNAL_DEPTH).then(|| ExternalName(self.nodes.intern(hash, matches, make)))
+        let symbol = match &segment {
+            Segment::Member(name) => Symbol::of(name),
+            Segment::Call => Symbol::ALL,
+            Segment::Element => Symbol::UNKNOWN_KEY,
+            Segment::CallbackParameter(index) => Symbol::index((*index).into()),
+        };
+        self.extended(Some(parent), symbol, || segment)
     }
 
     pub(super) fn parent(&self, name: ExternalName) -> Option<ExternalName> {
@@ -123,18 +124,19 @@ impl GrowingNames {
         ExternalNames { nodes: self.nodes.into_items().map(|node| (node.parent, node.segment)).collect() }
     }
 
-    fn named(&self, parent: Option<ExternalName>, name: Key<'_>) -> ExternalName {
-        let matches = |node: &Node| node.parent == parent && node.symbol == Some(name.symbol);
-        let make = || Node {
-            parent,
-            segment: Segment::Member(name.text.into()),
-            symbol: Some(name.symbol),
-            depth: self.depth(parent) + 1,
+    fn extended(
+        &self,
+        parent: Option<ExternalName>,
+        symbol: Symbol,
+        segment: impl FnOnce() -> Segment,
+    ) -> Option<ExternalName> {
+        let hash = FxBuildHasher.hash_one((parent, symbol));
+        let matches = |node: &Node| (node.parent, node.symbol) == (parent, symbol);
+        let add = || {
+            let depth = parent.map_or(0, |parent| self.nodes.get(parent.0).depth) + 1;
+            let make = || Node { parent, segment: segment(), symbol, depth };
+            (depth <= MAX_EXTERNAL_DEPTH).then(|| self.nodes.intern(hash, matches, make))
         };
-        ExternalName(self.nodes.intern(FxBuildHasher.hash_one((parent, name.symbol)), matches, make))
-    }
-
-    fn depth(&self, name: Option<ExternalName>) -> u8 {
-        name.map_or(0, |name| self.nodes.get(name.0).depth)
+        self.nodes.find(hash, matches).or_else(add).map(ExternalName)
     }
 }

@@ -19,6 +19,7 @@ mod external;
 mod interner;
 mod limits;
 mod links;
+mod readers;
 mod record;
 mod schedule;
 mod solver;

@@ -1,14 +1,15 @@
 //! Evaluates every function until no cell changes.
 //!
 //! Jobs run in batches. A batch is evaluated in parallel against frozen cells, and its effects are
-//! then applied in job order, so the result never depends on the number of threads. A job runs again
-//! when a cell that it read has changed.
+//! then applied in job order, so the result never depends on the number of threads. When a cell
+//! changes, the instructions that read it run again.
 
 use rayon::prelude::*;
 
-use super::cells::{Cells, Effects, JobId};
-use super::evaluate::{Evaluation, Evaluator};
+use super::cells::{Cells, Effects};
+use super::evaluate::{Evaluation, Evaluator, Stale};
 use super::limits::MAX_EVALUATIONS;
+use super::readers::{JobId, Readers};
 use super::schedule::{files_after_their_imports, is_supplier};
 use super::world::World;
 use crate::ir::*;
@@ -16,7 +17,7 @@ use crate::ir::*;
 /// Small enough that later jobs see most of what earlier ones found, and large enough to share out.
 const FUNCTIONS_PER_BATCH: usize = 256;
 const TOP_LEVELS_PER_BATCH: usize = 32;
-const JOBS_PER_TASK: usize = 4;
+const JOBS_PER_TASK: usize = 8;
 
 #[derive(Clone, Copy)]
 enum Job {
@@ -37,11 +38,18 @@ pub(super) struct Solution {
 struct Solver<'a> {
     world: &'a World<'a>,
     cells: Cells,
-    jobs: Table<JobId, Job>,
-    runs: Table<JobId, u8>,
-    evaluations: Evaluations,
-    is_queued: Table<JobId, bool>,
+    readers: Readers,
+    jobs: Table<JobId, Progress>,
     queues: Queues,
+}
+
+struct Progress {
+    job: Job,
+    runs: u8,
+    is_queued: bool,
+    /// The instructions that read something which has changed since.
+    stale: Stale,
+    evaluation: Option<Evaluation>,
 }
 
 #[derive(Default)]
@@ -62,11 +70,9 @@ impl Queues {
 pub(super) fn solve(world: &World<'_>) -> Solution {
     let mut solver = Solver {
         world,
-        cells: Cells::new(world.files.len()),
+        cells: Cells::new(world.files.ids().map(|file| world.facts(file))),
+        readers: Readers::default(),
         jobs: Table::default(),
-        runs: Table::default(),
-        evaluations: world.files.ids().map(|file| world.facts(file).functions.ids().map(|_| None).collect()).collect(),
-        is_queued: Table::default(),
         queues: Queues::default(),
     };
     // Each tier mostly reads from those before it, so settling them in turn saves evaluations.
@@ -86,16 +92,12 @@ pub(super) fn solve(world: &World<'_>) -> Solution {
         suppliers.into_iter().chain(consumers).for_each(|function| solver.add(Job::Function(function)));
         solver.settle(FUNCTIONS_PER_BATCH);
     }
-    solver.cells.settle();
-    let unsettled = solver.runs.rows().iter().filter(|&&count| count == MAX_EVALUATIONS).count() as u64;
-    Solution { cells: solver.cells, evaluations: solver.evaluations, unsettled }
+    solver.finish()
 }
 
 impl Solver<'_> {
     fn add(&mut self, job: Job) {
-        let id = self.jobs.push(job);
-        self.runs.push(0);
-        self.is_queued.push(true);
+        let id = self.jobs.push(Progress { job, runs: 0, is_queued: true, stale: Stale::new(), evaluation: None });
         self.queues.of(job).push(id);
     }
 
@@ -120,33 +122,55 @@ impl Solver<'_> {
     }
 
     fn run(&mut self, batch: &[JobId]) {
-        let mut outcomes: Vec<(Effects, Option<Evaluation>)> =
-            batch.par_iter().with_min_len(JOBS_PER_TASK).map(|&job| self.evaluate(job)).collect();
-        for (&job, (effects, evaluation)) in batch.iter().zip(&mut outcomes) {
-            self.is_queued[job] = false;
-            self.runs[job] += 1;
-            self.cells.subscribe(job, effects);
-            if let Job::Function(function) = self.jobs[job] {
-                self.evaluations[function.file][function.id] =
-                    evaluation.take().filter(|_| self.runs[job] < MAX_EVALUATIONS);
-            }
+        let take = |&id: &JobId| {
+            let progress = &mut self.jobs[id];
+            (progress.job, progress.evaluation.take(), std::mem::take(&mut progress.stale))
+        };
+        let started: Vec<_> = batch.iter().map(take).collect();
+        let evaluate = |(job, last, stale)| self.evaluate(job, last, stale);
+        let mut outcomes: Vec<_> = started.into_par_iter().with_max_len(JOBS_PER_TASK).map(evaluate).collect();
+        // All reads come before any write, or a reader would miss one from its own batch.
+        for (&id, (effects, evaluation)) in batch.iter().zip(&mut outcomes) {
+            let progress = &mut self.jobs[id];
+            (progress.runs, progress.is_queued, progress.evaluation) = (progress.runs + 1, false, evaluation.take());
+            effects.reads.iter().for_each(|&(cell, at)| self.readers.add(cell, id, at));
+            effects.unnumbered_reads.iter().for_each(|&(cell, at)| self.readers.add(self.cells.number(cell), id, at));
         }
+        let mut wake = |id: JobId, at: ValueId| {
+            let progress = &mut self.jobs[id];
+            progress.stale.push(at);
+            if progress.runs < MAX_EVALUATIONS && !std::mem::replace(&mut progress.is_queued, true) {
+                self.queues.of(progress.job).push(id);
+            }
+        };
         for (effects, _) in outcomes {
-            self.cells.apply(effects, |reader| {
-                if self.runs[reader] < MAX_EVALUATIONS && !std::mem::replace(&mut self.is_queued[reader], true) {
-                    self.queues.of(self.jobs[reader]).push(reader);
-                }
-            });
+            self.cells.apply(effects, |cell| self.readers.wake(cell, &mut wake));
         }
     }
 
-    fn evaluate(&self, job: JobId) -> (Effects, Option<Evaluation>) {
-        match self.jobs[job] {
-            Job::Function(function) => {
-                let (effects, evaluation) = Evaluator::run(self.world, &self.cells, function).finish();
-                (effects, Some(evaluation))
+    fn evaluate(&self, job: Job, last: Option<Evaluation>, stale: Stale) -> (Effects, Option<Evaluation>) {
+        let evaluator = match (job, last) {
+            (Job::Class(class), _) => return (Evaluator::linearize(self.world, &self.cells, class), None),
+            (Job::Function(function), None) => Evaluator::run(self.world, &self.cells, function),
+            (Job::Function(function), Some(last)) => {
+                Evaluator::resume(self.world, &self.cells, function, last).update(&stale)
             }
-            Job::Class(class) => (Evaluator::linearize(self.world, &self.cells, class), None),
+        };
+        let (effects, evaluation) = evaluator.finish();
+        (effects, Some(evaluation))
+    }
+
+    fn finish(mut self) -> Solution {
+        self.cells.settle();
+        let none_yet = |file| self.world.facts(file).functions.ids().map(|_| None).collect();
+        let (mut evaluations, mut unsettled): (Evaluations, _) = (self.world.files.ids().map(none_yet).collect(), 0);
+        for Progress { job, runs, evaluation, .. } in self.jobs.into_rows() {
+            match job {
+                _ if runs == MAX_EVALUATIONS => unsettled += 1,
+                Job::Function(function) => evaluations[function.file][function.id] = evaluation,
+                Job::Class(_) => {}
+            }
         }
+        Solution { cells: self.cells, evaluations, unsettled }
     }
 }

@@ -1,5 +1,7 @@
 //! What the linker knows that an expression may be.
 
+use std::mem::discriminant;
+
 use smallvec::SmallVec;
 
 use super::cells::Holder;
@@ -158,7 +160,9 @@ impl Values {
             Admission::Confirm(index) => self.0[index].has_flowed = false,
             Admission::Append => {
                 // A set that has two values often gets more.
-                self.0.reserve(if self.0.spilled() { 1 } else { 3 });
+                if !self.0.spilled() {
+                    self.0.grow(4);
+                }
                 self.0.push(held);
             }
             Admission::Overflow => {
@@ -174,9 +178,12 @@ impl Values {
     }
 
     fn admission(&self, held: Held) -> Admission {
-        if let Some(index) = self.0.iter().position(|present| present.value == held.value) {
-            let confirms = self.0[index].has_flowed && !held.has_flowed && held.value != Value::Many;
+        if let Some(index) = self.position(held.value) {
+            let confirms = self.0[index].has_flowed && !held.has_flowed && !matches!(held.value, Value::Many);
             return if confirms { Admission::Confirm(index) } else { Admission::Refuse };
+        }
+        if self.0.len() < MAX_EXTERNAL_VALUES && !held.has_flowed && !matches!(held.value, Value::Many) {
+            return Admission::Append;
         }
         let (mut external, mut flowed, mut firm, mut has_many) = (0, 0, 0, false);
         for present in &self.0 {
@@ -201,6 +208,22 @@ impl Values {
         }
     }
 
+    /// Comparing by kind takes a jump, so the commonest kinds have loops of their own.
+    fn position(&self, wanted: Value) -> Option<usize> {
+        let mut values = self.0.iter().map(|held| &held.value);
+        match wanted {
+            Value::External(name) => values.position(|it| matches!(*it, Value::External(other) if other == name)),
+            Value::Object(site, shape) => {
+                values.position(|it| matches!(*it, Value::Object(at, kind) if (at, kind) == (site, shape)))
+            }
+            Value::Instance { class, environment, is_exact } => values.position(|it| {
+                matches!(*it, Value::Instance { class: a, environment: b, is_exact: c }
+                    if (a, b, c) == (class, environment, is_exact))
+            }),
+            _ => values.position(|it| discriminant(it) == discriminant(&wanted) && *it == wanted),
+        }
+    }
+
     pub(super) fn has_many(&self) -> bool {
         self.0.iter().any(|held| matches!(held.value, Value::Many))
     }
@@ -213,11 +236,12 @@ impl Values {
     /// `set` must be the content of another set, so an empty one can take it without comparing its values.
     #[inline]
     pub(super) fn merge(&mut self, set: &[Held], has_flowed: bool) {
-        let fits_as_flowed = || set.len() <= MAX_FLOWED_VALUES && !set.iter().any(|held| held.value == Value::Many);
+        let fits_as_flowed =
+            || set.len() <= MAX_FLOWED_VALUES && !set.iter().any(|held| matches!(held.value, Value::Many));
         if self.0.is_empty() && (!has_flowed || fits_as_flowed()) {
             *self = Self::copy_of(set);
             self.0.iter_mut().for_each(|held| held.has_flowed |= has_flowed);
-        } else {
+        } else if **self != *set {
             self.extend(set.iter().map(|held| held.flowed_if(has_flowed)));
         }
     }

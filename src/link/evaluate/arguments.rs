@@ -78,14 +78,14 @@ impl<'a> Evaluator<'a> {
         let arguments = self.body.arguments(call);
         let mut passing = Passing::default();
         if let Some(receiver) = call.receiver.filter(|_| !binding.receiver_is_first_argument) {
-            passing.0.push((Slot::Receiver, self.values[receiver].clone()));
+            passing.0.push((Slot::Receiver, self.values.copy(receiver)));
         }
         let caller = (arguments, &self.world.facts(self.function.file).names);
         let callee = (&signature.parameters[..], &self.world.facts(file).names);
         binding.for_each_slot(caller, callee, |argument, passed, slot| {
             let value = arguments[argument].value;
             let position = match passed {
-                Passed::Whole => return passing.0.push((slot, self.values[value].clone())),
+                Passed::Whole => return passing.0.push((slot, self.values.copy(value))),
                 Passed::Element(index) => index.map(|index| Position::Index(index as i32)),
                 Passed::Entry(name) => name.map(|name| Position::Entry(self.world.key(file.with(name)))),
             };

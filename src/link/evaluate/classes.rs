@@ -173,7 +173,7 @@ impl<'a> Evaluator<'a> {
                     let is_on_class =
                         side == Side::Class || !entry.is_assigned_on_instance && entry.is_assigned_on_class;
                     let holder = if is_on_class { Holder::Class(class) } else { Holder::Instance(class) };
-                    values.extend(self.declared_or_stored(declared, Cell::Field(holder, lookup.name.symbol)));
+                    values.absorb(self.declared_or_stored(declared, Cell::Field(holder, lookup.name.symbol)), false);
                 }
                 MemberKind::Setter(_) => {}
             }

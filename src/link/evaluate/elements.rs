@@ -59,7 +59,9 @@ impl<'a> Evaluator<'a> {
         if let Some(members) = self.members_under_symbol(&owners, key) {
             return members;
         }
-        self.positions(Some(key)).into_iter().flat_map(|position| self.elements(&owners, position)).collect()
+        let mut found = Values::default();
+        self.positions(Some(key)).into_iter().for_each(|at| found.absorb(self.elements(&owners, at), false));
+        found
     }
 
     /// A member that is declared under a computed key is named by that key as written: `[kState]`.
@@ -83,8 +85,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn elements(&mut self, owners: &[Held], position: Option<Position<'_>>) -> Values {
         let mut found = Values::default();
         for &owner in owners {
-            let elements = self.element(owner, position);
-            found.extend_through(owner, &elements);
+            found.absorb(self.element(owner, position), owner.has_flowed);
         }
         found
     }

@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn expect_type(&mut self, value: ValueId, ty: InFile<TypeId>) {
         if self.values[value].iter().any(|&held| takes_context(held)) {
-            let (actual, expected) = (self.values[value].clone(), self.values_of_type(ty, Environment::EMPTY));
+            let (actual, expected) = (self.values.copy(value), self.values_of_type(ty, Environment::EMPTY));
             self.expect(&actual, &expected);
         }
     }

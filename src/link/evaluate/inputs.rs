@@ -44,7 +44,7 @@ impl Evaluator<'_> {
 
     /// An operand's values, with placeholders replaced by all that they stand for.
     pub(in crate::link) fn concrete(&mut self, value: ValueId) -> Values {
-        match *self.values[value] {
+        match self.values[value] {
             [] => Values::default(),
             [Held { value: Value::Input(function, input), has_flowed: false }] => {
                 self.nested(|it| it.input(function, input))

@@ -49,7 +49,7 @@ impl<'a> Evaluator<'a> {
         let (first, rest) = self.body.arguments(call).split_first()?;
         let subjects = self.concrete(first.value);
         Some(match (intrinsic, rest) {
-            (Intrinsic::Identity, _) => self.values[first.value].clone(),
+            (Intrinsic::Identity, _) => self.values.copy(first.value),
             (Intrinsic::Partial, _) => self.partially_apply(call, &subjects),
             (Intrinsic::Merge, _) => {
                 let sources: Values = rest.iter().flat_map(|source| self.concrete(source.value)).collect();
@@ -166,7 +166,7 @@ impl<'a> Evaluator<'a> {
 
     fn names_in(&self, value: ValueId) -> impl Iterator<Item = Key<'a>> + use<'a> {
         let world = self.world;
-        self.values[value].clone().into_iter().filter_map(move |held| match held.value {
+        self.values.copy(value).into_iter().filter_map(move |held| match held.value {
             Value::Text(text) => Some(world.key(text)),
             _ => None,
         })

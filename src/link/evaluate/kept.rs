@@ -1,7 +1,6 @@
-//! Keeps a function's last evaluation, so that recording need not repeat it.
-//!
-//! A function runs again whenever a cell that it read changes, so its last evaluation is the one
-//! that the settled cells would give.
+//! What is kept of a function's evaluation, so that neither the next one nor recording need repeat it.
+
+use std::ops::Index;
 
 use super::{Evaluator, Implied};
 use crate::ir::*;
@@ -10,31 +9,74 @@ use crate::link::value::{Held, Values};
 use crate::link::world::World;
 
 pub(in crate::link) struct Evaluation {
-    /// How many of `held` belong to each instruction.
-    counts: Box<[u8]>,
-    held: Box<[Held]>,
+    values: Computed,
     implied: Vec<Implied>,
 }
 
+/// The values of a function's instructions, end to end.
+#[derive(Default)]
+pub(in crate::link) struct Computed {
+    runs: Table<ValueId, Run>,
+    held: Vec<Held>,
+}
+
+impl Computed {
+    pub(super) fn new(instructions: usize) -> Self {
+        Self { runs: vec![Run::default(); instructions].into(), held: Vec::with_capacity(instructions) }
+    }
+
+    pub(super) fn copy(&self, at: ValueId) -> Values {
+        Values::copy_of(&self[at])
+    }
+
+    /// Returns whether they differ from the values before.
+    pub(super) fn set(&mut self, at: ValueId, values: &[Held]) -> bool {
+        if self[at] == *values {
+            return false;
+        }
+        let Run { start, end } = self.runs[at];
+        self.runs[at] = match self.held[start as usize..end as usize].get_mut(..values.len()) {
+            Some(room) => {
+                room.copy_from_slice(values);
+                Run { start, end: start + values.len() as u32 }
+            }
+            None => Run::append(&mut self.held, values.iter().copied()),
+        };
+        true
+    }
+
+    /// Leaves out what was replaced and the room to spare, where that is much.
+    fn compact(&mut self) {
+        let used: usize = self.runs.rows().iter().map(|run| (run.end - run.start) as usize).sum();
+        if 2 * self.held.capacity() > 3 * used {
+            let all = std::mem::replace(&mut self.held, Vec::with_capacity(used));
+            for run in self.runs.rows_mut() {
+                *run = Run::append(&mut self.held, run.of(&all).iter().copied());
+            }
+        }
+    }
+}
+
+impl Index<ValueId> for Computed {
+    type Output = [Held];
+
+    fn index(&self, at: ValueId) -> &[Held] {
+        self.runs[at].of(&self.held)
+    }
+}
+
 impl<'a> Evaluator<'a> {
-    pub(in crate::link) fn finish(self) -> (Effects, Evaluation) {
-        let values = self.values.rows();
-        let count = |values: &Values| u8::try_from(values.len()).expect("the limits keep a set small");
-        let mut held = Vec::with_capacity(values.iter().map(|values| values.len()).sum());
-        values.iter().for_each(|values| values.iter().for_each(|&one| held.push(one)));
-        let evaluation =
-            Evaluation { counts: values.iter().map(count).collect(), held: held.into(), implied: self.implied };
-        (self.effects.unwrap_or_default(), evaluation)
+    pub(in crate::link) fn finish(mut self) -> (Effects, Evaluation) {
+        self.values.compact();
+        (self.effects.unwrap_or_default(), Evaluation { values: self.values, implied: self.implied })
     }
 
     pub(in crate::link) fn resume(
         world: &'a World<'a>,
         cells: &'a Cells,
         function: FunctionRef,
-        Evaluation { counts, held, implied }: Evaluation,
+        Evaluation { values, implied }: Evaluation,
     ) -> Self {
-        let mut rest = &held[..];
-        let next = |&count: &u8| Values::copy_of(rest.split_off(..usize::from(count)).unwrap_or_default());
-        Self { values: counts.iter().map(next).collect(), implied, ..Self::new(world, cells, function) }
+        Self { values, implied, ..Self::new(world, cells, function) }
     }
 }

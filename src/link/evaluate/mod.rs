@@ -15,14 +15,15 @@ mod lineage;
 mod members;
 mod nominal;
 mod overloads;
+mod passes;
 mod recent;
 mod results;
 mod rivals;
 mod types;
 
-use super::cells::{Cell, Cells, Effects};
+use super::cells::{Address, Cell, Cells, Effects};
 use super::environment::Environment;
-use super::limits::{MAX_LOOP_PASSES, MAX_NESTING, MAX_STEPS_PER_INSTRUCTION};
+use super::limits::{MAX_NESTING, MAX_STEPS_PER_INSTRUCTION};
 use super::value::{Held, Input, Site, Value, Values};
 use super::world::{Dialect, Module, Origin, World};
 use super::{Segment, SiteKind};
@@ -32,6 +33,7 @@ pub(super) use calls::{Callable, Callee};
 pub(super) use extensions::Extensions;
 pub(super) use kept::Evaluation;
 pub(super) use known_types::KnownTypes;
+pub(super) use passes::Stale;
 
 pub(super) struct Evaluator<'a> {
     pub world: &'a World<'a>,
@@ -39,7 +41,7 @@ pub(super) struct Evaluator<'a> {
     pub function: FunctionRef,
     pub body: &'a Function,
     pub dialect: &'a Dialect<'a>,
-    pub values: Table<ValueId, Values>,
+    pub values: kept::Computed,
     /// Getters, setters and operator methods that instructions run, in order of instruction.
     pub implied: Vec<Implied>,
     /// Absent once the cells have settled.
@@ -52,6 +54,9 @@ pub(super) struct Evaluator<'a> {
     steps: u32,
     /// Counts whatever makes a result hold only here and now: a cell touched, or a limit met.
     dependencies: u64,
+    /// Counts whatever makes a type's values hold only in one environment.
+    environment_uses: u64,
+    recent_types: Option<known_types::RecentTypes<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +75,7 @@ impl<'a> Evaluator<'a> {
             function,
             body: &world[function],
             dialect: world.dialect(function.file),
-            values: Table::default(),
+            values: kept::Computed::default(),
             implied: Vec::new(),
             effects: (!cells.is_settled()).then(Effects::default),
             recent: recent::RecentWrites::default(),
@@ -80,51 +85,13 @@ impl<'a> Evaluator<'a> {
             deepest: 0,
             steps: 0,
             dependencies: 0,
+            environment_uses: 0,
+            recent_types: None,
         }
-    }
-
-    pub(super) fn run(world: &'a World<'a>, cells: &'a Cells, function: FunctionRef) -> Self {
-        let mut evaluator = Self::new(world, cells, function);
-        evaluator.values = evaluator.body.instructions.ids().map(|_| Values::default()).collect();
-        for _ in 0..MAX_LOOP_PASSES {
-            if evaluator.pass() {
-                break;
-            }
-        }
-        if evaluator.effects.is_some() {
-            evaluator.publish_results();
-        }
-        evaluator
     }
 
     fn into_effects(self) -> Effects {
         self.effects.unwrap_or_default()
-    }
-
-    /// Returns whether the loops have settled.
-    fn pass(&mut self) -> bool {
-        self.implied.clear();
-        let mut loop_phis = Vec::new();
-        for block in self.body.blocks.rows() {
-            self.recent.forget();
-            for at in block.values() {
-                let op = self.body.op(at);
-                self.move_to(at);
-                self.values[at] = match self.track_writes(op) {
-                    Some(written) => self.values[written].clone(),
-                    None if self.dialect.nominal.is_none() => self.step(op),
-                    None => self.nominal_step(op).unwrap_or_else(|| self.step(op)),
-                };
-                if let Op::Phi(inputs) = op
-                    && self.body.operands(inputs).iter().any(|&input| input > at)
-                {
-                    loop_phis.push((at, inputs));
-                }
-            }
-        }
-        loop_phis
-            .into_iter()
-            .all(|(at, inputs)| self.join(inputs).iter().all(|&held| !self.values[at].would_change(held)))
     }
 
     pub(super) fn move_to(&mut self, at: ValueId) {
@@ -141,14 +108,14 @@ impl<'a> Evaluator<'a> {
             Op::Parameter(index) => self.parameter(index),
             Op::Receiver => Value::Input(self.function, Input::Receiver).into(),
             Op::Super(class) => Value::Super(file.with(class)).into(),
-            Op::Phi(inputs) => self.join(inputs),
+            Op::Phi(inputs) => self.join(inputs, None),
             Op::Copy { variable, value } => self.assigned(file.with(variable), value),
             Op::Store { variable, value } => {
                 let values = self.assigned(file.with(variable), value);
                 self.write(Cell::Variable(file.with(variable)), values.iter().copied());
                 values
             }
-            Op::Load { known: Some(value), .. } => self.values[value].clone(),
+            Op::Load { known: Some(value), .. } => self.values.copy(value),
             Op::Load { variable, .. } => self.values_from(&self.world.variable_origins(file.with(variable))),
             Op::Global(name) => self.values_from(&self.world.global_origins(file, self.world.key(file.with(name)))),
             Op::Import(import) => self.values_from(&self.world.files[file].origins[import]),
@@ -196,32 +163,13 @@ impl<'a> Evaluator<'a> {
         Site { function: self.function, at: self.at }
     }
 
-    fn join(&self, inputs: Run) -> Values {
-        let inputs = self.body.operands(inputs);
-        // Where a narrowed variable meets its wider self, the narrowing is over.
-        let is_narrowing = |input| match self.body.op(input) {
-            Op::Cast { value, .. } => match self.body.op(value) {
-                Op::Load { known: Some(wider), .. } => inputs.contains(&wider),
-                _ => inputs.contains(&value),
-            },
-            _ => false,
-        };
-        let mut joined = Values::default();
-        for &input in inputs.iter().filter(|&&input| !is_narrowing(input)) {
-            if joined != self.values[input] {
-                joined.merge(&self.values[input], false);
-            }
-        }
-        joined
-    }
-
     fn assigned(&mut self, variable: VariableRef, value: ValueId) -> Values {
         match self.world[variable].ty {
             Some(ty) => {
-                self.note_conformance(&self.values[value].clone(), variable.file.with(ty));
+                self.note_conformance(&self.values.copy(value), variable.file.with(ty));
                 self.conform(value, variable.file.with(ty))
             }
-            None => self.values[value].clone(),
+            None => self.values.copy(value),
         }
     }
 
@@ -232,7 +180,7 @@ impl<'a> Evaluator<'a> {
         let mut values = Values::default();
         for &origin in origins {
             match origin {
-                Origin::Variable(variable) => values.extend(self.variable(variable)),
+                Origin::Variable(variable) => values.absorb(self.variable(variable), false),
                 Origin::External(name) if let Some(declared) = self.world.declaration_of(self.function.file, name) => {
                     values.extend(self.variable(declared));
                 }
@@ -276,7 +224,7 @@ impl<'a> Evaluator<'a> {
             }
             Unary::Key if self.dialect.rules.is_statically_typed => self.unary(Unary::Element, value),
             Unary::Result(index) => self.nth_result(value, index),
-            Unary::Fresh => self.values[value].clone(),
+            Unary::Fresh => self.values.copy(value),
             Unary::Element => {
                 let values = self.concrete(value);
                 self.iterate(&values)
@@ -290,9 +238,9 @@ impl<'a> Evaluator<'a> {
 
     fn binary(&mut self, operator: Binary, left: ValueId, right: ValueId) -> Values {
         match operator {
-            Binary::Either if self.is_unused_default(left, right) => self.values[left].clone(),
+            Binary::Either if self.is_unused_default(left, right) => self.values.copy(left),
             Binary::Either | Binary::Nearer | Binary::Overwrite => {
-                let mut either = self.values[left].clone();
+                let mut either = self.values.copy(left);
                 either.merge(&self.values[right], false);
                 either
             }
@@ -312,27 +260,28 @@ impl<'a> Evaluator<'a> {
     }
 
     fn publish_results(&mut self) {
+        let implied_by_instructions = self.implied.len();
         for block in self.body.blocks.rows() {
             let Exit::Return { value: Some(value), .. } = block.exit else { continue };
             self.steps = 0;
             if let Some(ty) = self.body.signature.result {
-                self.note_conformance(&self.values[value].clone(), self.function.file.with(ty));
+                self.note_conformance(&self.values.copy(value), self.function.file.with(ty));
                 self.expect_type(value, self.function.file.with(ty));
             }
-            let results = self.generalized(self.values[value].clone());
+            let results = self.generalized(self.values.copy(value));
             self.write(Cell::Result(self.function), results);
         }
+        self.implied.truncate(implied_by_instructions);
     }
 
+    #[inline]
     fn read(&mut self, cell: Cell) -> &'a [Held] {
         self.dependencies += 1;
         let found = self.cells.find(cell);
         match (found, &mut self.effects) {
-            (Some((id, _)), Some(effects)) if !effects.reads.iter().rev().take(4).any(|&it| it == id) => {
-                effects.reads.push(id)
-            }
-            (None, Some(effects)) if effects.absent_reads.last() != Some(&cell) => effects.absent_reads.push(cell),
-            _ => {}
+            (Some((id, _)), Some(effects)) => push_unless_recent(&mut effects.reads, (id, self.at)),
+            (None, Some(effects)) => push_unless_recent(&mut effects.unnumbered_reads, (cell, self.at)),
+            (_, None) => {}
         }
         found.map_or(&[], |(_, values)| values)
     }
@@ -348,7 +297,10 @@ impl<'a> Evaluator<'a> {
         if values.peek().is_some() {
             let present = self.cells.find(cell);
             let news = values.filter(|&held| present.is_none_or(|(_, present)| present.would_change(held)));
-            effects.writes.extend(news.map(|held| (cell, held)));
+            let run = Run::append(&mut effects.written, news);
+            if run.start < run.end {
+                effects.writes.push((present.map_or(Address::Unnumbered(cell), |(id, _)| Address::Numbered(id)), run));
+            }
         }
     }
 
@@ -383,5 +335,12 @@ impl<'a> Evaluator<'a> {
 
     fn external_child(&self, parent: super::ExternalName, segment: Segment) -> Option<Value> {
         self.world.external.child(parent, segment).map(Value::External)
+    }
+}
+
+/// One instruction often reads a cell several times over.
+fn push_unless_recent<T: PartialEq>(reads: &mut Vec<(T, ValueId)>, read: (T, ValueId)) {
+    if !reads.iter().rev().take(4).take_while(|earlier| earlier.1 == read.1).any(|earlier| earlier.0 == read.0) {
+        reads.push(read);
     }
 }

@@ -20,8 +20,7 @@ pub(super) fn is_function(held: &Held) -> bool {
 
 impl<'a> Evaluator<'a> {
     /// Gives nothing for an instruction that means the same in every language.
-    pub(super) fn nominal_step(&mut self, op: Op) -> Option<Values> {
-        let nominal = self.dialect.nominal.as_ref()?;
+    pub(super) fn nominal_step(&mut self, nominal: &Nominal, op: Op) -> Option<Values> {
         let boolean = || Some(Value::instance(nominal.boolean).into());
         match op {
             Op::ReadField { object, name } => {
@@ -106,7 +105,7 @@ impl<'a> Evaluator<'a> {
                 _ => false,
             })
         });
-        chosen.map(|owner| self.values[owner].clone())
+        chosen.map(|owner| self.values.copy(owner))
     }
 
     /// The methods that a call runs or, without one, that a reference may mean.

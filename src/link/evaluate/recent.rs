@@ -8,7 +8,7 @@ use crate::link::value::{Site, Value};
 
 /// Writes to the function's own objects since the block began or other code could have run.
 #[derive(Default)]
-pub(super) struct RecentWrites(smallvec::SmallVec<[Write; MAX_RECENT_WRITES]>);
+pub(super) struct RecentWrites(Vec<Write>);
 
 #[derive(Clone, Copy)]
 struct Write {
@@ -32,6 +32,7 @@ impl RecentWrites {
 
 impl Evaluator<'_> {
     /// Takes note of an instruction. If it reads a recent write, gives the value that was written.
+    #[inline]
     pub(super) fn track_writes(&mut self, op: Op) -> Option<ValueId> {
         match op {
             Op::WriteField { value, .. } | Op::WriteElement { value, .. } => match self.place(op) {
@@ -52,6 +53,10 @@ impl Evaluator<'_> {
             _ => {}
         }
         None
+    }
+
+    pub(super) fn may_read_recent_write(&self, op: Op) -> bool {
+        matches!(op, Op::ReadField { object, .. } | Op::ReadElement { object, .. } if self.own_object(object).is_some())
     }
 
     fn is_merge(&self, call: CallId) -> bool {
@@ -87,7 +92,7 @@ impl Evaluator<'_> {
     }
 
     fn own_object(&self, value: ValueId) -> Option<Site> {
-        match *self.values[value] {
+        match self.values[value] {
             [only] if let Value::Object(site, _) = only.value => (site.function == self.function).then_some(site),
             _ => None,
         }

@@ -33,8 +33,11 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn instantiate_type(&mut self, ty: InFile<TypeId>, environment: Environment) -> Values {
-        let file = ty.file;
-        match &self.world[ty] {
+        let (file, declared) = (ty.file, &self.world[ty]);
+        let keeps_environment =
+            matches!(declared, Type::ClassOf(_) | Type::Tuple(_) | Type::Callable(_) | Type::Record(_));
+        self.environment_uses += u64::from(keeps_environment);
+        match declared {
             Type::Any | Type::Nothing | Type::Receiver | Type::Guard(_) => Values::default(),
             Type::ProvenBy(path) => {
                 let guards = self.values_named(file, &self.follow_path(file, path));
@@ -140,7 +143,7 @@ impl<'a> Evaluator<'a> {
             };
             for meaning in self.world.files[variable.file].type_meanings(variable.id) {
                 is_declared |= !matches!(meaning, TypeMeaning::NamespaceMember { .. });
-                values.extend(self.declared_type(variable, meaning, arguments));
+                values.absorb(self.declared_type(variable, meaning, arguments), false);
             }
         }
         if !is_declared {
@@ -157,9 +160,10 @@ impl<'a> Evaluator<'a> {
             TypeMeaning::Class(class) => self.instance_of(Value::Class(file.with(*class)), arguments).into(),
             TypeMeaning::Alias { parameters, ty, .. } => {
                 let bounds = self.bind_type_arguments(file, parameters, arguments);
-                self.values_of_type(file.with(*ty), self.world.environments.of(bounds))
+                self.values_of_type_within(file.with(*ty), self.world.environments.of(bounds))
             }
             TypeMeaning::Parameter { bound } => {
+                self.environment_uses += 1;
                 let given: Values = self.world.environments.values(arguments.environment, variable).collect();
                 match bound {
                     Some(bound) if given.is_empty() => self.values_of_type(file.with(*bound), arguments.environment),
@@ -211,7 +215,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn conform(&mut self, value: ValueId, ty: InFile<TypeId>) -> Values {
         let declared = self.values_of_type(ty, Environment::EMPTY);
         if declared.is_empty() {
-            return self.values[value].clone();
+            return self.values.copy(value);
         }
         let actual = self.concrete(value);
         if matches!(self.world[ty], Type::ProvenBy(_)) {

@@ -1,14 +1,11 @@
 //! Gives each call its targets, its status and its confidence.
 
-use rustc_hash::FxHashMap;
-
 use super::dispatch::Dispatch;
 use super::meanings::variables_behind;
-use super::overriding::Overriding;
 use crate::ir::*;
 use crate::link::evaluate::{Callable, Callee, Evaluator, Implied};
 use crate::link::limits::MAX_CALLBACKS_OF_PARAMETER;
-use crate::link::symbol::{Key, Symbol};
+use crate::link::symbol::Key;
 use crate::link::value::{Held, Input, Value};
 use crate::link::{AMBIGUOUS, Binding, CallLink, Cuts, SiteKind, Status, Target, Via};
 
@@ -22,8 +19,6 @@ const FLOWED: f32 = 0.7;
 pub(super) struct CallRecorder<'a> {
     dispatch: &'a Dispatch<'a>,
     max_candidates: usize,
-    implementations: FxHashMap<(ClassRef, Symbol, bool), Vec<FunctionRef>>,
-    overriding: Overriding,
     pub cuts: Cuts,
 }
 
@@ -82,13 +77,7 @@ fn link(
 
 impl<'a> CallRecorder<'a> {
     pub(super) fn new(dispatch: &'a Dispatch<'a>, max_candidates: usize) -> Self {
-        Self {
-            dispatch,
-            max_candidates,
-            implementations: FxHashMap::default(),
-            overriding: Overriding::default(),
-            cuts: Cuts::default(),
-        }
+        Self { dispatch, max_candidates, cuts: Cuts::default() }
     }
 
     pub(super) fn calls_of(&mut self, evaluator: &mut Evaluator<'_>) -> Vec<CallLink> {
@@ -217,7 +206,7 @@ impl<'a> CallRecorder<'a> {
         evidence: &mut Evidence,
     ) {
         if evaluator.dialect.nominal.is_some() {
-            return self.overriding.complete(self.dispatch, evaluator, (object, name), &mut evidence.targets);
+            return self.dispatch.add_overriders(evaluator, (object, name), &mut evidence.targets);
         }
         let receivers = evaluator.concrete(object);
         let is_declared = evidence.has(Via::Direct);
@@ -242,10 +231,7 @@ impl<'a> CallRecorder<'a> {
                 _ => continue,
             };
             if !evaluator.world.is_prelude(class.file) {
-                let found = self.implementations.entry((class, name.symbol, is_super));
-                overrides.extend_from_slice(
-                    found.or_insert_with(|| self.dispatch.implementations(class, name.symbol, is_super)),
-                );
+                overrides.extend_from_slice(self.dispatch.implementations(class, name.symbol, is_super));
             }
         }
         // Once it may hold an implicit interface, that is a variable's type, whatever else was assigned.

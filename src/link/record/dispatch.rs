@@ -6,6 +6,7 @@ use super::implicit::Implicit;
 use super::variants::Variants;
 use crate::ir::*;
 use crate::link::cells::{Cell, Cells, Holder};
+use crate::link::interner::Memo;
 use crate::link::symbol::Symbol;
 use crate::link::value::Value;
 use crate::link::world::World;
@@ -16,6 +17,8 @@ pub(super) struct Dispatch<'a> {
     pub descendants: FxHashMap<ClassRef, Vec<ClassRef>>,
     pub implicit: Implicit,
     pub variants: Variants,
+    pub overriders: Memo<(ClassRef, FunctionRef), Vec<FunctionRef>>,
+    implementations: Memo<(ClassRef, Symbol, bool), Vec<FunctionRef>>,
     /// Methods by dialect and name. Those in tests come last, so that a cap cuts them first.
     methods: FxHashMap<(usize, Symbol), Vec<FunctionRef>>,
 }
@@ -27,6 +30,8 @@ impl<'a> Dispatch<'a> {
             cells,
             implicit: Implicit::default(),
             variants: Variants::new(world),
+            overriders: Memo::default(),
+            implementations: Memo::default(),
             descendants: FxHashMap::default(),
             methods: FxHashMap::default(),
         };
@@ -101,7 +106,11 @@ impl<'a> Dispatch<'a> {
 
     /// What the name means for each subclass of `class`, and for each literal that implements it.
     /// With `is_super`, what it means above `class` in each subclass's order.
-    pub(super) fn implementations(&self, class: ClassRef, name: Symbol, is_super: bool) -> Vec<FunctionRef> {
+    pub(super) fn implementations(&self, class: ClassRef, name: Symbol, is_super: bool) -> &[FunctionRef] {
+        self.implementations.get_or((class, name, is_super), || self.find_implementations(class, name, is_super))
+    }
+
+    fn find_implementations(&self, class: ClassRef, name: Symbol, is_super: bool) -> Vec<FunctionRef> {
         if self.world[class].role != ClassRole::Open {
             return self.implicit_implementations(class, name);
         }

@@ -162,7 +162,7 @@ pub(super) fn only_implementation(
 ) -> Option<FunctionRef> {
     let world = evaluator.world;
     loop {
-        if let [Held { value: Value::Instance { class, .. }, has_flowed: false }] = *evaluator.values[receiver]
+        if let [Held { value: Value::Instance { class, .. }, has_flowed: false }] = evaluator.values[receiver]
             && world[class].role == ClassRole::Closed
         {
             return evaluator.method(class, name).filter(|&method| !world[method].blocks.is_empty());

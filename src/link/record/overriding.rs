@@ -1,7 +1,5 @@
 //! Dispatch where methods are overloaded, so that only one with the same parameters overrides another.
 
-use rustc_hash::FxHashMap;
-
 use super::dispatch::Dispatch;
 use crate::ir::*;
 use crate::link::cells::Cell;
@@ -10,21 +8,16 @@ use crate::link::symbol::{Key, Symbol};
 use crate::link::value::Value;
 use crate::link::{Target, Via};
 
-/// What each method may turn out to be on each class of receiver.
-#[derive(Default)]
-pub(super) struct Overriding(FxHashMap<(ClassRef, FunctionRef), Vec<FunctionRef>>);
-
-impl Overriding {
+impl Dispatch<'_> {
     /// Adds what dispatch may reach to the methods that a call names.
-    pub(super) fn complete(
-        &mut self,
-        dispatch: &Dispatch<'_>,
+    pub(super) fn add_overriders(
+        &self,
         evaluator: &mut Evaluator<'_>,
         (object, name): (ValueId, Key<'_>),
         targets: &mut Vec<Target>,
     ) {
         let world = evaluator.world;
-        if targets.is_empty() || !dispatch.is_dispatched(evaluator.function.file, name) {
+        if targets.is_empty() || !self.is_dispatched(evaluator.function.file, name) {
             return;
         }
         let receivers = evaluator.concrete(object);
@@ -37,14 +30,13 @@ impl Overriding {
                 let (Value::Instance { class, .. } | Value::Class(class) | Value::Super(class)) = receiver.value else {
                     continue;
                 };
-                if !dispatch.offers(class, name.symbol, method) {
+                if !self.offers(class, name.symbol, method) {
                     continue;
                 }
                 is_declared |= !receiver.has_flowed;
                 if matches!(receiver.value, Value::Instance { is_exact: false, .. }) && !world[method].is_private {
-                    let found = self.0.entry((class, method));
-                    overrides
-                        .extend_from_slice(found.or_insert_with(|| dispatch.overriders(class, name.symbol, method)));
+                    let find = || self.find_overriders(class, name.symbol, method);
+                    overrides.extend_from_slice(self.overriders.get_or((class, method), find));
                 }
             }
             // It was reached through a value that flowed in behind the declared type.
@@ -67,9 +59,7 @@ impl Overriding {
             }
         }
     }
-}
 
-impl Dispatch<'_> {
     fn is_dispatched(&self, file: FileId, name: Key<'_>) -> bool {
         // What a front end makes up, such as a constructor, has a name that no code could write.
         !self.world.dialect(file).rules.constructors.contains(&name.text) && !name.text.starts_with('<')
@@ -82,7 +72,7 @@ impl Dispatch<'_> {
             .any(|declarer| declarer.file == method.file && self.world.overloads(declarer, name).any(|it| it == method))
     }
 
-    fn overriders(&self, class: ClassRef, name: Symbol, method: FunctionRef) -> Vec<FunctionRef> {
+    fn find_overriders(&self, class: ClassRef, name: Symbol, method: FunctionRef) -> Vec<FunctionRef> {
         let world = self.world;
         let Receiver::Instance(declarer) = world[method].receiver else { return Vec::new() };
         let nearest = |&descendant: &ClassRef| {

@@ -58,10 +58,10 @@ impl<'a> World<'a> {
         let mut world = Self {
             program,
             written_names: files.iter_mut().flat_map(|file| std::mem::take(&mut file.written_names)).collect(),
+            known_types: KnownTypes::new(files.len()),
             files: files.into(),
             external,
             environments: Environments::default(),
-            known_types: KnownTypes::default(),
             extensions: Extensions::default(),
             declared_outside: FxHashMap::default(),
             package_index: packages::PackageIndex::default(),
