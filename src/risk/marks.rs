@@ -53,6 +53,10 @@ impl Marks {
             .then(|| self | if self.contains(Self::SHARED) { Self::VAGUE } else { Self::SHARED })
     }
 
+    pub(super) fn bits(self) -> u64 {
+        self.0
+    }
+
     pub(super) fn cleared(category: CategoryId) -> Self {
         Self(1 << category.0)
     }

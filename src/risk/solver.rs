@@ -8,7 +8,7 @@
 //! results of earlier rounds, which are merged in order, so the number of threads changes nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -56,7 +56,7 @@ pub(super) struct Unit<'a> {
     pub inputs: FxHashMap<Base, Live>,
     pub summary: Option<SummaryId>,
     pub edges: Vec<Edge>,
-    pub traces: Option<Arc<Traces>>,
+    pub traces: Option<Traces>,
     pub is_widened: bool,
     /// The fewest calls that it has been seen below a source or a lead.
     pub depth: u8,
@@ -298,11 +298,11 @@ impl<'a> Solver<'a> {
 
     fn merge(&mut self, id: UnitId, outcome: Outcome<'a>) {
         let height = self.height(id);
-        let Outcome { effects, emits, traces, edges, demands, callees, cells_read, cells_written, dead_blocks, .. } =
+        let Outcome { summary, emits, traces, edges, demands, callees, cells_read, cells_written, dead_blocks, .. } =
             outcome;
         let unit = &mut self.knowledge.units[id];
         let function = unit.function;
-        (unit.edges, unit.traces, unit.dead_blocks) = (edges, Some(traces.clone()), dead_blocks);
+        (unit.edges, unit.traces, unit.dead_blocks) = (edges, Some(traces), dead_blocks);
         unit.is_widened |= outcome.is_widened;
         unit.last_sweep = Some(self.closing_sweeps);
         self.knowledge.budget.spend(function, outcome.work);
@@ -326,7 +326,7 @@ impl<'a> Solver<'a> {
         if outcome.lacks_units {
             self.enqueue_at_any_cost(id);
         }
-        self.publish(id, Summary { effects, traces }, height);
+        self.publish(id, summary, height);
         if self.knowledge.policy.reach != Reach::Everything {
             return;
         }

@@ -25,15 +25,14 @@ struct Edge {
 
 impl<'a> Code<'a> {
     /// The targets that taint follows: those with code, and not mere guesses.
-    pub(in crate::risk) fn followed(
-        &self,
+    pub(in crate::risk) fn followed<'c>(
+        &'c self,
         call: &'a CallLink,
-    ) -> impl Iterator<Item = (FunctionRef, &'a Target)> + use<'a> {
-        let program = self.program;
+    ) -> impl Iterator<Item = (FunctionRef, &'a Target)> + use<'a, 'c> {
         let targets = if call.status.has_known_targets() { &*call.targets } else { &[] };
         targets.iter().filter(|target| target.via != Via::Candidate).filter_map(move |target| {
             let function = target.definition.file.with(target.function?);
-            (!program[function].blocks.is_empty()).then_some((function, target))
+            self.traits(function).has_body.then_some((function, target))
         })
     }
 }

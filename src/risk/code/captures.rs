@@ -14,10 +14,7 @@ impl Code<'_> {
     /// What the function uses itself, then what the functions that it holds or calls use. A
     /// file's top-level variables are shared state instead.
     pub(in crate::risk) fn captures(&self, function: FunctionRef) -> &[VariableId] {
-        match self.program[function].parent {
-            None | Some(FunctionId::TOP_LEVEL) => &[],
-            Some(_) => &self.captures_in(function.file).variables[function.id],
-        }
+        if self.traits(function).is_nested { &self.captures_in(function.file).variables[function.id] } else { &[] }
     }
 
     pub(in crate::risk) fn closures_in(&self, function: FunctionRef) -> &[FunctionId] {
@@ -50,7 +47,7 @@ impl Code<'_> {
 
     fn own_captures(&self, function: FunctionRef) -> Vec<VariableId> {
         let mut found = Vec::new();
-        if matches!(self.program[function].parent, None | Some(FunctionId::TOP_LEVEL)) {
+        if !self.traits(function).is_nested {
             return found;
         }
         for instruction in self.program[function].instructions.rows() {

@@ -1,11 +1,15 @@
 //! Finds the literal that a value was written as, through variables, imports and fields.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Code, Stores, uncopied};
 use crate::ir::*;
 use crate::link::Meaning;
 use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_LOOKUP_DEPTH};
+
+/// The instructions of a file that write each field.
+pub(super) type FieldWrites = FxHashMap<Box<str>, Vec<(FunctionId, ValueId)>>;
 
 /// A value of some function's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -170,17 +174,13 @@ impl<'a> Code<'a> {
             let span = facts.definitions[function.definition].span;
             extent.contains(span) || span.contains(extent)
         };
-        let mut writes =
-            facts.functions.iter().filter(|(_, function)| overlaps(function)).flat_map(|(id, function)| {
-                function.instructions.rows().iter().filter_map(move |instruction| match instruction.op {
-                    Op::WriteField { name: written, value, .. }
-                        if extent.contains(instruction.span) && facts.names[written] == *name =>
-                    {
-                        Some(Spot { function: class.file.with(id), value })
-                    }
-                    _ => None,
-                })
-            });
+        let all = self.files[class.file].field_writes.get_or_init(|| field_writes(facts));
+        let mut writes = all.get(name).into_iter().flatten().filter_map(|&(id, at)| {
+            let function = &facts.functions[id];
+            let Op::WriteField { value, .. } = function.op(at) else { return None };
+            (extent.contains(function.span(at)) && overlaps(function))
+                .then(|| Spot { function: class.file.with(id), value })
+        });
         writes.next().filter(|_| writes.next().is_none())
     }
 
@@ -207,4 +207,16 @@ impl<'a> Code<'a> {
             _ => None,
         }
     }
+}
+
+fn field_writes(facts: &FileFacts) -> FieldWrites {
+    let mut writes = FieldWrites::default();
+    for (id, function) in facts.functions.iter() {
+        for (at, instruction) in function.instructions.iter() {
+            if let Op::WriteField { name, .. } = instruction.op {
+                writes.entry(facts.names[name].into()).or_default().push((id, at));
+            }
+        }
+    }
+    writes
 }

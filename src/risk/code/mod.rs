@@ -5,6 +5,7 @@ mod captures;
 mod literals;
 mod operands;
 mod readers;
+mod traits;
 
 use std::sync::OnceLock;
 
@@ -20,12 +21,14 @@ pub(super) use callers::Callers;
 pub(super) use literals::Spot;
 pub(super) use operands::Operands;
 pub(super) use readers::Readers;
+use traits::Traits;
 
 pub(super) struct Code<'a> {
     pub program: &'a Program,
     pub links: &'a Links,
     pub rules: &'a Rules,
     files: Table<FileId, FileIndex>,
+    traits: Table<FileId, Table<FunctionId, Traits>>,
     /// Variables that another module assigns.
     patched: FxHashSet<VariableRef>,
 }
@@ -37,6 +40,7 @@ struct FileIndex {
     patches: Vec<VariableRef>,
     initializers: FxHashMap<DefinitionId, FunctionId>,
     captures: OnceLock<captures::Captures>,
+    field_writes: OnceLock<literals::FieldWrites>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -50,10 +54,18 @@ enum Stores {
 
 impl<'a> Code<'a> {
     pub(super) fn new(program: &'a Program, links: &'a Links, rules: &'a Rules) -> Self {
-        let index = |file| FileIndex::new(program, links, FileId::from_index(file));
-        let files: Vec<FileIndex> = (0..program.files.len()).into_par_iter().map(index).collect();
+        let index = |file| {
+            let traits = program.facts(file).functions.rows().iter().map(Traits::of).collect();
+            (FileIndex::new(program, links, file), traits)
+        };
+        let (files, traits): (Vec<FileIndex>, Vec<_>) =
+            (0..program.files.len()).into_par_iter().map(FileId::from_index).map(index).unzip();
         let patched = files.iter().flat_map(|file| file.patches.iter().copied()).collect();
-        Self { program, links, rules, files: files.into(), patched }
+        Self { program, links, rules, files: files.into(), traits: traits.into(), patched }
+    }
+
+    pub(super) fn traits(&self, function: FunctionRef) -> Traits {
+        self.traits[function.file][function.id]
     }
 
     pub(super) fn file_ids(&self) -> impl IndexedParallelIterator<Item = FileId> + use<> {

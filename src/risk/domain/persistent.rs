@@ -37,6 +37,24 @@ fn child<T>(link: &Link<T>, index: u32) -> &Link<T> {
     link.as_ref().map_or(link, |tree| &tree.children[index as usize])
 }
 
+/// The trees hold `key`, and their children's keys lie `stride` apart.
+fn visit_differences<'a, T: PartialEq>(
+    a: &'a Link<T>,
+    b: &'a Link<T>,
+    (key, stride): (u32, u32),
+    visit: &mut impl FnMut(u32, Option<&'a T>, Option<&'a T>),
+) {
+    if is_same(a, b) {
+        return;
+    }
+    if value(a) != value(b) {
+        visit(key, value(a), value(b));
+    }
+    for index in (0..WIDTH).rev().filter(|&index| !is_same(child(a, index), child(b, index))) {
+        visit_differences(child(a, index), child(b, index), (key + stride * (index + 1), stride * WIDTH), visit);
+    }
+}
+
 impl<T: Clone + PartialEq> Persistent<T> {
     /// Whether nothing was ever put in.
     pub(in crate::risk) fn is_unused(&self) -> bool {
@@ -71,19 +89,7 @@ impl<T: Clone + PartialEq> Persistent<T> {
         other: &'a Self,
         mut visit: impl FnMut(u32, Option<&'a T>, Option<&'a T>),
     ) {
-        let mut pending = vec![(&self.0, &other.0, 0, 1)];
-        while let Some((a, b, key, stride)) = pending.pop() {
-            if is_same(a, b) {
-                continue;
-            }
-            if value(a) != value(b) {
-                visit(key, value(a), value(b));
-            }
-            let differing = (0..WIDTH).filter(|&index| !is_same(child(a, index), child(b, index)));
-            pending.extend(
-                differing.map(|index| (child(a, index), child(b, index), key + stride * (index + 1), stride * WIDTH)),
-            );
-        }
+        visit_differences(&self.0, &other.0, (0, 1), &mut visit);
     }
 
     /// Starts from `later`, so that a run of joins stays close to the states still to come.

@@ -1,7 +1,5 @@
 //! What analysing a function yields: a summary for its callers, and edges for the search.
 
-use std::sync::Arc;
-
 use super::*;
 use crate::ir::{DefinitionRef, FunctionRef, Name, Span, Table, ValueId};
 use crate::risk::marks::Marks;
@@ -20,6 +18,13 @@ pub(in crate::risk) struct Effects<'a> {
     pub is_rough: bool,
 }
 
+impl Effects<'_> {
+    pub(in crate::risk) fn traces_mut(&mut self) -> impl Iterator<Item = &mut TraceId> {
+        let fields = self.objects.iter_mut().flat_map(|(_, object)| &mut object.fields).map(|field| &mut field.1);
+        fields.chain([&mut self.result, &mut self.thrown]).flat_map(Value::traces_mut)
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub(in crate::risk) enum Outline {
     Outer(Base, Path),
@@ -28,12 +33,34 @@ pub(in crate::risk) enum Outline {
 
 pub(in crate::risk) struct Summary<'a> {
     pub effects: Effects<'a>,
-    pub traces: Arc<Traces>,
+    pub traces: Traces,
 }
 
 pub(in crate::risk) struct Traces {
     pub function: FunctionRef,
     pub steps: Table<TraceId, Trace>,
+}
+
+impl Traces {
+    /// Keeps only the steps that lead to `ends`, which are few of them, and renumbers `ends`.
+    pub(in crate::risk) fn leading_to<'e>(
+        function: FunctionRef,
+        all: &Table<TraceId, Trace>,
+        ends: impl Iterator<Item = &'e mut TraceId>,
+    ) -> Self {
+        let mut numbers: Table<TraceId, Option<TraceId>> = vec![None; all.len()].into();
+        let (mut steps, mut unnumbered) = (Table::default(), Vec::new());
+        for end in ends {
+            let way = std::iter::successors(Some(*end), |&step| all[step].previous);
+            unnumbered.extend(way.take_while(|&step| numbers[step].is_none()));
+            for step in unnumbered.drain(..).rev() {
+                let previous = all[step].previous.and_then(|previous| numbers[previous]);
+                numbers[step] = Some(steps.push(Trace { previous, ..all[step] }));
+            }
+            *end = numbers[*end].expect("it was just numbered");
+        }
+        Self { function, steps: steps.move_out() }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -96,7 +123,7 @@ pub(in crate::risk) enum Holder {
 }
 
 /// Data that is at `from` also gets to `to`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(in crate::risk) struct Transfer {
     pub from: (Holder, Path),
     pub to: (Holder, Path),

@@ -6,7 +6,11 @@ use super::{NodeId, TraceId, UnitId};
 use crate::ir::{ClassRef, FunctionRef};
 use crate::risk::marks::Marks;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// A value that has two atoms often gets more.
+const FIRST_CAPACITY: usize = 6;
+const LINEAR_SEARCH: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::risk) enum Origin {
     /// An object, or whatever an input holds at some path.
     Node(NodeId),
@@ -19,7 +23,7 @@ pub(in crate::risk) enum Origin {
     Pending,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(in crate::risk) enum Mode {
     /// The origin itself, fields and all.
     Exact,
@@ -52,8 +56,17 @@ impl Atom {
         self.trace.is_some()
     }
 
-    fn key(&self) -> (Origin, Mode, Marks) {
-        (self.origin, self.mode, self.marks)
+    /// In the order of origin, mode and marks, as one number that compares without branching.
+    #[inline]
+    fn key(&self) -> u128 {
+        let (kind, first, second) = match self.origin {
+            Origin::Node(node) => (0, node.0, 0),
+            Origin::Source(index) => (1, index, 0),
+            Origin::Outlet(unit, index) => (2, unit.0, index),
+            Origin::Pending => (3, 0, 0),
+        };
+        let origin = kind << 62 | u64::from(first) << 34 | u64::from(second) << 2 | self.mode as u64;
+        u128::from(origin) << 64 | u128::from(self.marks.bits())
     }
 }
 
@@ -132,11 +145,24 @@ impl Known<'_> {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(in crate::risk) struct Value<'a> {
     /// Sorted, without repeats.
     atoms: SmallVec<[Atom; 1]>,
     pub known: Known<'a>,
+}
+
+impl Clone for Value<'_> {
+    /// A derived one would clone the atoms one by one.
+    #[inline]
+    fn clone(&self) -> Self {
+        let atoms = match *self.atoms {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf([only]),
+            _ => SmallVec::from_slice(&self.atoms),
+        };
+        Self { atoms, known: self.known }
+    }
 }
 
 impl<'a> Value<'a> {
@@ -162,27 +188,74 @@ impl<'a> Value<'a> {
         nodes.next().filter(|&first| nodes.all(|other| other == first))
     }
 
+    #[inline]
     pub(in crate::risk) fn insert(&mut self, atom: Atom) {
-        match self.atoms.binary_search_by_key(&atom.key(), Atom::key) {
-            Ok(index) => self.atoms[index].trace = self.atoms[index].trace.or(atom.trace),
-            Err(index) => self.atoms.insert(index, atom),
+        if self.atoms.is_empty() {
+            self.atoms.push(atom);
+        } else {
+            self.insert_from(0, atom);
+        }
+    }
+
+    /// Returns where the atom is. Values are short, and mostly built in order.
+    fn insert_from(&mut self, start: usize, atom: Atom) -> usize {
+        let (key, atoms) = (atom.key(), self.atoms.as_mut_slice());
+        let index = match atoms.last() {
+            Some(last) if last.key() >= key && atoms.len() - start > LINEAR_SEARCH => {
+                start + atoms[start..].partition_point(|known| known.key() < key)
+            }
+            Some(last) if last.key() >= key => start + atoms[start..].iter().take_while(|it| it.key() < key).count(),
+            _ => atoms.len(),
+        };
+        match atoms.get_mut(index) {
+            Some(known) if known.key() == key => known.trace = known.trace.or(atom.trace),
+            _ => {
+                if !self.atoms.spilled() {
+                    self.atoms.grow(FIRST_CAPACITY);
+                }
+                self.atoms.insert(index, atom);
+            }
+        }
+        index
+    }
+
+    /// Adds the atoms of another, and keeps what is known.
+    #[inline]
+    pub(in crate::risk) fn include(&mut self, other: &Self) {
+        if self.atoms.is_empty() {
+            self.atoms = other.clone().atoms;
+        } else {
+            other.atoms.iter().fold(0, |start, &atom| self.insert_from(start, atom));
         }
     }
 
     /// Makes it either what it was or `other`.
     pub(in crate::risk) fn join(&mut self, other: &Self) {
         self.known = self.known.join(other.known);
-        self.extend(other.atoms.iter().copied());
+        self.include(other);
     }
 
     /// Like [`Self::join`], for gathering values of which only a function is worth knowing.
     pub(in crate::risk) fn add(&mut self, other: &Self) {
-        self.known = match (self.known, other.known) {
-            (_, Known::Function(_)) if self.is_empty() || self.known == other.known => other.known,
+        self.known = self.known_beside(other);
+        self.include(other);
+    }
+
+    /// The same for a value that is not needed afterwards.
+    #[inline]
+    pub(in crate::risk) fn absorb(&mut self, other: Self) {
+        self.known = self.known_beside(&other);
+        if self.atoms.is_empty() { self.atoms = other.atoms } else { self.include(&other) }
+    }
+
+    #[inline]
+    fn known_beside(&self, other: &Self) -> Known<'a> {
+        match (self.known, other.known) {
+            (Known::Function(own), Known::Function(function)) if own == function => other.known,
+            (_, Known::Function(_)) if self.is_empty() => other.known,
             (Known::Function(_), _) if other.is_empty() => self.known,
             _ => Known::Nothing,
-        };
-        self.extend(other.atoms.iter().copied());
+        }
     }
 
     pub(in crate::risk) fn join_into(self, all: &mut Option<Self>) {

@@ -30,16 +30,6 @@ impl<'a> Interpreter<'a, '_> {
         self.follow_references(function, &actuals.receiver, &actuals.values, 1, Write::Replace)
     }
 
-    /// A chain of such calls works on one object, whether or not its first links have a summary.
-    pub(super) fn returns_receiver(&self, function: FunctionRef) -> bool {
-        let body = &self.code.program[function];
-        let mut results = body.blocks.rows().iter().rev().filter_map(|block| match block.exit {
-            Exit::Return { value, .. } => value,
-            _ => None,
-        });
-        !body.is_generator && results.next().is_some_and(|last| body.op(uncopied(body, last)) == Op::Receiver)
-    }
-
     fn is_accessor(&self, function: FunctionRef) -> bool {
         let body = &self.code.program[function];
         body.instructions.len() <= MAX_ACCESSOR_LENGTH

@@ -115,7 +115,7 @@ impl<'a, 'k> Interpreter<'a, 'k> {
             if value.atoms().len() == 1 && value.known == Known::Nothing && matches!(given.known, Known::Function(_)) {
                 translated.known = given.known;
             }
-            translated.extend(given.atoms().iter().copied());
+            translated.include(&given);
         }
         self.bounded(translated)
     }

@@ -135,23 +135,21 @@ impl<'a> Interpreter<'a, '_> {
         let is_function = |&receiver: &ValueId| {
             self.meanings(receiver).any(|meaning| matches!(meaning, Meaning::Function(function) if is_run(function)))
         };
-        let mut targets = self.code.links[self.function].calls_at(self.at).iter().flat_map(|link| &link.targets);
+        let mut targets = self.calls.at(self.at).iter().flat_map(|link| &link.targets);
         call.receiver.filter(is_function).filter(|_| targets.any(|it| it.via == Via::Override)).unwrap_or(call.callee)
     }
 
     /// The functions that the linker gives for one kind of call at the current instruction.
     pub(super) fn linked_callees(&self, is_wanted: impl Fn(SiteKind) -> bool) -> SmallVec<[Callee; 2]> {
-        let links = &self.code.links[self.function].calls;
-        let first = links.partition_point(|link| link.at < self.at);
-        let here = (first as u32..).zip(&links[first..]).take_while(|(_, link)| link.at == self.at);
-        let callees = here.filter(|(_, link)| is_wanted(link.kind)).flat_map(|(index, link)| {
-            self.code.followed(link).map(move |(function, target)| Callee {
+        let mut callees = SmallVec::new();
+        for (index, link) in self.calls.numbered(self.at).filter(|(_, link)| is_wanted(link.kind)) {
+            callees.extend(self.code.followed(link).map(|(function, target)| Callee {
                 crossing: Crossing { at: link.at, callee: function, link: Some(index), confidence: link.confidence },
                 binding: target.binding,
                 constructs: target.via == Via::Constructor,
-            })
-        });
-        callees.collect()
+            }));
+        }
+        callees
     }
 
     /// Where it is certain which function a value is, the linker's other targets are for other callers.
@@ -216,8 +214,10 @@ impl<'a> Interpreter<'a, '_> {
             self.block != BlockId::ENTRY && self.body.blocks[self.block].values().next_back() == Some(self.at);
         let connected = self.connect_objects(callees, actuals);
         let mut result = self.invoke(callees, actuals, false);
-        result.extend(connected.atoms().iter().copied());
-        if callees.iter().any(|it| it.binding == Binding::default() && self.returns_receiver(it.crossing.callee)) {
+        result.include(&connected);
+        // A chain of such calls works on one object, whether or not its first links have a summary.
+        let returns_receiver = |callee: &Callee| self.code.traits(callee.crossing.callee).returns_receiver;
+        if callees.iter().any(|it| it.binding == Binding::default() && returns_receiver(it)) {
             result.extend(actuals.receiver.atoms().iter().copied().filter(|atom| atom.node().is_some()));
         }
         if let [only] = callees
@@ -289,10 +289,10 @@ impl<'a> Interpreter<'a, '_> {
             self.data_in(&actuals.receiver)
         };
         if call.receiver.is_none() {
-            data.add(&self.own_data(&actuals.callee));
+            data.absorb(self.own_data(&actuals.callee));
             self.note_received(actuals);
         }
-        actuals.values.iter().for_each(|value| data.add(&self.data_in(value)));
+        actuals.values.iter().for_each(|value| data.absorb(self.data_in(value)));
         let data = if is_sink { Value::default() } else { self.bounded(data) };
         let data = self.noted(data, Note::Passed(call.callee_span));
         actuals.receiver.nodes().for_each(|node| self.forget_length(node));
@@ -307,7 +307,7 @@ impl<'a> Interpreter<'a, '_> {
             let returned = self.run_callback(actuals, index, vec![data.clone(); count]);
             // What a handler returns to a framework does not come out of the call that registered it.
             if callees.len() == 1 && (count == 0 || !data.is_empty() || self.holds_taint(&actuals.values[index])) {
-                result.add(&self.data_in(&returned));
+                result.absorb(self.data_in(&returned));
             }
         }
         result
@@ -371,7 +371,7 @@ impl<'a> Interpreter<'a, '_> {
         if let Some([truthy, _]) = self.checks.by_helpers.remove(&self.at).filter(|_| filters) {
             self.checks.by_helpers.insert(self.at, [truthy, Shown::new()]);
         }
-        let matches = self.knowledge.matches.at(self.function, self.at);
+        let matches = self.matches.numbered(self.at);
         for (number, found) in matches.filter(|(_, found)| found.part == Matched::Callback(index as u32)) {
             match &self.code.rules[found.rule].role {
                 Role::Sanitizer(sanitizer) => result = self.sanitized(&result, sanitizer.clears),

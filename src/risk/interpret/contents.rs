@@ -72,7 +72,7 @@ impl<'a> Interpreter<'a, '_> {
         };
         let mut data: Value<'a> = value.atoms().iter().filter(|atom| self.is_followed(atom)).filter_map(own).collect();
         let is_scalar = |atom: &&Atom| atom.node().is_some_and(|node| self.nodes[node].kind == Kind::Scalar);
-        value.atoms().iter().filter(is_scalar).for_each(|&place| data.add(&self.data_in(&place.into())));
+        value.atoms().iter().filter(is_scalar).for_each(|&place| data.absorb(self.data_in(&place.into())));
         data
     }
 

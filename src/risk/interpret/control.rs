@@ -241,7 +241,7 @@ impl<'a> Interpreter<'a, '_> {
                 match side.get(key) {
                     Some(written) => value.add(written),
                     None if key.accumulates() => {}
-                    None => value.add(&self.unwritten(node, Some(side), key, None, 0)),
+                    None => value.absorb(self.unwritten(node, Some(side), key, None, 0)),
                 }
             }
             self.spend(1 + value.atoms().len());

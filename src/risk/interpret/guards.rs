@@ -126,7 +126,7 @@ impl<'a> Interpreter<'a, '_> {
             Role::Propagator(model) => model.marks == Some(Mark::Decoded),
             _ => matches!(role, Role::Source(..)),
         };
-        self.code.links[self.function].calls_at(at).iter().all(|link| self.code.followed(link).next().is_none())
+        self.calls.at(at).iter().all(|link| self.code.followed(link).next().is_none())
             && !self.rules_at(at).any(|(.., role)| brings_new_data(role))
     }
 

@@ -65,7 +65,7 @@ impl<'a> Interpreter<'a, '_> {
             let is_made = matches!(op, Op::Call(call) if self.body.calls[call].kind == CallKind::New);
             let object =
                 if is_made { self.root_value(Base::Site(self.at, 0)) } else { self.allocate(0, Kind::Unknown) };
-            value.extend(object.atoms().iter().copied());
+            value.include(&object);
         }
         self.checked_again(value)
     }
@@ -137,7 +137,7 @@ impl<'a> Interpreter<'a, '_> {
         let mut data = Value::default();
         for &operand in operands {
             let value = self.operand(operand);
-            data.add(&self.data_in(&value));
+            data.absorb(self.data_in(&value));
             data = self.bounded(data);
         }
         data
@@ -161,11 +161,11 @@ impl<'a> Interpreter<'a, '_> {
             return self.constant(constant).into();
         }
         if let Some(variable) = self.named_value() {
-            value.extend(variable.atoms().iter().copied());
+            value.include(&variable);
             value.known = variable.known;
         }
         self.implied_call(SiteKind::Getter, object, &[]).map_or(value, |mut result| {
-            result.add(&self.own_data(&owner));
+            result.absorb(self.own_data(&owner));
             result
         })
     }

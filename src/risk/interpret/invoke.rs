@@ -51,6 +51,11 @@ impl<'a> Interpreter<'a, '_> {
         if running.len() > MAX_WRITING_TARGETS || self.work() > WORK_PER_RUN.of(self.values.len()) {
             return self.run_for_results(&running, actuals);
         }
+        // Keeping the state from before would make each write copy what it changes.
+        if let ([only], false) = (callees, is_optional) {
+            let result = if running.is_empty() { Value::default() } else { self.run(only, actuals, Among::Only) };
+            return self.bounded(result);
+        }
         let before = self.state.clone();
         let mut after = (is_optional || running.len() < callees.len()).then(|| before.clone());
         let mut result = (running.len() < callees.len()).then(Value::default);
@@ -68,7 +73,7 @@ impl<'a> Interpreter<'a, '_> {
     fn run_for_results(&mut self, callees: &[&Callee], actuals: &Actuals<'a>) -> Value<'a> {
         let mut results = Value::default();
         for callee in callees {
-            results.add(&self.run(callee, actuals, Among::Many));
+            results.absorb(self.run(callee, actuals, Among::Many));
             results = self.bounded(results);
         }
         results
@@ -99,21 +104,14 @@ impl<'a> Interpreter<'a, '_> {
     /// Whether a small function returns an object that others hold too, and that the caller goes on
     /// to use. Nothing is tainted yet, but a later write through the result would be lost.
     fn may_give_alias(&self, function: FunctionRef) -> bool {
-        let (body, at) = (&self.code.program[function], self.at);
-        let is_held_elsewhere = |value| match body.op(uncopied(body, value)) {
-            Op::Load { .. } | Op::Receiver | Op::ReadField { .. } | Op::ReadElement { .. } | Op::Phi(_) => true,
-            _ => matches!(body.op(value), Op::Load { .. }),
-        };
-        let gives_alias =
-            |block: &Block| matches!(block.exit, Exit::Return { value: Some(value), .. } if is_held_elsewhere(value));
+        let at = self.at;
         let uses_result = |later: &Instruction| match later.op {
             Op::ReadField { object, .. } | Op::WriteField { object, .. } | Op::WriteElement { object, .. } => {
                 uncopied(self.body, object) == at
             }
             _ => false,
         };
-        body.instructions.len() <= MAX_ACCESSOR_LENGTH
-            && body.blocks.rows().iter().any(gives_alias)
+        self.code.traits(function).gives_alias
             && self.body.instructions.rows()[at.index()..].iter().take(MAX_ACCESSOR_LENGTH).any(uses_result)
     }
 

@@ -146,7 +146,7 @@ impl<'a, 'k> Interpreter<'a, 'k> {
                 .filter(|field| field.0 == key || (key == Key::ANY && field.0.is_element()))
                 .for_each(|field| value.add(&field.1));
             if key.accumulates() || object.as_ref().is_none_or(|object| object.get(key).is_none()) {
-                value.add(&self.unwritten(node, object.as_deref(), key, atom.trace, depth));
+                value.absorb(self.unwritten(node, object.as_deref(), key, atom.trace, depth));
                 if value.is_empty() && key.is_element() && !self.nodes[node].base.is_outer() {
                     // Where the path ends, the object stands for all that lies deeper.
                     let inner = self.child(node, key).unwrap_or(node);
@@ -154,10 +154,10 @@ impl<'a, 'k> Interpreter<'a, 'k> {
                 }
             }
             if self.is_written_by_others(node) {
-                value.extend(self.unwritten(node, None, key, atom.trace, depth).atoms().iter().copied());
+                value.include(&self.unwritten(node, None, key, atom.trace, depth));
             }
             self.spend(1 + value.atoms().len());
-            found.add(&self.marked(value, atom.marks));
+            found.absorb(self.marked(value, atom.marks));
         }
         found
     }
@@ -183,19 +183,15 @@ impl<'a, 'k> Interpreter<'a, 'k> {
         let mut value =
             object.and_then(|object| object.get(Key::ANY)).filter(|_| may_be_any).cloned().unwrap_or_default();
         if let Some(merged) = object.and_then(|object| object.get(Key::MERGED)).filter(|_| depth < MAX_MERGE_DEPTH) {
-            value.add(&self.read_within(merged, key, depth + 1));
+            value.absorb(self.read_within(merged, key, depth + 1));
         }
         if self.nodes[node].base.is_outer() {
             let atom = match self.child(node, key) {
                 Some(child) => Some(self.reference(child)),
                 None => Some(Atom { mode: Mode::Deep, ..self.reference(node) }).filter(Atom::is_live),
             };
-            value.add(
-                &atom
-                    .map(|atom| Atom { trace: atom.trace.map(|start| trace.unwrap_or(start)), ..atom })
-                    .into_iter()
-                    .collect(),
-            );
+            let traced = |atom: Atom| Atom { trace: atom.trace.map(|start| trace.unwrap_or(start)), ..atom }.into();
+            value.absorb(atom.map(traced).unwrap_or_default());
         }
         value
     }

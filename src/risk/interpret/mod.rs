@@ -23,6 +23,7 @@ mod lists;
 mod loops;
 mod memory;
 mod models;
+mod notes;
 mod operators;
 mod places;
 mod stored;
@@ -30,7 +31,6 @@ mod thrift;
 mod variables;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -43,12 +43,14 @@ use super::rules::Role;
 use super::solver::Knowledge;
 use crate::ir::*;
 pub(super) use contexts::Decisive;
+use notes::ByInstruction;
 
 pub(super) struct Outcome<'a> {
-    pub effects: Effects<'a>,
+    pub summary: Summary<'a>,
     /// The effects hold tainted data that no caller supplied.
     pub emits: bool,
-    pub traces: Arc<Traces>,
+    /// Those of the edges.
+    pub traces: Traces,
     pub edges: Vec<Edge>,
     pub demands: Vec<Demand<'a>>,
     /// Some demands are for units that do not exist yet, so their edges are missing.
@@ -70,6 +72,9 @@ struct Interpreter<'a, 'k> {
     function: FunctionRef,
     body: &'a Function,
     names: &'a Names,
+    meanings: notes::Meanings<'a>,
+    calls: notes::Calls<'a>,
+    matches: notes::Matches<'a>,
 
     at: ValueId,
     block: BlockId,
@@ -113,6 +118,9 @@ pub(super) fn run<'a>(knowledge: &Knowledge<'a>, unit: UnitId) -> Outcome<'a> {
         function,
         body,
         names: code.names(function.file),
+        meanings: ByInstruction::new(body, code.links[function].all_meanings(), |meaning| meaning.0),
+        calls: ByInstruction::new(body, &code.links[function].calls, |call| call.at),
+        matches: ByInstruction::new(body, &knowledge.matches[function], |found| found.at),
         at: ValueId(0),
         block: BlockId::ENTRY,
         state: State::default(),
@@ -149,17 +157,17 @@ fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 }
 
 impl<'a> Interpreter<'a, '_> {
-    fn finish(mut self, effects: Effects<'a>, emits: bool) -> Outcome<'a> {
-        let (work, traces) = (self.work(), &self.traces);
-        self.edges.sort_by(|a, b| a.transfer.cmp(&b.transfer).then(traces[a.trace].hops.cmp(&traces[b.trace].hops)));
-        self.edges.dedup_by(|a, b| a.transfer == b.transfer);
+    fn finish(mut self, mut effects: Effects<'a>, emits: bool) -> Outcome<'a> {
+        let (work, mut edges) = (self.work(), self.shortest_edges());
+        let of_edges = Traces::leading_to(self.function, &self.traces, edges.iter_mut().map(|edge| &mut edge.trace));
+        let of_effects = Traces::leading_to(self.function, &self.traces, effects.traces_mut());
         Outcome {
             work,
-            effects,
+            summary: Summary { effects, traces: of_effects },
             emits,
             dead_blocks: if self.policy.explains { self.flow.dead_blocks() } else { Vec::new() },
-            traces: Arc::new(Traces { function: self.function, steps: self.traces }),
-            edges: self.edges,
+            traces: of_edges,
+            edges,
             demands: self.demands,
             lacks_units: self.lacks_units,
             callees: sorted(self.callees),
@@ -169,9 +177,25 @@ impl<'a> Interpreter<'a, '_> {
         }
     }
 
+    /// One for each transfer.
+    fn shortest_edges(&mut self) -> Vec<Edge> {
+        let edges = std::mem::take(&mut self.edges);
+        let mut shortest = FxHashMap::with_capacity_and_hasher(edges.len(), Default::default());
+        let mut is_kept = vec![false; edges.len()];
+        for (index, edge) in edges.iter().enumerate() {
+            let best = shortest.entry(&edge.transfer).or_insert(index);
+            if *best == index || self.traces[edge.trace].hops < self.traces[edges[*best].trace].hops {
+                (is_kept[*best], is_kept[index], *best) = (false, true, index);
+            }
+        }
+        let mut kept = Vec::with_capacity(shortest.len());
+        kept.extend(edges.into_iter().zip(is_kept).filter_map(|(edge, is_kept)| is_kept.then_some(edge)));
+        kept
+    }
+
     /// The rules that match an instruction, each with its place among the function's matches.
     fn rules_at(&self, at: ValueId) -> impl Iterator<Item = (u32, &'a Match, &'a Role)> + Clone + use<'a> {
-        let (rules, matches) = (self.code.rules, self.knowledge.matches.at(self.function, at));
+        let (rules, matches) = (self.code.rules, self.matches.numbered(at));
         let matches = matches.filter(|(_, found)| found.part == Matched::Instruction);
         matches.map(move |(index, found)| (index, found, &rules[found.rule].role))
     }

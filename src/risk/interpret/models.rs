@@ -205,9 +205,9 @@ impl<'a> Interpreter<'a, '_> {
             Some(template) => {
                 let parts: Vec<Value<'a>> = values.iter().filter(|&value| *value != template).cloned().collect();
                 data = self.formatted(template.known, &parts);
-                data.extend(self.data_in(&template).atoms().iter().copied());
+                data.include(&self.data_in(&template));
             }
-            None => values.iter().for_each(|value| data.add(&self.data_in(value))),
+            None => values.iter().for_each(|value| data.absorb(self.data_in(value))),
         }
         if !model.only_for.is_empty() {
             data = self.marked(data, self.code.rules.cleared_but_for(&model.only_for));

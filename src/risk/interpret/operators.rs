@@ -29,8 +29,8 @@ impl<'a> Interpreter<'a, '_> {
             (Unary::Element, _) => {
                 let mut items = self.iterate(&value);
                 if let Some(iterator) = self.implied_call(SiteKind::Operator, operand, &[]) {
-                    items.add(&self.iterate(&iterator));
-                    items.add(&self.own_data(&iterator));
+                    items.absorb(self.iterate(&iterator));
+                    items.absorb(self.own_data(&iterator));
                 }
                 items
             }
@@ -79,7 +79,7 @@ impl<'a> Interpreter<'a, '_> {
                 let mut parts: Vec<_> = (0..count as u32).map(|index| self.read(&b, Key::index(index))).collect();
                 parts.push(b);
                 let mut text = self.formatted(a.known, &parts[..count.max(1)]);
-                text.extend(self.data_in(&a).atoms().iter().copied());
+                text.include(&self.data_in(&a));
                 self.noted(text, Note::Joined)
             }
             Binary::BitOr if a.nodes().chain(b.nodes()).any(|node| self.object(node).is_some()) => {
@@ -109,7 +109,7 @@ impl<'a> Interpreter<'a, '_> {
             }
             let form = if is_text { Marks::TEXT } else { Marks::NONE };
             let marks = if so_far.fixes_host() { form | Marks::AFTER_HOST } else { form };
-            text.add(&self.marked(self.data_in(&part), marks));
+            text.absorb(self.marked(self.data_in(&part), marks));
             text = self.bounded(text);
             so_far = self.followed_by(so_far, part.known);
         }
@@ -141,7 +141,7 @@ impl<'a> Interpreter<'a, '_> {
         for part in parts {
             so_far = pieces.next().map_or(so_far, |piece| self.followed_by(so_far, piece));
             let marks = if so_far.fixes_host() { Marks::TEXT | Marks::AFTER_HOST } else { Marks::TEXT };
-            text.add(&self.marked(self.data_in(part), marks));
+            text.absorb(self.marked(self.data_in(part), marks));
             so_far = self.followed_by(so_far, part.known);
         }
         text.with(if so_far.fixes_host() { Known::Located } else { Known::SomeText })

@@ -43,8 +43,7 @@ impl<'a> Interpreter<'a, '_> {
 
     /// What a rule says of an outside call's result is said of the first.
     pub(super) fn nth_result(&mut self, call: ValueId, results: Value<'a>, index: u8) -> Value<'a> {
-        let mut written =
-            self.code.links[self.function].calls_at(call).iter().filter(|it| matches!(it.kind, SiteKind::Written(_)));
+        let mut written = self.calls.at(call).iter().filter(|it| matches!(it.kind, SiteKind::Written(_)));
         let is_known = matches!(self.body.op(call), Op::Call(call)
             if matches!(self.values[self.body.calls[call].callee].known, Known::Function(_)));
         if index > 0 || is_known || written.any(|link| self.code.followed(link).next().is_some()) {

@@ -16,7 +16,7 @@ use crate::risk::marks::Marks;
 
 impl<'a> Interpreter<'a, '_> {
     pub(super) fn meanings(&self, value: ValueId) -> impl Iterator<Item = Meaning> + use<'a> {
-        self.code.links[self.function].meanings(value)
+        self.meanings.at(value).iter().map(|&(_, meaning)| meaning)
     }
 
     fn is_global(&self, variable: VariableRef) -> bool {
@@ -67,7 +67,7 @@ impl<'a> Interpreter<'a, '_> {
             return self.load(variable).with(value.known);
         }
         if self.is_global(variable) && !value.known.is_constant() {
-            value.extend(self.left_by_others(variable).atoms().iter().copied());
+            value.include(&self.left_by_others(variable));
         }
         value
     }
@@ -83,7 +83,7 @@ impl<'a> Interpreter<'a, '_> {
         let mut value = self.noted(value, Note::Loaded(self.name_of(variable)));
         let is_captured = !self.is_global(variable) && self.code.program[variable].owner != self.function.id;
         if is_captured && !is_written {
-            value.extend(self.left_by_others(variable).atoms().iter().copied());
+            value.include(&self.left_by_others(variable));
             value.known = self.in_context(Base::Captured(variable.id));
         }
         value

@@ -237,8 +237,15 @@ impl<'a> FileMatcher<'a> {
 
     /// The best hit of each rule that applies to this file.
     pub(super) fn hits(&self, states: &States, usage: Use) -> SmallVec<[Hit; 4]> {
-        let mut hits: SmallVec<[Hit; 4]> =
-            self.matcher.automaton.hits(states, usage).filter(|hit| self.dialect.applies[hit.rule]).collect();
+        let mut hits = SmallVec::<[Hit; 4]>::new();
+        self.matcher
+            .automaton
+            .hits(states, usage)
+            .filter(|hit| self.dialect.applies[hit.rule])
+            .for_each(|hit| hits.push(hit));
+        if hits.len() < 2 {
+            return hits;
+        }
         hits.sort_by(|a, b| {
             (a.rule, a.is_loose).cmp(&(b.rule, b.is_loose)).then(b.confidence.total_cmp(&a.confidence))
         });

@@ -124,6 +124,7 @@ impl States {
     }
 
     /// Returns whether anything changed.
+    #[inline]
     pub(super) fn add_all(&mut self, other: &Self) -> bool {
         other.0.iter().fold(false, |has_changed, &state| self.add(state) | has_changed)
     }

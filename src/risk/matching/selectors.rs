@@ -10,7 +10,7 @@ use crate::link::Meaning;
 use crate::risk::code::Spot;
 use crate::risk::rules::{FunctionSelector, Pattern, Role, RuleId, glob_matches};
 
-/// A selector that the function at hand meets, and how surely.
+/// A selector that the function at hand meets, `exported` aside, and how surely.
 pub(super) struct Chosen<'a> {
     rule: RuleId,
     selector: &'a FunctionSelector,
@@ -53,7 +53,7 @@ impl<'a> FileMatcher<'a> {
             if !selector.passed_to.is_empty() {
                 chosen.require(handed_over.iter().copied().filter(|it| it.rule == rule))?;
             }
-            selector.exported.is_none_or(|wanted| wanted == self.is_exported()).then_some(chosen)
+            Some(chosen)
         };
         self.selectors.iter().filter_map(choose).collect()
     }
@@ -104,9 +104,10 @@ impl<'a> FileMatcher<'a> {
         !registrations.is_empty() && registrations.iter().all(|&call| self.route(call).is_some_and(converts))
     }
 
-    fn is_exported(&self) -> bool {
-        let exported = self.exported.get_or_init(|| exports::offered(self.matcher.code, self.function.file));
-        exported.contains(&self.body().definition)
+    /// Asked last, since finding a file's exports costs more than all other tests.
+    fn is_exported_as_wanted(&self, selector: &FunctionSelector) -> bool {
+        let exported = || self.exported.get_or_init(|| exports::offered(self.matcher.code, self.function.file));
+        selector.exported.is_none_or(|wanted| wanted == exported().contains(&self.body().definition))
     }
 
     pub(super) fn parameter(
@@ -136,6 +137,7 @@ impl<'a> FileMatcher<'a> {
                 || !is_named
                 || matches!(role, Role::Sink(_))
                 || name.is_some_and(|it| self.is_converted(it, chosen))
+                || !self.is_exported_as_wanted(selector)
             {
                 continue;
             }
@@ -199,6 +201,7 @@ impl<'a> FileMatcher<'a> {
                 if let Exit::Return { value: Some(value), span } = block.exit
                     && !matches!(body.op(value), Op::Constant(_))
                     && self.result_conditions_hold(chosen.rule, self.spot(value))
+                    && self.is_exported_as_wanted(chosen.selector)
                 {
                     self.record(value, chosen.hit(1.0), span, Matched::Returned(id));
                 }

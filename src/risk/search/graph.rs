@@ -1,9 +1,10 @@
 //! The states that tainted data can be in, and the arcs between them.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conservative::CallPaths;
-use super::edges::{Edges, edges_towards_sinks};
+use super::edges::{Way, edges_towards_sinks};
 use super::records;
 use super::sharing;
 use super::widening::Widening;
@@ -46,7 +47,6 @@ pub(super) struct State {
 pub(super) struct Vertex {
     pub state: State,
     pub arcs: Run,
-    pub leads_to_sink: bool,
     /// The fewest steps from a source that had been seen when it was expanded.
     distance: u32,
     best: Best,
@@ -103,7 +103,6 @@ pub(super) enum Via {
 
 struct Builder<'a> {
     graph: Graph<'a>,
-    edges: Edges,
     ids: FxHashMap<State, StateId>,
     widening: Widening,
     /// The places that vague data was kept out of.
@@ -125,7 +124,7 @@ impl<'a> Graph<'a> {
         let graph = Self { knowledge, sites, states, arcs, starts, sinks, widened_places: 0 };
         let edges = edges_towards_sinks(knowledge);
         let allowed_work = WORK_OF_SEARCH.of(edges.values().map(Vec::len).sum());
-        let mut builder = Builder { graph, edges, ids, widening, refusing, sink_ids, work: 0, allowed_work };
+        let mut builder = Builder { graph, ids, widening, refusing, sink_ids, work: 0, allowed_work };
         builder.graph.starts =
             sites.roots.iter().map(|root| root.iter().map(|&it| (builder.start(it), it)).collect()).collect();
         builder.graph.states.rows_mut().iter_mut().for_each(|start| start.distance = 0);
@@ -135,12 +134,13 @@ impl<'a> Graph<'a> {
             if knowledge.policy.is_out_of_time() {
                 return None;
             }
-            builder.expand(next, call_paths.as_mut());
+            let ways = edges.get(&builder.graph.states[next].state.holder).map_or(&[][..], Vec::as_slice);
+            builder.expand(next, ways, call_paths.as_mut());
             next.0 += 1;
         }
         builder.graph.widened_places = builder.widening.widened_places() + builder.refusing.len() as u64;
         builder.graph.spread_best();
-        builder.graph.mark_ways_to_sinks();
+        builder.graph.keep_ways_to_sinks();
         Some(builder.graph)
     }
 
@@ -184,7 +184,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    fn mark_ways_to_sinks(&mut self) {
+    /// Afterwards only the states from which a sink can be reached have arcs, and no arc leads to another.
+    fn keep_ways_to_sinks(&mut self) {
         let (mut backwards, mut pending) = (Vec::new(), Vec::new());
         for state in self.states.ids() {
             for arc in self.arcs_of(state) {
@@ -194,13 +195,25 @@ impl<'a> Graph<'a> {
                 }
             }
         }
-        backwards.sort_unstable();
+        backwards.par_sort_unstable();
+        let mut is_useful: Table<StateId, bool> = vec![false; self.states.len()].into();
         while let Some(state) = pending.pop() {
-            if !std::mem::replace(&mut self.states[state].leads_to_sink, true) {
+            if !std::mem::replace(&mut is_useful[state], true) {
                 let later = &backwards[backwards.partition_point(|arc| arc.0 < state)..];
                 pending.extend(later.iter().take_while(|arc| arc.0 == state).map(|arc| arc.1));
             }
         }
+        let mut kept = 0;
+        for state in self.states.rows_mut() {
+            let start = kept;
+            for index in state.arcs.start..state.arcs.end {
+                let arc = self.arcs[index as usize];
+                self.arcs[kept as usize] = arc;
+                kept += u32::from(!matches!(arc.to, Target::State(next) if !is_useful[next]));
+            }
+            state.arcs = Run { start, end: kept };
+        }
+        self.arcs.truncate(kept as usize);
     }
 }
 
@@ -228,9 +241,11 @@ impl Builder<'_> {
     }
 
     fn state(&mut self, state: State) -> StateId {
-        if let Some(&id) = self.ids.get(&state) {
-            return id;
-        }
+        self.ids.get(&state).copied().unwrap_or_else(|| self.new_state(state))
+    }
+
+    /// It may turn out to be a coarser one that is there already.
+    fn new_state(&mut self, state: State) -> StateId {
         let state = self.widening.admit(state, self.work > self.allowed_work);
         if let Some(&id) = self.ids.get(&state) {
             return id;
@@ -238,7 +253,6 @@ impl Builder<'_> {
         let id = self.graph.states.push(Vertex {
             state: state.clone(),
             arcs: Run::default(),
-            leads_to_sink: false,
             distance: u32::MAX,
             best: Best::default(),
         });
@@ -246,57 +260,46 @@ impl Builder<'_> {
         id
     }
 
-    fn expand(&mut self, id: StateId, call_paths: Option<&mut CallPaths>) {
+    fn expand(&mut self, id: StateId, ways: &[Way<'_>], call_paths: Option<&mut CallPaths>) {
         let (state, start) = (self.graph.states[id].state.clone(), self.graph.arcs.len() as u32);
-        let edges = self.edges.remove(&state.holder).unwrap_or_default();
-        self.work += edges.len() as u64;
-        for &(unit, index) in &edges {
-            let arc = self.follow(&state, self.graph.states[id].distance, unit, index);
+        self.work += ways.len() as u64;
+        for way in ways {
+            let arc = self.follow(&state, self.graph.states[id].distance, way);
             self.graph.arcs.extend(arc);
-        }
-        if !edges.is_empty() {
-            self.edges.insert(state.holder, edges);
         }
         call_paths.into_iter().for_each(|call_paths| self.add_call_paths(&state, call_paths));
         self.graph.states[id].arcs = Run { start, end: self.graph.arcs.len() as u32 };
     }
 
-    fn follow(&mut self, state: &State, distance: u32, unit: UnitId, index: u32) -> Option<Arc> {
-        let (knowledge, edge) = (self.graph.knowledge, self.graph.edge(unit, index));
-        let rest = remainder(&edge.transfer, &state.path)?;
-        let marks = knowledge.policy.then(state.marks, edge.transfer.marks).without(Marks::UNDOING);
-        let trace = knowledge.units[unit].traces.as_ref()?.steps[edge.trace];
-        let (holder, path) = &edge.transfer.to;
-        let (hops, confidence) = match (holder, edge.crossing) {
-            (_, Some(crossing)) => (1, crossing.confidence),
-            (Holder::Cell(_) | Holder::Input(..), None) => (1, THROUGH_SHARED_STATE),
-            _ => (0, 1.0),
-        };
-        let hops = trace.hops.saturating_add(hops);
+    fn follow(&mut self, state: &State, distance: u32, way: &Way<'_>) -> Option<Arc> {
+        let (knowledge, &Way { unit, index, transfer, hops, confidence }) = (self.graph.knowledge, way);
+        let rest = remainder(transfer, &state.path)?;
+        let marks = knowledge.policy.then(state.marks, transfer.marks).without(Marks::UNDOING);
+        let (holder, path) = &transfer.to;
         let distance = distance.saturating_add(hops);
-        let (rest, marks) = records::carried(&edge.transfer, &state.path, rest, marks)?;
+        let (rest, marks) = records::carried(transfer, &state.path, rest, marks)?;
         let to = match *holder {
             Holder::Sink(function, index) => {
-                let marks = sharing::carried(&edge.transfer, state, &[], marks)?;
+                let marks = sharing::carried(transfer, state, &[], marks)?;
                 self.arrive((function, index), &State { marks, ..state.clone() })?
             }
             _ if !knowledge.policy.follows(marks) => return None,
             holder => {
                 let path: Path = path.iter().chain(rest).copied().take(MAX_PATH_DEPTH).collect();
-                let next = sharing::carried(&edge.transfer, state, &path, marks)
+                let next = sharing::carried(transfer, state, &path, marks)
                     .map(|marks| State { holder, path, marks, harmless: state.harmless })
-                    .filter(|next| !sharing::is_too_far(state, next, distance))
-                    .filter(|next| self.ids.contains_key(next) || self.widening.has_room_for(holder));
-                let Some(next) = next else {
+                    .filter(|next| !sharing::is_too_far(state, next, distance));
+                let known = next.as_ref().and_then(|next| self.ids.get(next).copied());
+                let new = || next.filter(|_| self.widening.has_room_for(holder)).map(|next| self.new_state(next));
+                let Some(next) = known.or_else(new) else {
                     self.refusing.insert(holder);
                     return None;
                 };
-                let next = self.state(next);
                 self.graph.states[next].distance = self.graph.states[next].distance.min(distance);
                 Target::State(next)
             }
         };
-        Some(Arc { to, via: Via::Edge(unit, index), hops, confidence: trace.confidence.min(confidence) })
+        Some(Arc { to, via: Via::Edge(unit, index), hops, confidence })
     }
 
     fn arrive(&mut self, id: MatchRef, state: &State) -> Option<Target> {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::graph::{Arrival, Graph, SinkId, Target, Via};
 use crate::risk::domain::Holder;
@@ -37,6 +37,12 @@ struct Visit {
     confidence: f32,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Queued { hops: u32 },
+    Done,
+}
+
 impl Route {
     fn rank(&self) -> (bool, bool, u32, Reverse<u32>) {
         let is_stopped = self.arrival.is_sanitized || self.arrival.is_harmless;
@@ -57,18 +63,19 @@ impl Graph<'_> {
     /// Past `max_routes` or `max_hops` it goes on only for a while, to tell what is left out.
     pub(in crate::risk) fn routes_from(&self, root: usize, max_routes: usize, max_hops: u32) -> Routes {
         let (mut visits, mut queue) = (Vec::new(), BinaryHeap::new());
-        for &(state, source) in self.starts[root].iter().filter(|start| self.states[start.0].leads_to_sink) {
+        for &(state, source) in self.starts[root].iter().filter(|start| !self.arcs_of(start.0).is_empty()) {
             queue.push(Reverse((false, 0u32, visits.len(), state)));
             visits.push(Visit { previous: None, source, confidence: self.sites.found(source).confidence });
         }
-        let (mut seen, mut best) = (FxHashSet::default(), FxHashMap::<SinkId, Route>::default());
+        let (mut progress, mut best) = (FxHashMap::default(), FxHashMap::<SinkId, Route>::default());
         let mut work_past_cap = 0;
         'search: while let Some(Reverse((_, hops, index, state))) = queue.pop() {
-            if !seen.insert(state) {
+            if progress.insert(state, Progress::Done) == Some(Progress::Done) {
                 continue;
             }
             for arc in self.arcs_of(state) {
-                if matches!(arc.to, Target::State(next) if !self.states[next].leads_to_sink || seen.contains(&next)) {
+                let known = if let Target::State(next) = arc.to { progress.get(&next).copied() } else { None };
+                if known == Some(Progress::Done) {
                     continue;
                 }
                 work_past_cap += usize::from(best.len() > max_routes || hops > max_hops);
@@ -77,9 +84,13 @@ impl Graph<'_> {
                 }
                 let (Visit { source, confidence, .. }, last) = (visits[index], visits.len());
                 let (hops, confidence) = (hops.saturating_add(arc.hops), confidence.min(arc.confidence));
+                if matches!(known, Some(Progress::Queued { hops: fewest }) if fewest <= hops) {
+                    continue;
+                }
                 visits.push(Visit { previous: Some((index, arc.via)), source, confidence });
                 match arc.to {
                     Target::State(next) => {
+                        progress.insert(next, Progress::Queued { hops });
                         queue.push(Reverse((
                             matches!(self.states[next].state.holder, Holder::Chunk(_)),
                             hops,

@@ -74,7 +74,7 @@ impl<'a> Builder<'a> {
                     self.witness.is_widened |= unit.is_widened;
                     let call = edge.crossing.map(|crossing| Task::Cross(unit.function, crossing, StepKind::Call));
                     self.run(
-                        call.into_iter().chain(unit.traces.as_deref().map(|it| Task::Trace(it, edge.trace))).collect(),
+                        call.into_iter().chain(unit.traces.as_ref().map(|it| Task::Trace(it, edge.trace))).collect(),
                     );
                 }
                 Via::Call(site, target) => {
