@@ -1,4 +1,4 @@
-//! The Go front end, on tree-sitter.
+//! The Go front end. Tree-sitter parses what the quick parser gives up on.
 
 mod constraints;
 mod lower;
@@ -6,6 +6,7 @@ mod manifests;
 mod modules;
 mod parse;
 mod prelude;
+mod quick;
 #[cfg(test)]
 mod tests;
 

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use crate::lang::Refusal;
 use crate::lang::syntax::{Grammar, Node, Tree};
 
-static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_go::LANGUAGE));
+pub(super) static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_go::LANGUAGE));
 
 const KEYWORDS: [&str; 5] = ["func ", "type ", "var ", "const ", "import "];
 

@@ -1,8 +1,9 @@
-//! The Java front end, on tree-sitter.
+//! The Java front end. Tree-sitter parses what the quick parser gives up on.
 
 mod lower;
 mod modules;
 mod projects;
+mod quick;
 mod repair;
 #[cfg(test)]
 mod tests;

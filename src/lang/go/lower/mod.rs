@@ -20,7 +20,7 @@ mod types;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::parse;
+use super::{parse, quick};
 use crate::ir::*;
 use crate::lang::Refusal;
 use crate::lang::syntax::Node;
@@ -52,29 +52,34 @@ struct Lowerer<'a> {
 }
 
 pub(super) fn lower(text: &str) -> Result<FileFacts, Refusal> {
-    parse::parse(text, |root, error| {
-        let mut lowerer = Lowerer {
-            builder: FileBuilder::new(text),
-            text,
-            scopes: scopes::Scopes::default(),
-            frames: vec![functions::Frame::default()],
-            addressed: FxHashSet::default(),
-            modified: FxHashSet::default(),
-            underlying: FxHashMap::default(),
-            classes: FxHashMap::default(),
-            extensions: FxHashMap::default(),
-            import_paths: FxHashMap::default(),
-            own_package: None,
-            type_depth: 0,
-            is_too_deep: false,
-        };
-        lowerer.file(root);
-        if lowerer.is_too_deep {
-            return Err(Refusal(format!("functions nest more than {MAX_FUNCTION_DEPTH} deep")));
-        }
-        lowerer.builder.facts.partial = error.or(lowerer.builder.facts.partial.take());
-        Ok(lowerer.builder.finish())
-    })?
+    match quick::parse(text) {
+        Ok(tree) => lower_tree(text, tree.root(), None),
+        Err(_) => parse::parse(text, |root, error| lower_tree(text, root, error))?,
+    }
+}
+
+pub(super) fn lower_tree(text: &str, root: Node<'_>, error: Option<String>) -> Result<FileFacts, Refusal> {
+    let mut lowerer = Lowerer {
+        builder: FileBuilder::new(text),
+        text,
+        scopes: scopes::Scopes::default(),
+        frames: vec![functions::Frame::default()],
+        addressed: FxHashSet::default(),
+        modified: FxHashSet::default(),
+        underlying: FxHashMap::default(),
+        classes: FxHashMap::default(),
+        extensions: FxHashMap::default(),
+        import_paths: FxHashMap::default(),
+        own_package: None,
+        type_depth: 0,
+        is_too_deep: false,
+    };
+    lowerer.file(root);
+    if lowerer.is_too_deep {
+        return Err(Refusal(format!("functions nest more than {MAX_FUNCTION_DEPTH} deep")));
+    }
+    lowerer.builder.facts.partial = error.or(lowerer.builder.facts.partial.take());
+    Ok(lowerer.builder.finish())
 }
 
 impl<'a> Lowerer<'a> {

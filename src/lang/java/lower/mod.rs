@@ -28,9 +28,9 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 use crate::lang::Refusal;
-use crate::lang::syntax::{Grammar, Node};
+use crate::lang::syntax::{Grammar, Node, Tree};
 
-static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_java_orchard::LANGUAGE));
+pub(super) static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_java_orchard::LANGUAGE));
 
 /// Each level lengthens the symbol of everything inside it.
 const MAX_SCOPE_DEPTH: usize = 200;
@@ -62,7 +62,11 @@ pub(super) fn prelude(text: &str) -> Result<FileFacts, Refusal> {
 }
 
 fn lower(text: &str, is_prelude: bool, stem: &str) -> Result<FileFacts, Refusal> {
-    let tree = GRAMMAR.parse_mending(text, super::repair::close_what_is_open)?;
+    let tree = super::quick::parse(text).or_else(|_| GRAMMAR.parse_mending(text, super::repair::close_what_is_open))?;
+    lower_tree(text, &tree, is_prelude, stem)
+}
+
+pub(super) fn lower_tree(text: &str, tree: &Tree<'_>, is_prelude: bool, stem: &str) -> Result<FileFacts, Refusal> {
     let mut lowerer = Lowerer {
         builder: FileBuilder::new(text),
         is_prelude,

@@ -1,7 +1,12 @@
-//! Syntax trees for the front ends that parse with tree-sitter.
+//! Syntax trees in the shape of a tree-sitter grammar, from tree-sitter or from a [`quick`] parser.
 //!
 //! Each step through tree-sitter's own tree is a foreign call that searches hidden nodes. So the
 //! tree is copied once, without recursion, into a flat vector, and comments are left out.
+
+pub(super) mod quick;
+#[cfg(test)]
+pub(super) mod testing;
+pub(super) mod tokens;
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;
@@ -29,11 +34,10 @@ thread_local! {
 pub(super) struct Grammar {
     language: Language,
     kinds: Vec<(Box<str>, bool)>,
-    fields: Vec<Box<str>>,
+    fields: Vec<FieldKey>,
 }
 
 pub(super) struct Tree<'a> {
-    grammar: &'static Grammar,
     text: &'a str,
     /// Each node is followed by its descendants.
     nodes: Vec<Stored>,
@@ -41,12 +45,34 @@ pub(super) struct Tree<'a> {
     pub error: Option<String>,
 }
 
+#[derive(Clone, Copy)]
 struct Stored {
-    kind: u16,
-    field: u16,
+    kind: &'static str,
+    is_named: bool,
+    field: FieldKey,
     span: Span,
     /// The index after its last descendant.
     end: u32,
+}
+
+const _: () = assert!(size_of::<Stored>() <= 32);
+
+/// Stands for a field's name, and costs nothing to work out from a literal. [`Grammar::new`] checks
+/// that it tells a grammar's fields apart.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+struct FieldKey(u16);
+
+impl FieldKey {
+    const NONE: Self = Self(0);
+
+    #[inline]
+    fn of(name: &str) -> Self {
+        const LARGEST_16_BIT_PRIME: u32 = 65_521;
+        let bytes = name.as_bytes();
+        let [first, .., last] = *bytes else { return Self::NONE };
+        let sample = u32::from_le_bytes([first, bytes[bytes.len() / 2], last, bytes.len() as u8]);
+        Self((sample % LARGEST_16_BIT_PRIME) as u16)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -59,9 +85,10 @@ impl Grammar {
     pub(super) fn new(language: impl Into<Language>) -> Self {
         let language = language.into();
         let kind = |id| (language.node_kind_for_id(id).unwrap_or_default().into(), language.node_kind_is_named(id));
-        let field = |id| language.field_name_for_id(id).unwrap_or_default().into();
+        let field = |id| FieldKey::of(language.field_name_for_id(id).unwrap_or_default());
         let kinds = (0..language.node_kind_count() as u16).map(kind).collect();
-        let fields = (0..=language.field_count() as u16).map(field).collect();
+        let fields: Vec<FieldKey> = (0..=language.field_count() as u16).map(field).collect();
+        assert!((0..fields.len()).all(|id| !fields[..id].contains(&fields[id])), "two fields have one key");
         Self { language, kinds, fields }
     }
 
@@ -74,8 +101,7 @@ impl Grammar {
     pub(super) fn parse_mending<'a>(&'static self, text: &'a str, mend: fn(&mut Vec<u8>)) -> Result<Tree<'a>, Refusal> {
         let bytes = text.as_bytes();
         // Grammars end a line comment only at `\n`.
-        let has_lone_returns = memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'));
-        let mended = has_lone_returns.then(|| text.replace("\r\n", " \n").replace('\r', "\n"));
+        let mended = has_lone_returns(bytes).then(|| text.replace("\r\n", " \n").replace('\r', "\n"));
         let bytes = mended.as_ref().map_or(bytes, String::as_bytes);
         let mut parsed = self.run_parser(bytes)?;
         let error = first_error(&parsed).map(|at| format!("syntax error on line {}", LineIndex::new(text).line(at)));
@@ -86,7 +112,7 @@ impl Grammar {
                 parsed = self.run_parser(&repaired)?;
             }
         }
-        Ok(Tree { grammar: self, text, nodes: flatten(&parsed, text)?, error })
+        Ok(Tree { text, nodes: flatten(self, &parsed, text)?, error })
     }
 
     fn run_parser(&self, bytes: &[u8]) -> Result<tree_sitter::Tree, Refusal> {
@@ -99,6 +125,10 @@ impl Grammar {
         });
         parsed.ok_or_else(|| Refusal("it takes far more steps to parse than real code does".to_owned()))
     }
+}
+
+fn has_lone_returns(bytes: &[u8]) -> bool {
+    memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'))
 }
 
 fn first_error(parsed: &tree_sitter::Tree) -> Option<u32> {
@@ -129,7 +159,7 @@ pub(super) fn without_conflicts(bytes: &[u8]) -> Vec<u8> {
     resolved
 }
 
-fn flatten(parsed: &tree_sitter::Tree, text: &str) -> Result<Vec<Stored>, Refusal> {
+fn flatten(grammar: &'static Grammar, parsed: &tree_sitter::Tree, text: &str) -> Result<Vec<Stored>, Refusal> {
     let mut nodes = Vec::with_capacity(parsed.root_node().descendant_count());
     let mut open = Vec::new();
     let mut cursor = parsed.walk();
@@ -137,8 +167,10 @@ fn flatten(parsed: &tree_sitter::Tree, text: &str) -> Result<Vec<Stored>, Refusa
         let node = cursor.node();
         if !node.is_extra() || node.is_error() {
             let [start, end] = [node.start_byte(), node.end_byte()].map(|at| text.floor_char_boundary(at) as u32);
-            let (index, field) = (nodes.len(), cursor.field_id().map_or(0, |field| field.get()));
-            nodes.push(Stored { kind: node.kind_id(), field, span: Span::new(start, end), end: index as u32 + 1 });
+            let (index, field) = (nodes.len(), grammar.fields[cursor.field_id().map_or(0, |id| id.get().into())]);
+            let (kind, is_named) =
+                grammar.kinds.get(usize::from(node.kind_id())).map_or((ERROR, true), |it| (&it.0, it.1));
+            nodes.push(Stored { kind, is_named, field, span: Span::new(start, end), end: index as u32 + 1 });
             if cursor.goto_first_child() {
                 open.push(index);
                 if open.len() > MAX_DEPTH {
@@ -169,7 +201,7 @@ impl<'a> Node<'a> {
     /// The grammar's name for it, which for a token is its text. What could not be parsed is an
     /// `ERROR`, which may stand anywhere and holds whatever was understood.
     pub(super) fn kind(self) -> &'static str {
-        self.tree.grammar.kinds.get(usize::from(self.stored().kind)).map_or(ERROR, |kind| &kind.0)
+        self.stored().kind
     }
 
     pub(super) fn is_error(self) -> bool {
@@ -178,7 +210,7 @@ impl<'a> Node<'a> {
 
     /// Whether it is more than a keyword or punctuation.
     pub(super) fn is_named(self) -> bool {
-        self.tree.grammar.kinds.get(usize::from(self.stored().kind)).is_none_or(|kind| kind.1)
+        self.stored().is_named
     }
 
     /// Empty for a node that the parser made up to get past an error.
@@ -190,7 +222,7 @@ impl<'a> Node<'a> {
         self.span().of(self.tree.text)
     }
 
-    /// Its children, with keywords and punctuation.
+    /// Its children, with keywords and punctuation. A quick parser keeps only those that lowering reads.
     pub(super) fn parts(self) -> impl Iterator<Item = Self> + Clone {
         let end = self.stored().end;
         let at = move |index| (index < end).then_some(Self { index, ..self });
@@ -208,7 +240,8 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn fields(self, name: &str) -> impl Iterator<Item = Self> + Clone {
-        self.parts().filter(move |part| *self.tree.grammar.fields[usize::from(part.stored().field)] == *name)
+        let key = FieldKey::of(name);
+        self.parts().filter(move |part| part.stored().field == key)
     }
 
     pub(super) fn field(self, name: &str) -> Option<Self> {

@@ -1,0 +1,59 @@
+//! The [quick parser](crate::lang::syntax::quick) for Java.
+
+mod declarations;
+mod expressions;
+mod modifiers;
+mod operands;
+mod statements;
+mod switches;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod types;
+
+use crate::lang::syntax::Tree;
+use crate::lang::syntax::quick::{self, GaveUp, Parsed, Parser, Start, require};
+
+pub(super) fn parse(text: &str) -> Parsed<Tree<'_>> {
+    quick::parse(text, tokens::scan(text)?, declarations::file)
+}
+
+/// Some words are keywords only in places. The grammar lets none of them start a type.
+fn is_name(token: &str) -> bool {
+    matches!(token, "identifier" | "module" | "open" | "permits" | "record" | "sealed" | "when" | "with" | "yield")
+}
+
+fn name(p: &mut Parser) -> Parsed {
+    require(is_name(p.peek()))?;
+    p.leaf("identifier")
+}
+
+/// The name of a variable that is being declared.
+fn variable_name(p: &mut Parser) -> Parsed {
+    p.field("name", |p| if p.at("_") { p.leaf("underscore_pattern") } else { name(p) })
+}
+
+fn dotted_name(p: &mut Parser) -> Parsed {
+    let start = p.start();
+    name(p)?;
+    while p.at(".") && is_name(p.ahead(1)) {
+        p.label("scope");
+        p.skip();
+        p.field("name", name)?;
+        p.finish(start, "scoped_identifier")?;
+    }
+    Ok(())
+}
+
+/// A node that starts with a keyword, which the caller has seen.
+fn after_keyword(p: &mut Parser, kind: &'static str, rest: impl FnOnce(&mut Parser) -> Parsed) -> Parsed {
+    p.node(kind, |p| {
+        p.skip();
+        rest(p)
+    })
+}
+
+/// Any number of items in parentheses, with no comma after the last.
+fn in_parentheses(p: &mut Parser, kind: &'static str, item: impl FnMut(&mut Parser) -> Parsed) -> Parsed {
+    p.node(kind, |p| p.between("(", ")", |p| if p.at(")") { Ok(()) } else { p.separated(",", item) }))
+}
