@@ -19,12 +19,8 @@ pub(super) fn may_continue_last_statement(p: &Parser) -> bool {
     if !matches!(p.peek(), "{" | "(" | "[") || p.behind(1) != "\n" || opens_statements(p) {
         return false;
     }
-    let mut before = (2..).map(|it| p.behind(it)).skip_while(|token| *token == ")" && !p.at("{"));
-    match before.next() {
-        // `(*p)[i]` is no type.
-        Some("]") => before.skip_while(|token| *token != "[").nth(1) != Some(")"),
-        _ => p.behind(2) == "identifier" && !p.at("("),
-    }
+    let last = (2..).map(|it| p.behind(it)).find(|token| *token != ")" || p.at("{"));
+    last == Some("]") || (p.behind(2) == "identifier" && !p.at("("))
 }
 
 /// Whether the body that is next could be a literal's, as in `if a.b {}`, with a later block for the real body.

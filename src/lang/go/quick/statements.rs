@@ -33,10 +33,13 @@ fn statement_list(p: &mut Parser) -> Parsed {
     if ends_statements(p.peek()) {
         return Ok(());
     }
+    let read_assignment = |p: &Parser| matches!(p.last_kind(), "assignment_statement" | "short_var_declaration");
     p.node("statement_list", |p| {
         while !ends_statements(p.peek()) {
-            p.give_up_if(may_continue_last_statement(p))?;
+            let (may_be_joined, follows_assignment) = (may_continue_last_statement(p), read_assignment(p));
             statement(p)?;
+            // Two assignments cannot be read as one.
+            p.give_up_if(may_be_joined && !(follows_assignment && read_assignment(p)))?;
             terminator(p, "}")?;
         }
         Ok(())

@@ -38,7 +38,6 @@ pub(super) fn subscript(p: &mut Parser, start: Start, may_follow_type: bool) -> 
     let after = p.past_brackets(0);
     let is_called = p.ahead(after) == "(";
     let is_one_name = is_called && (1..after - 1).filter(|&it| !matches!(p.ahead(it), "*" | "(" | ")")).count() == 1;
-    p.give_up_if(is_called && (1..after).any(|it| p.ahead(it) == "|"))?;
     p.label("function");
     if is_called && !is_one_name && p.attempt(|p| p.field("type_arguments", type_arguments)) {
         return Ok(());

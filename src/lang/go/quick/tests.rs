@@ -27,6 +27,7 @@ fn damaged_code_is_given_up_or_lowers_the_same() {
 fn what_the_grammar_reads_otherwise_than_go_is_given_up() {
     let bodies = [
         "x := a[b]\n(*p).f()",
+        "g()[a]\n(b).c()",
         "x := a[b]\n{\nf()\n}",
         "for range a.b {\ng()\n}\n{\nf()\n}",
         "x, ok := a[b.c][d.e]",

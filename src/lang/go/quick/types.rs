@@ -76,7 +76,9 @@ fn named_type(p: &mut Parser) -> Parsed {
 
 pub(super) fn type_arguments(p: &mut Parser) -> Parsed {
     require(p.ahead(1) != "]")?;
-    p.nested(|p| p.node("type_arguments", |p| p.list("[", "]", |p| p.node("type_elem", ty))))
+    // The grammar may take `a|b` here for a union of types.
+    let argument = |p: &mut Parser| p.node("type_elem", ty).and_then(|()| p.give_up_if(p.at("|")));
+    p.nested(|p| p.node("type_arguments", |p| p.list("[", "]", argument)))
 }
 
 fn list_type(p: &mut Parser) -> Parsed {
