@@ -11,13 +11,13 @@ const MAX_RAW_TEXT_BYTES: usize = 256;
 /// An id cannot be trimmed, so it is bounded here, and the rows that carry it always fit.
 const MAX_SYMBOL_BYTES: usize = 1024;
 
+fn hex_digits(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)])
+}
+
 pub(crate) fn hex(bytes: &[u8]) -> String {
-    const DIGITS: &[u8; 16] = b"0123456789abcdef";
-    let mut text = String::with_capacity(2 * bytes.len());
-    for byte in bytes {
-        text.extend([byte >> 4, byte & 15].map(|digit| char::from(DIGITS[usize::from(digit)])));
-    }
-    text
+    let digits: Vec<[u8; 2]> = bytes.iter().copied().map(hex_digits).collect();
+    String::from_utf8(digits.into_flattened()).expect("digits are text")
 }
 
 /// Hashes each field after its length, so that no two lists of fields give the same bytes.
@@ -54,9 +54,11 @@ fn escaped_high_byte(text: &[u8]) -> Option<u8> {
 pub(crate) fn symbol_id(file: &str, symbol: &str) -> String {
     let mut id = String::with_capacity(file.len() + 1 + symbol.len());
     let has_invalid_bytes = file.contains('%') && has_invalid_bytes(file);
-    for (at, character) in file.char_indices() {
+    let plain = memchr::memchr2(b'%', b'#', file.as_bytes()).unwrap_or(file.len());
+    id.push_str(&file[..plain]);
+    for (at, character) in file[plain..].char_indices() {
         match character {
-            '%' if has_invalid_bytes && escaped_high_byte(&file.as_bytes()[at..]).is_some() => id.push('%'),
+            '%' if has_invalid_bytes && escaped_high_byte(&file.as_bytes()[plain + at..]).is_some() => id.push('%'),
             '%' | '#' => write!(id, "%{:02X}", character as u8).expect("a string takes any text"),
             _ => id.push(character),
         }
@@ -90,6 +92,12 @@ pub(crate) fn chunk_uid(symbol_id: &str, text_hash: &str) -> String {
     format!("ck:{}", hex(&digest([symbol_id, text_hash])[..SHORT_ID_BYTES]))
 }
 
+/// The bytes that [`chunk_uid`] writes in hex.
+pub(crate) fn chunk_digest(symbol_id: &str, text_hash: &[u8; 32]) -> [u8; SHORT_ID_BYTES] {
+    let whole = digest([symbol_id, &hex(text_hash)]);
+    std::array::from_fn(|index| whole[index])
+}
+
 /// `prefix` is `callsite`, `import`, `export` or `usage`, and `raw` comes from [`raw_text`].
 pub(crate) fn evidence_id(prefix: &str, file: &str, start: Position, end: Position, kind: &str, raw: &str) -> String {
     let span = format!("{}:{}-{}:{}", start.line, start.column, end.line, end.column);
@@ -98,6 +106,9 @@ pub(crate) fn evidence_id(prefix: &str, file: &str, start: Position, end: Positi
 
 /// Source text as rows quote it: whitespace collapsed, and cut short.
 pub(crate) fn raw_text(source: &str) -> String {
+    if source.len() <= MAX_RAW_TEXT_BYTES && source.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return source.to_owned();
+    }
     let mut raw = String::new();
     for word in source.split_whitespace() {
         if !raw.is_empty() {

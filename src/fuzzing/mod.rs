@@ -33,7 +33,7 @@ pub fn source(bytes: &[u8]) {
         let semantics =
             lang::semantics(languages, Workspace { program: &program, manifests: &manifests }, &mut Vec::new());
         let links = link::link(&program, &semantics, 25);
-        let graph = Graph::from_bytes(relate(&program, &links, &Caps::default()).bytes);
+        let graph = Graph::from_bytes(relate(&program, &links, &Caps::default()).tables.into_bytes());
         graph.and_then(|graph| graph.check()).expect("a graph that was just built is whole");
         if mode == Mode::Code {
             risk::analyze(&program, &links, &RULES, &Default::default());

@@ -16,6 +16,7 @@ macro_rules! encode_integers {
         impl Encoded for $integer {
             const BYTES: usize = size_of::<Self>();
 
+            #[inline]
             fn put(self, bytes: &mut Vec<u8>) {
                 bytes.extend_from_slice(&self.to_le_bytes());
             }
@@ -34,6 +35,7 @@ encode_integers!(u8, u16, u32, u64, u128);
 impl Encoded for bool {
     const BYTES: usize = 1;
 
+    #[inline]
     fn put(self, bytes: &mut Vec<u8>) {
         bytes.push(self.into());
     }
@@ -49,6 +51,7 @@ macro_rules! encode_fields {
         impl $crate::graph::encoding::Encoded for $name {
             const BYTES: usize = 0 $(+ <$kind as $crate::graph::encoding::Encoded>::BYTES)*;
 
+            #[inline]
             fn put(self, bytes: &mut Vec<u8>) {
                 $($crate::graph::encoding::Encoded::put(self.$field, bytes);)*
             }
@@ -108,6 +111,7 @@ macro_rules! define_words {
         impl $crate::graph::encoding::Encoded for $name {
             const BYTES: usize = 1;
 
+            #[inline]
             fn put(self, bytes: &mut Vec<u8>) {
                 bytes.push(self as u8);
             }

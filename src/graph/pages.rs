@@ -3,6 +3,7 @@
 //! The content is padded to whole pages, and a hash of each page follows the last. A damaged hash
 //! fails like a damaged page, and a change of length moves every hash.
 
+use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -11,22 +12,52 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 const PAGE_BYTES: usize = 4096;
 const HASH_BYTES: usize = 8;
 
-fn hash_page(bytes: &[u8], page: usize) -> [u8; HASH_BYTES] {
-    xxh3_64_with_seed(&bytes[page * PAGE_BYTES..][..PAGE_BYTES], page as u64).to_le_bytes()
+/// What is gathered before it is written.
+const BLOCK_BYTES: usize = 32 * PAGE_BYTES;
+
+fn hash_page(content: &[u8], page: usize) -> [u8; HASH_BYTES] {
+    xxh3_64_with_seed(content, page as u64).to_le_bytes()
 }
 
-pub(super) fn sealed_size(content_bytes: usize) -> usize {
-    content_bytes.div_ceil(PAGE_BYTES) * (PAGE_BYTES + HASH_BYTES)
+/// Writes content a block at a time, so that the whole file is never in memory.
+pub(super) struct Sealer<'a> {
+    pub pending: Vec<u8>,
+    hashes: Vec<[u8; HASH_BYTES]>,
+    output: &'a mut dyn Write,
 }
 
-pub(crate) fn seal(mut content: Vec<u8>) -> Vec<u8> {
-    let pages = content.len().div_ceil(PAGE_BYTES);
-    content.resize(pages * PAGE_BYTES, 0);
-    for page in 0..pages {
-        let hash = hash_page(&content, page);
-        content.extend(hash);
+impl<'a> Sealer<'a> {
+    pub(super) fn new(output: &'a mut dyn Write) -> Self {
+        Self { pending: Vec::with_capacity(2 * BLOCK_BYTES), hashes: Vec::new(), output }
     }
-    content
+
+    #[inline]
+    pub(super) fn write_if_full(&mut self) -> io::Result<()> {
+        if self.pending.len() < BLOCK_BYTES { Ok(()) } else { self.write_whole_pages() }
+    }
+
+    pub(super) fn finish(mut self) -> io::Result<()> {
+        self.pending.resize(self.pending.len().next_multiple_of(PAGE_BYTES), 0);
+        self.write_whole_pages()?;
+        self.output.write_all(self.hashes.as_flattened())
+    }
+
+    fn write_whole_pages(&mut self) -> io::Result<()> {
+        let whole = self.pending.len() / PAGE_BYTES * PAGE_BYTES;
+        for page in self.pending[..whole].chunks(PAGE_BYTES) {
+            self.hashes.push(hash_page(page, self.hashes.len()));
+        }
+        self.output.write_all(&self.pending[..whole])?;
+        self.pending.drain(..whole);
+        Ok(())
+    }
+}
+
+#[cfg(any(test, fuzzing))]
+pub(crate) fn seal(content: Vec<u8>) -> Vec<u8> {
+    let mut sealed = Vec::new();
+    Sealer { pending: content, ..Sealer::new(&mut sealed) }.finish().expect("a vector takes any bytes");
+    sealed
 }
 
 pub(super) enum Bytes {
@@ -68,7 +99,9 @@ impl Pages {
         let wanted = content.get(range.clone())?;
         for page in range.start / PAGE_BYTES..range.end.div_ceil(PAGE_BYTES) {
             if !self.is_verified[page].load(Ordering::Relaxed) {
-                if hashes[page * HASH_BYTES..][..HASH_BYTES] != hash_page(content, page) {
+                if hashes[page * HASH_BYTES..][..HASH_BYTES]
+                    != hash_page(&content[page * PAGE_BYTES..][..PAGE_BYTES], page)
+                {
                     return None;
                 }
                 self.is_verified[page].store(true, Ordering::Relaxed);

@@ -114,6 +114,10 @@ pub(crate) struct Uid(u128);
 encode_fields!(Uid { 0: u128 });
 
 impl Uid {
+    pub(crate) fn new(digest: [u8; 12]) -> Self {
+        Self(digest.into_iter().fold(0, |number, byte| number << 8 | u128::from(byte)))
+    }
+
     pub(crate) fn parse(chunk_uid: &str) -> Option<Self> {
         let digits = chunk_uid.strip_prefix("ck:").filter(|digits| digits.len() == 24)?;
         u128::from_str_radix(digits, 16).ok().map(Self)

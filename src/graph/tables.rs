@@ -3,9 +3,12 @@
 //! The file starts with [`MAGIC`] and the length of each [`Section`]. The sections follow, each a
 //! flat table of rows of one size.
 
+use std::io::{self, Write};
+
 use rayon::prelude::*;
 
 use super::encoding::Encoded;
+use super::pages::Sealer;
 use super::*;
 use crate::ir::Run;
 
@@ -76,8 +79,13 @@ impl Tables {
     /// Joins tables whose sites and texts are each numbered from 0. Their nodes have their final numbers.
     pub(crate) fn join(parts: Vec<Self>) -> Self {
         let mut all = Self::default();
-        all.sites.reserve(parts.iter().map(|part| part.sites.len()).sum());
-        all.edges.reserve(parts.iter().map(|part| part.edges.len()).sum());
+        let total = |count: fn(&Self) -> usize| parts.iter().map(count).sum();
+        all.nodes.reserve(total(|part| part.nodes.len()));
+        all.sites.reserve(total(|part| part.sites.len()));
+        all.edges.reserve(total(|part| part.edges.len()));
+        all.mentions.reserve(total(|part| part.mentions.len()));
+        all.names.0.reserve(total(|part| part.names.0.len()));
+        all.texts.0.reserve(total(|part| part.texts.0.len()));
         parts.into_iter().for_each(|part| all.append(part));
         all
     }
@@ -115,7 +123,15 @@ impl Tables {
         self.sites[edge.site.0 as usize].from
     }
 
-    pub(crate) fn into_bytes(mut self) -> Vec<u8> {
+    #[cfg(any(test, fuzzing))]
+    pub(crate) fn into_bytes(self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes).expect("a vector takes any bytes");
+        bytes
+    }
+
+    /// Writes `graph.bin`.
+    pub(crate) fn write(mut self, output: &mut dyn Write) -> io::Result<()> {
         let mut mentions = std::mem::take(&mut self.mentions);
         let ((incoming_runs, incoming), outgoing_runs) = rayon::join(
             || self.incoming(),
@@ -138,12 +154,11 @@ impl Tables {
             &self.names,
             &self.texts,
         ];
-        let content_bytes = HEADER_BYTES + sections.iter().map(|rows| rows.size()).sum::<usize>();
-        let mut bytes = Vec::with_capacity(pages::sealed_size(content_bytes));
-        bytes.extend(MAGIC);
-        sections.iter().for_each(|rows| (rows.size() as u64).put(&mut bytes));
-        sections.iter().for_each(|rows| rows.write(&mut bytes));
-        pages::seal(bytes)
+        let mut sealer = Sealer::new(output);
+        sealer.pending.extend(MAGIC);
+        sections.iter().for_each(|rows| (rows.size() as u64).put(&mut sealer.pending));
+        sections.iter().try_for_each(|rows| rows.write(&mut sealer))?;
+        sealer.finish()
     }
 
     /// Where each node's edges stand once they are sorted by `end`.
@@ -173,7 +188,7 @@ impl Tables {
 
 trait Rows {
     fn size(&self) -> usize;
-    fn write(&self, bytes: &mut Vec<u8>);
+    fn write(&self, sealer: &mut Sealer<'_>) -> io::Result<()>;
 }
 
 impl<Row: Encoded> Rows for Vec<Row> {
@@ -181,8 +196,11 @@ impl<Row: Encoded> Rows for Vec<Row> {
         self.len() * Row::BYTES
     }
 
-    fn write(&self, bytes: &mut Vec<u8>) {
-        self.iter().for_each(|row| row.put(bytes));
+    fn write(&self, sealer: &mut Sealer<'_>) -> io::Result<()> {
+        self.iter().try_for_each(|row| {
+            row.put(&mut sealer.pending);
+            sealer.write_if_full()
+        })
     }
 }
 
@@ -191,7 +209,10 @@ impl Rows for Texts {
         self.0.len()
     }
 
-    fn write(&self, bytes: &mut Vec<u8>) {
-        bytes.extend_from_slice(&self.0);
+    fn write(&self, sealer: &mut Sealer<'_>) -> io::Result<()> {
+        self.0.chunks(1 << 16).try_for_each(|part| {
+            sealer.pending.extend_from_slice(part);
+            sealer.write_if_full()
+        })
     }
 }

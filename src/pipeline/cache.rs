@@ -24,6 +24,9 @@ pub(super) const SHARDS: usize = 64;
 /// An entry is its key, its length and its archive, each starting at a multiple of this.
 const WORD: usize = size_of::<u128>();
 
+/// A guess that spares a shard from being copied as it grows.
+const ARCHIVE_BYTES_PER_SOURCE_BYTE: usize = 6;
+
 /// A file's facts, or why it has none.
 pub(super) type Lowered = Result<FileFacts, String>;
 
@@ -78,21 +81,24 @@ impl Shard {
     pub(super) fn replace<'a>(
         &self,
         path: &std::path::Path,
-        entries: impl Iterator<Item = (Key, Option<&'a Lowered>)>,
+        entries: impl Iterator<Item = (Key, Option<&'a Lowered>)> + Clone,
     ) -> io::Result<()> {
-        let mut bytes = AlignedVec::<WORD>::with_capacity(self.bytes.len());
-        let mut archive = AlignedVec::<WORD>::new();
+        let expected = |(key, lowered): (Key, Option<&Lowered>)| match lowered {
+            Some(lowered) => lowered.as_ref().map_or(0, |facts| ARCHIVE_BYTES_PER_SOURCE_BYTE * facts.text.len()),
+            None => self.archive(key).map_or(0, |archive| archive.len() + 3 * WORD),
+        };
+        let mut bytes = AlignedVec::<WORD>::with_capacity(entries.clone().map(expected).sum());
         for (key, lowered) in entries {
-            let content = match lowered {
+            bytes.extend_from_slice([key.0, 0].map(u128::to_le_bytes).as_flattened());
+            let start = bytes.len();
+            match lowered {
                 Some(lowered) => {
-                    archive.clear();
-                    archive = rkyv::api::high::to_bytes_in::<_, Failure>(lowered, archive).map_err(io::Error::other)?;
-                    archive.as_slice()
+                    bytes = rkyv::api::high::to_bytes_in::<_, Failure>(lowered, bytes).map_err(io::Error::other)?;
                 }
-                None => self.archive(key).unwrap_or_default(),
-            };
-            bytes.extend_from_slice([key.0, content.len() as u128].map(u128::to_le_bytes).as_flattened());
-            bytes.extend_from_slice(content);
+                None => bytes.extend_from_slice(self.archive(key).unwrap_or_default()),
+            }
+            let length = (bytes.len() - start) as u128;
+            bytes[start - WORD..start].copy_from_slice(&length.to_le_bytes());
             bytes.resize(bytes.len().next_multiple_of(WORD), 0);
         }
         if bytes.is_empty() { fs_err::remove_file(path) } else { sealed::write(path, &bytes) }

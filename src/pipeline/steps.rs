@@ -40,10 +40,11 @@ impl Run<'_> {
         let mut facts = timed(clock, &mut self.timings.lower, lower).map_err(unwritable)?;
         // Taken again, so that it describes the bytes that were analysed even if a file just changed.
         let signature = Signature::of(checkout, &inputs);
-        let analysis = facts.without_faulty_files(|facts| self.analyze(facts, rules));
+        let mut analysis = facts.without_faulty_files(|facts| self.analyze(facts, rules));
 
         progress.start("Writing", None);
         let gaps = gaps(&facts.files);
+        let graph = std::mem::take(&mut analysis.relations.tables);
         let input = write::WriteInput {
             signature: &signature.id(),
             mode: checkout.mode,
@@ -52,12 +53,11 @@ impl Run<'_> {
             program: &facts.program,
             links: &analysis.links,
             risk: analysis.risk.as_ref(),
-            graph: &analysis.relations.bytes,
             graph_truncation: &analysis.relations.truncation,
         };
         let published = timed(clock, &mut self.timings.write, || {
             writer.publish(|dir| {
-                let state = write::write_build(dir, input)?;
+                let state = write::write_build(dir, input, graph)?;
                 Ok(Receipt {
                     signature,
                     config_file: checkout.config_file.clone(),

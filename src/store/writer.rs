@@ -1,6 +1,6 @@
 //! Writes a build's files, and then the manifest that lists them.
 
-use std::io::Write;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -12,6 +12,8 @@ use super::{FORMAT_VERSION, Manifest, ManifestEntry};
 use crate::{Result, identity};
 
 const ROWS_PER_BATCH: usize = 1024;
+const PARTS_AT_ONCE: usize = 256;
+const BUFFER_BYTES: usize = 1 << 16;
 
 /// Files may be written from several threads, in any order.
 pub(crate) struct BuildWriter<'a> {
@@ -35,29 +37,55 @@ impl<'a> BuildWriter<'a> {
 
     /// Returns the rows as they were written: sorted, one for each key, and trimmed to fit.
     pub(crate) fn rows<R: Row>(&self, mut rows: Vec<R>) -> Result<Vec<R>> {
-        rows.par_sort_by(|left, right| left.key().cmp(&right.key()));
-        rows.dedup_by(|later, earlier| R::key(later) == R::key(earlier));
+        put_in_order(&mut rows);
         let batches: Vec<Batch> = rows.par_chunks_mut(ROWS_PER_BATCH).map(encode).collect();
-        let offered = rows.len();
         let mut kept = batches.iter().flat_map(|batch| &batch.kept);
         rows.retain(|_| kept.next() == Some(&true));
-        let (trimmed, dropped) = (batches.iter().map(|batch| batch.trimmed).sum(), (offered - rows.len()) as u64);
+        self.batches::<R>(batches.into_iter())?;
+        Ok(rows)
+    }
+
+    /// For rows that are too many to hold at once. Those of each part must come before those of the next.
+    pub(crate) fn rows_in_parts<R: Row>(&self, parts: usize, part: impl Fn(usize) -> Vec<R> + Sync) -> Result<()> {
+        let encode_part = |index| {
+            let mut rows = part(index);
+            put_in_order(&mut rows);
+            encode(&mut rows)
+        };
+        let encode_from = |first: usize| -> Vec<Batch> {
+            (first..parts.min(first + PARTS_AT_ONCE)).into_par_iter().map(encode_part).collect()
+        };
+        self.batches::<R>((0..parts).step_by(PARTS_AT_ONCE).flat_map(encode_from))
+    }
+
+    fn batches<R: Row>(&self, batches: impl Iterator<Item = Batch>) -> Result<()> {
+        let (mut trimmed, mut dropped) = (0, 0);
+        self.file(R::FILE, |output| {
+            let mut written = 0;
+            for batch in batches {
+                let kept = batch.kept.iter().filter(|&&is_kept| is_kept).count() as u64;
+                written += kept;
+                trimmed += batch.trimmed;
+                dropped += batch.kept.len() as u64 - kept;
+                output.write_all(&batch.bytes)?;
+            }
+            Ok(Some(written))
+        })?;
         if trimmed + dropped > 0 {
             lock(&self.oversized).push(DroppedRecords { artifact: R::FILE.to_owned(), trimmed, dropped });
         }
-        self.file(R::FILE, Some(rows.len() as u64), batches.iter().map(|batch| &batch.bytes[..]))?;
-        Ok(rows)
+        Ok(())
     }
 
     /// On one line, so that the file is JSON and JSONL alike.
     pub(crate) fn document<A: Artifact>(&self, document: &A) -> Result<()> {
         let mut bytes = Vec::new();
         append_line(&mut bytes, document);
-        self.file(A::FILE, Some(1), [&bytes[..]])
+        self.file(A::FILE, |output| output.write_all(&bytes).map(|()| Some(1)))
     }
 
-    pub(crate) fn binary(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.file(name, None, [bytes])
+    pub(crate) fn binary(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.file(name, |output| write(output).map(|()| None))
     }
 
     /// The files so far that had rows over the limit, in order of name.
@@ -77,18 +105,41 @@ impl<'a> BuildWriter<'a> {
         self.document(&Manifest { schema_version: SchemaVersion::default(), format_version: FORMAT_VERSION, files })
     }
 
-    fn file<'b>(&self, name: &str, rows: Option<u64>, parts: impl IntoIterator<Item = &'b [u8]>) -> Result<()> {
-        let mut file = fs_err::File::create_new(self.folder.join(name))?;
-        let (mut hash, mut bytes) = (Sha256::new(), 0);
-        for part in parts {
-            file.write_all(part)?;
-            hash.update(part);
-            bytes += part.len() as u64;
-        }
+    /// `write` gives the number of rows.
+    fn file(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<Option<u64>>) -> Result<()> {
+        let file = fs_err::File::create_new(self.folder.join(name))?;
+        let mut output = BufWriter::with_capacity(BUFFER_BYTES, Measured { file, hash: Sha256::new(), bytes: 0 });
+        let rows = write(&mut output)?;
+        let Measured { hash, bytes, .. } = output.into_inner().map_err(io::IntoInnerError::into_error)?;
         let sha256 = identity::hex(&hash.finalize());
         lock(&self.entries).push(ManifestEntry { name: name.to_owned(), bytes, rows, sha256 });
         Ok(())
     }
+}
+
+/// A file, with the hash and the length of what was written to it.
+struct Measured {
+    file: fs_err::File,
+    hash: Sha256,
+    bytes: u64,
+}
+
+impl Write for Measured {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.file.write(bytes)?;
+        self.hash.update(&bytes[..written]);
+        self.bytes += written as u64;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+fn put_in_order<R: Row>(rows: &mut Vec<R>) {
+    rows.par_sort_by(|left, right| left.key().cmp(&right.key()));
+    rows.dedup_by(|later, earlier| R::key(later) == R::key(earlier));
 }
 
 fn lock<T>(list: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {

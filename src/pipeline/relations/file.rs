@@ -46,7 +46,12 @@ pub(super) fn tables_of(file: FileId, program: &Program, links: &Links, numberin
     let mut writer =
         FileWriter { file, facts, numbering, lines, quoted: FxHashMap::default(), tables: Tables::default() };
     writer.add_file(source, &links.importable_name);
-    let mut sites = writer.find_sites(program, links).into_iter().peekable();
+    let sites = writer.find_sites(program, links);
+    writer.tables.nodes.reserve_exact(facts.definitions.len());
+    writer.tables.sites.reserve_exact(sites.len());
+    writer.tables.edges.reserve_exact(sites.iter().map(|site| site.targets.len()).sum());
+    writer.quoted.reserve(sites.len() / 2);
+    let mut sites = sites.into_iter().peekable();
     for &definition in &facts.definitions_in_order {
         let (node, start) = (writer.node(definition), writer.tables.sites.len() as u32);
         while let Some(found) = sites.next_if(|found| found.from == node) {
@@ -78,8 +83,9 @@ impl<'a> FileWriter<'a> {
     fn add_node(&mut self, path: &str, id: DefinitionId, sites: Run) {
         let definition = &self.facts.definitions[id];
         let (symbol, span) = (&self.facts.names[definition.symbol], definition.span);
-        let uid = identity::chunk_uid(&identity::symbol_id(path, symbol), &identity::hex(&definition.text_hash));
-        self.tables.uids.push(Uid::parse(&uid).expect("a chunk's id is well formed"));
+        self.tables
+            .uids
+            .push(Uid::new(identity::chunk_digest(&identity::symbol_id(path, symbol), &definition.text_hash)));
         let node = graph::Node {
             file: self.file,
             symbol: self.tables.names.push(symbol),

@@ -14,8 +14,7 @@ use crate::link::Links;
 pub(super) use file::chunk_kind;
 
 pub(crate) struct Relations {
-    /// The content of `graph.bin`.
-    pub bytes: Vec<u8>,
+    pub tables: Tables,
     pub truncation: Vec<Truncation>,
 }
 
@@ -26,7 +25,7 @@ pub(crate) fn relate(program: &Program, links: &Links, caps: &Caps) -> Relations
     let mut tables = Tables::join(files.map(|file| file::tables_of(file, program, links, &numbering)).collect());
     let mut truncation = Vec::from_iter(caps::candidates_cut(&links.cuts, caps));
     truncation.extend(caps::enforce(&mut tables, caps));
-    Relations { truncation, bytes: tables.into_bytes() }
+    Relations { truncation, tables }
 }
 
 /// The node of each definition.

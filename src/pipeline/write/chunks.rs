@@ -2,30 +2,26 @@
 
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::identity;
 use crate::ir::{Definition, DefinitionKind, DefinitionRef, FileId, Id, LineIndex, Program, SourceFile};
 use crate::risk::ChunkSummary;
+use crate::store::BuildWriter;
 use crate::store::rows::*;
+use crate::{Result, identity};
 
 const TOP_CATEGORIES: usize = 3;
 
-pub(super) fn rows(program: &Program, summaries: &[ChunkSummary]) -> Vec<ChunkMetaRow> {
+pub(super) fn write(writer: &BuildWriter<'_>, program: &Program, summaries: &[ChunkSummary]) -> Result<()> {
     let summaries: FxHashMap<DefinitionRef, &ChunkSummary> =
         summaries.iter().map(|summary| (summary.chunk, summary)).collect();
-    let rows_of_file = |(index, file): (usize, &SourceFile)| {
-        let lines = LineIndex::new(&file.facts.text);
-        let rows = file.facts.definitions.iter().map(|(id, definition)| {
-            row(file, &lines, definition, summaries.get(&FileId::from_index(index).with(id)).copied())
-        });
-        // Sorted here, the writer's sort has only to confirm the order.
-        let mut rows: Vec<ChunkMetaRow> = rows.collect();
-        rows.sort_by(|left, right| left.key().cmp(&right.key()));
-        rows
-    };
-    program.files.rows().par_iter().enumerate().flat_map_iter(rows_of_file).collect()
+    writer.rows_in_parts(program.files.len(), |index| {
+        let id = FileId::from_index(index);
+        let (file, facts) = (&program.files[id], program.facts(id));
+        let lines = LineIndex::new(&facts.text);
+        let row = |&chunk| row(file, &lines, &facts.definitions[chunk], summaries.get(&id.with(chunk)).copied());
+        facts.definitions_in_order.iter().map(row).collect()
+    })
 }
 
 fn row(file: &SourceFile, lines: &LineIndex<'_>, definition: &Definition, risk: Option<&ChunkSummary>) -> ChunkMetaRow {

@@ -13,7 +13,7 @@ use std::path::Path;
 
 use crate::Result;
 use crate::config::{Config, Gate, Gating, Mode, RiskInterprocedural};
-use crate::graph::Truncation;
+use crate::graph::{Tables, Truncation};
 use crate::ir::Program;
 use crate::link::Links;
 use crate::risk::RiskInterproceduralState;
@@ -34,12 +34,11 @@ pub(crate) struct WriteInput<'a> {
     pub links: &'a Links,
     /// Absent when risk is gated off.
     pub risk: Option<&'a RiskInterproceduralState>,
-    pub graph: &'a [u8],
     pub graph_truncation: &'a [Truncation],
 }
 
 /// Fills an empty folder with a whole build.
-pub(crate) fn write_build(folder: &Path, input: WriteInput<'_>) -> Result<IndexState> {
+pub(crate) fn write_build(folder: &Path, input: WriteInput<'_>, graph: Tables) -> Result<IndexState> {
     let writer = BuildWriter::new(folder);
     let gating = input.config.gating(input.mode);
     let no_risk = RiskInterproceduralState::default();
@@ -50,10 +49,10 @@ pub(crate) fn write_build(folder: &Path, input: WriteInput<'_>) -> Result<IndexS
     let write_chunks = || {
         let summarized = if gating.interprocedural.enabled { &risk.summaries[..] } else { &[] };
         writer.rows(input.files.to_vec())?;
-        writer.rows(chunks::rows(input.program, summarized)).map(drop)
+        chunks::write(&writer, input.program, summarized)
     };
     let (graph, (chunks, flows)) = rayon::join(
-        || writer.binary(GRAPH_FILE, input.graph),
+        || writer.binary(GRAPH_FILE, |output| graph.write(output)),
         || rayon::join(write_chunks, || write_risk(&writer, input, &gating, &risk_rows)),
     );
     graph.and(chunks)?;
