@@ -17,7 +17,7 @@ use crate::ir::*;
 /// Small enough that later jobs see most of what earlier ones found, and large enough to share out.
 const FUNCTIONS_PER_BATCH: usize = 256;
 const TOP_LEVELS_PER_BATCH: usize = 32;
-const JOBS_PER_TASK: usize = 8;
+const JOBS_PER_TASK: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Job {

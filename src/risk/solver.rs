@@ -172,7 +172,7 @@ pub(super) fn solve<'a>(
         }
         round.iter().for_each(|&unit| solver.knowledge.units[unit].is_queued = false);
         let outcomes: Vec<Outcome<'a>> =
-            round.par_iter().map(|&unit| interpret::run(&solver.knowledge, unit)).collect();
+            round.par_iter().with_max_len(1).map(|&unit| interpret::run(&solver.knowledge, unit)).collect();
         round.into_iter().zip(outcomes).for_each(|(unit, outcome)| solver.merge(unit, outcome));
     }
     solver.postponed.iter().for_each(|&unit| solver.knowledge.units[unit].is_widened = true);

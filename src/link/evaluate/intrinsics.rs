@@ -138,7 +138,10 @@ impl<'a> Evaluator<'a> {
     /// The repo's functions that an argument is, or that a literal passed as one holds.
     pub(in crate::link) fn callbacks_in(&mut self, argument: ValueId) -> Values {
         let mut found = Values::default();
-        if matches!(self.body.op(argument), Op::Constant(_)) {
+        if self.values[argument]
+            .iter()
+            .all(|held| matches!(held.value, Value::Text(_) | Value::Integer(_) | Value::External(_)))
+        {
             return found;
         }
         for held in self.concrete(argument) {
@@ -153,7 +156,8 @@ impl<'a> Evaluator<'a> {
                     found.extend(self.functions_among(&items));
                 }
                 Value::Instance { .. } => found.extend(self.methods_for_outside(held)),
-                _ => found.extend(self.functions_among(&[held])),
+                Value::Function { .. } => found.extend(self.functions_among(&[held])),
+                _ => {}
             }
         }
         found

@@ -9,7 +9,7 @@ use crate::link::world::{Origin, Origins};
 use crate::link::{Meaning, Segment};
 
 pub(super) fn of_function(evaluator: &mut Evaluator<'_>) -> Vec<(ValueId, Meaning)> {
-    let mut meanings = Vec::new();
+    let mut meanings = Vec::with_capacity(evaluator.body.instructions.len());
     for (at, instruction) in evaluator.body.instructions.iter() {
         if matches!(instruction.op, Op::Constant(_) | Op::Allocate(_)) {
             continue;
@@ -23,8 +23,8 @@ pub(super) fn of_function(evaluator: &mut Evaluator<'_>) -> Vec<(ValueId, Meanin
             meanings.extend(meaning.filter(|meaning| !meanings[start..].contains(meaning)));
         }
     }
-    meanings.shrink_to_fit();
-    meanings
+    // An allocator may keep a block that is only shrunk.
+    meanings.as_slice().into()
 }
 
 fn meaning_of(evaluator: &Evaluator<'_>, value: Value) -> Option<Meaning> {
@@ -58,6 +58,9 @@ pub(super) fn variables_behind(evaluator: &Evaluator<'_>, at: ValueId) -> SmallV
                 Value::Module(module) => Some(module),
                 _ => None,
             });
+            if modules.clone().next().is_none() {
+                return SmallVec::new();
+            }
             modules.flat_map(|module| world.member_origins(file, module, world.key(file.with(name)))).collect()
         }
         _ => return SmallVec::new(),

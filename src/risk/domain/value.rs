@@ -197,6 +197,12 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Whether inserting the atom would change nothing.
+    pub(in crate::risk) fn has(&self, atom: &Atom) -> bool {
+        let is_as_live = |index: usize| self.atoms[index].is_live() || !atom.is_live();
+        self.atoms.binary_search_by_key(&atom.key(), Atom::key).is_ok_and(is_as_live)
+    }
+
     /// Returns where the atom is. Values are short, and mostly built in order.
     fn insert_from(&mut self, start: usize, atom: Atom) -> usize {
         let (key, atoms) = (atom.key(), self.atoms.as_mut_slice());

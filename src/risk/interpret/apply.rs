@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::guards::{Shown, learn};
 use super::invoke::Inputs;
 use super::memory::Write;
-use super::{Interpreter, START};
+use super::{Interpreter, Recalled, START};
 use crate::ir::{FunctionRef, Table};
 use crate::risk::domain::*;
 use crate::risk::marks::Marks;
@@ -20,15 +20,17 @@ pub(super) enum Among {
     Many,
 }
 
-/// A summary's nodes as the caller knows them just before the call.
+/// A summary's nodes as the caller knows them just before the call, each worked out when it is first used.
 struct Application<'a, 'k> {
     id: SummaryId,
     summary: &'k Summary<'a>,
     crossing: Crossing,
-    nodes: Table<NodeId, Value<'a>>,
+    inputs: &'k Inputs<'a>,
+    nodes: Table<NodeId, Option<Value<'a>>>,
+    data: Table<NodeId, Option<Recalled<Value<'a>>>>,
 }
 
-impl<'a, 'k> Interpreter<'a, 'k> {
+impl<'a> Interpreter<'a, '_> {
     pub(super) fn apply(
         &mut self,
         unit: UnitId,
@@ -39,31 +41,38 @@ impl<'a, 'k> Interpreter<'a, 'k> {
     ) -> Value<'a> {
         let summary = &self.knowledge.summaries[id];
         let effects = &summary.effects;
-        let resolve = |(node, outline): (NodeId, &Outline)| match outline {
-            Outline::New(kind) => self.allocate((u64::from(unit.0) + 1) << 32 | u64::from(node.0), *kind),
-            Outline::Outer(base, path) => {
-                let root = self.input(*base, crossing, inputs);
-                self.read_path(root, path)
-            }
+        let allocate = |(node, outline): (NodeId, &Outline)| match outline {
+            Outline::New(kind) => Some(self.allocate((u64::from(unit.0) + 1) << 32 | u64::from(node.0), *kind)),
+            Outline::Outer(..) => None,
         };
-        let call = Application { id, summary, crossing, nodes: effects.nodes.iter().map(resolve).collect() };
-        let translate = |(_, object): &(NodeId, Object<'a>)| {
-            let fields = object.fields.iter().map(|(key, value)| (*key, self.translated(&call, value).storable()));
+        let (nodes, data) = (effects.nodes.iter().map(allocate).collect(), effects.nodes.ids().map(|_| None).collect());
+        let mut call = Application { id, summary, crossing, inputs, nodes, data };
+        let translate = |(node, object): &(NodeId, Object<'a>)| {
+            self.resolve(&mut call, *node);
+            let fields = object.fields.iter().map(|(key, value)| (*key, self.translated(&mut call, value).storable()));
             Object { fields: fields.collect(), length: object.length }
         };
         let is_applied =
             |(node, _): &&(NodeId, _)| among != Among::Many || matches!(effects.nodes[*node], Outline::New(_));
         let objects: Vec<Object<'a>> = effects.objects.iter().filter(is_applied).map(translate).collect();
         self.is_widened |= objects.len() < effects.objects.len();
-        let (result, thrown) = (self.translated(&call, &effects.result), self.translated(&call, &effects.thrown));
+        let (result, thrown) =
+            (self.translated(&mut call, &effects.result), self.translated(&mut call, &effects.thrown));
         for (&(node, _), object) in effects.objects.iter().filter(is_applied).zip(objects) {
-            self.take_effect(&effects.nodes[node], &call.nodes[node], object);
+            self.take_effect(&effects.nodes[node], &call.nodes[node].take().unwrap_or_default(), object);
         }
         self.raise(thrown, false);
         if among == Among::Only {
             self.apply_guards(effects, crossing.callee, inputs);
         }
         result
+    }
+
+    fn resolve(&mut self, call: &mut Application<'a, '_>, node: NodeId) {
+        if let (None, Outline::Outer(base, path)) = (&call.nodes[node], &call.summary.effects.nodes[node]) {
+            let root = self.input(*base, call.crossing, call.inputs);
+            call.nodes[node] = Some(self.read_path(root, path));
+        }
     }
 
     fn input(&mut self, base: Base, crossing: Crossing, inputs: &Inputs<'a>) -> Value<'a> {
@@ -89,33 +98,42 @@ impl<'a, 'k> Interpreter<'a, 'k> {
         }
     }
 
-    fn translated(&mut self, call: &Application<'a, 'k>, value: &Value<'a>) -> Value<'a> {
+    fn translated(&mut self, call: &mut Application<'a, '_>, value: &Value<'a>) -> Value<'a> {
         let mut translated = Value::from(value.known);
         for &atom in value.atoms() {
             let Origin::Node(node) = atom.origin else {
                 translated.insert(Atom { trace: Some(self.trace(START, Event::Back(call.crossing, None))), ..atom });
                 continue;
             };
+            self.resolve(call, node);
+            let Some(whole) = &call.nodes[node] else { continue };
             let given = match atom.mode {
-                Mode::Exact => call.nodes[node].clone(),
-                Mode::Deep => self.data_in(&call.nodes[node]),
-                Mode::Shallow => self.own_data(&call.nodes[node]),
+                Mode::Exact => whole,
+                Mode::Deep => self.recall(&mut call.data[node], || self.data_in(whole)),
+                Mode::Shallow => &self.own_data(whole),
             };
-            let mut given = self.marked(given, atom.marks);
-            let is_untouched = atom.trace.is_some_and(|trace| call.summary.traces.steps[trace].previous.is_none());
-            for trace in given.traces_mut().filter(|_| !is_untouched) {
-                let is_read_by_callee = matches!(self.traces[*trace].event, Event::Start(Some(Base::Shared(_))))
-                    && matches!(call.summary.effects.nodes[node], Outline::Outer(Base::Shared(_), _));
-                let event = match atom.trace {
-                    Some(inner) if is_read_by_callee => Event::Back(call.crossing, Some((call.id, inner))),
-                    inner => Event::Through(call.crossing, call.id, inner),
-                };
-                *trace = self.trace(*trace, event);
-            }
             if value.atoms().len() == 1 && value.known == Known::Nothing && matches!(given.known, Known::Function(_)) {
                 translated.known = given.known;
             }
-            translated.include(&given);
+            let is_untouched = atom.trace.is_some_and(|trace| call.summary.traces.steps[trace].previous.is_none());
+            let is_shared = matches!(call.summary.effects.nodes[node], Outline::Outer(Base::Shared(_), _));
+            for &part in given.atoms() {
+                let Some(mut part) = self.with_marks(part, atom.marks) else { continue };
+                if translated.has(&part) {
+                    self.spend(usize::from(part.is_live()));
+                    continue;
+                }
+                if let Some(trace) = part.trace.as_mut().filter(|_| !is_untouched) {
+                    let is_read_by_callee =
+                        is_shared && matches!(self.traces[*trace].event, Event::Start(Some(Base::Shared(_))));
+                    let event = match atom.trace {
+                        Some(inner) if is_read_by_callee => Event::Back(call.crossing, Some((call.id, inner))),
+                        inner => Event::Through(call.crossing, call.id, inner),
+                    };
+                    *trace = self.trace(*trace, event);
+                }
+                translated.insert(part);
+            }
         }
         self.bounded(translated)
     }

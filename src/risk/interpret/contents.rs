@@ -9,6 +9,7 @@ use crate::risk::limits::{MAX_ARGUMENT_OBJECTS, MAX_ATOMS, MAX_LEAVES, MAX_PATH_
 use crate::risk::marks::Marks;
 
 /// Data that may be tainted, and where in a value it lies.
+#[derive(Clone)]
 pub(super) struct Leaf {
     pub path: Path,
     pub atom: Atom,

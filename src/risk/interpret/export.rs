@@ -155,7 +155,7 @@ impl<'a> Interpreter<'a, '_> {
             }
             let mut inputs = Inputs::default();
             self.add_captures(closure, &mut inputs);
-            let leaves = self.leaves_of(&inputs);
+            let leaves = self.leaves_of(&inputs, None);
             if !leaves.is_empty() {
                 let context = self.context(closure, &inputs);
                 self.hand_over(closure, context, leaves, None);

@@ -6,7 +6,7 @@ use super::apply::Among;
 use super::calls::{Actuals, KEYWORDS, REST};
 use super::contents::Leaf;
 use super::memory::Write;
-use super::{Interpreter, START};
+use super::{Interpreter, Recalled, START};
 use crate::ir::*;
 use crate::link::{Binding, Passed, Slot};
 use crate::risk::code::uncopied;
@@ -21,6 +21,9 @@ pub(super) struct Callee {
     pub binding: Binding,
     pub constructs: bool,
 }
+
+/// The leaves of a call's arguments, which all of its targets are handed.
+type Handed<'a> = Vec<(ValueId, Value<'a>, Option<Recalled<Vec<Leaf>>>)>;
 
 /// A callee's inputs, each with the caller's value that it is if it is just one.
 #[derive(Default)]
@@ -53,15 +56,20 @@ impl<'a> Interpreter<'a, '_> {
         }
         // Keeping the state from before would make each write copy what it changes.
         if let ([only], false) = (callees, is_optional) {
-            let result = if running.is_empty() { Value::default() } else { self.run(only, actuals, Among::Only) };
+            let result = if running.is_empty() {
+                Value::default()
+            } else {
+                self.run(only, actuals, Among::Only, &mut Handed::default())
+            };
             return self.bounded(result);
         }
-        let before = self.state.clone();
+        let (before, mut handed) = (self.state.clone(), Handed::default());
         let mut after = (is_optional || running.len() < callees.len()).then(|| before.clone());
         let mut result = (running.len() < callees.len()).then(Value::default);
         for callee in running {
             self.state = before.clone();
-            self.run(callee, actuals, if callees.len() == 1 { Among::Only } else { Among::Few }).join_into(&mut result);
+            let among = if callees.len() == 1 { Among::Only } else { Among::Few };
+            self.run(callee, actuals, among, &mut handed).join_into(&mut result);
             result = result.map(|result| self.bounded(result));
             let state = std::mem::take(&mut self.state);
             after = Some(after.map_or(state.clone(), |after| self.join_states(&after, &state)));
@@ -71,18 +79,18 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     fn run_for_results(&mut self, callees: &[&Callee], actuals: &Actuals<'a>) -> Value<'a> {
-        let mut results = Value::default();
+        let (mut results, mut handed) = (Value::default(), Handed::default());
         for callee in callees {
-            results.absorb(self.run(callee, actuals, Among::Many));
+            results.absorb(self.run(callee, actuals, Among::Many, &mut handed));
             results = self.bounded(results);
         }
         results
     }
 
-    fn run(&mut self, callee: &Callee, actuals: &Actuals<'a>, among: Among) -> Value<'a> {
+    fn run(&mut self, callee: &Callee, actuals: &Actuals<'a>, among: Among, handed: &mut Handed<'a>) -> Value<'a> {
         let function = callee.crossing.callee;
         let inputs = self.bind(callee, actuals);
-        let leaves = self.leaves_of(&inputs);
+        let leaves = self.leaves_of(&inputs, (among != Among::Only).then_some(handed));
         let context = self.context(function, &inputs);
         let is_emitter = |function| self.knowledge.emitters.contains(&function);
         if leaves.is_empty()
@@ -115,12 +123,23 @@ impl<'a> Interpreter<'a, '_> {
             && self.body.instructions.rows()[at.index()..].iter().take(MAX_ACCESSOR_LENGTH).any(uses_result)
     }
 
-    pub(super) fn leaves_of(&self, inputs: &Inputs<'a>) -> Vec<(Base, Leaf)> {
-        inputs
-            .given
-            .iter()
-            .flat_map(|(base, value, _)| self.leaves(value).into_iter().map(|leaf| (*base, leaf)))
-            .collect()
+    pub(super) fn leaves_of(&self, inputs: &Inputs<'a>, mut handed: Option<&mut Handed<'a>>) -> Vec<(Base, Leaf)> {
+        let mut all = Vec::new();
+        for (base, value, id) in inputs.given.iter().filter(|given| !given.1.is_empty()) {
+            match handed.as_mut().zip(*id) {
+                Some((handed, id)) => {
+                    let index =
+                        handed.iter().position(|known| (known.0, &known.1) == (id, value)).unwrap_or_else(|| {
+                            handed.push((id, value.clone(), None));
+                            handed.len() - 1
+                        });
+                    let leaves = self.recall(&mut handed[index].2, || self.leaves(value));
+                    all.extend(leaves.iter().map(|leaf| (*base, leaf.clone())));
+                }
+                None => all.extend(self.leaves(value).into_iter().map(|leaf| (*base, leaf))),
+            }
+        }
+        all
     }
 
     /// Records the edges into a function, and asks for whatever its unit does not cover yet.
@@ -132,13 +151,17 @@ impl<'a> Interpreter<'a, '_> {
         crossing: Option<Crossing>,
     ) -> Option<UnitId> {
         let unit = self.knowledge.unit_for(function, &context);
-        let is_covered = |base, path: &Path| {
-            unit.and_then(|unit| self.knowledge.units[unit].inputs.get(&base)).is_some_and(|it| it.covers(path))
-        };
-        let paths = leaves
-            .iter()
-            .flat_map(|(base, leaf)| self.live_paths(leaf, LIVE_INPUT_DEPTH).into_iter().map(|path| (*base, path)));
-        let inputs: Vec<(Base, Path)> = paths.filter(|(base, path)| !is_covered(*base, path)).collect();
+        let mut inputs: Vec<(Base, Path)> = Vec::new();
+        for same in leaves.chunk_by(|a, b| a.0 == b.0) {
+            let base = same[0].0;
+            let live = unit.and_then(|unit| self.knowledge.units[unit].inputs.get(&base));
+            let is_new = |path: &[Key]| !live.is_some_and(|live| live.covers(path));
+            for (_, leaf) in same.iter().filter(|(_, leaf)| is_new(&leaf.path[..leaf.path.len().min(LIVE_INPUT_DEPTH)]))
+            {
+                let paths = self.live_paths(leaf, LIVE_INPUT_DEPTH).into_iter().filter(|path| is_new(path));
+                inputs.extend(paths.map(|path| (base, path)));
+            }
+        }
         if unit.is_none() || !inputs.is_empty() {
             self.demands.push(Demand { function, context, inputs });
         }

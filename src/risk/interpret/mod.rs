@@ -104,6 +104,11 @@ struct Interpreter<'a, 'k> {
     work: std::cell::Cell<u64>,
 }
 
+struct Recalled<T> {
+    answer: T,
+    work: u64,
+}
+
 /// Where every trace starts that does not start at an input.
 const START: TraceId = TraceId(0);
 
@@ -204,6 +209,14 @@ impl<'a> Interpreter<'a, '_> {
         self.work.set(self.work.get() + atoms as u64);
     }
 
+    /// Recalling is charged what computing cost, so that the bounds on work do not depend on what is remembered.
+    fn recall<'m, T>(&self, memory: &'m mut Option<Recalled<T>>, compute: impl FnOnce() -> T) -> &'m T {
+        let before = self.work.get();
+        let known = memory.get_or_insert_with(|| Recalled { answer: compute(), work: self.work.get() - before });
+        self.work.set(before + known.work);
+        &known.answer
+    }
+
     /// A count, not a time, so that what it decides is the same in every run.
     fn work(&self) -> u64 {
         self.work.get() + (self.values.len() + self.traces.len() + self.edges.len()) as u64
@@ -240,16 +253,21 @@ impl<'a> Interpreter<'a, '_> {
         self.noted_at(value, self.span(), note)
     }
 
-    /// An object keeps its identity even when nothing in it can do harm.
     fn marked(&self, value: Value<'a>, marks: Marks) -> Value<'a> {
         if marks == Marks::NONE {
             return value;
         }
-        let atoms = value.atoms().iter().map(|&atom| Atom { marks: self.policy.then(atom.marks, marks), ..atom });
-        atoms
-            .filter(|atom| atom.node().is_some() || self.policy.follows(atom.marks))
-            .collect::<Value<'a>>()
-            .with(value.known)
+        value.atoms().iter().filter_map(|&atom| self.with_marks(atom, marks)).collect::<Value<'a>>().with(value.known)
+    }
+
+    /// An object keeps its identity even when nothing in it can do harm.
+    #[inline]
+    fn with_marks(&self, atom: Atom, marks: Marks) -> Option<Atom> {
+        if marks == Marks::NONE {
+            return Some(atom);
+        }
+        let atom = Atom { marks: self.policy.then(atom.marks, marks), ..atom };
+        (atom.node().is_some() || self.policy.follows(atom.marks)).then_some(atom)
     }
 
     /// Records that an atom's data gets to `to`.

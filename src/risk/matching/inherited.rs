@@ -12,10 +12,9 @@ impl FileMatcher<'_> {
         let name_of = |function| code.name_of(code.chunk_of(function));
         for &ancestor in &code.links[self.function.file.with(class)].ancestors {
             let is_implemented = |function: FunctionRef| {
-                let declared = &code.program[function];
-                declared.blocks.is_empty()
-                    && declared.receiver == Receiver::Instance(ancestor.id)
-                    && declared.signature.parameters.len() == body.signature.parameters.len()
+                !code.traits(function).has_body
+                    && code.program[function].receiver == Receiver::Instance(ancestor.id)
+                    && code.program[function].signature.parameters.len() == body.signature.parameters.len()
                     && name_of(function) == name_of(self.function)
             };
             for decoration in &code.program.facts(ancestor.file).decorations {
