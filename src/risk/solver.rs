@@ -7,8 +7,10 @@
 //! Work goes in rounds, callees first. The units of one round run in parallel and see only the
 //! results of earlier rounds, which are merged in order, so the number of threads changes nothing.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -66,6 +68,7 @@ pub(super) struct Unit<'a> {
     /// Those that its last run used or asked for.
     callees: Vec<UnitId>,
     changes: u8,
+    last_work: u64,
     /// The closing sweep in which it last ran, or 0 for before any.
     last_sweep: Option<u8>,
     is_queued: bool,
@@ -79,6 +82,20 @@ pub(super) struct CellState {
 }
 
 impl<'a> Knowledge<'a> {
+    /// Starts with those that took longest last time, so that the threads finish together.
+    fn run(&self, round: &[UnitId]) -> Vec<Outcome<'a>> {
+        let mut order: Vec<usize> = (0..round.len()).collect();
+        order.sort_by_key(|&index| Reverse(self.units[round[index]].last_work));
+        let next = AtomicUsize::new(0);
+        let run_next = |_| {
+            let index = order[next.fetch_add(1, Ordering::Relaxed)];
+            (index, interpret::run(self, round[index]))
+        };
+        let mut outcomes: Vec<_> = (0..round.len()).into_par_iter().with_max_len(1).map(run_next).collect();
+        outcomes.sort_by_cached_key(|&(index, _)| index);
+        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+    }
+
     /// The unit that answers for a context: its own or, when there are too many, the general one.
     pub(super) fn unit_for(&self, function: FunctionRef, context: &[(Base, Known<'a>)]) -> Option<UnitId> {
         let units = self.units_of(function);
@@ -171,8 +188,7 @@ pub(super) fn solve<'a>(
             return None;
         }
         round.iter().for_each(|&unit| solver.knowledge.units[unit].is_queued = false);
-        let outcomes: Vec<Outcome<'a>> =
-            round.par_iter().with_max_len(1).map(|&unit| interpret::run(&solver.knowledge, unit)).collect();
+        let outcomes = solver.knowledge.run(&round);
         round.into_iter().zip(outcomes).for_each(|(unit, outcome)| solver.merge(unit, outcome));
     }
     solver.postponed.iter().for_each(|&unit| solver.knowledge.units[unit].is_widened = true);
@@ -288,6 +304,7 @@ impl<'a> Solver<'a> {
             dependents: Vec::new(),
             callees: Vec::new(),
             changes: 0,
+            last_work: 0,
             last_sweep: None,
             is_queued: false,
         });
@@ -304,7 +321,7 @@ impl<'a> Solver<'a> {
         let function = unit.function;
         (unit.edges, unit.traces, unit.dead_blocks) = (edges, Some(traces), dead_blocks);
         unit.is_widened |= outcome.is_widened;
-        unit.last_sweep = Some(self.closing_sweeps);
+        (unit.last_sweep, unit.last_work) = (Some(self.closing_sweeps), outcome.work);
         self.knowledge.budget.spend(function, outcome.work);
         let mut awaited: Vec<UnitId> = callees.iter().map(|callee| callee.0).collect();
         for (callee, seen) in callees {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
@@ -35,6 +36,7 @@ pub(super) struct Modules<'a> {
 struct Package<'a> {
     name: &'a str,
     files: Vec<FileId>,
+    run_by_import: OnceLock<Vec<FileId>>,
 }
 
 impl<'a> Modules<'a> {
@@ -97,7 +99,7 @@ impl<'a> Modules<'a> {
             (!matches!(package.name, "main" | ""), built.count())
         };
         for ((folder, name), files) in named {
-            let package = Package { name, files };
+            let package = Package { name, files, run_by_import: OnceLock::new() };
             if self.packages.get(folder).is_none_or(|known| weight(known) < weight(&package)) {
                 self.packages.insert(folder, package);
             }
@@ -222,12 +224,15 @@ impl ModuleResolver for Modules<'_> {
         let Some(package) = self.packages.get(split_key(key).0) else { return Vec::new() };
         let is_namesake =
             |file: &&FileId| split_path(&self.program.files[**file].path).1.strip_suffix(".go") == Some(package.name);
-        let main = package.files.iter().find(is_namesake).or(package.files.first());
         let has_init = |file: FileId| {
             let facts = self.program.facts(file);
             facts.definitions.rows().iter().any(|definition| &facts.names[definition.symbol] == "init")
         };
-        package.files.iter().copied().filter(|file| Some(file) == main || has_init(*file)).collect()
+        let find = || {
+            let main = package.files.iter().find(is_namesake).or(package.files.first());
+            package.files.iter().copied().filter(|file| Some(file) == main || has_init(*file)).collect()
+        };
+        package.run_by_import.get_or_init(find).clone()
     }
 
     fn importable_name(&self, file: FileId) -> String {

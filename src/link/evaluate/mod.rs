@@ -117,7 +117,7 @@ impl<'a> Evaluator<'a> {
             }
             Op::Load { known: Some(value), .. } => self.values.copy(value),
             Op::Load { variable, .. } => self.values_from(&self.world.variable_origins(file.with(variable))),
-            Op::Global(name) => self.values_from(&self.world.global_origins(file, self.world.key(file.with(name)))),
+            Op::Global(name) => self.values_from(&self.world.origins_of_global(file.with(name))),
             Op::Import(import) => self.values_from(&self.world.files[file].origins[import]),
             Op::Cast { value, ty } => self.conform(value, file.with(ty)),
             Op::Unary { operator, value } => self.unary(operator, value),

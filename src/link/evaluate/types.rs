@@ -80,7 +80,7 @@ impl<'a> Evaluator<'a> {
         let world = self.world;
         let mut origins = match path.root {
             TypeRoot::Variable(variable) => world.variable_origins(file.with(variable)),
-            TypeRoot::Global(name) => world.global_origins(file, world.key(file.with(name))),
+            TypeRoot::Global(name) => world.origins_of_global(file.with(name)),
             TypeRoot::Import(import) => world.files[file].origins[import].clone(),
         };
         let mut rest = path.members.as_slice();

@@ -137,7 +137,7 @@ fn class_name(world: &World<'_>, file: FileId, path: &TypePath) -> Option<Symbol
     use crate::link::world::Origin;
     let (mut name, mut origins) = match path.root {
         TypeRoot::Variable(root) => (world[file.with(root)].name?, world.variable_origins(file.with(root))),
-        TypeRoot::Global(root) => (root, world.global_origins(file, world.key(file.with(root)))),
+        TypeRoot::Global(root) => (root, world.origins_of_global(file.with(root))),
         TypeRoot::Import(_) => return None,
     };
     for &member in &path.members {

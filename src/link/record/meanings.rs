@@ -51,7 +51,7 @@ pub(super) fn variables_behind(evaluator: &Evaluator<'_>, at: ValueId) -> SmallV
     let origins: Origins = match evaluator.body.op(at) {
         Op::Store { variable, .. } | Op::Load { variable, known: Some(_) } => return [file.with(variable)].into(),
         Op::Load { variable, .. } => world.variable_origins(file.with(variable)),
-        Op::Global(name) => world.global_origins(file, world.key(file.with(name))),
+        Op::Global(name) => world.origins_of_global(file.with(name)),
         Op::Import(import) => world.files[file].origins[import].clone(),
         Op::ReadField { object, name } | Op::WriteField { object, name, .. } => {
             let modules = evaluator.values[object].iter().filter_map(|held| match held.value {

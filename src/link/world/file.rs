@@ -1,5 +1,7 @@
 //! Lookup tables over one file's facts.
 
+use std::sync::OnceLock;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -24,6 +26,8 @@ pub(in crate::link) struct File<'a> {
     /// Parameters whose default is no literal.
     pub(super) computed_defaults: FxHashSet<(FunctionId, u32)>,
     pub(super) written_names: FxHashSet<Symbol>,
+    /// The names that it uses without declaring them, each with what it means once that has been asked.
+    pub(super) globals: FxHashMap<Name, OnceLock<Origins>>,
     type_meanings: FxHashMap<VariableId, Vec<&'a TypeMeaning>>,
 }
 
@@ -59,6 +63,7 @@ impl<'a> File<'a> {
             is_assigned: vec![false; facts.variables.len()].into(),
             computed_defaults: FxHashSet::default(),
             written_names: FxHashSet::default(),
+            globals: FxHashMap::default(),
             type_meanings: FxHashMap::default(),
         };
         file.index_declarations();
@@ -81,6 +86,11 @@ impl<'a> File<'a> {
             }
             if matches!(import.item, ImportItem::All | ImportItem::ReexportAll) {
                 self.star_imports.push(id);
+            }
+        }
+        for ty in facts.types.rows() {
+            if let Type::Named { path: TypePath { root: TypeRoot::Global(name), .. }, .. } = ty {
+                self.globals.entry(*name).or_default();
             }
         }
         for declaration in &facts.type_declarations {
@@ -116,6 +126,7 @@ impl<'a> File<'a> {
                     Op::WriteField { object, name, .. } => {
                         self.note_write(name, receiver_behind(function, object, &captured_receivers));
                     }
+                    Op::Global(name) => _ = self.globals.entry(name).or_default(),
                     Op::WriteElement { key, .. } => self.note_constant_key(function.op(key)),
                     // This is the shape of `setattr` and `Object.defineProperty`.
                     Op::Call(call) => {

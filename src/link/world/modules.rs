@@ -84,8 +84,17 @@ impl World<'_> {
         Trace::run(self, viewer, |trace| trace.member(module, name))
     }
 
+    /// For use once the world is complete, since the answer is kept.
+    pub(in crate::link) fn origins_of_global(&self, name: InFile<Name>) -> Origins {
+        let find = || self.global_origins(name.file, self.key(name));
+        self.files[name.file]
+            .globals
+            .get(&name.id)
+            .map_or_else(find, |known| Origins::from_slice(known.get_or_init(find)))
+    }
+
     /// A name that the file does not declare comes from its package, a star import, the prelude or outside.
-    pub(in crate::link) fn global_origins(&self, file: FileId, name: Key<'_>) -> Origins {
+    pub(super) fn global_origins(&self, file: FileId, name: Key<'_>) -> Origins {
         if let Some(known) = self.files[file].nominal.globals.get(&name.symbol) {
             return known.clone();
         }

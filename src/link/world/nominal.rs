@@ -96,16 +96,6 @@ impl World<'_> {
     }
 
     fn globals(&self, file: FileId) -> Vec<(Symbol, Origins)> {
-        let facts = self.facts(file);
-        let in_types = facts.types.rows().iter().filter_map(|ty| match ty {
-            Type::Named { path: TypePath { root: TypeRoot::Global(name), .. }, .. } => Some(*name),
-            _ => None,
-        });
-        let instructions = facts.functions.rows().iter().flat_map(|function| function.instructions.rows());
-        let in_code = instructions.filter_map(|it| if let Op::Global(name) = it.op { Some(name) } else { None });
-        let mut names: Vec<Name> = in_types.chain(in_code).collect();
-        names.sort_unstable();
-        names.dedup();
         let origins_of = |name: Key<'_>| {
             let origins = self.global_origins(file, name);
             // Of the packages that are imported whole, the one that is known to have the name is meant.
@@ -117,7 +107,7 @@ impl World<'_> {
             let origins = declared.map_or(origins, |variable| [Origin::Variable(variable)].into());
             (name.symbol, origins)
         };
-        names.into_iter().map(|name| origins_of(self.key(file.with(name)))).collect()
+        self.files[file].globals.keys().map(|&name| origins_of(self.key(file.with(name)))).collect()
     }
 
     /// The types that are nested in the ancestors of the file's classes, where the file names them.
