@@ -74,3 +74,28 @@ fn cases_link_as_their_comments_say() {
         failures
     });
 }
+
+/// Covers every language, so an instruction that looks at more than its operands has to say so.
+#[test]
+fn evaluating_only_what_changed_gives_what_evaluating_everything_does() {
+    for folder in ["link", "risk"] {
+        check_cases(folder, |fixture| {
+            let semantics = fixture.semantics();
+            let world = world::World::new(&fixture.program, &semantics);
+            let solution = solver::solve(&world);
+            let mut failures = Vec::new();
+            for (file, evaluations) in world.files.ids().zip(solution.evaluations.into_rows()) {
+                let kept = world.facts(file).functions.ids().zip(evaluations.into_rows());
+                for (function, evaluation) in kept.filter_map(|(id, evaluation)| Some((file.with(id), evaluation?))) {
+                    let kept = evaluate::Evaluator::resume(&world, &solution.cells, function, evaluation);
+                    let whole = evaluate::Evaluator::run(&world, &solution.cells, function);
+                    let differing = whole.body.instructions.ids().filter(|&at| kept.values[at] != whole.values[at]);
+                    failures.extend(differing.map(|at| format!("{function:?} differs at {at:?}")));
+                    failures
+                        .extend((kept.implied != whole.implied).then(|| format!("{function:?} implies other calls")));
+                }
+            }
+            failures
+        });
+    }
+}

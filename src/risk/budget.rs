@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::limits::{WORK_IN_ALL, WORK_ON_LEADS, WORK_PER_FUNCTION};
+use super::limits::{Allowance, WORK_IN_ALL, WORK_PER_FUNCTION};
 use crate::ir::{FunctionRef, Program};
 
 pub(super) struct Budget<'a> {
@@ -40,7 +40,7 @@ impl<'a> Budget<'a> {
     }
 
     /// The first call starts the count.
-    pub(super) fn allows_leads(&mut self) -> bool {
-        self.spent - *self.spent_before_leads.get_or_insert(self.spent) <= WORK_ON_LEADS.of(self.instructions)
+    pub(super) fn allows_leads(&mut self, allowance: Allowance) -> bool {
+        self.spent - *self.spent_before_leads.get_or_insert(self.spent) <= allowance.of(self.instructions)
     }
 }

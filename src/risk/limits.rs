@@ -38,7 +38,8 @@ pub(super) const MAX_WRITING_TARGETS: usize = 4;
 
 /// Work, in atoms handled, that a function or the whole analysis may take: a fixed part, and a part
 /// for each instruction.
-pub(super) struct Allowance(u64, u64);
+#[derive(Clone, Copy)]
+pub(super) struct Allowance(pub u64, pub u64);
 
 impl Allowance {
     pub(super) fn of(&self, instructions: usize) -> u64 {

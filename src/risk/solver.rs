@@ -233,7 +233,8 @@ impl<'a> Solver<'a> {
 
     /// Returns whether it followed any.
     fn follow_leads(&mut self) -> bool {
-        let leads = if self.knowledge.budget.allows_leads() { self.leads.take_best() } else { Vec::new() };
+        let is_allowed = self.knowledge.budget.allows_leads(self.knowledge.policy.work_on_leads);
+        let leads = if is_allowed { self.leads.take_best() } else { Vec::new() };
         for lead in &leads {
             match *lead {
                 Lead::Caller(function) | Lead::Reader(function) => self.revisit_function(function, 0),

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::ir::{FileId, Program, SourceFile};
+use crate::ir::{FileId, Program, Semantics, SourceFile};
 use crate::lang::{self, Workspace};
 use crate::link::{self, Links};
 
@@ -15,6 +15,7 @@ pub(crate) struct Fixture {
     pub links: Links,
     /// Every file by path, whether or not it is source.
     pub files: BTreeMap<String, String>,
+    manifests: BTreeMap<String, String>,
 }
 
 /// The text after `marker:` in a comment, with where it stands.
@@ -32,7 +33,11 @@ impl Fixture {
         manifests.retain(|path, _| lang::CODE.iter().any(|language| language.is_manifest(path)));
         let workspace = Workspace { program: &program, manifests: &manifests };
         let links = link::link(&program, &lang::semantics(lang::CODE, workspace, &mut Vec::new()), 25);
-        Self { program, links, files }
+        Self { program, links, files, manifests }
+    }
+
+    pub(crate) fn semantics(&self) -> Vec<Semantics<'_>> {
+        lang::semantics(lang::CODE, Workspace { program: &self.program, manifests: &self.manifests }, &mut Vec::new())
     }
 
     /// Several expectations on one line are separated by `;`.

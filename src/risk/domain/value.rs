@@ -310,3 +310,46 @@ impl FromIterator<Atom> for Value<'_> {
         value
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn atoms() -> impl Strategy<Value = Vec<Atom>> {
+        let atom = (0..4usize, 0..3u32, 0..3usize, 0..3usize, proptest::option::of(0..9u32));
+        let atom = atom.prop_map(|(kind, number, mode, marks, trace)| Atom {
+            origin: [
+                Origin::Node(NodeId(number)),
+                Origin::Source(number),
+                Origin::Outlet(UnitId(number / 2), number << 31),
+                Origin::Pending,
+            ][kind],
+            mode: [Mode::Exact, Mode::Deep, Mode::Shallow][mode],
+            marks: [Marks::NONE, Marks::TEXT, Marks::VAGUE][marks],
+            trace: trace.map(TraceId),
+        });
+        proptest::collection::vec(atom, 0..60)
+    }
+
+    proptest! {
+        #[test]
+        fn a_union_holds_each_atom_once_with_its_first_trace(first in atoms(), second in atoms()) {
+            let describe = |atom: &Atom| format!("{:?}", (atom.origin, atom.mode, atom.marks));
+            let mut expected = BTreeMap::<String, Option<TraceId>>::new();
+            for atom in first.iter().chain(&second) {
+                let trace = expected.entry(describe(atom)).or_default();
+                *trace = trace.or(atom.trace);
+            }
+            let mut union = Value::from_iter(first);
+            union.include(&Value::from_iter(second));
+            let mut found: Vec<_> = union.atoms().iter().map(|atom| (describe(atom), atom.trace)).collect();
+            found.sort();
+            prop_assert_eq!(found, Vec::from_iter(expected));
+            prop_assert!(union.atoms().is_sorted_by_key(Atom::key));
+        }
+    }
+}

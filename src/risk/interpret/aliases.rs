@@ -10,7 +10,6 @@ use super::invoke::Callee;
 use super::memory::Write;
 use crate::ir::*;
 use crate::link::Binding;
-use crate::risk::code::uncopied;
 use crate::risk::domain::*;
 use crate::risk::limits::{MAX_ACCESSOR_DEPTH, MAX_ACCESSOR_LENGTH};
 

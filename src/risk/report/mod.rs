@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::code::Code;
-use super::limits::{MAX_ATOMS, WORK_ON_LEADS};
+use super::limits::MAX_ATOMS;
 use super::matching::{Matched, Matches};
 use super::policy::Reach;
 use super::search::{Graph, Route, SinkId, Witness};
@@ -158,7 +158,7 @@ impl Report<'_> {
             Cap::MaxTotalFlows => self.settings.max_total_flows,
             Cap::MaxCallSitesPerEdge => self.settings.max_call_sites_per_edge,
             Cap::Widening => MAX_ATOMS,
-            Cap::Leads => WORK_ON_LEADS.of(knowledge.instructions()) as usize,
+            Cap::Leads => knowledge.policy.work_on_leads.of(knowledge.instructions()) as usize,
         };
         let hit = self.omitted_by_cap.iter().filter(|&(_, &omitted)| omitted > 0);
         let caps_hit = hit.map(|(&cap, &omitted)| CapHit { cap, limit: limit(cap) as u64, omitted }).collect();

@@ -53,10 +53,18 @@ fn an_object_with_too_many_fields_keeps_its_taint() {
 
 #[test]
 fn leads_that_were_not_followed_are_a_warning() {
-    let mut state = run("", "def main():\n    sink(source())");
-    assert!(!state.warnings().any(|warning| warning.contains("bound on work")));
-    state.stats.caps_hit.push(CapHit { cap: Cap::Leads, limit: 1, omitted: 37 });
-    assert!(state.warnings().any(|warning| warning.contains("into 37 functions")));
+    let chain = lines(5, |n| format!("def f{}():\n    return f{n}()", n + 1));
+    let fixture = fixture("", &format!("def f0():\n    return source()\n{chain}def main():\n    sink(f5())"));
+    let case = Case::new(&fixture);
+    let settings = &case.config.indexing.risk_interprocedural;
+    let outcome = |work_on_leads| {
+        let mut policy = Policy::new(&case.rules, settings);
+        policy.work_on_leads = work_on_leads;
+        let state = analyze_under(&Code::new(&fixture.program, &fixture.links, &case.rules), settings, policy);
+        (state.findings.len(), state.warnings().filter(|warning| warning.contains("bound on work")).count())
+    };
+    assert_eq!(outcome(limits::WORK_ON_LEADS), (1, 0));
+    assert_eq!(outcome(limits::Allowance(0, 0)), (0, 1));
 }
 
 #[test]
