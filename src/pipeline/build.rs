@@ -38,6 +38,13 @@ pub(crate) trait Progress: Send + Sync {
 
 impl Progress for () {}
 
+pub(crate) struct Built {
+    pub build: HeldBuild,
+    pub report: BuildReport,
+    /// They are not among the report's, since a query about anything else need not repeat them.
+    pub risk_warnings: Vec<String>,
+}
+
 /// One call of [`Checkout::build`].
 pub(super) struct Run<'a> {
     pub checkout: &'a Checkout,
@@ -54,12 +61,7 @@ enum Verdict {
 }
 
 impl Checkout {
-    pub(crate) fn build(
-        &self,
-        options: BuildOptions,
-        clock: Clock,
-        progress: &dyn Progress,
-    ) -> Result<(HeldBuild, BuildReport)> {
+    pub(crate) fn build(&self, options: BuildOptions, clock: Clock, progress: &dyn Progress) -> Result<Built> {
         let started = Instant::now();
         let stamps = if options.full { Stamps::empty(&self.folder) } else { Stamps::load(&self.folder) };
         let run = Run { checkout: self, progress, clock, stamps: &stamps, timings: Timings::default() };
@@ -89,7 +91,7 @@ impl Checkout {
 }
 
 impl Run<'_> {
-    fn update(mut self, full: bool, started: Instant) -> Result<(HeldBuild, BuildReport)> {
+    fn update(mut self, full: bool, started: Instant) -> Result<Built> {
         let Self { checkout, stamps, .. } = self;
         self.progress.start("Finding files", None);
         let Scan { inputs, unsupported, warnings } = checkout.scan(stamps)?;
@@ -132,7 +134,7 @@ impl Run<'_> {
             warnings: [warnings, receipt.warnings].concat(),
             timing_ms: Timings { total: self.clock.elapsed_ms(started), ..self.timings },
         };
-        Ok((build, report))
+        Ok(Built { build, report, risk_warnings: receipt.risk_warnings })
     }
 }
 

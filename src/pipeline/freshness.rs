@@ -24,6 +24,8 @@ pub(crate) struct Receipt {
     pub(super) gaps: Gaps,
     pub(super) findings: Option<usize>,
     pub warnings: Vec<String>,
+    /// Those that concern only the findings.
+    pub risk_warnings: Vec<String>,
 }
 
 impl Receipt {
@@ -69,7 +71,7 @@ impl Checkout {
             index_signature: receipt.index_signature(),
             files: receipt.files,
             gaps: Gaps { unsupported: scan.unsupported, ..receipt.gaps },
-            warnings: [scan.warnings, receipt.warnings].concat(),
+            warnings: [scan.warnings, receipt.warnings, receipt.risk_warnings].concat(),
         })
     }
 

@@ -19,7 +19,7 @@ mod steps;
 pub(crate) mod write;
 
 pub use build::BuildOptions;
-pub(crate) use build::Progress;
+pub(crate) use build::{Built, Progress};
 pub(crate) use checkout::{Checkout, ConfigChoice, check_trust};
 pub(crate) use freshness::{damaged_private_files, published};
 pub(crate) use outline::OutlinedChunk;

@@ -67,6 +67,7 @@ impl Run<'_> {
                     gaps,
                     findings: state.findings,
                     warnings: [&facts.warnings[..], &analysis.warnings].concat(),
+                    risk_warnings: analysis.risk.iter().flat_map(RiskInterproceduralState::warnings).collect(),
                 })
             })
         });
@@ -79,7 +80,7 @@ impl Run<'_> {
         let Self { checkout, progress, clock, ref mut timings, .. } = *self;
         let (config, program) = (&checkout.config, &facts.program);
         progress.start("Linking", None);
-        let (links, mut warnings) = timed(clock, &mut timings.link, || checkout.link(facts));
+        let (links, warnings) = timed(clock, &mut timings.link, || checkout.link(facts));
 
         progress.start("Following flows", None);
         let analyze = || risk::analyze(program, &links, rules, &config.indexing.risk_interprocedural);
@@ -87,7 +88,6 @@ impl Run<'_> {
             || timed(clock, &mut timings.risk, || config.gating(checkout.mode).risk.enabled.then(analyze)),
             || timed(clock, &mut timings.relations, || relations::relate(program, &links, &config.indexing.caps())),
         );
-        warnings.extend(risk.iter().flat_map(RiskInterproceduralState::warnings));
         Analysis { links, risk, relations, warnings }
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Repo;
 use crate::config::Config;
-use crate::pipeline::{Checkout, write};
+use crate::pipeline::{Built, Checkout, write};
 use crate::risk::Rules;
 use crate::store::folder::HeldBuild;
 use crate::store::rows::LineRemarks;
@@ -62,15 +62,17 @@ pub struct Index {
     tolerance: Tolerance,
     clock: Clock,
     warnings: Vec<String>,
+    risk_warnings: Vec<String>,
 }
 
 impl Repo {
     /// Unless it was given a config file, this uses the one that the last build used.
     pub fn open(&self, Freshness { refresh, tolerance }: Freshness) -> Result<Index> {
         let checkout = self.checkout()?;
-        let (build, signature, mut warnings) = if refresh {
-            let (build, report) = checkout.build(BuildOptions::default(), self.clock, &*self.progress)?;
-            (build, report.index_signature, report.warnings)
+        let (build, signature, mut warnings, risk_warnings) = if refresh {
+            let Built { build, report, risk_warnings } =
+                checkout.build(BuildOptions::default(), self.clock, &*self.progress)?;
+            (build, report.index_signature, report.warnings, risk_warnings)
         } else {
             let (build, mut receipt, changes) = checkout.inspect(tolerance != Tolerance::Loose)?;
             if !changes.is_empty() {
@@ -79,13 +81,13 @@ impl Repo {
                     format!("the index is stale: {changes}; run `pairofcleats index build`, or drop --no-refresh");
                 receipt.warnings.extend(tolerance.mismatch(stale)?);
             }
-            (build, receipt.index_signature(), receipt.warnings)
+            (build, receipt.index_signature(), receipt.warnings, receipt.risk_warnings)
         };
         if let (None, Some(file)) = (&self.config_file, &checkout.config_file) {
             let remedy = "`pairofcleats index build` goes back to the repo's own";
             warnings.push(format!("using the config {file}, as the last build did; {remedy}"));
         }
-        Ok(Index { checkout, build, signature, tolerance, clock: self.clock, warnings })
+        Ok(Index { checkout, build, signature, tolerance, clock: self.clock, warnings, risk_warnings })
     }
 }
 
@@ -108,6 +110,11 @@ impl Index {
     /// What the user should know before trusting an answer, such as that the index is stale.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The same, and then what concerns only the findings.
+    pub(crate) fn warnings_for_findings(&self) -> Vec<String> {
+        [&self.warnings[..], &self.risk_warnings].concat()
     }
 
     pub(crate) fn config(&self) -> &Config {

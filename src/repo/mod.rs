@@ -7,7 +7,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use crate::pipeline::{self, Checkout, ConfigChoice, Progress};
+use crate::pipeline::{self, Built, Checkout, ConfigChoice, Progress};
 use crate::store::folder::{HeldBuild, IndexFolder};
 use crate::{BuildOptions, BuildReport, Clock, Error, ErrorKind, Mode, Result, StatusReport};
 
@@ -85,7 +85,9 @@ impl Repo {
     /// Builds the index, or brings it up to date. If it fails, the last good index stays.
     pub fn build(&self, options: BuildOptions) -> Result<BuildReport> {
         let checkout = self.checkout_or(ConfigChoice::Own)?;
-        Ok(checkout.build(options, self.clock, &*self.progress)?.1)
+        let Built { mut report, risk_warnings, .. } = checkout.build(options, self.clock, &*self.progress)?;
+        report.warnings.extend(risk_warnings);
+        Ok(report)
     }
 
     /// Says whether the index is fresh, and writes nothing.

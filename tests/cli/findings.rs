@@ -199,7 +199,7 @@ fn since_takes_a_moved_file_for_unchanged() {
 }
 
 #[test]
-fn a_rule_that_matches_nothing_is_a_warning_on_every_run() {
+fn a_rule_that_matches_nothing_is_a_warning_on_every_run_that_concerns_findings() {
     let (project, mut config) = (shop(), config());
     assert_eq!(project.run("risk list").stderr, "");
     let slip = json!({ "id": "app.slip", "call": "web.shel", "category": "xss" });
@@ -208,6 +208,8 @@ fn a_rule_that_matches_nothing_is_a_warning_on_every_run() {
     for _ in 0..2 {
         project.run("risk list").exits(0).says("the rule `app.slip` matches nothing");
     }
+    project.run("index build").exits(0).says("the rule `app.slip` matches nothing");
+    assert_eq!(project.run("search shell").stderr, "");
 }
 
 #[test]

@@ -24,7 +24,9 @@ impl Explain {
     pub(super) fn run(self, context: &Context) -> Result<Outcome> {
         let format = context.format(&[Format::Text, Format::Json])?;
         let request = ExplainRequest { target: self.target, max_flows: self.max_flows };
-        let explanation = context.open(&self.freshness)?.explain(&request)?;
+        let index = context.open(&self.freshness)?;
+        let explanation = index.explain(&request)?;
+        context.warn_of_report(&index, &explanation.warnings);
         match format {
             Format::Json => output::print_json(&explanation)?,
             _ => output::print(&text::explain(&explanation))?,

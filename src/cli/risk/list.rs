@@ -76,6 +76,7 @@ impl List {
         let format = context.format(&[Format::Text, Format::Json, Format::Md, Format::Sarif, Format::Html])?;
         let index = context.open(&self.freshness)?;
         let report = index.findings(&self.request())?;
+        context.warn_of_report(&index, &report.warnings);
         let outcome = self.outcome(&report);
         let failure = (outcome == Outcome::Incomplete).then(|| {
             let reasons = report.incomplete.join(", and ");

@@ -81,7 +81,7 @@ impl Index {
             findings: Vec::new(),
             remarks: None,
             incomplete: network.build.state().incomplete.clone(),
-            warnings: self.warnings().to_vec(),
+            warnings: self.warnings_for_findings(),
             categories: self.rules()?.categories().to_vec(),
             excerpts: stored.excerpts.clone(),
         };

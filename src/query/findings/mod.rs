@@ -60,7 +60,7 @@ impl Index {
             skipped_files: reasons(&files, FileStatus::Skipped),
             partial_files: reasons(&files, FileStatus::Partial),
             truncation: state.truncation.iter().filter(|record| record.scope == "risk").cloned().chain(cuts).collect(),
-            warnings: self.warnings().to_vec(),
+            warnings: self.warnings_for_findings(),
             categories,
             excerpts: stored.excerpts,
         })
