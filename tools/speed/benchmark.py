@@ -137,7 +137,8 @@ class Benchmark:
         yield against_ctags("Build with no change: django", unchanged, ctags, 0.15)
         yield against_ctags("Build after a one-line edit: django", after_edit, ctags, 0.6)
         yield against_ctags("`impact`, with its freshness check: django", query, ctags, 0.2)
-        build_dir = Path(json.loads(unchanged.output)["buildDir"])
+        # The build of the median run may have been pruned since.
+        build_dir = Path(json.loads(self.build(repo, expect_parsed=0).output)["buildDir"])
         size = sum(file.stat().st_size for file in build_dir.iterdir()) / 2**20
         yield Row("Peak memory of that `impact`", f"{query.megabytes:.0f} MB, on a build of {size:.0f} MB")
 
