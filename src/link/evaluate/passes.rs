@@ -52,7 +52,7 @@ impl<'a> Evaluator<'a> {
     fn pass(&mut self, flags: &mut Flags, is_first: bool) -> bool {
         let body = self.body;
         let mut implied_before = std::mem::take(&mut self.implied).into_iter().peekable();
-        let mut loop_phis = Vec::new();
+        let (mut loop_phis, mut has_any_changed) = (Vec::new(), false);
         for block in body.blocks.rows() {
             self.recent.forget();
             let mut has_run_in_block = false;
@@ -69,7 +69,7 @@ impl<'a> Evaluator<'a> {
                         flags[at]
                             || written.is_some_and(|written| flags[written])
                             || (has_run_in_block && self.may_read_recent_write(op))
-                            || self.has_new_operand(op, flags)
+                            || (has_any_changed && self.has_new_operand(op, flags))
                     }
                 };
                 while let Some(implied) = implied_before.next_if(|implied| implied.at == at) {
@@ -85,6 +85,7 @@ impl<'a> Evaluator<'a> {
                         _ => self.step(op),
                     };
                     (flags[at], has_run_in_block) = (self.values.set(at, &values), true);
+                    has_any_changed |= flags[at];
                 }
             }
         }

@@ -58,7 +58,9 @@ impl<'a> Evaluator<'a> {
                 instances.into_iter().filter_map(class_of).collect()
             }
             Type::AnyOf(types) => {
-                types.iter().flat_map(|&ty| self.values_of_type(file.with(ty), environment)).collect()
+                let mut values = Values::default();
+                types.iter().for_each(|&ty| values.absorb(self.values_of_type(file.with(ty), environment), false));
+                values
             }
             Type::Tuple(_) | Type::Callable(_) => Value::Structural { ty, environment }.into(),
             Type::Record(class) => Value::Instance { class: file.with(*class), environment, is_exact: false }.into(),
@@ -141,8 +143,9 @@ impl<'a> Evaluator<'a> {
                 },
                 _ => continue,
             };
-            for meaning in self.world.files[variable.file].type_meanings(variable.id) {
-                is_declared |= !matches!(meaning, TypeMeaning::NamespaceMember { .. });
+            let meanings = self.world.files[variable.file].type_meanings(variable.id).iter();
+            for meaning in meanings.take_while(|meaning| !matches!(meaning, TypeMeaning::NamespaceMember { .. })) {
+                is_declared = true;
                 values.absorb(self.declared_type(variable, meaning, arguments), false);
             }
         }
@@ -196,9 +199,11 @@ impl<'a> Evaluator<'a> {
     ) -> SmallVec<[Bound; 4]> {
         let mut bounds = SmallVec::new();
         for (&parameter, &ty) in parameters.iter().zip(arguments.types) {
-            let parameter = self.type_parameter(file.with(parameter));
             let values = self.values_of_type(arguments.file.with(ty), arguments.environment);
-            bounds.extend(values.into_iter().map(|held| (parameter, held)));
+            if !values.is_empty() {
+                let parameter = self.type_parameter(file.with(parameter));
+                bounds.extend(values.iter().map(|&held| (parameter, held)));
+            }
         }
         bounds
     }

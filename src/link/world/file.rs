@@ -28,7 +28,8 @@ pub(in crate::link) struct File<'a> {
     pub(super) written_names: FxHashSet<Symbol>,
     /// The names that it uses without declaring them, each with what it means once that has been asked.
     pub(super) globals: FxHashMap<Name, OnceLock<Origins>>,
-    type_meanings: FxHashMap<VariableId, Vec<&'a TypeMeaning>>,
+    type_meanings: Vec<&'a TypeMeaning>,
+    type_meanings_of: Table<VariableId, Run>,
 }
 
 /// What one class itself says about a name.
@@ -64,15 +65,18 @@ impl<'a> File<'a> {
             computed_defaults: FxHashSet::default(),
             written_names: FxHashSet::default(),
             globals: FxHashMap::default(),
-            type_meanings: FxHashMap::default(),
+            type_meanings: Vec::new(),
+            type_meanings_of: Table::default(),
         };
         file.index_declarations();
+        file.index_type_meanings();
         file.index_writes();
         file
     }
 
+    /// The members of a namespace come last.
     pub(in crate::link) fn type_meanings(&self, variable: VariableId) -> &[&'a TypeMeaning] {
-        self.type_meanings.get(&variable).map_or(&[], |meanings| meanings)
+        self.type_meanings_of.rows().get(variable.index()).map_or(&[], |run| run.of(&self.type_meanings))
     }
 
     fn index_declarations(&mut self) {
@@ -93,14 +97,22 @@ impl<'a> File<'a> {
                 self.globals.entry(*name).or_default();
             }
         }
-        for declaration in &facts.type_declarations {
-            self.type_meanings.entry(declaration.variable).or_default().push(&declaration.meaning);
-        }
         for (id, class) in facts.classes.iter() {
             for member in &class.members {
                 let side = if member.is_static { Side::Class } else { Side::Instance };
                 self.members.entry((id, self.symbols[member.name])).or_default().declared.push((member.kind, side));
             }
+        }
+    }
+
+    fn index_type_meanings(&mut self) {
+        let mut declarations: Vec<&TypeDeclaration> = self.facts.type_declarations.iter().collect();
+        declarations.sort_by_key(|it| (it.variable, matches!(it.meaning, TypeMeaning::NamespaceMember { .. })));
+        let variables = declarations.last().map_or(0, |last| last.variable.index() + 1);
+        self.type_meanings_of = vec![Run::default(); variables].into();
+        for same in declarations.chunk_by(|a, b| a.variable == b.variable) {
+            let meanings = same.iter().map(|declaration| &declaration.meaning);
+            self.type_meanings_of[same[0].variable] = Run::append(&mut self.type_meanings, meanings);
         }
     }
 

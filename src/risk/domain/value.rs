@@ -23,6 +23,19 @@ pub(in crate::risk) enum Origin {
     Pending,
 }
 
+impl Origin {
+    /// Below 2^62, and in the order of the variants.
+    #[inline]
+    fn number(self) -> u64 {
+        match self {
+            Self::Node(node) => node.0.into(),
+            Self::Source(index) => 1 << 60 | u64::from(index),
+            Self::Outlet(unit, index) => 2 << 60 | u64::from(unit.0) << 32 | u64::from(index),
+            Self::Pending => 3 << 60,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(in crate::risk) enum Mode {
     /// The origin itself, fields and all.
@@ -56,17 +69,10 @@ impl Atom {
         self.trace.is_some()
     }
 
-    /// In the order of origin, mode and marks, as one number that compares without branching.
+    /// In the order of origin, mode and marks.
     #[inline]
     fn key(&self) -> u128 {
-        let (kind, first, second) = match self.origin {
-            Origin::Node(node) => (0, node.0, 0),
-            Origin::Source(index) => (1, index, 0),
-            Origin::Outlet(unit, index) => (2, unit.0, index),
-            Origin::Pending => (3, 0, 0),
-        };
-        let origin = kind << 62 | u64::from(first) << 34 | u64::from(second) << 2 | self.mode as u64;
-        u128::from(origin) << 64 | u128::from(self.marks.bits())
+        u128::from(self.origin.number() << 2 | self.mode as u64) << 64 | u128::from(self.marks.bits())
     }
 }
 

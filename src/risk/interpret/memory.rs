@@ -140,11 +140,14 @@ impl<'a, 'k> Interpreter<'a, 'k> {
                 continue;
             };
             let object = self.object(node).cloned();
-            let fields = object.iter().flat_map(|object| &object.fields);
             let mut value = Value::default();
-            fields
-                .filter(|field| field.0 == key || (key == Key::ANY && field.0.is_element()))
-                .for_each(|field| value.add(&field.1));
+            match &object {
+                Some(object) if key == Key::ANY => {
+                    object.fields.iter().filter(|field| field.0.is_element()).for_each(|field| value.add(&field.1));
+                }
+                Some(object) => object.get(key).into_iter().for_each(|written| value.add(written)),
+                None => {}
+            }
             if key.accumulates() || object.as_ref().is_none_or(|object| object.get(key).is_none()) {
                 value.absorb(self.unwritten(node, object.as_deref(), key, atom.trace, depth));
                 if value.is_empty() && key.is_element() && !self.nodes[node].base.is_outer() {
