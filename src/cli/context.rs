@@ -142,9 +142,9 @@ impl Context {
         self.json || self.format == Some(Format::Json)
     }
 
-    /// A report's warnings start with the index's, which `open` has printed.
+    /// Leaves out the index's own warnings, which `open` has printed.
     pub(super) fn warn_of_report(&self, index: &Index, warnings: &[String]) {
-        warnings.iter().skip(index.warnings().len()).for_each(|warning| self.warn(warning));
+        warnings.iter().filter(|warning| !index.warnings().contains(warning)).for_each(|warning| self.warn(warning));
     }
 
     pub(super) fn warn(&self, message: impl std::fmt::Display) {

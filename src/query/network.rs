@@ -1,5 +1,7 @@
 //! An index opened for queries over its graph.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 
 use super::flows::Flows;
@@ -21,6 +23,7 @@ pub(super) struct Network<'a> {
     removed: Vec<super::Place>,
     /// The names by which calls may still ask for those.
     pub removed_names: Vec<(String, NodeId)>,
+    has_read_flows: Cell<bool>,
 }
 
 impl<'a> Network<'a> {
@@ -33,12 +36,18 @@ impl<'a> Network<'a> {
             added: FxHashMap::default(),
             removed: Vec::new(),
             removed_names: Vec::new(),
+            has_read_flows: Cell::new(false),
         })
+    }
+
+    pub(super) fn flows(&self) -> Result<Flows> {
+        self.has_read_flows.set(true);
+        Flows::read(&self.build, &self.graph)
     }
 
     /// Reads the risk flows, and adds their steps as `dataflow` edges.
     pub(super) fn add_flows(&mut self) -> Result<Flows> {
-        let flows = Flows::read(&self.build, &self.graph)?;
+        let flows = self.flows()?;
         for (receiver, step) in flows.edges(&self.graph)? {
             self.add_edge(receiver, step);
         }
@@ -64,9 +73,11 @@ impl<'a> Network<'a> {
         self.removed(node).map_or_else(|| self.graph.symbol_id(node), |place| Ok(place.symbol_id.clone()))
     }
 
-    /// The index's warnings come first.
+    /// The index's warnings come first. Those of the taint analysis count once its flows have been read.
     pub(super) fn warnings(&self, own: impl IntoIterator<Item = String>) -> Vec<String> {
-        self.index.warnings().iter().cloned().chain(own).chain(self.sources.warning()).collect()
+        let of_index =
+            if self.has_read_flows.get() { self.index.warnings_for_findings() } else { self.index.warnings().to_vec() };
+        of_index.into_iter().chain(own).chain(self.sources.warning()).collect()
     }
 
     /// The caps that the user set, over the defaults for the first seed's language and the repo's size.

@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::flows::Flows;
 use super::network::Network;
 use super::seeds::Start;
 use super::{Direction, Place, Seed, Snippet, TouchedFlow};
@@ -203,7 +202,7 @@ impl Network<'_> {
 
     /// One for each finding.
     fn flow_candidates(&self, starts: &[Start]) -> Result<Vec<Candidate>> {
-        let flows = Flows::read(&self.build, &self.graph)?;
+        let flows = self.flows()?;
         let seeds: rustc_hash::FxHashSet<NodeId> = super::seeds::numbered(starts).map(|(node, _)| node).collect();
         let mut touched = flows.through(&self.graph, |node| seeds.contains(&node))?;
         touched.dedup_by(|later, kept| later.fingerprint == kept.fingerprint);

@@ -210,6 +210,9 @@ fn a_rule_that_matches_nothing_is_a_warning_on_every_run_that_concerns_findings(
     }
     project.run("index build").exits(0).says("the rule `app.slip` matches nothing");
     assert_eq!(project.run("search shell").stderr, "");
+    for command in ["impact --seed ping", "context-pack --seed ping"] {
+        project.run(command).exits(0).says("the rule `app.slip` matches nothing");
+    }
 }
 
 #[test]
