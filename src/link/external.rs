@@ -82,6 +82,7 @@ impl GrowingNames {
     }
 
     pub(super) fn child(&self, parent: ExternalName, segment: Segment) -> Option<ExternalName> {
+        // Only a key for the child, so any symbol that no member has will do for the others.
         let symbol = match &segment {
             Segment::Member(name) => Symbol::of(name),
             Segment::Call => Symbol::ALL,

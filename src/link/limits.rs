@@ -2,10 +2,13 @@
 
 /// Values that one set may hold which came in through parameters or from other files. Past this the
 /// set says only that there are many, and calls through it are ambiguous.
-pub(super) const MAX_FLOWED_VALUES: usize = 16;
+pub(crate) const MAX_FLOWED_VALUES: usize = 16;
 
-/// Values that one set may hold which the code at hand names itself, as a dispatch table does.
+/// Values that one set may hold which the code at hand names itself, as a union of types does.
 pub(super) const MAX_FIRM_VALUES: usize = 64;
+
+/// The same for functions, of which a table of commands or routes has many more.
+pub(super) const MAX_FIRM_FUNCTIONS: usize = 256;
 
 /// Names from outside the repo that one set keeps. The first few are enough for rules to match.
 pub(super) const MAX_EXTERNAL_VALUES: usize = 12;
@@ -26,7 +29,7 @@ pub(super) const MAX_STEPS_PER_INSTRUCTION: u32 = 2_000;
 pub(super) const MAX_LOOP_PASSES: usize = 4;
 
 /// Evaluations of one function or class. Real code settles in a tenth of this.
-pub(super) const MAX_EVALUATIONS: u8 = 200;
+pub(crate) const MAX_EVALUATIONS: u8 = 200;
 
 /// Ancestors kept for one class.
 pub(super) const MAX_ANCESTORS: usize = 128;

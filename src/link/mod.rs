@@ -34,6 +34,7 @@ use crate::ir::{Program, Semantics};
 
 pub(crate) use binding::{Binding, Passed, Slot};
 pub(crate) use external::{ExternalName, ExternalNames, Segment};
+pub(crate) use limits::{MAX_EVALUATIONS, MAX_FLOWED_VALUES};
 pub(crate) use links::*;
 
 /// `max_candidates` bounds the candidates kept for one ambiguous call.
@@ -42,6 +43,6 @@ pub(crate) fn link(program: &Program, semantics: &[Semantics<'_>], max_candidate
     let solution = solver::solve(&world);
     let (mut files, mut cuts) = record::record(&world, &solution.cells, solution.evaluations, max_candidates);
     templates::link_templates(program, semantics, &mut files);
-    cuts.widened_value_sets = solution.cells.widened() + solution.unsettled;
+    (cuts.widened_value_sets, cuts.unsettled) = (solution.cells.widened(), solution.unsettled);
     Links { files, external: world.external.finish(), cuts }
 }

@@ -25,14 +25,24 @@ enum Job {
     Class(ClassRef),
 }
 
+impl Job {
+    fn definition(self, world: &World<'_>) -> Option<DefinitionRef> {
+        let definition = match self {
+            Self::Function(function) => function.file.with(world[function].definition),
+            Self::Class(class) => class.file.with(world[class].definition?),
+        };
+        (!world.is_prelude(definition.file)).then_some(definition)
+    }
+}
+
 /// The last evaluation of each function that has settled.
 pub(super) type Evaluations = Table<FileId, Table<FunctionId, Option<Evaluation>>>;
 
 pub(super) struct Solution {
     pub cells: Cells,
     pub evaluations: Evaluations,
-    /// Jobs that were stopped while their inputs were still changing.
-    pub unsettled: u64,
+    /// What was stopped while its inputs were still changing.
+    pub unsettled: Vec<DefinitionRef>,
 }
 
 struct Solver<'a> {
@@ -163,10 +173,11 @@ impl Solver<'_> {
     fn finish(mut self) -> Solution {
         self.cells.settle();
         let none_yet = |file| self.world.facts(file).functions.ids().map(|_| None).collect();
-        let (mut evaluations, mut unsettled): (Evaluations, _) = (self.world.files.ids().map(none_yet).collect(), 0);
+        let mut evaluations: Evaluations = self.world.files.ids().map(none_yet).collect();
+        let mut unsettled = Vec::new();
         for Progress { job, runs, evaluation, .. } in self.jobs.into_rows() {
             match job {
-                _ if runs == MAX_EVALUATIONS => unsettled += 1,
+                _ if runs == MAX_EVALUATIONS => unsettled.extend(job.definition(self.world)),
                 Job::Function(function) => evaluations[function.file][function.id] = evaluation,
                 Job::Class(_) => {}
             }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::cells::Holder;
 use super::environment::Environment;
-use super::limits::{MAX_EXTERNAL_VALUES, MAX_FIRM_VALUES, MAX_FLOWED_VALUES};
+use super::limits::{MAX_EXTERNAL_VALUES, MAX_FIRM_FUNCTIONS, MAX_FIRM_VALUES, MAX_FLOWED_VALUES};
 use super::world::Module;
 use super::{Binding, ExternalName};
 use crate::ir::*;
@@ -199,6 +199,7 @@ impl Values {
             Value::External(_) => true,
             Value::Many => false,
             _ if held.has_flowed => !has_many && flowed < MAX_FLOWED_VALUES,
+            Value::Function { .. } => firm < MAX_FIRM_FUNCTIONS,
             _ => firm < MAX_FIRM_VALUES,
         };
         match (fits, has_many) {

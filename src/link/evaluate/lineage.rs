@@ -36,10 +36,13 @@ impl<'a> Evaluator<'a> {
         }
         let bases: Vec<Value> = evaluator.read(Cell::Bases(class)).iter().map(|held| held.value).collect();
         let mut chains: Vec<VecDeque<Value>> = bases.iter().map(|&base| evaluator.chain(base, class)).collect();
-        chains.push(
-            bases.into_iter().zip(&chains).filter(|(_, chain)| !chain.is_empty()).map(|(base, _)| base).collect(),
-        );
-        let mut lineage = merge(chains);
+        let mut lineage = match &mut chains[..] {
+            [only] => std::mem::take(only).into(),
+            _ => {
+                chains.push(chains.iter().filter_map(|chain| chain.front().copied()).collect());
+                merge(chains)
+            }
+        };
         for supertype in evaluator.supertypes(class) {
             let unseen: Vec<Value> =
                 evaluator.chain(supertype, class).into_iter().filter(|it| !lineage.contains(it)).collect();

@@ -95,6 +95,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    /// Code that looks past an instruction's own operands must be listed here. A test compares with a whole evaluation.
     fn has_new_operand(&self, op: Op, has_changed: &Flags) -> bool {
         let (body, at) = (self.body, self.at);
         let mut is_new = false;

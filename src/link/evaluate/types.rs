@@ -7,6 +7,7 @@ use crate::ir::*;
 use crate::link::Segment;
 use crate::link::cells::{Cell, Holder};
 use crate::link::environment::{Bound, Environment};
+use crate::link::limits::MAX_FIRM_VALUES;
 use crate::link::value::{Held, Value, Values};
 use crate::link::world::{Module, Origin, Origins};
 
@@ -59,7 +60,13 @@ impl<'a> Evaluator<'a> {
             }
             Type::AnyOf(types) => {
                 let mut values = Values::default();
-                types.iter().for_each(|&ty| values.absorb(self.values_of_type(file.with(ty), environment), false));
+                for &ty in types {
+                    values.absorb(self.values_of_type(file.with(ty), environment), false);
+                    // The rest would be refused.
+                    if values.len() > MAX_FIRM_VALUES && values.has_many() {
+                        break;
+                    }
+                }
                 values
             }
             Type::Tuple(_) | Type::Callable(_) => Value::Structural { ty, environment }.into(),

@@ -109,7 +109,7 @@ impl Cuts {
             calls_over_max_candidates: self.calls_over_max_candidates + other.calls_over_max_candidates,
             omitted_candidates: self.omitted_candidates + other.omitted_candidates,
             most_candidates: self.most_candidates.max(other.most_candidates),
-            widened_value_sets: self.widened_value_sets + other.widened_value_sets,
+            ..self
         }
     }
 }

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::graph::{Caps, Edge, NodeId, Tables, Truncation};
-use crate::link::Cuts;
+use crate::link::{Cuts, MAX_EVALUATIONS, MAX_FLOWED_VALUES};
 
 const SCOPE: &str = "graph";
 
@@ -12,6 +12,16 @@ pub(super) fn candidates_cut(cuts: &Cuts, caps: &Caps) -> Option<Truncation> {
     let limit = caps.max_candidates.filter(|_| cuts.omitted_candidates > 0)?;
     let record = Truncation::new(SCOPE, "maxCandidates", limit);
     Some(record.observed(cuts.most_candidates as usize).omitted(cuts.omitted_candidates as usize))
+}
+
+/// What the linker's own bounds, which no setting lifts, have cut.
+pub(super) fn linking_cuts(cuts: &Cuts) -> impl Iterator<Item = Truncation> {
+    let counts = [
+        ("values", MAX_FLOWED_VALUES as u32, cuts.widened_value_sets as usize),
+        ("evaluations", MAX_EVALUATIONS.into(), cuts.unsettled.len()),
+    ];
+    let record = |(cap, limit, count)| (count > 0).then(|| Truncation::new("link", cap, limit).omitted(count));
+    counts.into_iter().filter_map(record)
 }
 
 pub(super) fn enforce(tables: &mut Tables, caps: &Caps) -> Vec<Truncation> {

@@ -25,6 +25,7 @@ pub(crate) fn relate(program: &Program, links: &Links, caps: &Caps) -> Relations
     let mut tables = Tables::join(files.map(|file| file::tables_of(file, program, links, &numbering)).collect());
     let mut truncation = Vec::from_iter(caps::candidates_cut(&links.cuts, caps));
     truncation.extend(caps::enforce(&mut tables, caps));
+    truncation.extend(caps::linking_cuts(&links.cuts));
     Relations { truncation, tables }
 }
 
