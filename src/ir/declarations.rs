@@ -148,7 +148,7 @@ impl MemberKind {
 }
 
 /// A decorator or annotation, and what it is attached to.
-#[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Archive, Serialize, Deserialize)]
 pub(crate) struct Decoration {
     pub subject: Decorated,
     /// The function that holds `call`.

@@ -21,6 +21,9 @@ pub(super) const MAX_ATOMS: usize = 16;
 /// Fields and indexes of one object that are kept apart.
 pub(super) const MAX_FIELDS: usize = 64;
 
+/// The same where paths meet, each with fields of its own.
+pub(super) const MAX_JOINED_FIELDS: usize = 2 * MAX_FIELDS;
+
 /// Objects that one summary describes field by field.
 pub(super) const MAX_SUMMARY_OBJECTS: usize = 48;
 

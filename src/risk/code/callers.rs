@@ -32,7 +32,7 @@ impl<'a> Code<'a> {
         let targets = if call.status.has_known_targets() { &*call.targets } else { &[] };
         targets.iter().filter(|target| target.via != Via::Candidate).filter_map(move |target| {
             let function = target.definition.file.with(target.function?);
-            self.traits(function).has_body.then_some((function, target))
+            self.habits(function).has_body.then_some((function, target))
         })
     }
 }

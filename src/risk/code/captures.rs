@@ -14,7 +14,7 @@ impl Code<'_> {
     /// What the function uses itself, then what the functions that it holds or calls use. A
     /// file's top-level variables are shared state instead.
     pub(in crate::risk) fn captures(&self, function: FunctionRef) -> &[VariableId] {
-        if self.traits(function).is_nested { &self.captures_in(function.file).variables[function.id] } else { &[] }
+        if self.habits(function).is_nested { &self.captures_in(function.file).variables[function.id] } else { &[] }
     }
 
     pub(in crate::risk) fn closures_in(&self, function: FunctionRef) -> &[FunctionId] {
@@ -47,7 +47,7 @@ impl Code<'_> {
 
     fn own_captures(&self, function: FunctionRef) -> Vec<VariableId> {
         let mut found = Vec::new();
-        if !self.traits(function).is_nested {
+        if !self.habits(function).is_nested {
             return found;
         }
         for instruction in self.program[function].instructions.rows() {

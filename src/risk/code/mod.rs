@@ -2,10 +2,10 @@
 
 mod callers;
 mod captures;
+mod habits;
 mod literals;
 mod operands;
 mod readers;
-mod traits;
 
 use std::sync::OnceLock;
 
@@ -18,17 +18,17 @@ use crate::ir::*;
 use crate::link::{Links, Meaning};
 
 pub(super) use callers::Callers;
+use habits::Habits;
 pub(super) use literals::Spot;
 pub(super) use operands::Operands;
 pub(super) use readers::Readers;
-use traits::Traits;
 
 pub(super) struct Code<'a> {
     pub program: &'a Program,
     pub links: &'a Links,
     pub rules: &'a Rules,
     files: Table<FileId, FileIndex>,
-    traits: Table<FileId, Table<FunctionId, Traits>>,
+    habits: Table<FileId, Table<FunctionId, Habits>>,
     /// Variables that another module assigns.
     patched: FxHashSet<VariableRef>,
 }
@@ -55,17 +55,17 @@ enum Stores {
 impl<'a> Code<'a> {
     pub(super) fn new(program: &'a Program, links: &'a Links, rules: &'a Rules) -> Self {
         let index = |file| {
-            let traits = program.facts(file).functions.rows().iter().map(Traits::of).collect();
-            (FileIndex::new(program, links, file), traits)
+            let habits = program.facts(file).functions.rows().iter().map(Habits::of).collect();
+            (FileIndex::new(program, links, file), habits)
         };
-        let (files, traits): (Vec<FileIndex>, Vec<_>) =
+        let (files, habits): (Vec<FileIndex>, Vec<_>) =
             (0..program.files.len()).into_par_iter().map(FileId::from_index).map(index).unzip();
         let patched = files.iter().flat_map(|file| file.patches.iter().copied()).collect();
-        Self { program, links, rules, files: files.into(), traits: traits.into(), patched }
+        Self { program, links, rules, files: files.into(), habits: habits.into(), patched }
     }
 
-    pub(super) fn traits(&self, function: FunctionRef) -> Traits {
-        self.traits[function.file][function.id]
+    pub(super) fn habits(&self, function: FunctionRef) -> Habits {
+        self.habits[function.file][function.id]
     }
 
     pub(super) fn file_ids(&self) -> impl IndexedParallelIterator<Item = FileId> + use<> {

@@ -12,12 +12,18 @@ use crate::risk::domain::{Cell, Key};
 use crate::risk::matching::Matches;
 use crate::risk::rules::Root;
 
+/// An index by field costs about this many scans, and most cells are asked about less often.
+const SCANS_BEFORE_INDEX: u32 = 8;
+
 pub(in crate::risk) struct Readers {
     /// Sorted. Whatever holds an instance of a class is listed under the class's `Fields`.
     mentions: Vec<(Cell, FunctionRef)>,
     descendants: FxHashMap<ClassRef, Vec<ClassRef>>,
     /// The names of the fields that each function reads, sorted.
     fields: Table<FileId, Table<FunctionId, OnceLock<Vec<Key>>>>,
+    /// How often a field of each cell has been asked about.
+    scans: FxHashMap<Cell, u32>,
+    by_field: FxHashMap<Cell, Vec<(Key, FunctionRef)>>,
 }
 
 impl Readers {
@@ -35,7 +41,7 @@ impl Readers {
         }
         let files = code.program.files.rows().iter();
         let fields = files.map(|file| file.facts.functions.ids().map(|_| OnceLock::new()).collect()).collect();
-        Self { mentions, descendants, fields }
+        Self { mentions, descendants, fields, scans: FxHashMap::default(), by_field: FxHashMap::default() }
     }
 
     /// The classes whose instances may also be instances of this one.
@@ -49,42 +55,58 @@ impl Readers {
     }
 
     /// `first` is the first key of the part of the cell that is asked about.
-    pub(in crate::risk) fn of(&self, code: &Code<'_>, cell: Cell, first: Option<Key>) -> Vec<FunctionRef> {
+    pub(in crate::risk) fn of(&mut self, code: &Code<'_>, cell: Cell, first: Option<Key>) -> Vec<FunctionRef> {
+        let has_fields = !matches!(cell, Cell::Outside(_) | Cell::Events | Cell::Stored(_));
+        let Some(field) = first.filter(|key| key.is_name() && has_fields) else { return self.of_whole(code, cell) };
+        let scans = self.scans.entry(cell).or_default();
+        *scans += 1;
+        if *scans <= SCANS_BEFORE_INDEX {
+            let mut found = self.of_whole(code, cell);
+            found.retain(|&function| self.fields_read(code, function).binary_search(&field).is_ok());
+            return found;
+        }
+        if !self.by_field.contains_key(&cell) {
+            let reads = |function| self.fields_read(code, function).iter().map(move |&key| (key, function));
+            let mut reads: Vec<_> = self.of_whole(code, cell).into_iter().flat_map(reads).collect();
+            reads.sort_unstable();
+            self.by_field.insert(cell, reads);
+        }
+        listed_under(&self.by_field[&cell], field).collect()
+    }
+
+    fn of_whole(&self, code: &Code<'_>, cell: Cell) -> Vec<FunctionRef> {
+        let mentioning = |cell| listed_under(&self.mentions, cell);
         let mut found: Vec<FunctionRef> = match cell {
             Cell::Class(class) | Cell::Fields(class) => {
                 let cells = self.family(code, class).flat_map(|class| [Cell::Class(class), Cell::Fields(class)]);
-                cells.flat_map(|cell| self.mentioning(cell)).collect()
+                cells.flat_map(mentioning).collect()
             }
             // Which table a query reads is only worked out when its function is analysed.
-            Cell::Stored(_) => self.mentioning(Cell::Stored(Key::ANY)).collect(),
-            _ => self.mentioning(cell).collect(),
+            Cell::Stored(_) => mentioning(Cell::Stored(Key::ANY)).collect(),
+            _ => mentioning(cell).collect(),
         };
         found.sort_unstable();
         found.dedup();
-        let has_fields = !matches!(cell, Cell::Outside(_) | Cell::Events | Cell::Stored(_));
-        if let Some(field) = first.filter(|key| key.is_name() && has_fields) {
-            found.retain(|&function| self.reads_field(code, function, field));
-        }
         found
     }
 
-    fn mentioning(&self, cell: Cell) -> impl Iterator<Item = FunctionRef> {
-        let later = &self.mentions[self.mentions.partition_point(|mention| mention.0 < cell)..];
-        later.iter().take_while(move |mention| mention.0 == cell).map(|mention| mention.1)
-    }
-
-    fn reads_field(&self, code: &Code<'_>, function: FunctionRef, field: Key) -> bool {
-        let fields = self.fields[function.file][function.id].get_or_init(|| {
+    fn fields_read(&self, code: &Code<'_>, function: FunctionRef) -> &[Key] {
+        self.fields[function.file][function.id].get_or_init(|| {
             let (names, instructions) = (code.names(function.file), code.program[function].instructions.rows());
             let key = |it: &Instruction| {
                 if let Op::ReadField { name, .. } = it.op { Some(Key::name(&names[name])) } else { None }
             };
             let mut keys: Vec<Key> = instructions.iter().filter_map(key).collect();
             keys.sort_unstable();
+            keys.dedup();
             keys
-        });
-        fields.binary_search(&field).is_ok()
+        })
     }
+}
+
+fn listed_under<K: Ord + Copy>(sorted: &[(K, FunctionRef)], key: K) -> impl Iterator<Item = FunctionRef> {
+    let later = &sorted[sorted.partition_point(|entry| entry.0 < key)..];
+    later.iter().take_while(move |entry| entry.0 == key).map(|entry| entry.1)
 }
 
 fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, FunctionRef)> {

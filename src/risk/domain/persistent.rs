@@ -55,8 +55,23 @@ fn visit_differences<'a, T: PartialEq>(
     }
 }
 
+fn intersection<T: Clone + PartialEq>(a: &Link<T>, b: &Link<T>, meet: &impl Fn(&T, &T) -> T) -> Link<T> {
+    let (earlier, later) = (a.as_ref()?, b.as_ref()?);
+    if Rc::ptr_eq(earlier, later) {
+        return b.clone();
+    }
+    let common = Tree {
+        value: earlier.value.as_ref().zip(later.value.as_ref()).map(|(a, b)| meet(a, b)),
+        children: std::array::from_fn(|index| intersection(&earlier.children[index], &later.children[index], meet)),
+    };
+    let is_unchanged =
+        common.value == later.value && common.children.iter().zip(&later.children).all(|(a, b)| is_same(a, b));
+    let is_empty = common.value.is_none() && common.children.iter().all(Option::is_none);
+    if is_unchanged { b.clone() } else { (!is_empty).then(|| Rc::new(common)) }
+}
+
 impl<T: Clone + PartialEq> Persistent<T> {
-    /// Whether nothing was ever put in.
+    /// Says no for some maps that have been emptied.
     pub(in crate::risk) fn is_unused(&self) -> bool {
         self.0.is_none()
     }
@@ -90,6 +105,11 @@ impl<T: Clone + PartialEq> Persistent<T> {
         mut visit: impl FnMut(u32, Option<&'a T>, Option<&'a T>),
     ) {
         visit_differences(&self.0, &other.0, (0, 1), &mut visit);
+    }
+
+    /// The keys that both have. What only one of them has costs nothing.
+    pub(in crate::risk) fn intersection(&self, later: &Self, meet: impl Fn(&T, &T) -> T) -> Self {
+        Self(intersection(&self.0, &later.0, &meet))
     }
 
     /// Starts from `later`, so that a run of joins stays close to the states still to come.
@@ -133,5 +153,7 @@ mod tests {
         assert_eq!(found, [(0, Some(0), None), (777, Some(777), Some(1)), (5000, None, Some(2))]);
         let joined = first.join(&second, |_, a, b| a.max(b).copied());
         assert_eq!([0, 777, 5000, 5001].map(|key| joined.get(key).copied()), [Some(0), Some(777), Some(2), None]);
+        let common = first.intersection(&second, |&a, &b| a.min(b));
+        assert_eq!([0, 5, 777, 5000].map(|key| common.get(key).copied()), [None, Some(5), Some(1), None]);
     }
 }

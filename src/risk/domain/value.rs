@@ -24,7 +24,7 @@ pub(in crate::risk) enum Origin {
 }
 
 impl Origin {
-    /// Below 2^62, and in the order of the variants.
+    /// Below 2^62, and in the order of the variants. Memory runs out long before 2^28 units.
     #[inline]
     fn number(self) -> u64 {
         match self {

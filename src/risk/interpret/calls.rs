@@ -216,7 +216,7 @@ impl<'a> Interpreter<'a, '_> {
         let mut result = self.invoke(callees, actuals, false);
         result.include(&connected);
         // A chain of such calls works on one object, whether or not its first links have a summary.
-        let returns_receiver = |callee: &Callee| self.code.traits(callee.crossing.callee).returns_receiver;
+        let returns_receiver = |callee: &Callee| self.code.habits(callee.crossing.callee).returns_receiver;
         if callees.iter().any(|it| it.binding == Binding::default() && returns_receiver(it)) {
             result.extend(actuals.receiver.atoms().iter().copied().filter(|atom| atom.node().is_some()));
         }

@@ -9,7 +9,7 @@ use super::Interpreter;
 use crate::ir::*;
 use crate::risk::code::uncopied;
 use crate::risk::domain::*;
-use crate::risk::limits::MAX_LOOP_TURNS;
+use crate::risk::limits::{MAX_JOINED_FIELDS, MAX_LOOP_TURNS};
 
 pub(super) struct Flow<'a> {
     blocks: Table<BlockId, Progress<'a>>,
@@ -221,7 +221,7 @@ impl<'a> Interpreter<'a, '_> {
     }
 
     pub(super) fn join_states(&mut self, a: &State<'a>, b: &State<'a>) -> State<'a> {
-        let facts = a.facts.join(&b.facts, |_, a, b| Some(Fact { marks: a?.marks & b?.marks, ..*b? }));
+        let facts = a.facts.intersection(&b.facts, |a, b| Fact { marks: a.marks & b.marks, ..*b });
         let heap = a.heap.join(&b.heap, |node, a, b| match (a, b) {
             // An object of the function's own making is simply not there on the other path.
             (Some(only), None) | (None, Some(only)) if !self.nodes[NodeId(node)].base.is_outer() => Some(only.clone()),
@@ -247,6 +247,20 @@ impl<'a> Interpreter<'a, '_> {
             self.spend(1 + value.atoms().len());
             (key, self.bounded(value))
         };
-        Object { fields: keys.into_iter().map(join).collect(), length: a.length.filter(|_| a.length == b.length) }
+        let length = a.length.filter(|_| a.length == b.length);
+        let mut joined = Object { fields: keys.into_iter().map(join).collect(), length };
+        if joined.fields.len() > MAX_JOINED_FIELDS {
+            self.merge_fields_not_in(a, &mut joined);
+        }
+        joined
+    }
+
+    /// The fields that are new since `earlier` may now be any, as when a full object is written to.
+    fn merge_fields_not_in(&mut self, earlier: &Object<'a>, object: &mut Object<'a>) {
+        let is_new = |&mut (key, _): &mut (Key, _)| key.is_element() && (key == Key::ANY || earlier.get(key).is_none());
+        let mut any = Value::default();
+        object.fields.extract_if(.., is_new).for_each(|(_, value)| any.absorb(value));
+        self.is_widened |= any.is_live();
+        (*object.slot(Key::ANY), object.length) = (self.bounded(any), None);
     }
 }

@@ -22,8 +22,14 @@ pub(super) struct Callee {
     pub constructs: bool,
 }
 
-/// The leaves of a call's arguments, which all of its targets are handed.
-type Handed<'a> = Vec<(ValueId, Value<'a>, Option<Recalled<Vec<Leaf>>>)>;
+/// One of a call's arguments, which all of its targets are handed.
+pub(super) struct HandedValue<'a> {
+    id: ValueId,
+    value: Value<'a>,
+    leaves: Option<Recalled<Vec<Leaf>>>,
+}
+
+type Handed<'a> = Vec<HandedValue<'a>>;
 
 /// A callee's inputs, each with the caller's value that it is if it is just one.
 #[derive(Default)]
@@ -119,7 +125,7 @@ impl<'a> Interpreter<'a, '_> {
             }
             _ => false,
         };
-        self.code.traits(function).gives_alias
+        self.code.habits(function).gives_alias
             && self.body.instructions.rows()[at.index()..].iter().take(MAX_ACCESSOR_LENGTH).any(uses_result)
     }
 
@@ -129,11 +135,11 @@ impl<'a> Interpreter<'a, '_> {
             match handed.as_mut().zip(*id) {
                 Some((handed, id)) => {
                     let index =
-                        handed.iter().position(|known| (known.0, &known.1) == (id, value)).unwrap_or_else(|| {
-                            handed.push((id, value.clone(), None));
+                        handed.iter().position(|known| known.id == id && known.value == *value).unwrap_or_else(|| {
+                            handed.push(HandedValue { id, value: value.clone(), leaves: None });
                             handed.len() - 1
                         });
-                    let leaves = self.recall(&mut handed[index].2, || self.leaves(value));
+                    let leaves = self.recall(&mut handed[index].leaves, || self.leaves(value));
                     all.extend(leaves.iter().map(|leaf| (*base, leaf.clone())));
                 }
                 None => all.extend(self.leaves(value).into_iter().map(|leaf| (*base, leaf))),

@@ -10,6 +10,7 @@
 
 mod aliases;
 mod apply;
+mod by_instruction;
 mod calls;
 mod contents;
 mod contexts;
@@ -23,7 +24,6 @@ mod lists;
 mod loops;
 mod memory;
 mod models;
-mod notes;
 mod operators;
 mod places;
 mod stored;
@@ -42,8 +42,8 @@ use super::policy::Policy;
 use super::rules::Role;
 use super::solver::Knowledge;
 use crate::ir::*;
+use by_instruction::ByInstruction;
 pub(super) use contexts::Decisive;
-use notes::ByInstruction;
 
 pub(super) struct Outcome<'a> {
     pub summary: Summary<'a>,
@@ -72,9 +72,9 @@ struct Interpreter<'a, 'k> {
     function: FunctionRef,
     body: &'a Function,
     names: &'a Names,
-    meanings: notes::Meanings<'a>,
-    calls: notes::Calls<'a>,
-    matches: notes::Matches<'a>,
+    meanings: by_instruction::Meanings<'a>,
+    calls: by_instruction::Calls<'a>,
+    matches: by_instruction::Matches<'a>,
 
     at: ValueId,
     block: BlockId,

@@ -98,6 +98,7 @@ struct Matcher<'a> {
     outside: Table<ExternalName, OutsideName>,
     definitions: Table<FileId, Table<DefinitionId, States>>,
     instances: Table<FileId, Table<ClassId, OnceLock<States>>>,
+    inheritable: Table<FileId, OnceLock<inherited::Inheritable>>,
     /// By language id.
     dialects: FxHashMap<&'static str, Dialect<'a>>,
 }
@@ -179,7 +180,8 @@ impl<'a> Matcher<'a> {
         );
         let files = code.program.files.rows().iter();
         let instances = files.map(|file| file.facts.classes.ids().map(|_| OnceLock::new()).collect()).collect();
-        Self { code, automaton, outside, definitions: definitions.into(), instances, dialects }
+        let inheritable = code.program.files.ids().map(|_| OnceLock::new()).collect();
+        Self { code, automaton, outside, definitions: definitions.into(), instances, inheritable, dialects }
     }
 
     /// Adds the names that the linker knows a value by.

@@ -85,3 +85,29 @@ fn after_much_work_only_callees_near_a_source_or_a_sink_are_entered() {
     // The callee that is left out passes its argument on, as outside code does.
     assert_eq!(outcome(8, "sink(x)"), (vec!["app.py:18".to_owned()], true));
 }
+
+#[test]
+fn branches_with_too_many_fields_between_them_keep_their_taint() {
+    let branches = lines(200, |n| format!("    elif other():\n        box.f{n} = source()"));
+    let code = format!("def main():\n    box = other()\n    if other():\n        pass\n{branches}");
+    let state = run("", &format!("{code}    sink(box.f0)\n    sink(box.f199)"));
+    assert_eq!(state.findings.len(), 2);
+    assert!(state.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening));
+}
+
+#[test]
+fn each_of_many_fields_reaches_its_own_reader() {
+    let methods = lines(30, |n| {
+        let value = if n % 3 == 0 { "other()" } else { "source()" };
+        format!("    def set{n}(self):\n        self.f{n} = {value}\n    def use{n}(self):\n        sink(self.f{n})")
+    });
+    assert_eq!(run("", &format!("class Box:\n{methods}")).findings.len(), 20);
+}
+
+#[test]
+fn every_function_of_a_large_table_is_followed() {
+    let functions = lines(200, |n| format!("def f{n}(x):\n    sink(x)"));
+    let table = lines(200, |n| format!("    'k{n}': f{n},"));
+    let state = run("", &format!("{functions}TABLE = {{\n{table}}}\ndef main():\n    TABLE[other()](source())"));
+    assert_eq!(state.findings.len(), 200);
+}

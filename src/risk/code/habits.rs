@@ -5,7 +5,7 @@ use crate::ir::*;
 use crate::risk::limits::MAX_ACCESSOR_LENGTH;
 
 #[derive(Clone, Copy)]
-pub(in crate::risk) struct Traits {
+pub(in crate::risk) struct Habits {
     pub has_body: bool,
     /// It is inside another function, so it may capture variables.
     pub is_nested: bool,
@@ -14,7 +14,7 @@ pub(in crate::risk) struct Traits {
     pub returns_receiver: bool,
 }
 
-impl Traits {
+impl Habits {
     pub(super) fn of(body: &Function) -> Self {
         let results = || {
             body.blocks.rows().iter().filter_map(|block| match block.exit {
