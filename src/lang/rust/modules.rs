@@ -28,7 +28,9 @@ const MAX_STEPS: usize = 256;
 pub(super) struct Modules<'a> {
     program: &'a Program,
     /// The file that declares each module, the name that it gives it, and the specifier.
-    parents: FxHashMap<FileId, (FileId, &'a str, &'a str)>,
+    declarations: FxHashMap<FileId, (FileId, &'a str, &'a str)>,
+    /// The module around each file, which every lookup through a glob asks for.
+    parents: FxHashMap<FileId, FileId>,
     /// By the path of the manifest's folder, with a slash.
     packages: FxHashMap<&'a str, Package>,
     /// The roots of libraries, by name.
@@ -48,9 +50,9 @@ struct Search {
 impl<'a> Modules<'a> {
     pub(super) fn new(workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Self {
         let program = workspace.program;
-        let (parents, libraries, macros) = Default::default();
+        let (declarations, parents, libraries, macros) = Default::default();
         let packages = manifests::packages(workspace.manifests, warnings);
-        let mut modules = Self { program, parents, packages: FxHashMap::default(), libraries, macros };
+        let mut modules = Self { program, declarations, parents, packages: FxHashMap::default(), libraries, macros };
         for (folder, package) in packages {
             let root = resolve_from(&format!("{folder}Cargo.toml"), &package.root).and_then(|it| file_at(program, &it));
             modules.libraries.entry(package.name.clone()).or_default().extend(root);
@@ -59,13 +61,18 @@ impl<'a> Modules<'a> {
             }
             modules.packages.insert(folder, package);
         }
-        for (file, source) in program.files.iter().filter(|(_, source)| source.family == FAMILY) {
+        let files = || program.files.iter().filter(|(_, source)| source.family == FAMILY);
+        for (file, source) in files() {
             let facts = &source.facts;
             for import in facts.imports.rows() {
                 if let Some(child) = modules.declared(file, &facts.names[import.specifier])
                     && let Some(name) = import.variable.and_then(|variable| facts.variables[variable].name)
                 {
-                    modules.parents.entry(child).or_insert((file, &facts.names[name], &facts.names[import.specifier]));
+                    modules.declarations.entry(child).or_insert((
+                        file,
+                        &facts.names[name],
+                        &facts.names[import.specifier],
+                    ));
                 }
             }
             for export in facts.exports.iter().filter(|export| facts.names[export.name].ends_with(MACRO)) {
@@ -73,6 +80,7 @@ impl<'a> Modules<'a> {
                 modules.macros.entry(&facts.names[export.name]).or_default().push((file, is_public));
             }
         }
+        modules.parents = files().filter_map(|(file, _)| Some((file, modules.find_parent(file)?))).collect();
         modules
     }
 
@@ -100,8 +108,8 @@ impl<'a> Modules<'a> {
     }
 
     /// Where a macro declares a module, its place on disk still shows its parent.
-    fn parent(&self, file: FileId) -> Option<FileId> {
-        self.parents.get(&file).map(|&(parent, ..)| parent).or_else(|| {
+    fn find_parent(&self, file: FileId) -> Option<FileId> {
+        self.declarations.get(&file).map(|&(parent, ..)| parent).or_else(|| {
             let path = self.path(file);
             let (folder, name) = path.strip_suffix("/mod.rs").unwrap_or(path).rsplit_once('/')?;
             let candidates = [".rs", "/mod.rs", "/lib.rs", "/main.rs"].into_iter();
@@ -112,8 +120,8 @@ impl<'a> Modules<'a> {
 
     /// What `super` means in a file, which an inline module of its parent may have declared.
     fn enclosing(&self, file: FileId) -> Located {
-        let Some(parent) = self.parent(file) else { return Located::Missing };
-        let specifier = self.parents.get(&file).map(|it| it.2).filter(|it| !it.starts_with(DECLARED_AT));
+        let Some(&parent) = self.parents.get(&file) else { return Located::Missing };
+        let specifier = self.declarations.get(&file).map(|it| it.2).filter(|it| !it.starts_with(DECLARED_AT));
         match specifier.and_then(|it| it.strip_prefix(DECLARED)?.rsplit_once('/')) {
             Some((folders, _)) => Located::Inline(parent, format!("{}::", folders.replace('/', "::"))),
             None => Located::File(parent),
@@ -122,7 +130,7 @@ impl<'a> Modules<'a> {
 
     /// The file, then each module around it.
     fn lineage(&self, file: FileId) -> impl Iterator<Item = FileId> {
-        std::iter::successors(Some(file), |&file| self.parent(file)).take(MAX_STEPS)
+        std::iter::successors(Some(file), |file| self.parents.get(file).copied()).take(MAX_STEPS)
     }
 
     fn root(&self, file: FileId) -> FileId {
@@ -288,7 +296,8 @@ impl ModuleResolver for Modules<'_> {
     }
 
     fn importable_name(&self, file: FileId) -> String {
-        let mut parts: Vec<&str> = self.lineage(file).filter_map(|file| Some(self.parents.get(&file)?.1)).collect();
+        let mut parts: Vec<&str> =
+            self.lineage(file).filter_map(|file| Some(self.declarations.get(&file)?.1)).collect();
         parts.push(self.package_around(file).map_or("crate", |package| &package.library));
         parts.reverse();
         parts.join(".")
