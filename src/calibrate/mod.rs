@@ -1,5 +1,6 @@
 //! Measures real repos, and derives the default caps from what their neighbourhoods need.
 
+mod defaults_file;
 mod measure;
 pub(crate) mod repos;
 pub(crate) mod results;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use crate::graph::{Calibrated, CapDefaults, Caps, Graph, TYPICAL_PRESET, Tier};
 use crate::store::GRAPH_FILE;
 use crate::{Clock, Error, ErrorKind, Freshness, Index, Repo, Result};
+use defaults_file::DefaultsFile;
 use repos::ListedRepo;
 use results::*;
 use statistics::{Percentiles, share};
@@ -30,6 +32,7 @@ pub(crate) struct Options {
     pub repos: PathBuf,
     pub corpora: Option<PathBuf>,
     pub only: Vec<String>,
+    pub defaults_file: Option<PathBuf>,
     /// Each repo's index is kept in a folder under this one.
     pub index_root: PathBuf,
     /// For every repo, in place of its own.
@@ -45,6 +48,7 @@ pub(crate) struct Calibration {
     pub summary: Summary,
     pub repos: Vec<RepoResult>,
     pub defaults: CapDefaults,
+    defaults_file: Option<DefaultsFile>,
 }
 
 struct Measured {
@@ -57,11 +61,17 @@ struct Measured {
 /// `starting` is told the id of each repo before it is indexed.
 pub(crate) fn calibrate(options: &Options, starting: impl Fn(&str)) -> Result<Calibration> {
     let listed = repos::load(&options.repos, options.corpora.as_deref(), &options.only)?;
+    let chosen: Vec<&ListedRepo> = listed.iter().map(|(repo, _)| repo).collect();
+    let defaults_file = match &options.defaults_file {
+        Some(path) if options.only.is_empty() => Some(DefaultsFile::to_replace(path, &chosen)),
+        Some(path) => Some(DefaultsFile::to_update(path, &chosen)?),
+        None => None,
+    };
     let listed = listed.into_iter().inspect(|(repo, _)| starting(&repo.id));
     let measured = listed.map(|(repo, folder)| measure(repo, &folder, options)).collect::<Result<Vec<_>>>()?;
     let mut groups = BTreeMap::<(&String, Tier), Vec<&Measured>>::new();
     measured.iter().for_each(|repo| groups.entry((&repo.result.language, repo.result.tier)).or_default().push(repo));
-    let mut defaults = CapDefaults { version: VERSION.to_owned(), rule: RULE.to_owned(), languages: BTreeMap::new() };
+    let mut defaults = no_defaults();
     let mut recommended_defaults = BTreeMap::<String, BTreeMap<Tier, Caps>>::new();
     for ((language, tier), group) in groups {
         let calibrated = recommend(&group)?;
@@ -81,7 +91,11 @@ pub(crate) fn calibrate(options: &Options, starting: impl Fn(&str)) -> Result<Ca
         tiers: tiers.into_iter().map(|(tier, repos)| (tier, summarize(&repos))).collect(),
         recommended_defaults,
     };
-    Ok(Calibration { summary, repos, defaults })
+    Ok(Calibration { summary, repos, defaults, defaults_file })
+}
+
+fn no_defaults() -> CapDefaults {
+    CapDefaults { version: VERSION.to_owned(), rule: RULE.to_owned(), languages: BTreeMap::new() }
 }
 
 fn measure(listed: ListedRepo, folder: &Path, options: &Options) -> Result<Measured> {
@@ -184,9 +198,14 @@ impl Calibration {
         write_json(&folder.join("summary.json"), &self.summary)?;
         Ok(folder)
     }
+
+    /// Writes the file that the options named, if any, and returns any warning for the user.
+    pub(crate) fn write_defaults(&mut self) -> Result<Option<String>> {
+        self.defaults_file.take().map_or(Ok(None), |file| file.write(&self.defaults))
+    }
 }
 
-pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     path.parent().map_or(Ok(()), fs_err::create_dir_all)?;
     Ok(fs_err::write(path, serde_json::to_string_pretty(value).expect("results are plain data") + "\n")?)
 }

@@ -59,6 +59,7 @@ impl Calibrate {
             repos: self.repos,
             corpora: self.corpora,
             only: self.only,
+            defaults_file: self.write_defaults,
             index_root: context.index_root().unwrap_or(&scratch).to_owned(),
             config: context.config_file().map(PathBuf::from),
             preset: if matches!(self.preset, Preset::Huge) { HUGE_PRESET } else { TYPICAL_PRESET },
@@ -70,9 +71,11 @@ impl Calibrate {
         fs_err::create_dir(&scratch)?;
         let calibration = calibrate::calibrate(&options, |id| context.announce(format!("Measuring {id}")));
         fs_err::remove_dir_all(&scratch)?;
-        let calibration = calibration?;
+        let mut calibration = calibration?;
         let bundle = calibration.write_bundle(&self.out_dir)?;
-        self.write_defaults.map_or(Ok(()), |file| calibrate::write_json(&file, &calibration.defaults))?;
+        if let Some(warning) = calibration.write_defaults()? {
+            context.warn(warning);
+        }
         match format {
             Format::Json => output::print_json(&calibration.summary)?,
             _ => output::print(&calibration::text(&calibration.defaults, &bundle))?,

@@ -47,6 +47,45 @@ fn it_measures_the_graphs_and_recommends_caps() {
     assert!(project.path("docs/perf/graph-caps-defaults.json").exists());
 }
 
+const WRITE: &str = "calibrate --repos repos.json --out-dir ../out --samples 5 --write-defaults caps.json";
+
+fn written_rows(project: &Project) -> Value {
+    serde_json::from_slice::<Value>(&std::fs::read(project.path("caps.json")).unwrap()).unwrap()["languages"].take()
+}
+
+#[test]
+fn measuring_some_repos_keeps_the_rows_of_the_others() {
+    let project = Project::from_fixture("calibration");
+    project.run(&format!("{WRITE} --only hub")).exits(0);
+    let hub = written_rows(&project)["javascript"].take();
+    assert_eq!(hub["problematic"]["repos"], json!(["hub"]));
+    project.run(&format!("{WRITE} --only ring")).exits(0);
+    let ring = written_rows(&project)["python"]["small"].take();
+    assert_eq!(ring["repos"], json!(["ring"]));
+    project.edit("repos.json", "\"small\"", "\"large\"");
+    project.run(&format!("{WRITE} --only ring")).exits(0);
+    assert_eq!(written_rows(&project), json!({"javascript": hub, "python": {"large": ring}}));
+}
+
+#[test]
+fn rows_that_cannot_be_kept_are_refused_or_reported() {
+    let project = Project::from_fixture("calibration");
+    let twin = r#"[{ "id": "twin", "tier": "small", "language": "python", "path": "ring" },"#;
+    project.edit("repos.json", "[", twin);
+    project.run(WRITE).exits(0);
+    let before = written_rows(&project);
+    project.run(&format!("{WRITE} --only ring")).exits(2).says("also comes from twin; add it to --only");
+    project.run(&format!("{WRITE} --only ring,twin")).exits(0);
+    project.edit("caps.json", "95th", "90th");
+    project.run(&format!("{WRITE} --only hub")).exits(2).says("another version or rule");
+    assert_eq!(written_rows(&project), before);
+    project.edit("repos.json", twin, "[");
+    project.run(WRITE).exits(0).says("no longer has caps from twin");
+    project.write("caps.json", "{");
+    project.run(&format!("{WRITE} --only hub")).exits(2).says("its rows cannot be kept");
+    project.run(WRITE).exits(0).says("held no default caps");
+}
+
 #[test]
 fn a_missing_repo_or_a_bad_list_is_refused_before_any_work() {
     let project = Project::from_fixture("calibration");
