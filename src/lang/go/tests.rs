@@ -50,8 +50,11 @@ fn a_syntax_error_costs_no_other_declaration() {
 
 #[test]
 fn new_may_take_a_value() {
-    let facts = lower("package a\nvar a, b, c = new(f(1)), new(\"x\"), new(int)\n");
-    assert_eq!((facts.partial, facts.functions.rows()[0].calls.len()), (None, 1));
+    // Lone carriage returns send the file to tree-sitter.
+    for end in ["\n", "\r"] {
+        let facts = lower(&format!("package a{end}var a, b, c = new(f(1)), new(\"x\"), new(int){end}"));
+        assert_eq!((facts.partial, facts.functions.rows()[0].calls.len()), (None, 1));
+    }
 }
 
 #[test]

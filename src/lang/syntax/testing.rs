@@ -1,4 +1,4 @@
-//! Holds a quick parser to tree-sitter.
+//! Holds a quick parser to tree-sitter or, where that misreads, to the nodes that a test names.
 
 use super::quick::Parsed;
 use super::tokens::is_in_word;
@@ -31,19 +31,30 @@ impl Parsers {
         assert_eq!(self.compare(text), Ok(true), "{text}");
     }
 
-    /// Returns how many of the mutants the quick parser took.
+    /// Expects the quick parser to make a node of this kind from exactly `part`, in a tree that lowers cleanly.
     #[track_caller]
-    pub fn assert_agree_on_mutants(&self, text: &str, count: u64) -> usize {
+    pub fn assert_reads(&self, text: &str, kind: &str, part: &str) {
+        let tree = (self.quick)(text).unwrap_or_else(|_| panic!("given up: {text}"));
+        let found: Vec<&str> = tree.root().descendants().filter(|node| node.kind() == kind).map(Node::text).collect();
+        assert!(found.contains(&part), "the {kind} nodes are {found:?} in: {text}");
+        let facts = (self.lower)(text, &tree).unwrap();
+        assert_eq!((facts.broken_laws(), facts.unknown_instructions()), (Vec::new(), 0), "{text}");
+    }
+
+    /// Returns how many of the mutants the quick parser took, without the legal ones that tree-sitter gets wrong.
+    #[track_caller]
+    pub fn assert_agree_on_mutants(&self, text: &str, count: u64, is_misread: fn(&str) -> bool) -> usize {
         let is_taken = |seed: &u64| {
             let mutant = mutant(text, *seed);
-            self.compare(&mutant).unwrap_or_else(|difference| panic!("{difference}, in:\n{mutant}"))
+            !is_misread(&mutant)
+                && self.compare(&mutant).unwrap_or_else(|difference| panic!("{difference}, in:\n{mutant}"))
         };
         (0..count).filter(is_taken).count()
     }
 }
 
 /// Some differences are ones that lowering does not see, so this only helps to find the cause of one that it does.
-pub(in crate::lang) fn first_difference(quick: Node<'_>, reference: Node<'_>) -> Option<String> {
+fn first_difference(quick: Node<'_>, reference: Node<'_>) -> Option<String> {
     let is_compared = |node: &Node<'_>| {
         node.is_named() && !["_content", "_fragment", "escape_sequence"].iter().any(|it| node.kind().ends_with(it))
     };

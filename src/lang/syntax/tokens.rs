@@ -39,8 +39,8 @@ pub(in crate::lang) struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Parsed<Self> {
         let rest = text.as_bytes();
-        // Tree-sitter takes a zero byte for the end in some places.
-        require(u32::try_from(rest.len()).is_ok() && !has_lone_returns(rest) && memchr::memchr(0, rest).is_none())?;
+        // A lone carriage return ends a line, and the scanners know only line feeds.
+        require(u32::try_from(rest.len()).is_ok() && !has_lone_returns(rest))?;
         Ok(Self { rest, offset: 0, tokens: Vec::with_capacity(rest.len() / 4), open_brackets: Vec::new() })
     }
 
@@ -108,14 +108,10 @@ pub(in crate::lang) fn word(text: &[u8], is_in_ascii_word: impl Fn(u8) -> bool) 
         return Ok(length);
     }
     let length = run(text, |byte| is_in_ascii_word(byte) || !byte.is_ascii());
-    let is_sound =
-        str::from_utf8(&text[..length]).is_ok_and(|word| word.chars().all(|it| it.is_ascii() || is_old_letter(it)));
+    let is_sound = str::from_utf8(&text[..length]).is_ok_and(|word| {
+        !word.starts_with(char::is_numeric) && word.chars().all(|it| it.is_ascii() || it.is_alphanumeric())
+    });
     require(is_sound).map(|()| length)
-}
-
-/// Latin, Greek, Cyrillic and Chinese letters that tree-sitter's version of Unicode is sure to have.
-fn is_old_letter(letter: char) -> bool {
-    matches!(letter, 'µ' | 'À'..='ſ' | 'Α'..='ω' | 'Ѐ'..='џ' | '一'..='龥') && letter.is_alphabetic()
 }
 
 /// The longest operator that the text starts with.
@@ -180,8 +176,9 @@ impl Number {
             [b'0', b'b' | b'B', ..] => (2, 2),
             _ => (0, 10),
         };
-        let whole = prefix + digits(&text[prefix..], radix);
-        require(prefix == 0 || whole > prefix)?;
+        let first_digit = prefix + usize::from(text.get(prefix) == Some(&b'_'));
+        let whole = first_digit + digits(&text[first_digit..], radix);
+        require(whole > first_digit || (radix >= 10 && text.get(prefix) == Some(&b'.')))?;
         let mut length = whole;
         if radix >= 10 && text.get(length) == Some(&b'.') {
             length += 1 + digits(&text[length + 1..], radix);
@@ -202,12 +199,9 @@ impl Number {
     }
 }
 
-/// An underscore may stand between two digits.
+/// Underscores may stand between two digits.
 fn digits(text: &[u8], radix: u32) -> usize {
-    let is_digit = |at: usize| text.get(at).is_some_and(|&byte| char::from(byte).is_digit(radix));
-    let mut length = 0;
-    while is_digit(length) || (length > 0 && text.get(length) == Some(&b'_') && is_digit(length + 1)) {
-        length += 1;
-    }
-    length
+    let written = &text[..run(text, |byte| byte == b'_' || char::from(byte).is_digit(radix))];
+    let last = written.iter().rposition(|&byte| byte != b'_').filter(|_| written[0] != b'_');
+    last.map_or(0, |last| last + 1)
 }

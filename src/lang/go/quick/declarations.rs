@@ -1,19 +1,19 @@
 //! A file's top level, and declarations wherever they stand.
 
-use super::expressions::{Place, expression_list};
+use super::expressions::{Place, expression, expression_list};
 use super::statements::block;
-use super::types::{parameters, signature, starts_type_literal, ty, type_parameters};
+use super::types::{parameters, signature, ty, type_parameters};
 use super::*;
 use crate::lang::syntax::tokens::END;
 
 pub(super) fn file(p: &mut Parser) -> Parsed {
     let item = |p: &mut Parser| {
         match p.peek() {
-            "func" => return function(p).and_then(|()| terminator(p, END)),
+            "func" => function(p),
             "package" => p.node("package_clause", |p| p.expect("package").and_then(|()| name(p, "package_identifier"))),
             _ => declaration(p),
         }?;
-        require(p.eat("\n") || p.eat(";"))
+        terminator(p, END)
     };
     p.node("source_file", |p| p.until(END, item))
 }
@@ -44,8 +44,7 @@ pub(super) fn declaration(p: &mut Parser) -> Parsed {
     };
     let group = |p: &mut Parser| {
         p.keep()?;
-        // The grammar wants a terminator after the last spec too.
-        p.until(")", |p| spec(p).and_then(|()| require(p.eat("\n") || p.eat(";"))))?;
+        p.until(")", |p| spec(p).and_then(|()| terminator(p, ")")))?;
         p.expect(")")
     };
     p.node(kind, |p| {
@@ -71,7 +70,7 @@ fn import_spec(p: &mut Parser) -> Parsed {
 fn value_spec(p: &mut Parser, kind: &'static str) -> Parsed {
     p.node(kind, |p| {
         names(p, "identifier")?;
-        if kind == "const_spec" && is_terminator(p.peek()) {
+        if kind == "const_spec" && (is_terminator(p.peek()) || p.at(")")) {
             return Ok(());
         }
         if !p.at("=") {
@@ -88,16 +87,9 @@ fn value_spec(p: &mut Parser, kind: &'static str) -> Parsed {
 fn type_spec(p: &mut Parser) -> Parsed {
     let start = p.start();
     p.field("name", |p| name(p, "type_identifier"))?;
-    if p.at("[") && is_name(p.ahead(1)) {
-        match p.ahead(2) {
-            // `[N *M]`, `[f(M)]` and `[a[N]*M]` are each both a length and a type parameter.
-            "*" | "(" if p.ahead(3) != "int_literal" => return Err(GaveUp),
-            "[" if p.ahead(3) != "]" => return Err(GaveUp),
-            next if matches!(next, "identifier" | "," | "~") || starts_type_literal(next) => {
-                p.field("type_parameters", type_parameters)?;
-            }
-            _ => {}
-        }
+    // What could be either, as `[N *M]`, is an array's length.
+    if p.at("[") && is_name(p.ahead(1)) && !p.fits(|p| p.between("[", "]", expression)) {
+        p.field("type_parameters", type_parameters)?;
     }
     let kind = if p.eat("=") { "type_alias" } else { "type_spec" };
     p.field("type", ty)?;

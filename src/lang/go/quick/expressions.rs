@@ -55,8 +55,7 @@ fn unary(p: &mut Parser, place: Place) -> Parsed {
     p.nested(|p| {
         let start = p.start();
         match p.peek() {
-            "*" | "(" if may_wrap_type(p) && p.attempt(conversion) => {}
-            "<-" if p.ahead(1) == "chan" => return Err(GaveUp),
+            "(" if may_wrap_type(p) && p.attempt(conversion) => {}
             "+" | "-" | "!" | "^" | "*" | "&" | "<-" => {
                 p.field("operator", Parser::keep)?;
                 p.field("operand", |p| unary(p, place))?;
@@ -92,16 +91,20 @@ fn operand(p: &mut Parser, place: Place) -> Parsed {
         },
         "new" | "make" if p.ahead(1) == "(" => p.node("call_expression", |p| {
             p.field("function", |p| p.leaf("identifier"))?;
-            let argument = |p: &mut Parser| if p.behind(1) == "(" { ty(p) } else { expression(p) };
-            p.field("arguments", |p| p.node("argument_list", |p| p.list("(", ")", argument)))
+            arguments(p, type_or_argument)
         }),
         "new" | "make" => p.leaf("identifier"),
         "(" => p.node("parenthesized_expression", |p| p.between("(", ")", expression)),
-        "func" => p.node("func_literal", |p| {
+        "func" => {
             p.keep()?;
             signature(p)?;
-            p.field("body", block)
-        }),
+            if p.at("{") {
+                p.field("body", block)?;
+                return p.finish(start, "func_literal");
+            }
+            p.field("type", |p| p.finish(start, "function_type"))?;
+            converted_operand(p, start)
+        }
         "[" if p.ahead(1) == "..." => {
             p.between("[", "]", |p| p.expect("..."))?;
             p.field("element", ty)?;
@@ -115,10 +118,14 @@ fn operand(p: &mut Parser, place: Place) -> Parsed {
     }
 }
 
-/// A composite literal or a conversion.
+/// A composite literal, a conversion, or the type in `interface{ M() }.M`.
 pub(super) fn typed_operand(p: &mut Parser) -> Parsed {
     let start = p.start();
     p.field("type", ty)?;
+    let is_selected_from = (0..).map(|it| p.ahead(it)).find(|token| *token != ")") == Some(".");
+    if is_selected_from && matches!(p.last_kind(), "struct_type" | "interface_type") {
+        return Ok(());
+    }
     if !p.at("{") {
         return converted_operand(p, start);
     }
@@ -171,7 +178,7 @@ fn suffixes(p: &mut Parser, start: Start) -> Parsed {
                 call(p, start)?;
             }
             "[" => {
-                subscript(p, start, p.last_kind() == "parenthesized_expression")?;
+                subscript(p, start)?;
                 if p.last_kind() == "type_arguments" {
                     call(p, start)?;
                 }
@@ -189,11 +196,27 @@ pub(super) fn selection(p: &mut Parser, start: Start) -> Parsed {
 }
 
 pub(super) fn call(p: &mut Parser, start: Start) -> Parsed {
-    let argument = |p: &mut Parser| {
-        let start = p.start();
-        expression(p)?;
-        if p.eat("...") { p.finish(start, "variadic_argument") } else { Ok(()) }
-    };
-    p.field("arguments", |p| p.node("argument_list", |p| p.list("(", ")", argument)))?;
+    arguments(p, argument)?;
     p.finish(start, "call_expression")
+}
+
+fn arguments(p: &mut Parser, item: impl Fn(&mut Parser) -> Parsed) -> Parsed {
+    p.field("arguments", |p| p.node("argument_list", |p| p.list("(", ")", item)))
+}
+
+fn argument(p: &mut Parser) -> Parsed {
+    let start = p.start();
+    expression(p)?;
+    if p.eat("...") { p.finish(start, "variadic_argument") } else { Ok(()) }
+}
+
+/// `new` also takes a value, and a program may give either name to a function of its own.
+fn type_or_argument(p: &mut Parser) -> Parsed {
+    let is_first = p.behind(1) == "(";
+    let may_be_type = is_first && !matches!(p.peek(), "nil" | "true" | "false" | "iota");
+    if may_be_type && p.attempt(|p| ty(p).and_then(|()| require(matches!(p.peek(), "," | ")")))) {
+        Ok(())
+    } else {
+        argument(p)
+    }
 }

@@ -2,7 +2,6 @@
 
 mod declarations;
 mod expressions;
-mod line_breaks;
 mod statements;
 mod subscripts;
 #[cfg(test)]

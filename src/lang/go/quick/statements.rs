@@ -2,7 +2,6 @@
 
 use super::declarations::declaration;
 use super::expressions::{Place, expression, expression_in, expression_list};
-use super::line_breaks::{may_be_literal, may_continue_last_statement};
 use super::types::ty;
 use super::*;
 
@@ -33,13 +32,9 @@ fn statement_list(p: &mut Parser) -> Parsed {
     if ends_statements(p.peek()) {
         return Ok(());
     }
-    let read_assignment = |p: &Parser| matches!(p.last_kind(), "assignment_statement" | "short_var_declaration");
     p.node("statement_list", |p| {
         while !ends_statements(p.peek()) {
-            let (may_be_joined, follows_assignment) = (may_continue_last_statement(p), read_assignment(p));
             statement(p)?;
-            // Two assignments cannot be read as one.
-            p.give_up_if(may_be_joined && !(follows_assignment && read_assignment(p)))?;
             terminator(p, "}")?;
         }
         Ok(())
@@ -54,13 +49,14 @@ fn statement(p: &mut Parser) -> Parsed {
         })
     };
     p.nested(|p| match p.peek() {
-        "identifier" if p.ahead(1) == ":" => p.node("labeled_statement", |p| {
+        ";" => Ok(()),
+        token if is_name(token) && p.ahead(1) == ":" => p.node("labeled_statement", |p| {
             p.field("label", label)?;
             p.skip();
             if p.at("}") { Ok(()) } else { statement(p) }
         }),
         "if" => if_statement(p),
-        "for" => after_keyword(p, "for_statement", |p| loop_header(p).and_then(|()| body(p, "body"))),
+        "for" => after_keyword(p, "for_statement", |p| loop_header(p).and_then(|()| p.field("body", block))),
         "switch" => switch(p),
         "select" => after_keyword(p, "select_statement", |p| cases(p, "communication_case", communication)),
         "return" => after_keyword(p, "return_statement", |p| {
@@ -83,7 +79,7 @@ fn label(p: &mut Parser) -> Parsed {
 }
 
 fn optional_label(p: &mut Parser) -> Parsed {
-    if p.at("identifier") { label(p) } else { Ok(()) }
+    if is_name(p.peek()) { label(p) } else { Ok(()) }
 }
 
 fn simple_statement(p: &mut Parser, place: Place) -> Parsed {
@@ -94,8 +90,7 @@ fn simple_statement(p: &mut Parser, place: Place) -> Parsed {
 
 fn as_statement(p: &mut Parser, start: Start, found: Simple) -> Parsed {
     match found {
-        // A literal is no statement, and the grammar may take its braces for an earlier header's body.
-        Simple::Expression => require(p.behind(1) != "}").and_then(|()| p.finish(start, "expression_statement")),
+        Simple::Expression => p.finish(start, "expression_statement"),
         Simple::Statement => Ok(()),
         Simple::Targets => Err(GaveUp),
     }
@@ -139,12 +134,6 @@ fn simple(p: &mut Parser, place: Place) -> Parsed<Simple> {
     p.finish(start, kind).map(|()| Simple::Statement)
 }
 
-/// The block after a header.
-fn body(p: &mut Parser, field: &str) -> Parsed {
-    p.give_up_if(may_be_literal(p))?;
-    p.field(field, block)
-}
-
 fn header_expression(p: &mut Parser) -> Parsed {
     expression_in(p, Place::Header)
 }
@@ -152,14 +141,17 @@ fn header_expression(p: &mut Parser) -> Parsed {
 fn if_statement(p: &mut Parser) -> Parsed {
     p.node("if_statement", |p| {
         p.skip();
-        let (start, first) = (p.start(), simple(p, Place::Header)?);
-        if first != Simple::Expression || p.at(";") {
-            p.field("initializer", |p| as_statement(p, start, first))?;
+        let start = p.start();
+        let first = if p.at(";") { None } else { Some(simple(p, Place::Header)?) };
+        if first != Some(Simple::Expression) || p.at(";") {
+            if let Some(first) = first {
+                p.field("initializer", |p| as_statement(p, start, first))?;
+            }
             p.expect(";")?;
             header_expression(p)?;
         }
         p.label("condition");
-        body(p, "consequence")?;
+        p.field("consequence", block)?;
         if !p.eat("else") {
             return Ok(());
         }
@@ -195,7 +187,7 @@ fn loop_header(p: &mut Parser) -> Parsed {
 fn switch(p: &mut Parser) -> Parsed {
     let start = p.start();
     p.skip();
-    if !p.at("{") && p.attempt(|p| simple_statement(p, Place::Header).and_then(|()| p.expect(";"))) {
+    if !p.eat(";") && !p.at("{") && p.attempt(|p| simple_statement(p, Place::Header).and_then(|()| p.expect(";"))) {
         p.label("initializer");
     }
     let has_alias = p.ahead(1) == ":=";
@@ -207,7 +199,6 @@ fn switch(p: &mut Parser) -> Parsed {
         p.field("value", header_expression)?;
     }
     if !has_alias && p.at("{") {
-        p.give_up_if(may_be_literal(p))?;
         cases(p, "expression_case", |p| p.field("value", |p| expression_list(p, Place::Elsewhere)))?;
         return p.finish(start, "expression_switch_statement");
     }

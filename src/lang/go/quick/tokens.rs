@@ -37,12 +37,12 @@ pub(super) fn scan(text: &str) -> Parsed<Vec<Token>> {
             [b'\'', ..] => scanner.push(("rune_literal", character(rest, escape)?)),
             [b'/', b'/', ..] => scanner.skip(line_comment(rest)),
             [b'/', b'*', ..] => {
-                let (comment, after) = rest.split_at(block_comment(rest)?);
-                // To Go, but not to the grammar, a line break in a comment ends a statement.
-                require(
-                    !may_end_statement(scanner.last_kind()) || after.starts_with(b"\n") || !comment.contains(&b'\n'),
-                )?;
-                scanner.skip(comment.len());
+                let comment = &rest[..block_comment(rest)?];
+                if may_end_statement(scanner.last_kind()) && comment.contains(&b'\n') {
+                    scanner.push(("\n", comment.len()));
+                } else {
+                    scanner.skip(comment.len());
+                }
             }
             _ => scanner.push(operator(rest, punctuation).map(|found| (found, found.len()))?),
         }

@@ -3,11 +3,8 @@
 use super::expressions::expression;
 use super::*;
 
-/// Tree-sitter follows only so many readings at once, and takes some of a longer run of parameters for types.
-const MOST_NAMES_OF_ONE_TYPE: usize = 9;
-
 pub(super) fn starts_type(token: &str) -> bool {
-    matches!(token, "identifier" | "*" | "(" | "<-") || starts_type_literal(token)
+    is_name(token) || matches!(token, "*" | "(" | "<-") || starts_type_literal(token)
 }
 
 pub(super) fn starts_type_literal(token: &str) -> bool {
@@ -30,10 +27,8 @@ pub(super) fn ty(p: &mut Parser) -> Parsed {
         "chan" | "<-" => p.node("channel_type", |p| {
             let receives = p.eat("<-");
             p.expect("chan")?;
-            // The grammar gives the arrow in `chan<- chan T` to the inner channel.
-            if !receives && p.at("<-") && (p.ahead(1) != "chan" || p.ahead(2) == "<-") {
-                p.give_up_if(p.ahead(1) == "chan" && p.ahead(3) == "chan")?;
-                p.skip();
+            if !receives {
+                p.eat("<-");
             }
             p.field("value", ty)
         }),
@@ -76,9 +71,7 @@ fn named_type(p: &mut Parser) -> Parsed {
 
 pub(super) fn type_arguments(p: &mut Parser) -> Parsed {
     require(p.ahead(1) != "]")?;
-    // The grammar may take `a|b` here for a union of types.
-    let argument = |p: &mut Parser| p.node("type_elem", ty).and_then(|()| p.give_up_if(p.at("|")));
-    p.nested(|p| p.node("type_arguments", |p| p.list("[", "]", argument)))
+    p.nested(|p| p.node("type_arguments", |p| p.list("[", "]", |p| p.node("type_elem", ty))))
 }
 
 fn list_type(p: &mut Parser) -> Parsed {
@@ -91,12 +84,7 @@ fn list_type(p: &mut Parser) -> Parsed {
 /// `A | ~B`.
 fn union(p: &mut Parser) -> Parsed {
     p.separated("|", |p| match p.peek() {
-        "~" => p.node("negated_type", |p| {
-            p.skip();
-            ty(p)?;
-            // The grammar reads `~A[B]` as `(~A)[B]`.
-            p.give_up_if(p.behind(1) == "]")
-        }),
+        "~" => p.node("negated_type", |p| p.expect("~").and_then(|()| ty(p))),
         _ => ty(p),
     })
 }
@@ -159,7 +147,6 @@ pub(super) fn parameters(p: &mut Parser) -> Parsed {
     let parameter = |p: &mut Parser| {
         let (start, is_variadic) = (p.start(), p.ahead(usize::from(have_names)) == "...");
         if have_names {
-            p.give_up_if((0..MOST_NAMES_OF_ONE_TYPE).all(|index| p.ahead(2 * index + 1) == ","))?;
             names(p, "identifier")?;
         }
         require(p.eat("...") == is_variadic)?;

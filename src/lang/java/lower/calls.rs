@@ -157,6 +157,7 @@ impl<'a> Lowerer<'a> {
             return self.null(reference.span());
         };
         let object = match qualifier.kind() {
+            _ if reference.child("super").is_some() => self.supertype_part(qualifier),
             "type_identifier" => self.simple_qualifier(qualifier.text(), qualifier.span()),
             // Without a table of names, the parser takes `holder.field` for a type too.
             "scoped_type_identifier"

@@ -13,9 +13,11 @@ enum Owner {
     Class,
     Interface,
     Annotation,
+    /// The class that is implied around the members of a file.
+    File,
 }
 
-/// Modules, and members outside any class, are left to tree-sitter.
+/// The declaration of a module, which holds no code, is left to tree-sitter.
 pub(super) fn file(p: &mut Parser) -> Parsed {
     let item = |p: &mut Parser| match p.ahead(past_annotations(p)) {
         "package" => p.node("package_declaration", |p| {
@@ -24,17 +26,13 @@ pub(super) fn file(p: &mut Parser) -> Parsed {
         }),
         "import" => p.node("import_declaration", |p| p.between("import", ";", imported)),
         ";" => p.expect(";"),
-        _ => {
-            let start = p.start();
-            modifiers(p)?;
-            type_declaration(p, start)
-        }
+        _ => member(p, Owner::File),
     };
     p.node("program", |p| p.until(END, item))
 }
 
 fn imported(p: &mut Parser) -> Parsed {
-    let is_module = p.at("module");
+    let is_module = p.at("module") && is_name(p.ahead(1));
     if is_module || p.at("static") {
         p.keep()?;
     }
@@ -44,7 +42,7 @@ fn imported(p: &mut Parser) -> Parsed {
 
 /// Holds once the modifiers have been read.
 pub(super) fn at_type_declaration(p: &Parser) -> bool {
-    matches!(p.peek(), "class" | "interface" | "enum" | "@") || (p.at("record") && p.ahead(1) == "identifier")
+    matches!(p.peek(), "class" | "interface" | "enum" | "@") || (p.at("record") && is_type_name(p.ahead(1)))
 }
 
 /// `start` is before the modifiers.
@@ -58,7 +56,7 @@ pub(super) fn type_declaration(p: &mut Parser, start: Start) -> Parsed {
         _ => return Err(GaveUp),
     };
     p.skip();
-    require(p.at("identifier"))?;
+    require(is_type_name(p.peek()))?;
     p.field("name", name)?;
     p.field("body", |p| p.nested(rest))?;
     p.finish(start, kind)
@@ -91,7 +89,6 @@ fn record(p: &mut Parser) -> Parsed {
 fn enumeration(p: &mut Parser) -> Parsed {
     let constant = |p: &mut Parser| {
         modifiers(p)?;
-        require(!p.at("sealed"))?;
         p.field("name", name)?;
         if p.at("(") {
             arguments(p)?;
@@ -99,6 +96,9 @@ fn enumeration(p: &mut Parser) -> Parsed {
         if p.at("{") { p.field("body", class_body) } else { Ok(()) }
     };
     let inside = |p: &mut Parser| {
+        if matches!(p.ahead(1), ";" | "}") {
+            p.eat(",");
+        }
         while !matches!(p.peek(), ";" | "}") {
             p.node("enum_constant", constant)?;
             require(p.eat(",") || matches!(p.peek(), ";" | "}"))?;
@@ -136,20 +136,20 @@ fn member(p: &mut Parser, owner: Owner) -> Parsed {
     let start = p.start();
     modifiers(p)?;
     if at_type_declaration(p) {
-        require(owner != Owner::Annotation || !p.at("record"))?;
         return type_declaration(p, start);
     }
     let is_generic = p.at("<") && owner != Owner::Annotation;
     if is_generic {
         type_parameters(p)?;
     }
-    if owner == Owner::Class && p.at("identifier") && (p.ahead(1) == "(" || (p.ahead(1) == "{" && !is_generic)) {
+    if owner == Owner::Class && is_type_name(p.peek()) && (p.ahead(1) == "(" || (p.ahead(1) == "{" && !is_generic)) {
         return constructor(p, start);
     }
     annotations(p)?;
     p.field("type", unannotated_type)?;
     if p.ahead(1) != "(" && !is_generic {
-        return declarators(p, start, if owner == Owner::Class { "field_declaration" } else { "constant_declaration" });
+        let is_constant = matches!(owner, Owner::Interface | Owner::Annotation);
+        return declarators(p, start, if is_constant { "constant_declaration" } else { "field_declaration" });
     }
     p.field("name", name)?;
     if owner == Owner::Annotation { annotation_element(p, start) } else { method(p, start) }
@@ -193,9 +193,17 @@ fn throws(p: &mut Parser) -> Parsed {
 
 pub(super) fn formal_parameters(p: &mut Parser) -> Parsed {
     in_parentheses(p, "formal_parameters", |p| {
-        let start = p.start();
+        let (start, is_first) = (p.start(), p.behind(1) == "(");
         modifiers(p)?;
         p.field("type", unannotated_type)?;
+        if is_first && (p.at("this") || p.ahead(1) == ".") {
+            if !p.at("this") {
+                name(p)?;
+                p.skip();
+            }
+            p.expect("this")?;
+            return p.finish(start, "receiver_parameter");
+        }
         if p.ahead(past_annotations(p)) != "..." {
             variable_name(p)?;
             dimensions(p)?;

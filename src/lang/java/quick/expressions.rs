@@ -9,17 +9,24 @@ use super::tokens::keep_operator;
 use super::types::{at_record_pattern, pattern_variable, primitive, record_pattern, ty};
 use super::*;
 
+/// What an arrow after a name means at the end of an expression.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Arrow {
+    MakesLambda,
+    EndsCaseLabel,
+}
+
 pub(super) fn expression(p: &mut Parser) -> Parsed {
     p.nested(|p| {
         if at_lambda(p) {
             return lambda(p);
         }
         let start = p.start();
-        conditional(p)?;
+        conditional(p, Arrow::MakesLambda)?;
         if !is_assignment(p.peek()) {
             return Ok(());
         }
-        require(matches!(p.last_kind(), "identifier" | "field_access" | "array_access"))?;
+        require(matches!(p.last_kind(), "identifier" | "field_access" | "array_access" | "parenthesized_expression"))?;
         p.label("left");
         keep_operator(p)?;
         p.field("right", expression)?;
@@ -57,17 +64,21 @@ fn lambda(p: &mut Parser) -> Parsed {
     })
 }
 
-/// An expression that is no lambda or assignment, so that an arrow may follow it.
-pub(super) fn conditional(p: &mut Parser) -> Parsed {
+fn lambda_or(p: &mut Parser, arrow: Arrow, otherwise: fn(&mut Parser, Arrow) -> Parsed) -> Parsed {
+    p.nested(|p| if arrow == Arrow::MakesLambda && at_lambda(p) { lambda(p) } else { otherwise(p, arrow) })
+}
+
+/// An expression that is no lambda or assignment.
+pub(super) fn conditional(p: &mut Parser, arrow: Arrow) -> Parsed {
     let start = p.start();
-    binary(p, 0)?;
+    binary(p, arrow, 0)?;
     if !p.eat("?") {
         return Ok(());
     }
     p.label("condition");
     p.field("consequence", expression)?;
     p.expect(":")?;
-    p.field("alternative", |p| p.nested(if at_lambda(p) { lambda } else { conditional }))?;
+    p.field("alternative", |p| lambda_or(p, arrow, conditional))?;
     p.finish(start, "ternary_expression")
 }
 
@@ -90,9 +101,9 @@ fn precedence(token: &str) -> u8 {
 }
 
 /// Reads the operators that bind tighter than `floor`.
-fn binary(p: &mut Parser, floor: u8) -> Parsed {
+fn binary(p: &mut Parser, arrow: Arrow, floor: u8) -> Parsed {
     let start = p.start();
-    unary(p)?;
+    unary(p, arrow)?;
     let mut last_level = 0;
     loop {
         let level = precedence(p.peek());
@@ -108,27 +119,10 @@ fn binary(p: &mut Parser, floor: u8) -> Parsed {
             p.finish(start, "instanceof_expression")?;
             continue;
         }
-        let may_be_cast = matches!(p.peek(), "+" | "-") && follows_name_in_parentheses(p)?;
         keep_operator(p)?;
-        p.field("right", |p| binary(p, level))?;
-        // The grammar may read `(a) - b * c` as a cast of `-b`.
-        require(!may_be_cast || p.last_kind() != "binary_expression")?;
+        p.field("right", |p| binary(p, arrow, level))?;
         p.finish(start, "binary_expression")?;
     }
-}
-
-/// Gives up after `(a.b)`, which the grammar takes for a cast when a sign follows.
-fn follows_name_in_parentheses(p: &Parser) -> Parsed<bool> {
-    if p.behind(1) != ")" {
-        return Ok(false);
-    }
-    let mut first = 2;
-    while p.behind(first + 1) == "." {
-        first += 2;
-    }
-    let is_call = p.behind(first + 2) == "identifier";
-    let is_enclosed = p.behind(first) == "identifier" && p.behind(first + 1) == "(" && !is_call;
-    require(!is_enclosed || first == 2).map(|()| is_enclosed)
 }
 
 fn instance_test(p: &mut Parser) -> Parsed {
@@ -140,17 +134,17 @@ fn instance_test(p: &mut Parser) -> Parsed {
     if is_name(p.peek()) || p.at("_") { p.field("name", pattern_variable) } else { Ok(()) }
 }
 
-fn unary(p: &mut Parser) -> Parsed {
+fn unary(p: &mut Parser, arrow: Arrow) -> Parsed {
     let start = p.start();
     match p.peek() {
         "+" | "-" | "!" | "~" => {
             keep_operator(p)?;
-            p.field("operand", |p| p.nested(unary))?;
+            p.field("operand", |p| p.nested(|p| unary(p, arrow)))?;
             p.finish(start, "unary_expression")
         }
         "++" | "--" => p.node("update_expression", |p| p.keep().and_then(|()| primary(p))),
-        "(" if may_be_cast(p) && p.attempt(|p| p.between("(", ")", |p| p.separated("&", |p| p.field("type", ty)))) => {
-            p.field("value", |p| p.nested(if at_lambda(p) { lambda } else { unary }))?;
+        "(" if cast_types(p) => {
+            p.field("value", |p| lambda_or(p, arrow, unary))?;
             p.finish(start, "cast_expression")
         }
         "switch" => switch(p),
@@ -160,18 +154,29 @@ fn unary(p: &mut Parser) -> Parsed {
                 return Ok(());
             }
             p.keep()?;
-            // The grammar may read `(a)++ - b` as a cast.
-            require(p.behind(2) != ")" || precedence(p.peek()) == 0)?;
             p.finish(start, "update_expression")
         }
     }
 }
 
-/// Whether what follows the parentheses can only be an operand.
-fn may_be_cast(p: &Parser) -> bool {
-    match p.ahead(p.past_brackets(0)) {
-        "+" | "-" | "++" | "--" => primitive(p.ahead(1)).is_some(),
-        "(" | "!" | "~" | "this" | "super" | "new" | "switch" | "null" | "true" | "false" => true,
-        next => is_name(next) || next.ends_with("_literal") || primitive(next).is_some(),
+/// Reads the parentheses if they are a cast's. Before a sign, only a primitive type makes one.
+fn cast_types(p: &mut Parser) -> bool {
+    let precedes_sign = match p.ahead(p.past_brackets(0)) {
+        "+" | "-" | "++" | "--" => true,
+        "(" | "!" | "~" | "this" | "super" | "new" | "switch" | "null" | "true" | "false" | "_" => false,
+        next if is_name(next) || next.ends_with("_literal") || primitive(next).is_some() => false,
+        _ => return false,
+    };
+    if precedes_sign && primitive(p.ahead(p.past_brackets(0) - 2)).is_none() {
+        return false;
     }
+    let types = |p: &mut Parser| {
+        p.field("type", ty)?;
+        while primitive(p.behind(1)).is_none() && p.eat("&") {
+            p.field("type", ty)?;
+            require(p.behind(1) != "]" && primitive(p.behind(1)).is_none())?;
+        }
+        Ok(())
+    };
+    p.attempt(|p| p.between("(", ")", types))
 }

@@ -18,9 +18,19 @@ pub(super) fn parse(text: &str) -> Parsed<Tree<'_>> {
     quick::parse(text, tokens::scan(text)?, declarations::file)
 }
 
-/// Some words are keywords only in places. The grammar lets none of them start a type.
+/// Some words are keywords only in places.
 fn is_name(token: &str) -> bool {
-    matches!(token, "identifier" | "module" | "open" | "permits" | "record" | "sealed" | "when" | "with" | "yield")
+    matches!(token, "identifier" | "module" | "permits" | "record" | "sealed" | "when" | "yield")
+}
+
+/// Whether it may be the name of a class.
+fn is_type_name(token: &str) -> bool {
+    matches!(token, "identifier" | "module" | "when")
+}
+
+/// A package may have any name.
+fn at_class_type(p: &Parser) -> bool {
+    is_type_name(p.peek()) || (is_name(p.peek()) && p.ahead(1) == ".")
 }
 
 fn name(p: &mut Parser) -> Parsed {
@@ -56,4 +66,9 @@ fn after_keyword(p: &mut Parser, kind: &'static str, rest: impl FnOnce(&mut Pars
 /// Any number of items in parentheses, with no comma after the last.
 fn in_parentheses(p: &mut Parser, kind: &'static str, item: impl FnMut(&mut Parser) -> Parsed) -> Parsed {
     p.node(kind, |p| p.between("(", ")", |p| if p.at(")") { Ok(()) } else { p.separated(",", item) }))
+}
+
+/// Any number of items in braces. A comma may follow the last, or stand alone.
+fn in_braces(p: &mut Parser, kind: &'static str, item: impl FnMut(&mut Parser) -> Parsed) -> Parsed {
+    p.node(kind, |p| if p.ahead(1) == "," { p.between("{", "}", |p| p.expect(",")) } else { p.list("{", "}", item) })
 }

@@ -77,7 +77,7 @@ pub(super) fn annotation(p: &mut Parser) -> Parsed {
 pub(super) fn element_value(p: &mut Parser) -> Parsed {
     p.nested(|p| match p.peek() {
         "@" => annotation(p),
-        "{" => p.node("element_value_array_initializer", |p| p.list("{", "}", element_value)),
+        "{" => in_braces(p, "element_value_array_initializer", element_value),
         _ => expression(p),
     })
 }

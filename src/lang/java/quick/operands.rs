@@ -3,16 +3,19 @@
 use super::declarations::class_body;
 use super::expressions::{expression, parenthesized};
 use super::modifiers::annotations;
-use super::types::{dimension, dimensions, past_annotations, primitive, simple_type, type_arguments, unannotated_type};
+use super::types::{
+    dimension, dimensions, past_annotations, primitive, simple_type, ty, type_arguments, unannotated_type,
+};
 use super::*;
 
 pub(super) fn primary(p: &mut Parser) -> Parsed {
     let start = p.start();
     match p.peek() {
-        "identifier" if may_be_type(p) && p.attempt(type_before_member) => {}
+        _ if at_class_type(p) && may_be_type(p) && p.attempt(type_before_member) => {}
         token if is_name(token) && p.ahead(1) == "(" => invocation(p, start)?,
         token if is_name(token) => p.leaf("identifier")?,
         "(" => parenthesized(p)?,
+        "@" => ty(p).and_then(|()| require(p.at("::")))?,
         "new" => creation(p, start)?,
         "null" => p.leaf("null_literal")?,
         "super" => p.leaf("super").and_then(|()| require(p.at("::") || (p.at(".") && is_member(p.ahead(1)))))?,
@@ -23,6 +26,7 @@ pub(super) fn primary(p: &mut Parser) -> Parsed {
     }
     loop {
         match p.peek() {
+            "." if p.ahead(1) == "super" && p.ahead(2) == "(" => return Ok(()),
             "." => member(p, start)?,
             "[" => {
                 require(p.last_kind() != "array_creation_expression" || p.behind(1) == "}")?;
@@ -71,6 +75,9 @@ fn member(p: &mut Parser, start: Start) -> Parsed {
     p.label("object");
     if p.at("super") {
         p.leaf("super")?;
+        if p.at("::") {
+            return Ok(());
+        }
         p.expect(".")?;
         require(is_member(p.peek()))?;
     }
@@ -105,6 +112,9 @@ fn method_reference(p: &mut Parser, start: Start) -> Parsed {
 /// `start` is before the outer instance, if one is given.
 fn creation(p: &mut Parser, start: Start) -> Parsed {
     p.keep()?;
+    if p.at("<") {
+        p.field("type_arguments", type_arguments)?;
+    }
     annotations(p)?;
     p.field("type", simple_type)?;
     if p.at("(") {
@@ -128,7 +138,7 @@ fn creation(p: &mut Parser, start: Start) -> Parsed {
 }
 
 fn array_initializer(p: &mut Parser) -> Parsed {
-    p.nested(|p| p.node("array_initializer", |p| p.list("{", "}", initial_value)))
+    p.nested(|p| in_braces(p, "array_initializer", initial_value))
 }
 
 pub(super) fn initial_value(p: &mut Parser) -> Parsed {

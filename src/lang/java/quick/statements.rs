@@ -5,8 +5,9 @@ use super::expressions::{expression, parenthesized};
 use super::modifiers::modifiers;
 use super::operands::{arguments, primary};
 use super::switches::switch;
-use super::types::{dimensions, primitive, unannotated_type};
+use super::types::{dimensions, primitive, ty, type_arguments, unannotated_type};
 use super::*;
+use crate::lang::syntax::tokens::END;
 
 pub(super) fn block(p: &mut Parser) -> Parsed {
     p.node("block", |p| p.between("{", "}", |p| p.until("}", statement)))
@@ -15,29 +16,40 @@ pub(super) fn block(p: &mut Parser) -> Parsed {
 pub(super) fn constructor_body(p: &mut Parser) -> Parsed {
     let mut has_delegated = false;
     let item = |p: &mut Parser| {
-        let has_outer = is_name(p.peek()) && p.ahead(1) == "." && p.ahead(2) == "super" && p.ahead(3) == "(";
-        if !(has_outer || (matches!(p.peek(), "this" | "super") && p.ahead(1) == "(")) {
+        if !at_delegation(p) {
             return statement(p);
         }
         require(!std::mem::replace(&mut has_delegated, true))?;
-        p.node("explicit_constructor_invocation", |p| {
-            if has_outer {
-                p.field("object", name)?;
-                p.skip();
-            }
-            p.field("constructor", |p| p.leaf(p.peek()))?;
-            arguments(p)?;
-            p.expect(";")
-        })
+        p.node("explicit_constructor_invocation", delegation)
     };
     p.node("constructor_body", |p| p.between("{", "}", |p| p.until("}", item)))
+}
+
+/// Whether the next statement calls `this` or `super`.
+fn at_delegation(p: &Parser) -> bool {
+    std::iter::successors(Some(0), |&distance| Some(p.past_brackets(distance)))
+        .take_while(|&distance| !matches!(p.ahead(distance), ";" | "{" | "}" | END))
+        .any(|distance| matches!(p.ahead(distance), "this" | "super") && p.ahead(distance + 1) == "(")
+}
+
+fn delegation(p: &mut Parser) -> Parsed {
+    if p.at("<") {
+        p.field("type_arguments", type_arguments)?;
+    } else if !(matches!(p.peek(), "this" | "super") && p.ahead(1) == "(") {
+        p.field("object", primary)?;
+        p.expect(".")?;
+    }
+    require(matches!(p.peek(), "this" | "super"))?;
+    p.field("constructor", |p| p.leaf(p.peek()))?;
+    arguments(p)?;
+    p.expect(";")
 }
 
 pub(super) fn statement(p: &mut Parser) -> Parsed {
     let with_semicolon = |p: &mut Parser, kind, rest: fn(&mut Parser) -> Parsed| {
         after_keyword(p, kind, |p| rest(p).and_then(|()| p.expect(";")))
     };
-    let optional_label = |p: &mut Parser| if p.at("identifier") { name(p) } else { Ok(()) };
+    let optional_label = |p: &mut Parser| if is_name(p.peek()) { name(p) } else { Ok(()) };
     p.nested(|p| match p.peek() {
         "{" => block(p),
         ";" => p.keep(),
@@ -57,8 +69,7 @@ pub(super) fn statement(p: &mut Parser) -> Parsed {
         }),
         "for" => for_statement(p),
         "try" => try_statement(p),
-        // The grammar may take it for an operand.
-        "switch" => switch(p).and_then(|()| require(!matches!(p.peek(), "+" | "-" | "++" | "--"))),
+        "switch" => switch(p),
         "synchronized" => after_keyword(p, "synchronized_statement", |p| {
             parenthesized(p)?;
             p.field("body", block)
@@ -67,12 +78,13 @@ pub(super) fn statement(p: &mut Parser) -> Parsed {
         "throw" => with_semicolon(p, "throw_statement", expression),
         "break" => with_semicolon(p, "break_statement", optional_label),
         "continue" => with_semicolon(p, "continue_statement", optional_label),
-        "yield" => with_semicolon(p, "yield_statement", expression),
+        // A variable may have this name.
+        "yield" if p.attempt(|p| with_semicolon(p, "yield_statement", expression)) => Ok(()),
         "assert" => with_semicolon(p, "assert_statement", |p| {
             expression(p)?;
             if p.eat(":") { expression(p) } else { Ok(()) }
         }),
-        "identifier" if p.ahead(1) == ":" => p.node("labeled_statement", |p| {
+        token if is_name(token) && p.ahead(1) == ":" => p.node("labeled_statement", |p| {
             name(p)?;
             p.skip();
             statement(p)
@@ -98,7 +110,7 @@ pub(super) fn expression_statement(p: &mut Parser) -> Parsed {
 
 /// Reads a type if a variable's name follows it, as one must after modifiers.
 fn variable_type(p: &mut Parser, has_modifiers: bool) -> Parsed<bool> {
-    let is_there = (p.at("identifier") || primitive(p.peek()).is_some())
+    let is_there = (at_class_type(p) || primitive(p.peek()).is_some())
         && p.attempt(|p| p.field("type", unannotated_type).and_then(|()| require(is_name(p.peek()) || p.at("_"))));
     require(is_there || !has_modifiers).map(|()| is_there)
 }
@@ -158,7 +170,6 @@ fn try_statement(p: &mut Parser) -> Parsed {
 fn resource(p: &mut Parser) -> Parsed {
     let has_modifiers = modifiers(p)?;
     if !variable_type(p, has_modifiers)? {
-        require(matches!(p.peek(), "identifier" | "this"))?;
         primary(p)?;
         return require(matches!(p.last_kind(), "identifier" | "field_access"));
     }
@@ -170,7 +181,7 @@ fn resource(p: &mut Parser) -> Parsed {
 fn catch_clause(p: &mut Parser) -> Parsed {
     let parameter = |p: &mut Parser| {
         modifiers(p)?;
-        p.node("catch_type", |p| p.separated("|", unannotated_type))?;
+        p.node("catch_type", |p| p.separated("|", ty))?;
         variable_name(p)
     };
     p.between("(", ")", |p| p.node("catch_formal_parameter", parameter))?;

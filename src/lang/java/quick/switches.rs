@@ -1,6 +1,6 @@
 //! `switch`, as a statement and as an expression.
 
-use super::expressions::{conditional, parenthesized};
+use super::expressions::{Arrow, conditional, parenthesized};
 use super::statements::{expression_statement, statement};
 use super::types::{record_pattern, type_pattern};
 use super::*;
@@ -48,14 +48,12 @@ fn label(p: &mut Parser) -> Parsed {
     if !p.at("when") {
         return Ok(());
     }
-    // Before a guard, the grammar takes a pattern without variables for a call.
-    require((1..).map(|it| p.behind(it)).find(|token| !matches!(*token, ")" | "," | "_")) != Some("("))?;
-    after_keyword(p, "guard", conditional)
+    after_keyword(p, "guard", |p| conditional(p, Arrow::EndsCaseLabel))
 }
 
 /// A call here is a record pattern that was not understood.
 fn constant(p: &mut Parser) -> Parsed {
-    conditional(p)?;
+    conditional(p, Arrow::EndsCaseLabel)?;
     require(!matches!(p.last_kind(), "method_invocation" | "update_expression" | "switch_expression"))
 }
 

@@ -9,7 +9,7 @@ pub(super) fn scan(text: &str) -> Parsed<Vec<Token>> {
         "else" "enum" "extends" "false" "final" "finally" "float" "for" "if" "implements" "import" "instanceof" "int"
         "interface" "long" "native" "new" "null" "package" "private" "protected" "public" "return" "short" "static"
         "strictfp" "super" "switch" "synchronized" "this" "throw" "throws" "transient" "true" "try" "void" "volatile"
-        "while" "_" "module" "open" "permits" "record" "sealed" "when" "with" "yield"
+        "while" "_" "module" "permits" "record" "sealed" "when" "yield"
     );
     let punctuation = one_of!(
         "." "..." "@" "?" ":" "::" "->" "=" "==" "!=" "<" "<=" ">" ">=" "!" "~" "&&" "||" "++" "--"
@@ -21,7 +21,9 @@ pub(super) fn scan(text: &str) -> Parsed<Vec<Token>> {
         match rest {
             [] => return scanner.finish(),
             [b' ' | b'\t' | b'\r' | b'\n' | b'\x0c', after @ ..] => scanner.skip(1 + run(after, |byte| byte == b' ')),
-            [b'n', ..] if rest.starts_with(b"non-sealed ") => scanner.push(("non-sealed", "non-sealed".len())),
+            [b'n', ..] if matches!(rest.strip_prefix(b"non-sealed"), Some([next, ..]) if next.is_ascii_whitespace()) => {
+                scanner.push(("non-sealed", "non-sealed".len()))
+            }
             [b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | 0x80.., ..] => {
                 let length = word(rest, |byte| is_in_word(byte) || byte == b'$')?;
                 scanner.push((keyword(&rest[..length]).unwrap_or("identifier"), length));
@@ -67,14 +69,14 @@ fn number(text: &[u8]) -> Parsed<(&'static str, usize)> {
         (16, _) => "hex_integer_literal",
         (10, _) => "decimal_integer_literal",
         (2, _) => "binary_integer_literal",
-        _ => require(text[1].is_ascii_digit()).map(|()| "octal_integer_literal")?,
+        _ => require(!text[1].is_ascii_alphabetic()).map(|()| "octal_integer_literal")?,
     };
     let length = length + usize::from(has_suffix(if is_float { b"fFdD" } else { b"lL" }));
     require(word(&text[length..], is_in_word)? == 0).map(|()| (kind, length))
 }
 
 fn text_block(text: &[u8]) -> Parsed<usize> {
-    let mut at = 3;
+    let mut at = 3 + run(&text[3..], |byte| matches!(byte, b' ' | b'\t' | b'\x0c'));
     require(matches!(text.get(at), Some(b'\n' | b'\r')))?;
     loop {
         at += memchr::memchr2(b'"', b'\\', &text[at..]).ok_or(GaveUp)?;

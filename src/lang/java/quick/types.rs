@@ -38,7 +38,7 @@ pub(super) fn unannotated_type(p: &mut Parser) -> Parsed {
 
 /// A type that is not an array.
 pub(super) fn simple_type(p: &mut Parser) -> Parsed {
-    if !p.at("identifier") {
+    if !at_class_type(p) {
         return p.leaf(primitive(p.peek()).ok_or(GaveUp)?);
     }
     let start = p.start();
@@ -130,7 +130,7 @@ fn wildcard(p: &mut Parser) -> Parsed {
 pub(super) fn type_parameters(p: &mut Parser) -> Parsed {
     let parameter = |p: &mut Parser| {
         annotations(p)?;
-        require(p.at("identifier"))?;
+        require(is_type_name(p.peek()))?;
         p.leaf("type_identifier")?;
         if p.at("extends") { after_keyword(p, "type_bound", |p| p.separated("&", ty)) } else { Ok(()) }
     };
@@ -140,31 +140,32 @@ pub(super) fn type_parameters(p: &mut Parser) -> Parsed {
 
 /// Whether the name of a type is followed by a record pattern's components.
 pub(super) fn at_record_pattern(p: &mut Parser) -> bool {
-    (p.at("identifier") && p.ahead(1) == "(") || p.fits(|p| simple_type(p).and_then(|()| p.expect("(")))
+    (is_type_name(p.peek()) && p.ahead(1) == "(") || p.fits(|p| simple_type(p).and_then(|()| p.expect("(")))
 }
 
 pub(super) fn record_pattern(p: &mut Parser) -> Parsed {
     let component = |p: &mut Parser| match p.peek() {
         "_" => p.node("record_pattern_component", |p| p.leaf("underscore_pattern")),
         _ if at_record_pattern(p) => p.nested(record_pattern),
-        _ => p.node("record_pattern_component", |p| unannotated_type(p).and_then(|()| pattern_variable(p))),
+        _ => p.node("record_pattern_component", typed_variable),
     };
     p.node("record_pattern", |p| {
-        require(p.at("identifier"))?;
+        require(at_class_type(p))?;
         if p.ahead(1) == "(" { name(p) } else { simple_type(p) }?;
         in_parentheses(p, "record_pattern_body", component)
     })
 }
 
 pub(super) fn type_pattern(p: &mut Parser) -> Parsed {
-    p.node("type_pattern", |p| {
-        modifiers(p)?;
-        unannotated_type(p)?;
-        pattern_variable(p)
-    })
+    p.node("type_pattern", typed_variable)
+}
+
+fn typed_variable(p: &mut Parser) -> Parsed {
+    modifiers(p)?;
+    unannotated_type(p)?;
+    pattern_variable(p)
 }
 
 pub(super) fn pattern_variable(p: &mut Parser) -> Parsed {
-    require(!p.at("when"))?;
     if p.at("_") { p.leaf("identifier") } else { name(p) }
 }
