@@ -1,9 +1,8 @@
 //! What the quick parsers share: reading tokens, building the tree, and giving up.
 //!
-//! A quick parser is a recursive descent that builds the tree that tree-sitter would, less the
-//! insides of strings and the tokens that lowering does not read. It recovers from nothing. At a
-//! syntax error, or where tree-sitter's reading is hard to foresee, it gives up and leaves the file
-//! to tree-sitter, so which of them parsed a file does not show in its facts.
+//! A quick parser is a recursive descent that follows the language's specification. Its tree has
+//! the shape of the tree-sitter grammar's, less the insides of strings and the tokens that lowering
+//! does not read. It recovers from nothing: at a syntax error it leaves the file to tree-sitter.
 
 use super::tokens::{END, Token};
 use super::{FieldKey, MAX_DEPTH, Stored, Tree};
@@ -32,8 +31,9 @@ pub(in crate::lang) struct Parser {
     /// operator's node can be put around an operand that is already there.
     nodes: Vec<Stored>,
     nesting: u32,
-    /// Zero once the file is given up for good, which no attempt can take back.
     rereads_left: usize,
+    /// Nesting or rereading went too far. No other reading is tried then, since it could be a wrong one.
+    is_past_limit: bool,
 }
 
 /// Where a node begins.
@@ -46,10 +46,10 @@ pub(in crate::lang) struct Start {
 /// `file` reads all the tokens into one node.
 pub(in crate::lang) fn parse(text: &str, tokens: Vec<Token>, file: fn(&mut Parser) -> Parsed) -> Parsed<Tree<'_>> {
     let (nodes, rereads_left) = (Vec::with_capacity(tokens.len()), FREE_REREADS + tokens.len() * REREADS_PER_TOKEN);
-    let mut parser = Parser { tokens, next: 0, nodes, nesting: 0, rereads_left };
+    let mut parser = Parser { tokens, next: 0, nodes, nesting: 0, rereads_left, is_past_limit: false };
     require(!parser.at(END))?;
     file(&mut parser)?;
-    require(parser.at(END) && parser.rereads_left > 0)?;
+    require(parser.at(END) && !parser.is_past_limit)?;
     drop(parser.tokens);
     Ok(Tree { text, nodes: parents_first(&parser.nodes)?, error: None })
 }
@@ -222,19 +222,11 @@ impl Parser {
         Ok(())
     }
 
-    /// Gives up on the file even inside an attempt, so that no other reading is tried instead.
-    #[inline]
-    pub fn give_up_if(&mut self, is_in_doubt: bool) -> Parsed {
-        if is_in_doubt {
-            self.rereads_left = 0;
-        }
-        require(self.rereads_left > 0)
-    }
-
     /// Every cycle of rules must pass through this.
     #[inline]
     pub fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
-        self.give_up_if(self.nesting == MAX_NESTING)?;
+        self.is_past_limit |= self.nesting == MAX_NESTING;
+        require(!self.is_past_limit)?;
         self.nesting += 1;
         let parsed = rule(self);
         self.nesting -= 1;
@@ -245,7 +237,7 @@ impl Parser {
     #[inline]
     pub fn attempt(&mut self, rule: impl FnOnce(&mut Self) -> Parsed) -> bool {
         let start = self.start();
-        let fits = self.rereads_left > 0 && rule(self).is_ok();
+        let fits = !self.is_past_limit && rule(self).is_ok();
         if !fits {
             self.rewind(start);
         }
@@ -260,7 +252,10 @@ impl Parser {
     }
 
     fn rewind(&mut self, start: Start) {
-        self.rereads_left = self.rereads_left.saturating_sub(self.next - start.token);
+        match self.rereads_left.checked_sub(self.next - start.token) {
+            Some(left) => self.rereads_left = left,
+            None => self.is_past_limit = true,
+        }
         self.next = start.token;
         self.nodes.truncate(start.node);
     }
