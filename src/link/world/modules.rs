@@ -234,7 +234,7 @@ impl<'a> Trace<'a> {
         located.is_some_and(|located| self.add(self.world.origin_of(dialect, located)))
     }
 
-    fn export(&mut self, file: FileId, name: Key<'_>, is_visible: fn(Visibility) -> bool) -> bool {
+    fn export(&mut self, file: FileId, name: Key<'_>, is_visible: impl Fn(Visibility) -> bool) -> bool {
         if !self.is_first_visit((file, name.symbol)) {
             return false;
         }
@@ -252,10 +252,9 @@ impl<'a> Trace<'a> {
         let (viewer, modules, file) = (file, self.world.dialect(file).modules, &self.world.files[file]);
         let is_passed_on = |visibility| matches!(visibility, Visibility::Public | Visibility::Incidental);
         file.star_imports.iter().rev().any(|&import| match file.sources[import] {
-            Origin::Module(Module::File(source)) if modules.sees_private_names(viewer, source) => {
-                self.export(source, name, |_| true)
+            Origin::Module(Module::File(source)) => {
+                self.export(source, name, |it| is_passed_on(it) || modules.sees_private_names(viewer, source))
             }
-            Origin::Module(Module::File(source)) => self.export(source, name, is_passed_on),
             Origin::Module(Module::Package(package)) => self.package(package, name),
             _ => false,
         })
