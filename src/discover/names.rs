@@ -62,6 +62,8 @@ pub(super) fn other_language(name: &str) -> Option<&'static str> {
         "go" => "Go",
         "groovy" => "Groovy",
         "hs" => "Haskell",
+        // A static page, whose scripts are not read.
+        "htm" | "html" => "HTML",
         "ipynb" => "Jupyter",
         "jl" => "Julia",
         "kt" | "kts" => "Kotlin",
