@@ -27,6 +27,10 @@ class Syntax:
     statement: str
     declaration: str
     branch: str
+    check: str
+    field_branch: str
+    subclass: str
+    instance: str
     target: str
     entry: str
 
@@ -48,6 +52,10 @@ SYNTAXES = {
         statement="    {}\n",
         declaration="{name} = {value}",
         branch="if len(value) > {number}: {name} = {name} + value",
+        check="if not {name}.isalnum(): return",
+        field_branch="if len(value) > {number}: box.f{number} = value; return",
+        subclass="class {name}({base}):\n    def run(self, value):\n        {call}(value)\n",
+        instance="{name}()",
         target="import os\n\ndef target(value):\n    os.system(value)\n",
         entry='from flask import request\n\ndef entry():\n    {name}(request.args["q"])\n',
     ),
@@ -59,6 +67,10 @@ SYNTAXES = {
         statement="  {};\n",
         declaration="let {name} = {value}",
         branch="if (value.length > {number}) {name} = {name} + value",
+        check="if (!/^[a-z]+$/.test({name})) return",
+        field_branch="if (value.length > {number}) {{ box.f{number} = value; return; }}",
+        subclass="class {name} extends {base} {{\n  run(value) {{ {call}(value); }}\n}}\n",
+        instance="new {name}()",
         target='import { exec } from "node:child_process";\nexport function target(value) {\n  exec(value);\n}\n',
         entry='import express from "express";\nexpress().get("/", (req) => {name}(req.query.q));\n',
     ),
@@ -102,14 +114,36 @@ def diamonds(syntax: Syntax, size: int) -> Files:
     )
 
 
+def one_function(syntax: Syntax, lines: list[str], before: str = "") -> Files:
+    yield from syntax.ends("lengthy", "lengthy")
+    yield "lengthy", syntax.import_.format(module="sink", name=SEED) + before + syntax.define("lengthy", lines)
+
+
 def long_function(syntax: Syntax, size: int) -> Files:
     lines = [syntax.declaration.format(name="v0", value="value")]
     for number in range(1, size // 2):
         lines.append(syntax.declaration.format(name=f"v{number}", value=f'v{number - 1} + "x"'))
         lines.append(syntax.branch.format(name=f"v{number}", number=number))
-    lines.append(f"{SEED}(v{size // 2 - 1})")
-    yield from syntax.ends("lengthy", "lengthy")
-    yield "lengthy", syntax.import_.format(module="sink", name=SEED) + syntax.define("lengthy", lines)
+    return one_function(syntax, [*lines, f"{SEED}(v{size // 2 - 1})"])
+
+
+def checks(syntax: Syntax, size: int) -> Files:
+    lines = []
+    for number in range(size):
+        lines.append(syntax.declaration.format(name=f"v{number}", value=f'value + "{number}"'))
+        lines.append(syntax.check.format(name=f"v{number}"))
+    return one_function(syntax, [*lines, f"{SEED}(value)"])
+
+
+def fields(syntax: Syntax, size: int) -> Files:
+    box = syntax.declaration.format(name="box", value=syntax.instance.format(name="Object"))
+    branches = [syntax.field_branch.format(number=number) for number in range(size)]
+    return one_function(syntax, [box, *branches, f"{SEED}(value)"])
+
+
+def lineage(syntax: Syntax, size: int) -> Files:
+    classes = [syntax.subclass.format(name=f"C{number + 1}", base=f"C{number}", call=SEED) for number in range(size)]
+    return one_function(syntax, [syntax.instance.format(name=f"C{size}") + ".run(value)"], before="".join(classes))
 
 
 def barrels(syntax: Syntax, size: int) -> Files:
@@ -139,6 +173,9 @@ SHAPES = {
     "diamonds": Shape("40 layers of diamonds", 40, diamonds),
     "long-function": Shape("A function of 20,000 lines", 20_000, long_function),
     "barrels": Shape("1,000 chained barrels", 1_000, barrels),
+    "checks": Shape("A function with 5,000 checks that each return", 5_000, checks),
+    "fields": Shape("5,000 branches that each write a field", 5_000, fields),
+    "lineage": Shape("1,000 classes in one line of descent", 1_000, lineage),
 }
 
 
