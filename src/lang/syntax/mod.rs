@@ -8,6 +8,7 @@ pub(super) mod quick;
 pub(super) mod testing;
 pub(super) mod tokens;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 
@@ -99,10 +100,8 @@ impl Grammar {
 
     /// After a syntax error, `mend` may overwrite bytes and add some at the end for a second try.
     pub(super) fn parse_mending<'a>(&'static self, text: &'a str, mend: fn(&mut Vec<u8>)) -> Result<Tree<'a>, Refusal> {
-        let bytes = text.as_bytes();
-        // Grammars end a line comment only at `\n`.
-        let mended = has_lone_returns(bytes).then(|| text.replace("\r\n", " \n").replace('\r', "\n"));
-        let bytes = mended.as_ref().map_or(bytes, String::as_bytes);
+        let mended = with_line_feeds(text);
+        let bytes = mended.as_bytes();
         let mut parsed = self.run_parser(bytes)?;
         let error = first_error(&parsed).map(|at| format!("syntax error on line {}", LineIndex::new(text).line(at)));
         if error.is_some() {
@@ -127,8 +126,11 @@ impl Grammar {
     }
 }
 
-fn has_lone_returns(bytes: &[u8]) -> bool {
-    memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'))
+/// The parsers end a line only at `\n`. Every byte keeps its position.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let bytes = text.as_bytes();
+    let has_lone_returns = memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'));
+    if has_lone_returns { text.replace("\r\n", " \n").replace('\r', "\n").into() } else { text.into() }
 }
 
 fn first_error(parsed: &tree_sitter::Tree) -> Option<u32> {

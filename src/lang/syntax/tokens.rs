@@ -1,6 +1,5 @@
 //! Tokens for the quick parsers, and the spellings that languages of C's family share.
 
-use super::has_lone_returns;
 use super::quick::{GaveUp, Parsed, require};
 use crate::ir::Span;
 
@@ -39,8 +38,7 @@ pub(in crate::lang) struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Parsed<Self> {
         let rest = text.as_bytes();
-        // A lone carriage return ends a line, and the scanners know only line feeds.
-        require(u32::try_from(rest.len()).is_ok() && !has_lone_returns(rest))?;
+        require(u32::try_from(rest.len()).is_ok())?;
         Ok(Self { rest, offset: 0, tokens: Vec::with_capacity(rest.len() / 4), open_brackets: Vec::new() })
     }
 

@@ -13,7 +13,7 @@ use crate::lang::syntax::Tree;
 use crate::lang::syntax::quick::{self, GaveUp, Parsed, Parser, Start, require};
 
 pub(super) fn parse(text: &str) -> Parsed<Tree<'_>> {
-    quick::parse(text, tokens::scan(text)?, declarations::file)
+    quick::parse(text, tokens::scan, declarations::file)
 }
 
 /// The grammar has a token of its own for some predeclared names.

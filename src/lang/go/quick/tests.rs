@@ -15,6 +15,7 @@ fn in_function(body: &str) -> String {
 fn every_form_lowers_as_it_does_from_tree_sitter() {
     parsers().assert_agree(EVERY_FORM);
     parsers().assert_agree(&EVERY_FORM.replace('\n', "\r\n"));
+    parsers().assert_agree(&EVERY_FORM.replace('\n', "\r"));
 }
 
 #[test]

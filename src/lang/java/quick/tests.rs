@@ -19,6 +19,7 @@ fn every_form_lowers_as_it_does_from_tree_sitter() {
     for sample in SAMPLES {
         parsers().assert_agree(sample);
         parsers().assert_agree(&sample.replace('\n', "\r\n"));
+        parsers().assert_agree(&sample.replace('\n', "\r"));
     }
     parsers().assert_agree(include_str!("../prelude.java.txt"));
 }
