@@ -153,8 +153,8 @@ pub(crate) enum Status {
     Resolved,
     /// Only a name, or too many values, point to the targets.
     Ambiguous,
-    /// One of these overloads runs, and only a type that is not known could say which. Reports call it
-    /// ambiguous, while data is followed into them all.
+    /// One of these overloads, or of this large table's functions, runs, and nothing known says which.
+    /// Reports call it ambiguous, while data is followed into them all.
     Undecided,
     Unresolved,
     External,

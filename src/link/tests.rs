@@ -99,3 +99,15 @@ fn evaluating_only_what_changed_gives_what_evaluating_everything_does() {
         });
     }
 }
+
+#[test]
+fn a_call_through_a_table_is_less_certain_the_larger_it_is() {
+    let outcome = |size: usize| {
+        let functions: String = (0..size).map(|n| format!("def f{n}(): pass\n")).collect();
+        let entries: String = (0..size).map(|n| format!("f{n}, ")).collect();
+        let fixture = Fixture::new(&format!("# --- app.py\n{functions}[{entries}][key]()"));
+        let call = &fixture.links[FileId(0).with(FunctionId::TOP_LEVEL)].calls[0];
+        (call.status, call.targets.len())
+    };
+    assert_eq!([64, 65, 257].map(outcome), [(Status::Resolved, 64), (Status::Undecided, 65), (Status::Ambiguous, 25)]);
+}

@@ -4,7 +4,7 @@ use super::dispatch::Dispatch;
 use super::meanings::variables_behind;
 use crate::ir::*;
 use crate::link::evaluate::{Callable, Callee, Evaluator, Implied};
-use crate::link::limits::MAX_CALLBACKS_OF_PARAMETER;
+use crate::link::limits::{MAX_CALLBACKS_OF_PARAMETER, MAX_FIRM_VALUES};
 use crate::link::symbol::Key;
 use crate::link::value::{Held, Input, Value};
 use crate::link::{AMBIGUOUS, Binding, CallLink, Cuts, SiteKind, Status, Target, Via};
@@ -49,6 +49,12 @@ impl Evidence {
     fn add_external(&mut self, has_flowed: bool) {
         self.may_be_external = true;
         self.is_firmly_external |= !has_flowed;
+    }
+
+    /// One call seldom runs all of so many functions, though it runs no other.
+    fn is_large_table(&self) -> bool {
+        let values = self.targets.iter().filter(|target| target.via == Via::Value);
+        values.count() > MAX_FIRM_VALUES && !self.has_many && !self.has(Via::Direct)
     }
 
     fn has(&self, via: Via) -> bool {
@@ -329,7 +335,9 @@ impl<'a> CallRecorder<'a> {
         mut member: Option<(ValueId, Key<'_>)>,
         evidence: &mut Evidence,
     ) -> Status {
-        if member.is_some_and(|(_, name)| are_undecided_overloads(evaluator, name, evidence)) {
+        if evidence.is_large_table()
+            || member.is_some_and(|(_, name)| are_undecided_overloads(evaluator, name, evidence))
+        {
             return Status::Undecided;
         }
         if are_rivals(evaluator, &evidence.targets) {
