@@ -127,7 +127,7 @@ impl Grammar {
 }
 
 /// The parsers end a line only at `\n`. Every byte keeps its position.
-fn with_line_feeds(text: &str) -> Cow<'_, str> {
+pub(super) fn with_line_feeds(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let has_lone_returns = memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'));
     if has_lone_returns { text.replace("\r\n", " \n").replace('\r', "\n").into() } else { text.into() }

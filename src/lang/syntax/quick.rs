@@ -44,12 +44,7 @@ pub(in crate::lang) struct Start {
 }
 
 /// `file` reads all the tokens into one node.
-pub(in crate::lang) fn parse(
-    text: &str,
-    scan: fn(&str) -> Parsed<Vec<Token>>,
-    file: fn(&mut Parser) -> Parsed,
-) -> Parsed<Tree<'_>> {
-    let tokens = scan(&super::with_line_feeds(text))?;
+pub(in crate::lang) fn parse(text: &str, tokens: Vec<Token>, file: fn(&mut Parser) -> Parsed) -> Parsed<Tree<'_>> {
     let (nodes, rereads_left) = (Vec::with_capacity(tokens.len()), FREE_REREADS + tokens.len() * REREADS_PER_TOKEN);
     let mut parser = Parser { tokens, next: 0, nodes, nesting: 0, rereads_left, is_past_limit: false };
     require(!parser.at(END))?;

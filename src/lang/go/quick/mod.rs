@@ -9,11 +9,13 @@ mod tests;
 mod tokens;
 mod types;
 
-use crate::lang::syntax::Tree;
 use crate::lang::syntax::quick::{self, GaveUp, Parsed, Parser, Start, require};
+use crate::lang::syntax::{Tree, with_line_feeds};
 
 pub(super) fn parse(text: &str) -> Parsed<Tree<'_>> {
-    quick::parse(text, tokens::scan, declarations::file)
+    // To Go a lone carriage return is a space, so it ends lines only where nothing else does.
+    let tokens = if text.contains('\n') { tokens::scan(text) } else { tokens::scan(&with_line_feeds(text)) };
+    quick::parse(text, tokens?, declarations::file)
 }
 
 /// The grammar has a token of its own for some predeclared names.

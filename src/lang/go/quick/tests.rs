@@ -28,6 +28,7 @@ fn damaged_code_is_given_up_or_lowers_the_same() {
 #[test]
 fn a_line_break_ends_a_statement() {
     for (body, kind, part) in [
+        ("f\r(a)", "call_expression", "f\r(a)"),
         ("x := a[b]\n(*p).f()", "expression_statement", "(*p).f()"),
         ("x := (a[b])\n(c).d = 1", "assignment_statement", "(c).d = 1"),
         ("x := a[b]\n{\nf()\n}", "block", "{\nf()\n}"),

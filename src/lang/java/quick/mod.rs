@@ -11,11 +11,11 @@ mod tests;
 mod tokens;
 mod types;
 
-use crate::lang::syntax::Tree;
 use crate::lang::syntax::quick::{self, GaveUp, Parsed, Parser, Start, require};
+use crate::lang::syntax::{Tree, with_line_feeds};
 
 pub(super) fn parse(text: &str) -> Parsed<Tree<'_>> {
-    quick::parse(text, tokens::scan, declarations::file)
+    quick::parse(text, tokens::scan(&with_line_feeds(text))?, declarations::file)
 }
 
 /// Some words are keywords only in places.
