@@ -32,7 +32,7 @@ pub(super) const MAX_LOOP_PASSES: usize = 4;
 pub(crate) const MAX_EVALUATIONS: u8 = 200;
 
 /// Ancestors kept for one class.
-pub(super) const MAX_ANCESTORS: usize = 128;
+pub(crate) const MAX_ANCESTORS: usize = 128;
 
 /// Positions of a list that are told apart.
 pub(super) const MAX_TRACKED_INDEX: i32 = 16;

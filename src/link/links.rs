@@ -20,6 +20,8 @@ pub(crate) struct Cuts {
     pub most_candidates: u64,
     /// Variables, fields, parameters and results that held too many values to follow.
     pub widened_value_sets: u64,
+    /// Classes with as many ancestors as are kept.
+    pub full_lineages: u64,
     /// Functions and classes that were given up while what they read was still changing.
     pub unsettled: Vec<DefinitionRef>,
 }

@@ -34,7 +34,7 @@ use crate::ir::{Program, Semantics};
 
 pub(crate) use binding::{Binding, Passed, Slot};
 pub(crate) use external::{ExternalName, ExternalNames, Segment};
-pub(crate) use limits::{MAX_EVALUATIONS, MAX_FLOWED_VALUES};
+pub(crate) use limits::{MAX_ANCESTORS, MAX_EVALUATIONS, MAX_FLOWED_VALUES};
 pub(crate) use links::*;
 
 /// `max_candidates` bounds the candidates kept for one ambiguous call.

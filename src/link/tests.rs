@@ -111,3 +111,12 @@ fn a_call_through_a_table_is_less_certain_the_larger_it_is() {
     };
     assert_eq!([64, 65, 257].map(outcome), [(Status::Resolved, 64), (Status::Undecided, 65), (Status::Ambiguous, 25)]);
 }
+
+#[test]
+fn a_long_union_keeps_its_outside_types() {
+    let classes: String = (0..70).map(|n| format!("class K{n} {{}}\n")).collect();
+    let union: String = (0..70).map(|n| format!("K{n} | ")).collect();
+    let text = format!("import {{ Far }} from 'far'; function f(it: {union}Far) {{ it.run() }}\n{classes}");
+    let fixture = Fixture::new(&format!("// --- app.ts\n{text}"));
+    assert_eq!(observed(&fixture, "external", FileId(0), 1), BTreeSet::from(["far.Far().run".to_owned()]));
+}

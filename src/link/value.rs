@@ -199,7 +199,7 @@ impl Values {
             Value::External(_) => true,
             Value::Many => false,
             _ if held.has_flowed => !has_many && flowed < MAX_FLOWED_VALUES,
-            Value::Function { .. } => firm < MAX_FIRM_FUNCTIONS,
+            Value::Function { .. } => firm < MAX_FIRM_FUNCTIONS || self.functions() < MAX_FIRM_FUNCTIONS,
             _ => firm < MAX_FIRM_VALUES,
         };
         match (fits, has_many) {
@@ -207,6 +207,10 @@ impl Values {
             (false, true) => Admission::Refuse,
             (false, false) => Admission::Overflow,
         }
+    }
+
+    fn functions(&self) -> usize {
+        self.0.iter().filter(|held| matches!(held.value, Value::Function { .. })).count()
     }
 
     /// Comparing by kind takes a jump, so the commonest kinds have loops of their own.

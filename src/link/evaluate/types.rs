@@ -60,11 +60,13 @@ impl<'a> Evaluator<'a> {
             }
             Type::AnyOf(types) => {
                 let mut values = Values::default();
+                let mut is_full = false;
                 for &ty in types {
-                    values.absorb(self.values_of_type(file.with(ty), environment), false);
-                    // The rest would be refused.
-                    if values.len() > MAX_FIRM_VALUES && values.has_many() {
-                        break;
+                    let member = self.values_of_type(file.with(ty), environment);
+                    // A full set takes long to refuse an instance.
+                    if !(is_full && matches!(*member, [Held { value: Value::Instance { .. }, .. }])) {
+                        values.absorb(member, false);
+                        is_full = values.len() > MAX_FIRM_VALUES && values.has_many();
                     }
                 }
                 values

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use super::cells::{Cell, Cells};
 use super::evaluate::{Evaluation, Evaluator};
+use super::limits::MAX_ANCESTORS;
 use super::solver::Evaluations;
 use super::value::Value;
 use super::world::World;
@@ -85,7 +86,8 @@ fn record_file(
         classes: facts.classes.ids().map(|class| class_links(world, cells, file.with(class))).collect(),
         references: references.finish(),
     };
-    (links, recorder.cuts)
+    let is_full = |&class: &ClassId| cells.get(Cell::Lineage(file.with(class))).len() >= MAX_ANCESTORS;
+    (links, Cuts { full_lineages: facts.classes.ids().filter(is_full).count() as u64, ..recorder.cuts })
 }
 
 fn class_links(world: &World<'_>, cells: &Cells, class: ClassRef) -> ClassLinks {
@@ -109,6 +111,7 @@ impl Cuts {
             calls_over_max_candidates: self.calls_over_max_candidates + other.calls_over_max_candidates,
             omitted_candidates: self.omitted_candidates + other.omitted_candidates,
             most_candidates: self.most_candidates.max(other.most_candidates),
+            full_lineages: self.full_lineages + other.full_lineages,
             ..self
         }
     }

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::graph::{Caps, Edge, NodeId, Tables, Truncation};
-use crate::link::{Cuts, MAX_EVALUATIONS, MAX_FLOWED_VALUES};
+use crate::link::{Cuts, MAX_ANCESTORS, MAX_EVALUATIONS, MAX_FLOWED_VALUES};
 
 const SCOPE: &str = "graph";
 
@@ -19,6 +19,7 @@ pub(super) fn linking_cuts(cuts: &Cuts) -> impl Iterator<Item = Truncation> {
     let counts = [
         ("values", MAX_FLOWED_VALUES as u32, cuts.widened_value_sets as usize),
         ("evaluations", MAX_EVALUATIONS.into(), cuts.unsettled.len()),
+        ("ancestors", MAX_ANCESTORS as u32, cuts.full_lineages as usize),
     ];
     let record = |(cap, limit, count)| (count > 0).then(|| Truncation::new("link", cap, limit).omitted(count));
     counts.into_iter().filter_map(record)
