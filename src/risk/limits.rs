@@ -1,6 +1,7 @@
 //! Every bound on the taint analysis that the config does not set.
 //!
-//! Passing a bound on state makes the state coarser: data may then seem to reach more places, never fewer.
+//! Passing a bound on state makes the state coarser: data may then seem to reach more places. The few
+//! bounds that can lose a flow are marked in `docs/taint.md`.
 
 /// Fields in an access path. What lies deeper counts as the whole of its ancestor at this depth.
 pub(super) const MAX_PATH_DEPTH: usize = 6;
@@ -22,7 +23,7 @@ pub(super) const MAX_ATOMS: usize = 16;
 pub(super) const MAX_FIELDS: usize = 64;
 
 /// The same where paths meet, each with fields of its own.
-pub(super) const MAX_JOINED_FIELDS: usize = 2 * MAX_FIELDS;
+pub(super) const MAX_JOINED_FIELDS: usize = 512;
 
 /// Objects that one summary describes field by field.
 pub(super) const MAX_SUMMARY_OBJECTS: usize = 48;
@@ -101,6 +102,9 @@ pub(super) const MAX_CONTEXTS: usize = 8;
 
 /// Variables of enclosing functions that one closure is given.
 pub(super) const MAX_CAPTURES: usize = 128;
+
+/// Variables and inputs that a summary writes to before it keeps only the variables that it is given.
+pub(super) const MAX_WRITTEN_INPUTS: usize = 512;
 
 /// Steps that finding the literal behind a value, or the checks behind a condition, may take.
 pub(super) const MAX_LOOKUP_DEPTH: usize = 12;

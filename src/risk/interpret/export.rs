@@ -8,7 +8,7 @@ use super::memory::Write;
 use super::{Interpreter, START};
 use crate::ir::*;
 use crate::risk::domain::*;
-use crate::risk::limits::{MAX_CAPTURES, MAX_SUMMARY_ATOMS, MAX_SUMMARY_OBJECTS};
+use crate::risk::limits::{MAX_SUMMARY_ATOMS, MAX_SUMMARY_OBJECTS, MAX_WRITTEN_INPUTS};
 use crate::risk::marks::Marks;
 use crate::risk::matching::Matched;
 use crate::risk::policy::Reach;
@@ -67,17 +67,15 @@ impl<'a> Interpreter<'a, '_> {
         let export = precise.filter(|export| export.atoms <= MAX_SUMMARY_ATOMS).unwrap_or_else(|| {
             self.edges.truncate(edges_before);
             self.is_widened = true;
-            written.retain(|&node| self.nodes[node].parent.is_none() && !self.is_capture_too_many(node));
+            written.retain(|&node| self.nodes[node].parent.is_none());
+            // Without a bound, each closure of a large module would list what all its callees write.
+            if written.len() > MAX_WRITTEN_INPUTS {
+                let captures = self.code.captures(self.function);
+                written.retain(|&node| !matches!(self.nodes[node].base, Base::Captured(it) if !captures.contains(&it)));
+            }
             self.describe(&result, &thrown, &written, true)
         });
         (Effects { guards, ..export.effects }, export.emits)
-    }
-
-    /// Without a bound, each closure of a large module would list what all its callees write.
-    fn is_capture_too_many(&self, node: NodeId) -> bool {
-        let Base::Captured(variable) = self.nodes[node].base else { return false };
-        let captures = self.code.captures(self.function);
-        captures.len() >= MAX_CAPTURES && !captures.contains(&variable)
     }
 
     fn describe(&mut self, result: &Value<'a>, thrown: &Value<'a>, written: &[NodeId], is_rough: bool) -> Export<'a> {

@@ -88,9 +88,9 @@ fn after_much_work_only_callees_near_a_source_or_a_sink_are_entered() {
 
 #[test]
 fn branches_with_too_many_fields_between_them_keep_their_taint() {
-    let branches = lines(200, |n| format!("    elif other():\n        box.f{n} = source()"));
+    let branches = lines(600, |n| format!("    elif other():\n        box.f{n} = source()"));
     let code = format!("def main():\n    box = other()\n    if other():\n        pass\n{branches}");
-    let state = run("", &format!("{code}    sink(box.f0)\n    sink(box.f199)"));
+    let state = run("", &format!("{code}    sink(box.f0)\n    sink(box.f599)"));
     assert_eq!(state.findings.len(), 2);
     assert!(state.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening));
 }
@@ -109,5 +109,21 @@ fn every_function_of_a_large_table_is_followed() {
     let functions = lines(200, |n| format!("def f{n}(x):\n    sink(x)"));
     let table = lines(200, |n| format!("    'k{n}': f{n},"));
     let state = run("", &format!("{functions}TABLE = {{\n{table}}}\ndef main():\n    TABLE[other()](source())"));
+    assert_eq!(state.findings.len(), 200);
+}
+
+#[test]
+fn a_field_that_one_of_many_branches_writes_reaches_another_method() {
+    let branches = lines(200, |n| format!("        elif other():\n            self.f{n} = []"));
+    let writer = format!("    def set(self):\n        if other():\n            pass\n{branches}");
+    let rest = "        else:\n            self.last = source()\n    def use(self):\n        sink(self.last)";
+    assert_eq!(run("", &format!("class Box:\n{writer}{rest}")).findings.len(), 1);
+}
+
+#[test]
+fn a_closure_passes_on_what_its_callees_write_to_many_variables() {
+    let setters = lines(200, |n| format!("    v{n} = ''\n    def set{n}(x):\n        nonlocal v{n}\n        v{n} = x"));
+    let (calls, sinks) = (lines(200, |n| format!("        set{n}(x)")), lines(200, |n| format!("    sink(v{n})")));
+    let state = run("", &format!("def main():\n{setters}    def set_all(x):\n{calls}    set_all(source())\n{sinks}"));
     assert_eq!(state.findings.len(), 200);
 }
