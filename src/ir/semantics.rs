@@ -107,8 +107,8 @@ pub(crate) struct MemberRules {
     pub imports_are_usages: bool,
     /// Whether declared types always hold. Arithmetic then gives the type of its operands.
     pub is_statically_typed: bool,
-    /// The prelude's classes whose instances cannot hold text.
-    pub number_types: &'static [&'static str],
+    /// The prelude's classes and the outside types whose instances cannot hold free text.
+    pub textless_types: &'static [&'static str],
     /// Whether a field and a method may share a name, so that only a call means the method.
     pub fields_are_apart: bool,
     /// Methods that give an outside value back, so that its name stays as it is.
@@ -138,7 +138,7 @@ impl MemberRules {
         default_export: None,
         imports_are_usages: false,
         is_statically_typed: false,
-        number_types: &[],
+        textless_types: &[],
         fields_are_apart: false,
         transparent_methods: &[],
         is_private_to_package: |_| false,

@@ -12,9 +12,9 @@ mod syntax;
 mod template;
 mod test_paths;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::ir::{FileFacts, MemberRules, ModuleResolver, Program, Semantics};
+use crate::ir::{FileFacts, FileId, MemberRules, ModuleResolver, Program, Semantics, SourceFile, Table};
 
 pub(crate) use test_paths::is_in_test_folder;
 
@@ -65,6 +65,19 @@ pub(crate) struct Workspace<'a> {
     pub program: &'a Program,
     /// The text of each manifest, by path.
     pub manifests: &'a BTreeMap<String, String>,
+}
+
+impl<'a> Workspace<'a> {
+    /// For each file, the outermost folder above it that has a manifest.
+    fn outermost_projects(self) -> Table<FileId, Option<&'a str>> {
+        let folders: BTreeSet<&str> =
+            self.manifests.keys().map(|path| path.rsplit_once('/').map_or("", |(folder, _)| folder)).collect();
+        let project = |file: &SourceFile| {
+            let above = file.path.match_indices('/').map(|(slash, _)| &file.path[..slash]);
+            [""].into_iter().chain(above).find_map(|folder| folders.get(folder).copied())
+        };
+        self.program.files.rows().iter().map(project).collect()
+    }
 }
 
 /// The front ends of code mode.

@@ -3,7 +3,7 @@
 use crate::ir::*;
 
 /// How the arguments of a call line up with one target.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Binding {
     /// The first argument is the receiver: `Base.save(self, row)`, `f.call(self, row)`.
     pub receiver_is_first_argument: bool,

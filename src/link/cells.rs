@@ -1,10 +1,16 @@
 //! The places through which values pass from one function to another.
 
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fold::{Fold, coarsened, grow};
+use super::limits::knob;
 use super::symbol::Symbol;
 use super::value::{Held, Site, Value, Values};
+use super::world::World;
 use crate::ir::*;
+
+const CELLS_PER_TASK: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Cell {
@@ -20,6 +26,10 @@ pub(super) enum Cell {
     Delegates(Holder),
     /// Functions in object literals that implement a member of a declared type.
     Implementations(ClassRef, Symbol),
+    /// The methods that dispatch may reach in place of a class's own. Only the solver writes it.
+    Overrides(ClassRef, Symbol),
+    /// Shows nothing. Behind it are the values of an instruction that has too many.
+    Folded(Site),
     /// A class's bases, in order.
     Bases(ClassRef),
     /// Its ancestors in lookup order, without the class itself.
@@ -34,9 +44,10 @@ impl Cell {
             | Self::Omitted(function, _)
             | Self::Receiver(function)
             | Self::Result(function)
+            | Self::Folded(Site { function, .. })
             | Self::Yield(function) => function.file,
             Self::Field(holder, _) | Self::Delegates(holder) => holder.file(),
-            Self::Implementations(class, _) | Self::Bases(class) | Self::Lineage(class) => class.file,
+            Self::Implementations(class, _) | Self::Overrides(class, _) | Self::Bases(class) | Self::Lineage(class) => class.file,
         }
     }
 }
@@ -77,6 +88,26 @@ define_ids! {
     CellId,
 }
 
+/// How far the solver has come. An instruction that needs a later stage gives nothing until then.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    /// Names are bound to what they define, and classes get their ancestors.
+    Declarations,
+    /// Calls are made, and members looked up.
+    Flow,
+    /// What is still missing is taken to be absent.
+    Fallbacks,
+    #[default]
+    Settled,
+}
+
+impl Stage {
+    /// An empty cell, whose readers are woken when the stage begins.
+    pub(super) fn cell(self) -> CellId {
+        CellId(self as u32)
+    }
+}
+
 /// Where a cell is. Most kinds get a number only once something is kept about them.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Address {
@@ -84,7 +115,7 @@ pub(super) enum Address {
     Unnumbered(Cell),
 }
 
-/// What one evaluation did. Cells stay frozen until a whole batch of these is applied.
+/// What one evaluation did. Cells stay frozen until a whole round of these is applied.
 #[derive(Default)]
 pub(super) struct Effects {
     /// Each with the instruction that read it.
@@ -101,7 +132,13 @@ pub(super) struct Effects {
 pub(super) struct Cells {
     files: Table<FileId, FileCells>,
     contents: Table<CellId, Values>,
-    is_settled: bool,
+    /// What is behind the fold of each cell that has one.
+    folded: FxHashMap<CellId, Values>,
+    /// The cells that left derived names out.
+    cut: FxHashSet<CellId>,
+    /// Every [`Cell::Folded`].
+    unshown: FxHashSet<CellId>,
+    pub stage: Stage,
 }
 
 /// The commonest cells are numbered by position, and the rest in a table small enough to stay in cache.
@@ -114,7 +151,7 @@ struct FileCells {
 
 impl Cells {
     pub(super) fn new<'a>(files: impl Iterator<Item = &'a FileFacts>) -> Self {
-        let mut count = 0;
+        let mut count = Stage::Settled.cell().0;
         let mut reserve = |cells: usize| {
             count += cells as u32;
             count - cells as u32
@@ -125,15 +162,8 @@ impl Cells {
             first_lineage: reserve(facts.classes.len()),
             others: FxHashMap::default(),
         });
-        Self { files: files.collect(), contents: (0..count).map(|_| Values::default()).collect(), is_settled: false }
-    }
-
-    pub(super) fn is_settled(&self) -> bool {
-        self.is_settled
-    }
-
-    pub(super) fn settle(&mut self) {
-        self.is_settled = true;
+        let (files, contents) = (files.collect(), (0..count).map(|_| Values::default()).collect());
+        Self { files, contents, folded: FxHashMap::default(), cut: FxHashSet::default(), unshown: FxHashSet::default(), stage: Stage::Declarations }
     }
 
     #[inline]
@@ -152,32 +182,103 @@ impl Cells {
         self.find(cell).map_or(&[], |(_, values)| values)
     }
 
+    /// All that a fold stands for, through any further folds. Nothing, if that takes more of them than `most`.
+    pub(super) fn behind(&self, fold: Fold, most: usize) -> Values {
+        let (mut found, mut seen, mut pending) = (Values::default(), FxHashSet::from_iter([fold]), vec![fold]);
+        while let Some(fold) = pending.pop() {
+            let id = fold.instruction_or_cell().map_or_else(Some, |site| Some(self.find(Cell::Folded(site))?.0));
+            for &held in id.and_then(|id| self.folded.get(&id)).into_iter().flat_map(|values| values.iter()) {
+                match held.value {
+                    Value::Folded(inner, _) => pending.extend(seen.insert(inner).then_some(inner)),
+                    _ => found.insert(held),
+                }
+            }
+            if seen.len() > most {
+                return Values::default();
+            }
+        }
+        found
+    }
+
+    /// Grows whenever a value is put behind a fold, which wakes no reader.
+    pub(super) fn count_folded(&self) -> usize {
+        self.folded.values().map(|values| values.len()).sum()
+    }
+
     pub(super) fn number(&mut self, cell: Cell) -> CellId {
         self.find(cell).map(|(id, _)| id).unwrap_or_else(|| {
             let id = self.contents.push(Values::default());
             self.files[cell.file()].others.insert(cell, id);
+            if matches!(cell, Cell::Folded(_)) {
+                self.unshown.insert(id);
+            }
             id
         })
     }
 
-    pub(super) fn apply(&mut self, effects: Effects, mut has_changed: impl FnMut(CellId)) {
-        for (address, run) in effects.writes {
-            let id = match address {
-                Address::Numbered(id) => id,
-                Address::Unnumbered(cell) => self.number(cell),
-            };
-            if run.of(&effects.written).iter().fold(false, |is_news, &held| self.contents[id].insert(held) | is_news) {
-                has_changed(id);
+    /// Applies all that one round did at once, and gives the cells that changed.
+    pub(super) fn apply(&mut self, world: &World<'_>, round: Vec<Effects>) -> Vec<CellId> {
+        let (mut changed, mut writes) = (Vec::new(), Vec::new());
+        for effects in &round {
+            for &(address, run) in &effects.writes {
+                let id = match address {
+                    Address::Numbered(id) => id,
+                    Address::Unnumbered(cell) => self.number(cell),
+                };
+                writes.push((id, run.of(&effects.written)));
+            }
+            for (cell, values) in &effects.replacements {
+                let id = self.number(*cell);
+                self.contents[id] = values.clone();
+                changed.push(id);
             }
         }
-        for (cell, values) in effects.replacements {
-            let id = self.number(cell);
-            self.contents[id] = values;
-            has_changed(id);
+        writes.par_sort_by_key(|write| write.0);
+        let grow = |same: &[(CellId, &[Held])]| {
+            let (id, known) = (same[0].0, &self.contents[same[0].0]);
+            let news: Values = same.iter().flat_map(|write| write.1).map(|held| held.stored()).collect();
+            if self.unshown.contains(&id) {
+                return (id, None, news.to_vec());
+            }
+            let grown = grow(world, Fold::of_cell(id), known, &news);
+            (id, (*grown.shown != **known).then(|| Values::indexed(&grown.shown)), grown.folded)
+        };
+        let by_cell: Vec<_> = writes.chunk_by(|a, b| a.0 == b.0).collect();
+        let grown: Vec<_> = by_cell.into_par_iter().with_min_len(CELLS_PER_TASK).map(grow).collect();
+        for (id, shown, folded) in grown {
+            if !folded.is_empty() {
+                self.cut.extend(folded.iter().any(|&held| coarsened(held).is_none()).then_some(id));
+                self.folded.entry(id).or_default().extend(folded.into_iter().filter_map(coarsened));
+            }
+            if let Some(shown) = shown {
+                self.contents[id] = shown;
+                changed.push(id);
+            }
         }
+        changed
     }
 
-    pub(super) fn widened(&self) -> u64 {
-        self.contents.rows().iter().filter(|values| values.has_many()).count() as u64
+    pub(super) fn count_cut(&self) -> u64 {
+        self.cut.len() as u64
+    }
+
+    pub(super) fn stats(&self, world: &World<'_>) {
+        let mut kinds = std::collections::BTreeMap::<String, (usize, usize)>::new();
+        for values in self.contents.rows() {
+            let mut own = std::collections::BTreeMap::<&str, usize>::new();
+            for held in values.iter() {
+                *own.entry(match held.value { Value::External(_) => "ext", Value::Object(..) => "obj", Value::Function{..} => "fn", Value::Instance{..} => "inst", _ => "other" }).or_default() += 1;
+            }
+            for (k, n) in own { let e = kinds.entry(k.into()).or_default(); e.0 += n; e.1 = e.1.max(n); }
+        }
+        eprintln!("LK cells {} folds {} behind {} cut {} {kinds:?}", self.contents.len(), self.folded.len(), self.count_folded(), self.cut.len());
+        if knob("LK_TOP", 0) > 0 {
+            let mut all: Vec<_> = self.files.rows().iter().flat_map(|f| &f.others).map(|(c, id)| (self.contents[*id].len(), *c)).collect();
+            all.sort_by_key(|it| std::cmp::Reverse(it.0));
+            for (n, c) in all.iter().take(knob("LK_TOP", 0)) {
+                let f = match *c { Cell::Parameter(f, _) | Cell::Field(Holder::Object(Site{function: f, ..}), _) | Cell::Delegates(Holder::Object(Site{function: f, ..})) => world.name_of(f.file.with(world[f].definition)).text, _ => "" };
+                eprintln!("LK {n} {} {f} {}", world.program.files.rows().get(c.file().index()).map_or("", |f| &f.path), &format!("{c:?}")[..9]);
+            }
+        }
     }
 }

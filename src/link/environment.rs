@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::interner::Interner;
 use super::limits::MAX_ENVIRONMENT_DEPTH;
@@ -20,6 +20,9 @@ impl Environment {
 
 /// One of the values of a type parameter.
 pub(super) type Bound = (VariableRef, Held);
+
+/// Up to this many, repeats are found faster by comparing than by hashing.
+const FEW_BOUNDS: usize = 16;
 
 struct Entry {
     bounds: Box<[Bound]>,
@@ -44,18 +47,19 @@ impl Environments {
         let mut kept = smallvec::SmallVec::<[Bound; 4]>::new();
         let mut depth = 0;
         for (parameter, mut held) in bounds {
-            if let Value::Instance { environment, .. }
-            | Value::Function { environment, .. }
-            | Value::Structural { environment, .. } = &mut held.value
-            {
+            if let Some(environment) = held.value.environment_mut() {
                 match self.0.get(environment.0).depth {
                     inner if inner < MAX_ENVIRONMENT_DEPTH => depth = depth.max(inner),
                     _ => *environment = Environment::EMPTY,
                 }
             }
-            if !kept.contains(&(parameter, held)) {
+            if kept.len() >= FEW_BOUNDS || !kept.contains(&(parameter, held)) {
                 kept.push((parameter, held));
             }
+        }
+        if kept.len() > FEW_BOUNDS {
+            let mut seen = FxHashSet::with_capacity_and_hasher(kept.len(), FxBuildHasher);
+            kept.retain(|bound| seen.insert(*bound));
         }
         if kept.is_empty() {
             return Environment::EMPTY;

@@ -28,6 +28,18 @@ pub(crate) enum Segment {
     CallbackParameter(u8),
 }
 
+impl Segment {
+    /// Only tells a name's children apart, so any symbol that no member has will do for the others.
+    fn key(&self) -> Symbol {
+        match self {
+            Self::Member(name) => Symbol::of(name),
+            Self::Call => Symbol::ALL,
+            Self::Element => Symbol::UNKNOWN_KEY,
+            Self::CallbackParameter(index) => Symbol::index((*index).into()),
+        }
+    }
+}
+
 /// A tree of names. A parent's number is lower than its children's.
 #[derive(Debug, Default)]
 pub(crate) struct ExternalNames {
@@ -57,6 +69,8 @@ struct Node {
     segment: Segment,
     /// The segment again, which compares faster than text.
     symbol: Symbol,
+    /// Stands for all its segments.
+    path: Symbol,
     depth: u8,
 }
 
@@ -82,18 +96,22 @@ impl GrowingNames {
     }
 
     pub(super) fn child(&self, parent: ExternalName, segment: Segment) -> Option<ExternalName> {
-        // Only a key for the child, so any symbol that no member has will do for the others.
-        let symbol = match &segment {
-            Segment::Member(name) => Symbol::of(name),
-            Segment::Call => Symbol::ALL,
-            Segment::Element => Symbol::UNKNOWN_KEY,
-            Segment::CallbackParameter(index) => Symbol::index((*index).into()),
-        };
-        self.extended(Some(parent), symbol, || segment)
+        self.extended(Some(parent), segment.key(), || segment)
+    }
+
+    pub(super) fn existing_child(&self, parent: ExternalName, segment: &Segment) -> Option<ExternalName> {
+        let key = (Some(parent), segment.key());
+        self.nodes.find(FxBuildHasher.hash_one(key), |node| (node.parent, node.symbol) == key).map(ExternalName)
     }
 
     pub(super) fn parent(&self, name: ExternalName) -> Option<ExternalName> {
         self.nodes.get(name.0).parent
+    }
+
+    /// Orders names the same way in every run, the shortest first.
+    pub(super) fn rank(&self, name: ExternalName) -> (u8, Symbol) {
+        let node = self.nodes.get(name.0);
+        (node.depth, node.path)
     }
 
     /// `Reader`, for `java.io.Reader()`.
@@ -135,7 +153,8 @@ impl GrowingNames {
         let matches = |node: &Node| (node.parent, node.symbol) == (parent, symbol);
         let add = || {
             let depth = parent.map_or(0, |parent| self.nodes.get(parent.0).depth) + 1;
-            let make = || Node { parent, segment: segment(), symbol, depth };
+            let path = parent.map_or(symbol, |parent| self.nodes.get(parent.0).path.then(symbol));
+            let make = || Node { parent, segment: segment(), symbol, path, depth };
             (depth <= MAX_EXTERNAL_DEPTH).then(|| self.nodes.intern(hash, matches, make))
         };
         self.nodes.find(hash, matches).or_else(add).map(ExternalName)

@@ -1,17 +1,21 @@
 //! Every bound on the linker's work.
 
-/// Values that one set may hold which came in through parameters or from other files. Past this the
-/// set says only that there are many, and calls through it are ambiguous.
-pub(crate) const MAX_FLOWED_VALUES: usize = 16;
+pub(super) fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |it| it.parse().unwrap())
+}
+use std::sync::LazyLock;
 
-/// Values that one set may hold which the code at hand names itself, as a union of types does.
-pub(super) const MAX_FIRM_VALUES: usize = 64;
+/// Times that an outside name may be made longer and stored again, and still enter any set.
+pub(super) static MAX_EXACT_DERIVATIONS: LazyLock<u8> = LazyLock::new(|| knob("LK_DER", 2) as u8);
 
-/// The same for functions, of which a table of commands or routes has many more.
-pub(super) const MAX_FIRM_FUNCTIONS: usize = 256;
-
-/// Names from outside the repo that one set keeps. The first few are enough for rules to match.
-pub(super) const MAX_EXTERNAL_VALUES: usize = 12;
+/// Outside names with more derivations that one set keeps. The shortest come first.
+pub(crate) static MAX_DERIVED_NAMES: LazyLock<usize> = LazyLock::new(|| knob("LK_NAMES", 12));
+pub(crate) static MAX_OBJECTS: LazyLock<usize> = LazyLock::new(|| knob("LK_OBJ", 16));
+pub(crate) static LOCAL: LazyLock<usize> = LazyLock::new(|| knob("LK_LOCAL", 32));
+pub(crate) static MODE: LazyLock<usize> = LazyLock::new(|| knob("LK_MODE", 0));
+pub(crate) static SLOW: LazyLock<usize> = LazyLock::new(|| knob("LK_SLOW", 100000));
+pub(crate) static MAX_FIRM: LazyLock<usize> = LazyLock::new(|| knob("LK_FIRM", 64));
+pub(crate) static MAX_CODE: LazyLock<usize> = LazyLock::new(|| knob("LK_CODE", 16));
 
 /// Segments in an outside name, so that `node = node.next` ends.
 pub(super) const MAX_EXTERNAL_DEPTH: u8 = 16;
@@ -22,17 +26,14 @@ pub(super) const MAX_ENVIRONMENT_DEPTH: u8 = 4;
 /// Levels of aliases, prototypes and implied calls that one lookup follows.
 pub(super) const MAX_NESTING: u32 = 16;
 
-/// Such steps that one instruction may take in all, since each level can branch.
-pub(super) const MAX_STEPS_PER_INSTRUCTION: u32 = 2_000;
+/// Such steps that one lookup may take in all, since each level can branch.
+pub(super) const MAX_STEPS_PER_LOOKUP: u32 = 2_000;
 
-/// Passes over a function's loops.
-pub(super) const MAX_LOOP_PASSES: usize = 4;
+/// Ancestors kept for one class, since a chain of classes takes room by the square of its length.
+pub(crate) const MAX_ANCESTORS: usize = 1_024;
 
-/// Evaluations of one function or class. Real code settles in a tenth of this.
-pub(crate) const MAX_EVALUATIONS: u8 = 200;
-
-/// Ancestors kept for one class.
-pub(crate) const MAX_ANCESTORS: usize = 128;
+/// Evaluations of a class that may reorder its ancestors. Classes that inherit in a cycle have no right order.
+pub(super) const MAX_REORDERINGS: u8 = 16;
 
 /// Positions of a list that are told apart.
 pub(super) const MAX_TRACKED_INDEX: i32 = 16;
@@ -43,5 +44,11 @@ pub(super) const MAX_CALLBACK_PARAMETERS: usize = 6;
 /// Writes in a row that are remembered, so that a read right after one sees only that one.
 pub(super) const MAX_RECENT_WRITES: usize = 16;
 
-/// Functions that a call of a parameter is resolved to. With more, they are only candidates.
-pub(super) const MAX_CALLBACKS_OF_PARAMETER: usize = 4;
+/// Functions that a call of a parameter is resolved to. With more it is undecided, and keeps them all.
+pub(super) const MAX_RESOLVED_CALLBACKS: usize = 4;
+
+/// The same for any call, of functions that came in through parameters or from other files.
+pub(super) const MAX_RESOLVED_FLOWED: usize = 16;
+
+/// The same, of functions that the code at hand lists itself.
+pub(super) const MAX_RESOLVED_LISTED: usize = 64;

@@ -18,12 +18,10 @@ pub(crate) struct Cuts {
     pub calls_over_max_candidates: u64,
     pub omitted_candidates: u64,
     pub most_candidates: u64,
-    /// Variables, fields, parameters and results that held too many values to follow.
-    pub widened_value_sets: u64,
+    /// Variables, fields, parameters and results that left out names which were derived from outside ones.
+    pub cut_name_sets: u64,
     /// Classes with as many ancestors as are kept.
     pub full_lineages: u64,
-    /// Functions and classes that were given up while what they read was still changing.
-    pub unsettled: Vec<DefinitionRef>,
 }
 
 #[derive(Debug, Default)]
@@ -66,7 +64,7 @@ impl FunctionLinks {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Meaning {
     /// Something from outside the repo. A call's callee has the name that rules match.
     External(ExternalName),
@@ -80,9 +78,10 @@ pub(crate) enum Meaning {
 }
 
 /// What declared types say about a read or a write.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Typed {
-    /// It reads a number or a boolean.
+    /// It gives a value whose type the compiler enforces, and which holds no free text: a number, a
+    /// boolean, an enum, a date, a time, a duration, a time zone, a UUID or a class.
     Number,
     /// Its field is an embedded struct, whose own fields count as the outer object's.
     Embedded,
@@ -153,9 +152,9 @@ pub(crate) const AMBIGUOUS: f32 = 0.3;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {
     Resolved,
-    /// Only a name, or too many values, point to the targets.
+    /// Only a name points to the targets.
     Ambiguous,
-    /// One of these overloads, or of this large table's functions, runs, and nothing known says which.
+    /// One of these overloads, or of these many functions, runs, and nothing known says which.
     /// Reports call it ambiguous, while data is followed into them all.
     Undecided,
     Unresolved,

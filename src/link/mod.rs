@@ -4,7 +4,7 @@
 //!
 //! 1. [`world`] follows imports and exports, which needs no evaluation.
 //! 2. [`solver`] runs [`evaluate`] on every function until nothing changes. An evaluation gives each
-//!    SSA value a bounded set of [`value`]s: modules, functions, classes, instances, allocations and
+//!    SSA value a set of [`value`]s: modules, functions, classes, instances, allocations and
 //!    outside names. Declared types supply such values too. Functions meet only in [`cells`]: shared
 //!    variables, fields, parameters and results.
 //! 3. [`record`] writes down calls, references and meanings from the last evaluations.
@@ -13,9 +13,11 @@
 
 mod binding;
 mod cells;
+mod dispatch;
 mod environment;
 mod evaluate;
 mod external;
+mod fold;
 mod interner;
 mod limits;
 mod links;
@@ -27,6 +29,7 @@ mod symbol;
 mod templates;
 #[cfg(test)]
 mod tests;
+mod unfolding;
 mod value;
 mod world;
 
@@ -34,15 +37,23 @@ use crate::ir::{Program, Semantics};
 
 pub(crate) use binding::{Binding, Passed, Slot};
 pub(crate) use external::{ExternalName, ExternalNames, Segment};
-pub(crate) use limits::{MAX_ANCESTORS, MAX_EVALUATIONS, MAX_FLOWED_VALUES};
+pub(crate) use limits::{MAX_ANCESTORS, MAX_DERIVED_NAMES};
 pub(crate) use links::*;
 
 /// `max_candidates` bounds the candidates kept for one ambiguous call.
 pub(crate) fn link(program: &Program, semantics: &[Semantics<'_>], max_candidates: usize) -> Links {
+    // Neighbours in a file read the same memory.
+    link_in_order(program, semantics, max_candidates, &<[_]>::sort_unstable)
+}
+
+fn link_in_order(
+    program: &Program,
+    semantics: &[Semantics<'_>],
+    max_candidates: usize,
+    arrange: &(dyn Fn(&mut [readers::JobId]) + Sync),
+) -> Links {
     let world = world::World::new(program, semantics);
-    let solution = solver::solve(&world);
-    let (mut files, mut cuts) = record::record(&world, &solution.cells, solution.evaluations, max_candidates);
+    let (mut files, cuts) = record::record(&world, solver::solve(&world, arrange), max_candidates);
     templates::link_templates(program, semantics, &mut files);
-    (cuts.widened_value_sets, cuts.unsettled) = (solution.cells.widened(), solution.unsettled);
     Links { files, external: world.external.finish(), cuts }
 }

@@ -1,43 +1,46 @@
-//! The order in which functions are first evaluated. Any order reaches a fixpoint; this one lets
-//! most functions find their inputs settled, so that they are evaluated once.
+//! When each function is first evaluated. Only its own text decides, so other code cannot move it.
 
-use super::world::{Module, Origin, World};
+use super::world::World;
 use crate::ir::*;
 
-/// Every file, each after those that it imports unless they form a cycle. Preludes come first.
-pub(super) fn files_after_their_imports(world: &World<'_>) -> Vec<FileId> {
-    let mut order = Vec::with_capacity(world.files.len());
-    let mut is_seen: Table<FileId, bool> = vec![false; world.files.len()].into();
-    let (preludes, sources): (Vec<_>, Vec<_>) = world.files.ids().partition(|&file| world.is_prelude(file));
-    for root in preludes.into_iter().chain(sources) {
-        let mut path = Vec::new();
-        let mut next = Some(root);
-        loop {
-            if let Some(file) = next.filter(|&file| !std::mem::replace(&mut is_seen[file], true)) {
-                path.push((file, imported_files(world, file)));
-            }
-            let Some((file, imported)) = path.last_mut() else { break };
-            next = imported.next();
-            if next.is_none() {
-                order.push(*file);
-                path.pop();
-            }
-        }
-    }
-    order
+/// Closures that are nested more deeply start together.
+const NESTING_TIERS: usize = 3;
+
+pub(super) struct Schedule {
+    /// Top levels, and the functions that define classes.
+    pub declaring: Vec<FunctionRef>,
+    /// Each tier mostly reads from those before it, so settling them in turn saves evaluations.
+    pub tiers: Vec<Vec<FunctionRef>>,
 }
 
-fn imported_files<'a>(world: &'a World<'a>, file: FileId) -> impl Iterator<Item = FileId> + 'a {
-    world.files[file].origins.rows().iter().flatten().filter_map(|origin| match *origin {
-        Origin::Variable(variable) => Some(variable.file),
-        Origin::Module(Module::File(file)) | Origin::MemberOfModuleValue(file, _) => Some(file),
-        _ => None,
-    })
+impl Schedule {
+    pub(super) fn of(world: &World<'_>) -> Self {
+        let mut schedule = Self { declaring: Vec::new(), tiers: vec![Vec::new(); 1 + NESTING_TIERS] };
+        for file in world.files.ids() {
+            schedule.declaring.push(file.with(FunctionId::TOP_LEVEL));
+            let functions = &world.facts(file).functions;
+            let bodies = functions.iter().skip(1).filter(|(_, function)| !function.blocks.is_empty());
+            for (id, function) in bodies.filter(|_| !world.is_prelude(file)) {
+                let around = std::iter::successors(function.parent, |&parent| functions[parent].parent);
+                let tier = match around.take(NESTING_TIERS).count() {
+                    _ if has(function, |op| matches!(op, Op::Class { .. })) => &mut schedule.declaring,
+                    1 if is_supplier(function) => &mut schedule.tiers[0],
+                    depth => &mut schedule.tiers[depth],
+                };
+                tier.push(file.with(id));
+            }
+        }
+        schedule
+    }
 }
 
 /// Whether other functions are likely to read what this one makes.
-pub(super) fn is_supplier(function: &Function) -> bool {
+fn is_supplier(function: &Function) -> bool {
     let returns = |block: &Block| matches!(block.exit, Exit::Return { value: Some(_), .. });
-    let shares = |instruction: &Instruction| matches!(instruction.op, Op::WriteField { .. } | Op::Store { .. });
-    function.blocks.rows().iter().any(returns) || function.instructions.rows().iter().any(shares)
+    function.blocks.rows().iter().any(returns)
+        || has(function, |op| matches!(op, Op::WriteField { .. } | Op::Store { .. }))
+}
+
+fn has(function: &Function, is_wanted: fn(Op) -> bool) -> bool {
+    function.instructions.rows().iter().any(|instruction| is_wanted(instruction.op))
 }

@@ -1,10 +1,10 @@
 //! Names that compare across files.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A 64-bit hash of a name. Hashing needs no shared table, and a repo with ten million distinct
 /// names has a collision about once in 400,000 repos.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Symbol(u64);
 
 impl Symbol {
@@ -27,6 +27,11 @@ impl Symbol {
     pub(super) fn digits(index: i32) -> Self {
         let digits = [index / 10, index % 10].map(|digit| b'0' + digit as u8);
         Self(xxh3_64(&digits[usize::from(index < 10)..]))
+    }
+
+    /// Stands for this name followed by another.
+    pub(super) fn then(self, next: Self) -> Self {
+        Self(xxh3_64_with_seed(&next.0.to_le_bytes(), self.0))
     }
 
     /// The same name as the key of an entry, where entries are not fields.

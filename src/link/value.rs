@@ -1,12 +1,16 @@
 //! What the linker knows that an expression may be.
 
+use std::hash::BuildHasher;
 use std::mem::discriminant;
 
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::cells::Holder;
 use super::environment::Environment;
-use super::limits::{MAX_EXTERNAL_VALUES, MAX_FIRM_FUNCTIONS, MAX_FIRM_VALUES, MAX_FLOWED_VALUES};
+use super::fold::{Fold, Quota};
+use super::limits::MAX_EXACT_DERIVATIONS;
 use super::world::Module;
 use super::{Binding, ExternalName};
 use crate::ir::*;
@@ -44,8 +48,8 @@ pub(super) enum Value {
     Input(FunctionRef, Input),
     /// A type parameter that is being inferred.
     Hole(VariableRef),
-    /// Too many values to follow.
-    Many,
+    /// Stands for the values of a set that were too many to pass on one by one.
+    Folded(Fold, Quota),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -90,7 +94,16 @@ impl Value {
     }
 
     pub(super) fn firm(self) -> Held {
-        Held { value: self, has_flowed: false }
+        Held { value: self, has_flowed: false, derivations: Derivations::NONE }
+    }
+
+    pub(super) fn environment_mut(&mut self) -> Option<&mut Environment> {
+        match self {
+            Self::Instance { environment, .. }
+            | Self::Function { environment, .. }
+            | Self::Structural { environment, .. } => Some(environment),
+            _ => None,
+        }
     }
 }
 
@@ -101,6 +114,35 @@ pub(super) struct Held {
     /// It was only seen arriving from some caller or other file. A firm value is one that the code
     /// declares or makes itself.
     pub has_flowed: bool,
+    pub derivations: Derivations,
+}
+
+/// How often an outside name was made longer and then stored. The text of a program bounds the names
+/// with few derivations, while `node = node.left` and `node = node.right` make others without end.
+///
+/// Twice that count, plus one if the name has grown since it was last stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Derivations(u8);
+
+impl Derivations {
+    pub(super) const NONE: Self = Self(0);
+
+    pub(super) fn are_many(self) -> bool {
+        self.0 > 2 * *MAX_EXACT_DERIVATIONS
+    }
+
+    /// Any value may flow to where any member is read, so the text hardly bounds such names.
+    pub(super) fn many() -> Self {
+        Self(2 * *MAX_EXACT_DERIVATIONS + 2)
+    }
+
+    fn extended(self) -> Self {
+        if self.are_many() { self } else { Self(self.0 | 1) }
+    }
+
+    fn stored(self) -> Self {
+        Self(self.0.next_multiple_of(2))
+    }
 }
 
 const _: () = assert!(size_of::<Held>() <= 20);
@@ -112,13 +154,41 @@ impl Held {
 
     /// Another value, on the same evidence.
     pub(super) fn with(self, value: Value) -> Self {
-        Self { value, ..self }
+        let derivations = if matches!(value, Value::External(_)) { self.derivations } else { Derivations::NONE };
+        Self { value, derivations, ..self }
+    }
+
+    /// What the outside names that are made from it start with.
+    pub(super) fn inherited(self) -> Derivations {
+        if self.has_flowed { Derivations::many() } else { self.derivations }
+    }
+
+    pub(super) fn is_fold(self) -> bool {
+        matches!(self.value, Value::Folded(..))
+    }
+
+    /// As a cell or a loop keeps it.
+    pub(super) fn stored(self) -> Self {
+        Self { derivations: self.derivations.stored(), ..self }
+    }
+
+    /// The better evidence of two for one value.
+    pub(super) fn confirmed_by(self, other: Self) -> Self {
+        let derivations = self.derivations.min(other.derivations);
+        Self { has_flowed: self.has_flowed && other.has_flowed, derivations, ..self }
     }
 }
 
-/// A bounded set, in order of arrival. The empty set means that nothing is known.
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Values(SmallVec<[Held; 1]>);
+/// A set that only grows. The empty set means that nothing is known.
+#[derive(Debug, Default)]
+pub(super) struct Values {
+    held: SmallVec<[Held; 1]>,
+    /// Positions by hash, once a long set has been added to.
+    index: Option<Box<HashTable<u32>>>,
+}
+
+/// Up to this length, comparing each value is faster than hashing.
+const UNINDEXED: usize = 24;
 
 impl Clone for Values {
     fn clone(&self) -> Self {
@@ -126,96 +196,70 @@ impl Clone for Values {
     }
 }
 
-enum Admission {
-    Refuse,
-    Confirm(usize),
-    Append,
-    Overflow,
-}
-
 impl Values {
     /// `set` must be the content of another set.
     #[inline]
     pub(super) fn copy_of(set: &[Held]) -> Self {
-        Self(match *set {
+        let held = match *set {
             [] => SmallVec::new(),
             [only] => SmallVec::from_buf([only]),
             _ => SmallVec::from_slice(set),
-        })
-    }
-
-    /// Returns whether the set changed.
-    #[inline]
-    pub(super) fn insert(&mut self, held: Held) -> bool {
-        if self.0.is_empty() {
-            self.0 = SmallVec::from_buf([held.flowed_if(matches!(held.value, Value::Many))]);
-            return true;
-        }
-        self.insert_beside_others(held)
-    }
-
-    fn insert_beside_others(&mut self, held: Held) -> bool {
-        match self.admission(held) {
-            Admission::Refuse => return false,
-            Admission::Confirm(index) => self.0[index].has_flowed = false,
-            Admission::Append => {
-                // A set that has two values often gets more.
-                if !self.0.spilled() {
-                    self.0.grow(4);
-                }
-                self.0.push(held);
-            }
-            Admission::Overflow => {
-                self.0.retain(|kept| !kept.has_flowed || matches!(kept.value, Value::External(_)));
-                self.0.push(Held { value: Value::Many, has_flowed: true });
-            }
-        }
-        true
-    }
-
-    pub(super) fn would_change(&self, held: Held) -> bool {
-        !matches!(self.admission(held), Admission::Refuse)
-    }
-
-    fn admission(&self, held: Held) -> Admission {
-        if let Some(index) = self.position(held.value) {
-            let confirms = self.0[index].has_flowed && !held.has_flowed && !matches!(held.value, Value::Many);
-            return if confirms { Admission::Confirm(index) } else { Admission::Refuse };
-        }
-        if self.0.len() < MAX_EXTERNAL_VALUES && !held.has_flowed && !matches!(held.value, Value::Many) {
-            return Admission::Append;
-        }
-        let (mut external, mut flowed, mut firm, mut has_many) = (0, 0, 0, false);
-        for present in &self.0 {
-            match present.value {
-                Value::Many => has_many = true,
-                Value::External(_) => external += 1,
-                _ if present.has_flowed => flowed += 1,
-                _ => firm += 1,
-            }
-        }
-        let fits = match held.value {
-            Value::External(_) if external >= MAX_EXTERNAL_VALUES => return Admission::Refuse,
-            Value::External(_) => true,
-            Value::Many => false,
-            _ if held.has_flowed => !has_many && flowed < MAX_FLOWED_VALUES,
-            Value::Function { .. } => firm < MAX_FIRM_FUNCTIONS || self.functions() < MAX_FIRM_FUNCTIONS,
-            _ => firm < MAX_FIRM_VALUES,
         };
-        match (fits, has_many) {
-            (true, _) => Admission::Append,
-            (false, true) => Admission::Refuse,
-            (false, false) => Admission::Overflow,
+        Self { held, index: None }
+    }
+
+    /// The same, for a set that will often be searched.
+    pub(super) fn indexed(set: &[Held]) -> Self {
+        let mut values = Self::copy_of(set);
+        values.index_if_long();
+        values
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, held: Held) {
+        if self.held.is_empty() {
+            self.held = SmallVec::from_buf([held]);
+        } else {
+            self.insert_beside_others(held);
         }
     }
 
-    fn functions(&self) -> usize {
-        self.0.iter().filter(|held| matches!(held.value, Value::Function { .. })).count()
+    fn insert_beside_others(&mut self, held: Held) {
+        self.index_if_long();
+        if let Some(position) = self.position(held.value) {
+            self.held[position] = self.held[position].confirmed_by(held);
+            return;
+        }
+        // A set that has two values often gets more.
+        if !self.held.spilled() {
+            self.held.grow(4);
+        }
+        self.held.push(held);
+        if let Some(index) = &mut self.index {
+            add_to_index(index, &self.held, self.held.len() as u32 - 1);
+        }
+    }
+
+    fn index_if_long(&mut self) {
+        if self.held.len() > UNINDEXED && self.index.is_none() {
+            let mut index = HashTable::with_capacity(2 * self.held.len());
+            (0..self.held.len() as u32).for_each(|position| add_to_index(&mut index, &self.held, position));
+            self.index = Some(Box::new(index));
+        }
+    }
+
+    /// Whether it has the value, on evidence that is no worse.
+    pub(super) fn covers(&self, held: Held) -> bool {
+        self.position(held.value).is_some_and(|at| self.held[at].confirmed_by(held) == self.held[at])
     }
 
     /// Comparing by kind takes a jump, so the commonest kinds have loops of their own.
     fn position(&self, wanted: Value) -> Option<usize> {
-        let mut values = self.0.iter().map(|held| &held.value);
+        if let Some(index) = &self.index {
+            let found = index.find(FxBuildHasher.hash_one(wanted), |&at| self.held[at as usize].value == wanted);
+            return found.map(|&at| at as usize);
+        }
+        let mut values = self.held.iter().map(|held| &held.value);
         match wanted {
             Value::External(name) => values.position(|it| matches!(*it, Value::External(other) if other == name)),
             Value::Object(site, shape) => {
@@ -229,10 +273,6 @@ impl Values {
         }
     }
 
-    pub(super) fn has_many(&self) -> bool {
-        self.0.iter().any(|held| matches!(held.value, Value::Many))
-    }
-
     /// Adds values that were reached through `through`, and so are no firmer than it is.
     pub(super) fn extend_through(&mut self, through: Held, values: &[Held]) {
         self.merge(values, through.has_flowed);
@@ -241,11 +281,8 @@ impl Values {
     /// `set` must be the content of another set, so an empty one can take it without comparing its values.
     #[inline]
     pub(super) fn merge(&mut self, set: &[Held], has_flowed: bool) {
-        let fits_as_flowed =
-            || set.len() <= MAX_FLOWED_VALUES && !set.iter().any(|held| matches!(held.value, Value::Many));
-        if self.0.is_empty() && (!has_flowed || fits_as_flowed()) {
-            *self = Self::copy_of(set);
-            self.0.iter_mut().for_each(|held| held.has_flowed |= has_flowed);
+        if self.held.is_empty() {
+            self.absorb(Self::copy_of(set), has_flowed);
         } else if **self != *set {
             self.extend(set.iter().map(|held| held.flowed_if(has_flowed)));
         }
@@ -253,30 +290,41 @@ impl Values {
 
     #[inline]
     pub(super) fn absorb(&mut self, other: Self, has_flowed: bool) {
-        if self.0.is_empty() && !has_flowed {
+        if self.held.is_empty() {
             *self = other;
+            if has_flowed {
+                self.held.iter_mut().for_each(|held| held.has_flowed = true);
+            }
         } else {
             self.merge(&other, has_flowed);
         }
     }
 
-    /// A list whose order matters and whose length the caller bounds.
-    pub(super) fn in_order(values: impl IntoIterator<Item = Value>) -> Self {
-        Self(values.into_iter().map(Value::firm).collect())
+    /// Marks its outside names as made from one that has these derivations.
+    pub(super) fn derived_from(mut self, parent: Derivations) -> Self {
+        for held in self.held.iter_mut().filter(|held| matches!(held.value, Value::External(_))) {
+            held.derivations = held.derivations.max(parent.extended());
+        }
+        self
     }
+}
+
+fn add_to_index(index: &mut HashTable<u32>, set: &[Held], position: u32) {
+    let hash = |&at: &u32| FxBuildHasher.hash_one(set[at as usize].value);
+    index.insert_unique(hash(&position), position, hash);
 }
 
 impl std::ops::Deref for Values {
     type Target = [Held];
 
     fn deref(&self) -> &[Held] {
-        &self.0
+        &self.held
     }
 }
 
 impl From<Value> for Values {
     fn from(value: Value) -> Self {
-        Self(SmallVec::from_buf([value.firm()]))
+        Self::copy_of(&[value.firm()])
     }
 }
 
@@ -307,6 +355,6 @@ impl IntoIterator for Values {
     type IntoIter = smallvec::IntoIter<[Held; 1]>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+        self.held.into_iter()
     }
 }

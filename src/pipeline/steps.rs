@@ -110,17 +110,8 @@ impl Checkout {
         let mut warnings = Vec::new();
         let semantics = lang::semantics(self.languages(), workspace, &mut warnings);
         let links = link::link(&facts.program, &semantics, self.config.indexing.max_candidates());
-        warnings.extend(unsettled_warning(&facts.program, &links));
         (links, warnings)
     }
-}
-
-fn unsettled_warning(program: &Program, links: &Links) -> Option<String> {
-    let (&first, others) = links.cuts.unsettled.split_first()?;
-    let (file, symbol) = (&program.files[first.file], program[first].symbol);
-    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-    let place = format!("{}#{}{more}", file.path, &file.facts.names[symbol]);
-    Some(format!("linking reached its bound on work in {place}; calls there, and flows through them, may be missing"))
 }
 
 fn unwritable(cause: impl std::fmt::Display) -> Error {

@@ -69,7 +69,8 @@ static MEMBER_RULES: MemberRules = MemberRules {
     // `T.Method` is a function that takes the receiver first.
     classes_share_members: true,
     is_statically_typed: true,
-    number_types: &prelude::NUMBERS,
+    // Text is made of bytes and runes, so they are not here.
+    textless_types: &["bool", "int", "int8", "int16", "int64", "uint", "uint16", "uint32", "uint64", "uintptr", "float32", "float64", "complex64", "complex128", "time.Duration", "time.Location", "time.Month", "time.Time", "time.Weekday", "reflect.Kind", "reflect.Type", "github.com/gofrs/uuid.UUID", "github.com/google/uuid.UUID"],
     is_private_to_package: |name| !is_exported(name),
     builtins: BuiltinTypes {
         string: "string",

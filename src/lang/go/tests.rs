@@ -1,6 +1,6 @@
 use super::Go;
 use super::constraints::Constraint;
-use crate::ir::FileFacts;
+use crate::ir::{FileFacts, Op, Unary};
 use crate::lang::Language;
 
 fn lower(text: &str) -> FileFacts {
@@ -86,4 +86,21 @@ fn files_for_different_platforms_do_not_see_each_other() {
     assert!(plain.distance_to(unix).unwrap() < plain.distance_to(windows).unwrap());
     assert!(plain.distance_to(windows).unwrap() < plain.distance_to(of("a.go", "//go:build purego")).unwrap());
     assert_eq!(of("linux.go", ""), plain);
+}
+
+#[test]
+fn assigning_a_struct_copies_it_and_assigning_a_pointer_does_not() {
+    let copies = |parameters: &str, body: &str| {
+        let facts = lower(&format!("package a\nfunc f({parameters}) {{\n{body}\n}}"));
+        let instructions = facts.functions.rows()[1].instructions.rows();
+        instructions.iter().any(|it| matches!(it.op, Op::Unary { operator: Unary::Fresh, .. }))
+    };
+    assert!(copies("", "a := job{}\nb := a\nb.name = \"\""));
+    assert!(copies("", "var a job\nvar b = a\na.name = \"\""));
+    assert!(copies("a job", "b := a\nc := b\nc.name = \"\""));
+    assert!(copies("a *job", "b := *a\nb.name = \"\""));
+    assert!(copies("a job, box *holder", "box.job = a\nbox.job.name = \"\""));
+    assert!(!copies("", "a := &job{}\nb := a\nb.name = \"\""));
+    assert!(!copies("a *job", "b := a\nb.name = \"\""));
+    assert!(!copies("a map[string]string", "b := a\nb[\"name\"] = \"\""));
 }

@@ -57,7 +57,7 @@ static MEMBER_RULES: MemberRules = MemberRules {
     classes_share_members: true,
     is_statically_typed: true,
     fields_are_apart: true,
-    number_types: &builtins::NUMBERS,
+    textless_types: builtins::TEXTLESS,
     transparent_methods: &[
         "as_mut",
         "as_ref",

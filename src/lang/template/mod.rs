@@ -62,7 +62,7 @@ impl Language for Template {
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, _: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {
-        Box::new(lookup::Templates::new(workspace.program))
+        Box::new(lookup::Templates::new(workspace))
     }
 }
 

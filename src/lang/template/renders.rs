@@ -43,7 +43,7 @@ pub(super) fn renderings(templates: &Templates<'_>, file: FileId) -> Vec<Renderi
 }
 
 /// Swig and Nunjucks are set up once for the whole process.
-pub(super) fn unescaped_families(program: &Program) -> Vec<&'static str> {
+pub(super) fn unescaping_files(program: &Program) -> Vec<FileId> {
     let turns_escaping_off = |facts: &FileFacts, function: &Function| {
         let configures = |call: &Call| matches!(callee_name(facts, function, call), "configure" | "setDefaults");
         let is_setting = |instruction: &Instruction| match instruction.op {
@@ -52,10 +52,11 @@ pub(super) fn unescaped_families(program: &Program) -> Vec<&'static str> {
         };
         function.calls.rows().iter().any(configures) && function.instructions.rows().iter().any(is_setting)
     };
-    let sources = program.files.rows().par_iter().filter(|source| source.family == "javascript" && !source.is_test);
-    let found =
-        sources.filter(|it| it.facts.functions.rows().iter().any(|function| turns_escaping_off(&it.facts, function)));
-    found.map(|source| source.family).collect()
+    let does_so = |&file: &FileId| {
+        let SourceFile { family, is_test, facts, .. } = &program.files[file];
+        *family == "javascript" && !is_test && facts.functions.rows().iter().any(|it| turns_escaping_off(facts, it))
+    };
+    (0..program.files.len()).into_par_iter().map(FileId::from_index).filter(does_so).collect()
 }
 
 fn is_false(function: &Function, value: ValueId) -> bool {
@@ -127,7 +128,7 @@ impl<'a> Caller<'a> {
             INCLUDE_UNESCAPED => false,
             // Flask decides by the last extension, so `page.html.j2` is not escaped.
             "render_template" | "stream_template" => is_page,
-            _ => !self.templates.unescaped_families.contains(&self.source.family),
+            _ => !self.templates.is_escaping_off(self.file),
         }
     }
 

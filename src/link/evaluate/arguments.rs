@@ -7,7 +7,7 @@ use super::elements::Position;
 use super::generics::takes_context;
 use super::types::TypeArguments;
 use crate::ir::*;
-use crate::link::cells::Cell;
+use crate::link::cells::{Cell, Stage};
 use crate::link::environment::{Bound, Environment};
 use crate::link::value::{Held, Input, Site, Value, Values};
 use crate::link::{Binding, Passed, Slot};
@@ -89,7 +89,7 @@ impl<'a> Evaluator<'a> {
                 Passed::Element(index) => index.map(|index| Position::Index(index as i32)),
                 Passed::Entry(name) => name.map(|name| Position::Entry(self.world.key(file.with(name)))),
             };
-            let containers = self.concrete(value);
+            let containers = self.unfolded(value);
             passing.0.push((slot, self.elements(&containers, position)));
         });
         passing
@@ -102,8 +102,11 @@ impl<'a> Evaluator<'a> {
             return;
         }
         for (index, _) in (0..).zip(&function.signature.parameters).filter(|(_, parameter)| parameter.is_optional) {
-            let is_given = passing.0.iter().any(|(slot, given)| *slot == Slot::Parameter(index) && !given.is_empty());
-            if !is_given && self.world.has_computed_default(callee, index) {
+            let mut passed = passing.0.iter().filter(|(slot, _)| *slot == Slot::Parameter(index));
+            if self.world.has_computed_default(callee, index)
+                && passed.clone().all(|(_, given)| given.is_empty())
+                && (passed.next().is_none() || !self.waits_for(Stage::Fallbacks))
+            {
                 self.write(Cell::Omitted(callee, index), [Value::Integer(0).firm()]);
             }
         }

@@ -9,7 +9,7 @@ use crate::ir::*;
 use crate::link::cells::{Cell, Holder};
 use crate::link::environment::{Bound, Environment};
 use crate::link::symbol::{Key, Symbol};
-use crate::link::value::{Held, Input, Value, Values};
+use crate::link::value::{Derivations, Held, Input, Value, Values};
 use crate::link::{Binding, ExternalName, Segment, Slot};
 
 #[derive(Clone, Copy)]
@@ -32,8 +32,7 @@ pub(in crate::link) enum Callable<'a> {
         signatures: &'a [Signature],
         environment: Environment,
     },
-    External(ExternalName),
-    Many,
+    External(ExternalName, Derivations),
 }
 
 impl<'a> Evaluator<'a> {
@@ -43,14 +42,13 @@ impl<'a> Evaluator<'a> {
             |held: &Held| !held.has_flowed && matches!(held.value, Value::Function { .. } | Value::Class(_));
         let call_method = self.dialect.rules.call_method.filter(|_| !values.iter().any(is_definition));
         let mut callees = SmallVec::new();
-        for &Held { value, has_flowed } in values {
+        for &held @ Held { value, has_flowed, .. } in values {
             let callable = match value {
                 Value::Function { function, binding, environment } => {
                     Some(Callable::Function { function, binding, environment })
                 }
                 Value::Class(class) => Some(Callable::Class(class)),
-                Value::External(name) => Some(Callable::External(name)),
-                Value::Many => Some(Callable::Many),
+                Value::External(name) => Some(Callable::External(name, held.inherited())),
                 Value::Instance { class, environment, .. } if call_method.is_some() => {
                     let method = call_method.and_then(|name| self.method(class, Key::of(name)));
                     method.map(|function| Callable::Function { function, binding: Binding::default(), environment })
@@ -94,15 +92,21 @@ impl<'a> Evaluator<'a> {
         if let Some(bound) = self.bind(call) {
             return bound;
         }
-        let values = self.concrete(call.callee);
+        let values = self.unfolded(call.callee);
         let callees = self.callees(&values);
+        self.send_to_overrides(call, &values);
         let mut results = Values::default();
         for callee in &callees {
             let produced = self.call_one(call, callee.callable);
             results.absorb(produced, callee.has_flowed);
         }
+        let is_folded = self.folding.has_met_fold && self.concrete(call.callee).iter().any(|it| it.is_fold());
         match self.values[call.callee].first().filter(|_| self.values[call.callee].len() == 1).map(|held| held.value) {
-            Some(Value::Input(function, input)) => self.result_of_input(call, function, input).unwrap_or(results),
+            Some(Value::Input(function, input)) => match self.result_of_input(call, function, input) {
+                // A placeholder stands only for the results of the functions that are not folded.
+                Some(open) if is_folded && *crate::link::limits::MODE & 2 != 0 => open.into_iter().chain(results).collect(),
+                open => open.unwrap_or(results),
+            },
             _ if call.kind == CallKind::Protocol && !callees.iter().any(|callee| self.is_in_repo(callee.callable)) => {
                 self.entered(call)
             }
@@ -166,12 +170,13 @@ impl<'a> Evaluator<'a> {
                     self.bind_generics(call, (file, signature), (environment, &signature.type_parameters), &passing);
                 self.declared_result(file, signature, environment, &passing)
             }
-            Callable::External(name) if let Some(receiver) = self.handed_on(call, name) => receiver,
-            Callable::External(name) => self.intrinsic(call, name).unwrap_or_else(|| {
-                self.name_callback_parameters(call, name);
-                self.external_child(name, Segment::Call).into()
-            }),
-            Callable::Many => Value::Many.into(),
+            Callable::External(name, derivations) => match self.handed_on(call, name) {
+                Some(receiver) => receiver.derived_from(derivations),
+                None => self.intrinsic(call, name).unwrap_or_else(|| {
+                    self.name_callback_parameters(call, name, derivations);
+                    Values::from(self.external_child(name, Segment::Call)).derived_from(derivations)
+                }),
+            },
         }
     }
 
@@ -327,8 +332,7 @@ impl<'a> Evaluator<'a> {
                     .last()
                     .map(|it| this.declared_result(file, it, environment, &nothing))
                     .unwrap_or_default(),
-                Callable::External(name) => this.external_child(name, Segment::Call).into(),
-                Callable::Many => Value::Many.into(),
+                Callable::External(name, derivations) => Values::from(this.external_child(name, Segment::Call)).derived_from(derivations),
             });
             results.absorb(produced, callee.has_flowed);
         }

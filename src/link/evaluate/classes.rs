@@ -3,7 +3,7 @@
 use super::Evaluator;
 use super::arguments::Passing;
 use crate::ir::*;
-use crate::link::cells::{Cell, Holder};
+use crate::link::cells::{Cell, Holder, Stage};
 use crate::link::environment::Environment;
 use crate::link::symbol::Key;
 use crate::link::value::{Held, Value, Values};
@@ -44,6 +44,10 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn class_member(&mut self, owner: Held, class: ClassRef, side: Side, name: Key<'_>) -> Values {
+        if self.cells.stage < Stage::Flow && self.world.member_entry(class, name.symbol).is_none() {
+            self.waits_for(Stage::Flow);
+            return Values::default();
+        }
         let lookup = Lookup { owner, side, name };
         let classes = self.self_and_ancestors(class);
         if let Some(mixed_in) = self.mixed_in(classes.clone(), lookup) {
@@ -62,7 +66,7 @@ impl<'a> Evaluator<'a> {
     /// What was put on a prototype hides what its class inherits.
     fn mixed_in(&mut self, classes: impl Iterator<Item = ClassRef>, lookup: Lookup<'_>) -> Option<Values> {
         let world = self.world;
-        world.written_names.contains(&lookup.name.symbol).then_some(self.dialect.rules.prototype?)?;
+        self.dialect.rules.prototype?;
         let is_silent = |&class: &ClassRef| {
             !world.is_prelude(class.file) && world.member_entry(class, lookup.name.symbol).is_none()
         };
@@ -94,6 +98,9 @@ impl<'a> Evaluator<'a> {
         for (whole, class) in classes.flat_map(parts) {
             let Some(entry) = self.world.member_entry(class, lookup.name.symbol) else { continue };
             if class != whole {
+                if !self.world.is_within_reach(self.function.file, class.file) {
+                    continue;
+                }
                 let rivals = self.rivals(whole, class, lookup.name.symbol);
                 match rivals.into_iter().filter_map(|part| self.member_of_part(part, lookup)).reduce(joined) {
                     Some(members) => return Some(members),
@@ -129,7 +136,7 @@ impl<'a> Evaluator<'a> {
 
     /// A method that the repo adds to an outside or a generated type.
     pub(super) fn lent_member(&mut self, owner: Held, outside: ExternalName, name: Key<'_>) -> Option<Values> {
-        let (part, side) = self.world.extensions.part_of_outside(outside, name.symbol)?;
+        let (part, side) = self.world.extensions.part_of_outside(self.world.component(self.function.file), outside, name.symbol)?;
         self.member_of_part(part, Lookup { owner, side, name })
     }
 
@@ -203,10 +210,10 @@ impl<'a> Evaluator<'a> {
             return Value::Class(base).into();
         }
         let mut found = Values::default();
-        if rules.prototype.is_some() || self.world.written_names.contains(&name.symbol) {
-            for ancestor in classes.clone().filter(|ancestor| !self.world.is_prelude(ancestor.file)) {
-                found.absorb(self.patched_member(ancestor, lookup), false);
-            }
+        let mut may_be_patched = false;
+        for ancestor in classes.clone().filter(|ancestor| !self.world.is_prelude(ancestor.file)) {
+            found.absorb(self.patched_member(ancestor, lookup), false);
+            may_be_patched = true;
         }
         for base in self.lineage(class) {
             match base.value {
@@ -218,7 +225,11 @@ impl<'a> Evaluator<'a> {
                 _ => {}
             }
         }
-        if found.is_empty() { self.builtin_member(classes, lookup) } else { found }
+        if !found.is_empty() {
+            return found;
+        }
+        let builtin = self.builtin_member(classes, lookup);
+        if may_be_patched { self.fallback(builtin) } else { builtin }
     }
 
     fn patched_member(&mut self, class: ClassRef, lookup: Lookup<'_>) -> Values {
@@ -234,7 +245,8 @@ impl<'a> Evaluator<'a> {
     fn outside_member(&self, class: ExternalName, lookup: Lookup<'_>) -> Option<Held> {
         let names = &self.world.external;
         let owner = if lookup.side == Side::Instance { names.child(class, Segment::Call)? } else { class };
-        Some(Value::External(names.member(owner, lookup.name)?).firm())
+        let derivations = lookup.owner.inherited();
+        Some(Held { derivations, ..Value::External(names.member(owner, lookup.name)?).firm() })
     }
 
     /// Preludes are short, so a built-in class has more members than it declares.

@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use crate::ir::*;
-use crate::link::cells::Cell;
+use crate::link::cells::{Cell, Stage};
 use crate::link::environment::Environment;
 use crate::link::value::{Held, Value, Values};
 
@@ -36,6 +36,8 @@ impl Evaluator<'_> {
         if wanted.clone().next().is_none()
             || classes.clone().any(is_wanted)
             || classes.clone().any(|class| self.self_and_ancestors(class).any(is_wanted))
+            || classes.clone().next().is_none()
+            || self.waits_for(Stage::Fallbacks)
         {
             return;
         }

@@ -55,7 +55,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn read_element(&mut self, object: ValueId, key: ValueId) -> Values {
-        let owners = self.concrete(object);
+        let owners = self.unfolded(object);
         if let Some(members) = self.members_under_symbol(&owners, key) {
             return members;
         }
@@ -109,10 +109,9 @@ impl<'a> Evaluator<'a> {
                 field
             }
             (Value::Instance { class, .. }, _) => self.indexed_instance(owner, class),
-            (Value::External(name), _) => self.external_child(name, Segment::Element).into(),
+            (Value::External(name), _) => Values::from(self.external_child(name, Segment::Element)).derived_from(owner.inherited()),
             // Subscripting something generic gives that thing.
             (Value::Class(_) | Value::Function { .. }, _) if !self.dialect.rules.keys_are_fields => owner.value.into(),
-            (Value::Many, _) => owner.value.into(),
             _ => Values::default(),
         }
     }
@@ -145,7 +144,7 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn stored_elements(&mut self, container: Value, position: Option<Position<'_>>) -> Values {
         let mut found = Values::default();
-        let mut pending: SmallVec<[Held; 4]> = SmallVec::from_slice(&[container.firm()]);
+        let mut pending = Values::from(container);
         let mut next = 0;
         while let Some(&held) = pending.get(next) {
             next += 1;
@@ -175,7 +174,7 @@ impl<'a> Evaluator<'a> {
         if values.is_empty() {
             return;
         }
-        for owner in self.concrete(object) {
+        for owner in self.written_owners(object) {
             if let Some(field) = key.and_then(|key| self.field_at(owner, key)) {
                 self.store_member(owner, self.world.key(field), &values);
             }
@@ -273,7 +272,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn slice(&mut self, value: ValueId) -> Values {
-        let sources = self.concrete(value);
+        let sources = self.unfolded(value);
         self.copy_lists(&sources)
     }
 

@@ -13,7 +13,7 @@ use crate::link::environment::Environment;
 use crate::link::limits::MAX_ANCESTORS;
 use crate::link::symbol::Symbol;
 use crate::link::value::{Value, Values};
-use crate::link::world::{Side, World};
+use crate::link::world::{Component, Side, World};
 
 #[derive(Default)]
 pub(in crate::link) struct Extensions {
@@ -25,9 +25,9 @@ pub(in crate::link) struct Extensions {
     /// The interface of the repo's that an extension implements.
     own_interfaces: FxHashMap<ClassRef, ClassRef>,
     /// What declares a name that the repo adds to a type without a declaration: an outside or a generated one.
-    outside: FxHashMap<(ExternalName, Symbol), (ClassRef, Side)>,
+    outside: FxHashMap<(Component, ExternalName, Symbol), (ClassRef, Side)>,
     /// Every name that they add to a type that is not the repo's.
-    lent_names: FxHashSet<Symbol>,
+    lent_names: FxHashSet<(Component, Symbol)>,
 }
 
 /// An extension, with what its first two supertypes turn out to be.
@@ -86,11 +86,11 @@ impl Extensions {
 
     fn add(&mut self, world: &World<'_>, extending: &Extending) {
         let Extending { extension, target, own_interface } = *extending;
-        let members = extending.members(world);
+        let (members, component) = (extending.members(world), world.component(extension.file));
         if let Some(interface) = own_interface {
             self.own_interfaces.insert(extension, interface);
             if !matches!(target, Some(Value::Instance { class, .. }) if !world.is_prelude(class.file)) {
-                self.lent_names.extend(members.iter().map(|member| member.0));
+                self.lent_names.extend(members.iter().map(|member| (component, member.0)));
             }
         }
         match target {
@@ -110,7 +110,7 @@ impl Extensions {
                 let class = world.external.parent(instance).map(|class| (class, Side::Class));
                 for (owner, side) in class.into_iter().chain([(instance, Side::Instance)]) {
                     for &(name, part) in &members {
-                        self.outside.entry((owner, name)).or_insert((part, side));
+                        self.outside.entry((component, owner, name)).or_insert((part, side));
                     }
                 }
             }
@@ -119,12 +119,12 @@ impl Extensions {
     }
 
     /// Whether a method that seems to be an outside type's may be one that the repo has added.
-    pub(in crate::link) fn is_lent(&self, name: Symbol) -> bool {
-        self.lent_names.contains(&name)
+    pub(in crate::link) fn is_lent(&self, viewer: Component, name: Symbol) -> bool {
+        self.lent_names.contains(&(viewer, name))
     }
 
-    pub(super) fn part_of_outside(&self, owner: ExternalName, name: Symbol) -> Option<(ClassRef, Side)> {
-        self.outside.get(&(owner, name)).copied()
+    pub(super) fn part_of_outside(&self, viewer: Component, owner: ExternalName, name: Symbol) -> Option<(ClassRef, Side)> {
+        self.outside.get(&(viewer, owner, name)).copied()
     }
 
     pub(in crate::link) fn own_interface(&self, extension: ClassRef) -> Option<ClassRef> {
@@ -192,7 +192,6 @@ impl Evaluator<'_> {
             let Value::Class(outer) = outer else { continue };
             let mut supertypes = Vec::new();
             for &ty in &self.world[outer].supertypes {
-                self.steps = 0;
                 supertypes.extend(self.values_of_type(outer.file.with(ty), Environment::EMPTY));
             }
             for held in supertypes.into_iter().chain(self.added_supertypes(outer, Environment::EMPTY)) {
@@ -204,7 +203,7 @@ impl Evaluator<'_> {
                 found.extend(inner.filter(|inner| !found.contains(inner)));
             }
         }
-        Values::in_order(found.into_iter().skip(1).take(MAX_ANCESTORS))
+        found.into_iter().skip(1).map(Value::firm).collect()
     }
 
     /// What an extension's own type parameters are, for an instance of the class that it extends.

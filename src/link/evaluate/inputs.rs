@@ -4,7 +4,7 @@ use super::Evaluator;
 use super::arguments::Passing;
 use crate::ir::*;
 use crate::link::Slot;
-use crate::link::cells::Cell;
+use crate::link::cells::{Cell, Stage};
 use crate::link::environment::Environment;
 use crate::link::value::{Held, Input, Site, Value, Values};
 
@@ -38,17 +38,15 @@ impl Evaluator<'_> {
         let Op::Parameter(index) = self.body.op(given) else { return false };
         self.values[default].iter().any(|held| matches!(held.value, Value::Function { .. }))
             && self.world.has_computed_default(self.function, index)
-            && !self.read(Cell::Parameter(self.function, index)).is_empty()
             && self.read(Cell::Omitted(self.function, index)).is_empty()
+            && (!self.read(Cell::Parameter(self.function, index)).is_empty() || self.waits_for(Stage::Fallbacks))
     }
 
     /// An operand's values, with placeholders replaced by all that they stand for.
     pub(in crate::link) fn concrete(&mut self, value: ValueId) -> Values {
         match self.values[value] {
             [] => Values::default(),
-            [Held { value: Value::Input(function, input), has_flowed: false }] => {
-                self.nested(|it| it.input(function, input))
-            }
+            [Held { value: Value::Input(function, input), has_flowed: false, .. }] => self.input(function, input),
             ref values if has_placeholder(values) => self.expand(&Values::copy_of(values)),
             ref values => Values::copy_of(values),
         }
@@ -95,7 +93,7 @@ impl Evaluator<'_> {
         for &held in values {
             match held.value {
                 Value::Input(function, input) => {
-                    expanded.absorb(self.nested(|it| it.input(function, input)), held.has_flowed)
+                    expanded.absorb(self.input(function, input), held.has_flowed)
                 }
                 _ => expanded.extend([held]),
             }
@@ -149,7 +147,10 @@ impl Evaluator<'_> {
         let given = passing.to(slot);
         match input {
             Input::Parameter(index) => match self.world[callee].signature.parameters[usize::from(index)].ty {
-                Some(ty) if given.is_empty() => self.values_of_type(callee.file.with(ty), Environment::EMPTY),
+                Some(ty) if given.is_empty() => {
+                    let declared = self.values_of_type(callee.file.with(ty), Environment::EMPTY);
+                    self.fallback(declared)
+                }
                 _ => given,
             },
             Input::ResultOfParameter(_) => {

@@ -5,7 +5,7 @@ use crate::ir::*;
 use crate::link::cells::Cell;
 use crate::link::limits::MAX_CALLBACK_PARAMETERS;
 use crate::link::symbol::Key;
-use crate::link::value::{Held, Value, Values};
+use crate::link::value::{Derivations, Held, Value, Values};
 use crate::link::{Binding, ExternalName, Segment, Slot};
 
 impl<'a> Evaluator<'a> {
@@ -14,7 +14,7 @@ impl<'a> Evaluator<'a> {
         let Op::ReadField { object, name } = self.body.op(call.callee) else { return None };
         let name = &self.world.facts(self.function.file).names[name];
         self.function_member_named(name).filter(|&member| member == FunctionMember::Bind)?;
-        let functions = self.concrete(object);
+        let functions = self.unfolded(object);
         let is_function = |held: &Held| matches!(held.value, Value::Function { .. } | Value::Structural { .. });
         functions.iter().any(is_function).then(|| self.partially_apply(call, &functions))
     }
@@ -47,7 +47,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn intrinsic(&mut self, call: &Call, callee: ExternalName) -> Option<Values> {
         let intrinsic = *self.dialect.intrinsics.get(&callee)?;
         let (first, rest) = self.body.arguments(call).split_first()?;
-        let subjects = self.concrete(first.value);
+        let subjects = self.unfolded(first.value);
         Some(match (intrinsic, rest) {
             (Intrinsic::Identity, _) => self.values.copy(first.value),
             (Intrinsic::Partial, _) => self.partially_apply(call, &subjects),
@@ -99,7 +99,7 @@ impl<'a> Evaluator<'a> {
     /// Whether outside code is known not to run the functions that it is handed.
     pub(in crate::link) fn runs_no_argument(&self, callable: Callable<'_>) -> bool {
         match callable {
-            Callable::External(name) => self.dialect.intrinsics.contains_key(&name),
+            Callable::External(name, _) => self.dialect.intrinsics.contains_key(&name),
             Callable::Function { function, .. } if self.world.is_prelude(function.file) => {
                 let (declared, types) = (&self.world[function], &self.world.facts(function.file).types);
                 let parameters = declared.overloads.iter().chain([&declared.signature]).flat_map(|it| &it.parameters);
@@ -113,7 +113,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Gives the parameters of the functions that outside code is handed their names.
-    pub(super) fn name_callback_parameters(&mut self, call: &Call, callee: ExternalName) {
+    pub(super) fn name_callback_parameters(&mut self, call: &Call, callee: ExternalName, derivations: Derivations) {
         if self.effects.is_none() {
             return;
         }
@@ -128,8 +128,9 @@ impl<'a> Evaluator<'a> {
                 for (position, index) in
                     (0..).zip(u32::from(binding.filled_parameters)..count).take(MAX_CALLBACK_PARAMETERS)
                 {
-                    let name = self.external_child(callee, Segment::CallbackParameter(position));
-                    self.write(Cell::Parameter(function, index), name.map(|name| name.firm().flowed_if(true)));
+                    let name = Values::from(self.external_child(callee, Segment::CallbackParameter(position)));
+                    let name = name.derived_from(derivations).into_iter().map(|name| name.flowed_if(true));
+                    self.write(Cell::Parameter(function, index), name);
                 }
             }
         }
@@ -144,7 +145,7 @@ impl<'a> Evaluator<'a> {
         {
             return found;
         }
-        for held in self.concrete(argument) {
+        for held in self.unfolded(argument) {
             match held.value {
                 Value::Object(site, Shape::Object) if !held.has_flowed => {
                     found.extend(
@@ -163,7 +164,8 @@ impl<'a> Evaluator<'a> {
         found
     }
 
-    fn functions_among(&self, values: &[Held]) -> Values {
+    fn functions_among(&mut self, values: &[Held]) -> Values {
+        let values = self.unfold(Values::copy_of(values));
         let is_own = |held: &Held| matches!(held.value, Value::Function { function, .. } if !self.world.is_prelude(function.file));
         values.iter().copied().filter(is_own).collect()
     }

@@ -11,6 +11,8 @@ use crate::link::world::World;
 pub(in crate::link) struct Evaluation {
     values: Computed,
     implied: Vec<Implied>,
+    /// Whether an instruction passed over the values behind a fold.
+    pub has_met_fold: bool,
 }
 
 /// The values of a function's instructions, end to end.
@@ -68,15 +70,18 @@ impl Index<ValueId> for Computed {
 impl<'a> Evaluator<'a> {
     pub(in crate::link) fn finish(mut self) -> (Effects, Evaluation) {
         self.values.compact();
-        (self.effects.unwrap_or_default(), Evaluation { values: self.values, implied: self.implied })
+        let evaluation = Evaluation { values: self.values, implied: self.implied, has_met_fold: self.folding.has_met_fold };
+        (self.effects.unwrap_or_default(), evaluation)
     }
 
     pub(in crate::link) fn resume(
         world: &'a World<'a>,
         cells: &'a Cells,
         function: FunctionRef,
-        Evaluation { values, implied }: Evaluation,
+        Evaluation { values, implied, has_met_fold }: Evaluation,
     ) -> Self {
-        Self { values, implied, ..Self::new(world, cells, function) }
+        let mut evaluator = Self { values, implied, ..Self::new(world, cells, function) };
+        evaluator.folding.has_met_fold = has_met_fold;
+        evaluator
     }
 }

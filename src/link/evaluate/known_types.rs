@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::Evaluator;
 use crate::ir::*;
 use crate::link::environment::Environment;
-use crate::link::limits::{MAX_NESTING, MAX_STEPS_PER_INSTRUCTION};
+use crate::link::limits::{MAX_NESTING, MAX_STEPS_PER_LOOKUP};
 use crate::link::value::Values;
 
 /// Few enough to stay in a core's cache.
@@ -50,12 +50,13 @@ impl KnownTypes {
 
 impl Known {
     fn fits(&self, steps: u32, nesting: u32) -> bool {
-        steps + u32::from(self.steps) <= MAX_STEPS_PER_INSTRUCTION && nesting + u32::from(self.depth) <= MAX_NESTING
+        steps + u32::from(self.steps) <= MAX_STEPS_PER_LOOKUP && nesting + u32::from(self.depth) <= MAX_NESTING
     }
 }
 
 impl Evaluator<'_> {
     pub(super) fn values_of_type(&mut self, ty: InFile<TypeId>, environment: Environment) -> Values {
+        self.start_lookup();
         let world = self.world;
         let none_yet = || world.facts(ty.file).types.ids().map(|_| OnceLock::new()).collect();
         let closed = &world.known_types.closed[ty.file].get_or_init(none_yet)[ty.id];

@@ -23,34 +23,51 @@ impl<'a> Evaluator<'a> {
                 _ => None,
             }));
         }
-        self.replace(Cell::Bases(class), Values::in_order(found));
+        // Bases only grow, or ancestors might never settle. One that is derived from its own heir has no end.
+        let known = self.cells.get(Cell::Bases(class));
+        let is_outside = |value: &Value| matches!(value, Value::External(_));
+        let is_full = known.iter().filter(|held| is_outside(&held.value)).count() >= MAX_ANCESTORS;
+        let bases = found.into_iter().filter(|base| !(is_full && is_outside(base))).map(Value::firm);
+        let bases: Values = bases.chain(known.iter().copied()).collect();
+        if bases.len() > known.len() {
+            self.replace(Cell::Bases(class), bases);
+        }
         Value::Class(class).into()
     }
 
-    pub(in crate::link) fn linearize(world: &'a World<'a>, cells: &'a Cells, class: ClassRef) -> Effects {
+    pub(in crate::link) fn linearize(
+        world: &'a World<'a>,
+        cells: &'a Cells,
+        class: ClassRef,
+        may_reorder: bool,
+    ) -> Effects {
         let mut evaluator = Self::new(world, cells, class.file.with(FunctionId::TOP_LEVEL));
-        if world[class].role != ClassRole::Open {
-            let lineage = evaluator.embedded_types(class);
-            evaluator.replace(Cell::Lineage(class), lineage);
-            return evaluator.into_effects();
+        let is_open = world[class].role == ClassRole::Open;
+        let mut lineage = if is_open { evaluator.inherited_types(class) } else { evaluator.embedded_types(class) };
+        let known = cells.get(Cell::Lineage(class));
+        lineage.merge(known, false);
+        let lineage = &lineage[..lineage.len().min(MAX_ANCESTORS)];
+        if may_reorder || lineage.len() > known.len() {
+            evaluator.replace(Cell::Lineage(class), Values::copy_of(lineage));
         }
-        let bases: Vec<Value> = evaluator.read(Cell::Bases(class)).iter().map(|held| held.value).collect();
-        let mut chains: Vec<VecDeque<Value>> = bases.iter().map(|&base| evaluator.chain(base, class)).collect();
-        let mut lineage = match &mut chains[..] {
+        evaluator.into_effects()
+    }
+
+    fn inherited_types(&mut self, class: ClassRef) -> Values {
+        let bases = self.read(Cell::Bases(class));
+        let mut chains: Vec<VecDeque<Value>> = bases.iter().map(|base| self.chain(base.value, class)).collect();
+        let inherited = match &mut chains[..] {
             [only] => std::mem::take(only).into(),
             _ => {
                 chains.push(chains.iter().filter_map(|chain| chain.front().copied()).collect());
                 merge(chains)
             }
         };
-        for supertype in evaluator.supertypes(class) {
-            let unseen: Vec<Value> =
-                evaluator.chain(supertype, class).into_iter().filter(|it| !lineage.contains(it)).collect();
-            lineage.extend(unseen);
+        let mut lineage: Values = inherited.into_iter().map(Value::firm).collect();
+        for supertype in self.supertypes(class) {
+            lineage.extend(self.chain(supertype, class).into_iter().map(Value::firm));
         }
-        lineage.truncate(MAX_ANCESTORS);
-        evaluator.replace(Cell::Lineage(class), Values::in_order(lineage));
-        evaluator.into_effects()
+        lineage
     }
 
     fn supertypes(&mut self, class: ClassRef) -> Vec<Value> {
@@ -63,13 +80,14 @@ impl<'a> Evaluator<'a> {
         classes.collect()
     }
 
-    /// A base and its ancestors, or nothing if inheriting from it would make a cycle.
+    /// A base and its ancestors. In a cycle the heir is among those, and is left out.
     fn chain(&mut self, base: Value, heir: ClassRef) -> VecDeque<Value> {
         let mut chain = VecDeque::from([base]);
         if let Value::Class(base) = base {
             chain.extend(self.lineage(base).iter().map(|held| held.value));
         }
-        if chain.contains(&Value::Class(heir)) { VecDeque::new() } else { chain }
+        chain.retain(|&ancestor| ancestor != Value::Class(heir));
+        chain
     }
 }
 

@@ -1,7 +1,5 @@
 //! Reads and writes named members of any kind of value.
 
-use smallvec::SmallVec;
-
 use super::Evaluator;
 use crate::ir::*;
 use crate::link::cells::{Cell, Holder};
@@ -28,9 +26,11 @@ impl<'a> Evaluator<'a> {
         let is_prototype = self.dialect.rules.prototype == Some(name.text);
         match owner.value {
             Value::Module(module) => self.values_from(&self.world.member_origins(self.function.file, module, name)),
-            Value::External(_) if self.dialect.rules.default_export == Some(name.text) => owner.value.into(),
+            Value::External(_) if self.dialect.rules.default_export == Some(name.text) => Values::from(owner.value).derived_from(owner.inherited()),
             Value::External(instance) if let Some(lent) = self.lent_member(owner, instance, name) => lent,
-            Value::External(parent) => self.world.external.member(parent, name).map(Value::External).into(),
+            Value::External(parent) => {
+                Values::from(self.world.external.member(parent, name).map(Value::External)).derived_from(owner.inherited())
+            }
             Value::Class(class) if is_prototype => Value::instance(class).into(),
             Value::Function { function, .. } if is_prototype => self.constructed_by(function).into(),
             Value::Class(class) => self.class_member(owner, class, Side::Class, name),
@@ -42,8 +42,7 @@ impl<'a> Evaluator<'a> {
                 Some(instance) => self.member(owner.with(instance), name),
                 None => self.function_member(owner, name),
             },
-            Value::Many => Value::Many.into(),
-            Value::Integer(_) | Value::Input(..) | Value::Hole(_) => Values::default(),
+            Value::Integer(_) | Value::Input(..) | Value::Hole(_) | Value::Folded(..) => Values::default(),
         }
     }
 
@@ -77,24 +76,26 @@ impl<'a> Evaluator<'a> {
 
     fn object_member(&mut self, owner: Held, name: Key<'_>) -> Values {
         let found = self.stored_member(owner.value, name);
-        match self.dialect.object {
-            Some(object) if found.is_empty() && self.world.member_entry(object, name.symbol).is_some() => {
+        if !found.is_empty() {
+            return found;
+        }
+        let fallback = match (self.dialect.object, owner.value) {
+            (Some(object), _) if self.world.member_entry(object, name.symbol).is_some() => {
                 self.class_member(owner, object, Side::Instance, name)
             }
             // A registry is filled under computed keys and read under a constant one.
-            _ if let (true, Value::Object(site, _)) = (found.is_empty(), owner.value) => self
-                .read(Cell::Field(Holder::Object(site), Symbol::UNKNOWN_KEY))
-                .iter()
-                .map(|it| it.flowed_if(true))
-                .collect(),
+            (_, Value::Object(site, _)) => {
+                self.read(Cell::Field(Holder::Object(site), Symbol::UNKNOWN_KEY)).iter().map(|it| it.flowed_if(true)).collect()
+            }
             _ => found,
-        }
+        };
+        self.fallback(fallback)
     }
 
     /// What was written to a holder under a name, or else to the nearest delegates that have it.
     pub(super) fn stored_member(&mut self, owner: Value, name: Key<'_>) -> Values {
         let mut found = Values::default();
-        let mut pending: SmallVec<[Held; 4]> = SmallVec::from_slice(&[owner.firm()]);
+        let mut pending = Values::from(owner);
         let mut next = 0;
         while let Some(&held) = pending.get(next) {
             next += 1;
@@ -103,8 +104,7 @@ impl<'a> Evaluator<'a> {
                 found.extend_through(held, &self.nested(|this| this.member(held, name)));
                 continue;
             };
-            let is_written = self.world.written_names.contains(&name.symbol);
-            let own = if is_written { self.read(Cell::Field(holder, name.symbol)) } else { &[] };
+            let own = self.read(Cell::Field(holder, name.symbol));
             found.extend_through(held, own);
             // What is merged into a literal may replace its fields, while a prototype only fills gaps.
             if own.is_empty() || matches!(holder, Holder::Object(_)) {
@@ -114,11 +114,10 @@ impl<'a> Evaluator<'a> {
         found
     }
 
-    pub(super) fn queue_delegates(&mut self, holder: Holder, through: Held, pending: &mut SmallVec<[Held; 4]>) {
-        for delegate in self.nested(|this| this.read(Cell::Delegates(holder))) {
-            if pending.iter().all(|queued| queued.value != delegate.value) {
-                pending.push(delegate.flowed_if(through.has_flowed));
-            }
+    pub(super) fn queue_delegates(&mut self, holder: Holder, through: Held, pending: &mut Values) {
+        let delegates = self.read(Cell::Delegates(holder));
+        if !delegates.is_empty() {
+            pending.absorb(self.unfold(Values::copy_of(delegates)), through.has_flowed);
         }
     }
 
@@ -171,7 +170,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn write_member(&mut self, object: ValueId, name: Key<'_>, value: ValueId) {
         let values = self.storable(value);
         if !values.is_empty() || !matches!(self.body.op(object), Op::Allocate(_)) {
-            for owner in self.concrete(object) {
+            for owner in self.written_owners(object) {
                 self.store_member(owner, name, &values);
             }
         }

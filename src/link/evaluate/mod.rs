@@ -6,6 +6,7 @@ mod classes;
 mod conformance;
 mod elements;
 mod extensions;
+mod folding;
 mod generics;
 mod inputs;
 mod intrinsics;
@@ -15,15 +16,17 @@ mod lineage;
 mod members;
 mod nominal;
 mod overloads;
+mod overrides;
 mod passes;
 mod recent;
 mod results;
 mod rivals;
+mod stages;
 mod types;
 
-use super::cells::{Address, Cell, Cells, Effects};
+use super::cells::{Address, Cell, Cells, Effects, Stage};
 use super::environment::Environment;
-use super::limits::{MAX_NESTING, MAX_STEPS_PER_INSTRUCTION};
+use super::limits::{MAX_NESTING, MAX_STEPS_PER_LOOKUP};
 use super::value::{Held, Input, Site, Value, Values};
 use super::world::{Dialect, Module, Origin, World};
 use super::{Segment, SiteKind};
@@ -48,7 +51,9 @@ pub(super) struct Evaluator<'a> {
     effects: Option<Effects>,
     recent: recent::RecentWrites,
     is_in_test: bool,
+    heeds_only_declarations: bool,
     at: ValueId,
+    folding: folding::Folding<'a>,
     nesting: u32,
     deepest: u32,
     steps: u32,
@@ -77,10 +82,12 @@ impl<'a> Evaluator<'a> {
             dialect: world.dialect(function.file),
             values: kept::Computed::default(),
             implied: Vec::new(),
-            effects: (!cells.is_settled()).then(Effects::default),
+            effects: (cells.stage < Stage::Settled).then(Effects::default),
             recent: recent::RecentWrites::default(),
             is_in_test: world.is_test(function.file),
+            heeds_only_declarations: false,
             at: ValueId(0),
+            folding: folding::Folding::default(),
             nesting: 0,
             deepest: 0,
             steps: 0,
@@ -96,7 +103,11 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn move_to(&mut self, at: ValueId) {
         self.at = at;
-        self.steps = 0;
+    }
+
+    fn evaluate(&mut self, op: Op) -> Values {
+        let nominal = self.dialect.nominal.as_ref().and_then(|nominal| self.nominal_step(nominal, op));
+        nominal.unwrap_or_else(|| self.step(op))
     }
 
     fn step(&mut self, op: Op) -> Values {
@@ -124,8 +135,9 @@ impl<'a> Evaluator<'a> {
             Op::Binary { operator, left, right } => self.binary(operator, left, right),
             Op::Concat(_) => self.dialect.string.map(Value::instance).into(),
             Op::ReadField { object, name } => {
-                let owners = self.concrete(object);
-                self.members(&owners, self.world.key(file.with(name)))
+                let (owners, name) = (self.unfolded(object), self.world.key(file.with(name)));
+                let members = self.members(&owners, name);
+                self.with_overrides(&owners, name, members)
             }
             Op::ReadElement { object, key } => self.read_element(object, key),
             Op::Allocate(shape) => Value::Object(self.site(), shape).into(),
@@ -226,7 +238,7 @@ impl<'a> Evaluator<'a> {
             Unary::Result(index) => self.nth_result(value, index),
             Unary::Fresh => self.values.copy(value),
             Unary::Element => {
-                let values = self.concrete(value);
+                let values = self.unfolded(value);
                 self.iterate(&values)
             }
             Unary::Slice | Unary::Rest(_) => self.slice(value),
@@ -263,7 +275,6 @@ impl<'a> Evaluator<'a> {
         let implied_by_instructions = self.implied.len();
         for block in self.body.blocks.rows() {
             let Exit::Return { value: Some(value), .. } = block.exit else { continue };
-            self.steps = 0;
             if let Some(ty) = self.body.signature.result {
                 self.note_conformance(&self.values.copy(value), self.function.file.with(ty));
                 self.expect_type(value, self.function.file.with(ty));
@@ -289,6 +300,10 @@ impl<'a> Evaluator<'a> {
     fn write(&mut self, cell: Cell, values: impl IntoIterator<Item = Held>) {
         self.dependencies += 1;
         let (world, Some(effects)) = (self.world, &mut self.effects) else { return };
+        // A prelude is shared by programs that have nothing to do with each other.
+        if world.is_prelude(cell.file()) && !world.is_prelude(self.function.file) {
+            return;
+        }
         // A test's stand-ins say nothing about what the code under test calls.
         let is_stand_in = |held: &Held| {
             self.is_in_test && held.value.file().is_some_and(|file| world.is_test(file)) && !world.is_test(cell.file())
@@ -296,7 +311,7 @@ impl<'a> Evaluator<'a> {
         let mut values = values.into_iter().filter(|held| !is_stand_in(held)).peekable();
         if values.peek().is_some() {
             let present = self.cells.find(cell);
-            let news = values.filter(|&held| present.is_none_or(|(_, present)| present.would_change(held)));
+            let news = values.filter(|held| present.is_none_or(|(_, present)| !present.covers(held.stored())));
             let run = Run::append(&mut effects.written, news);
             if run.start < run.end {
                 effects.writes.push((present.map_or(Address::Unnumbered(cell), |(id, _)| Address::Numbered(id)), run));
@@ -312,9 +327,10 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Takes a step that may recurse, or gives nothing when this instruction has taken too many.
+    /// Takes a step that may recurse, or gives nothing when this lookup has taken too many.
     fn nested<T: Default>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
-        if self.nesting >= MAX_NESTING || self.steps >= MAX_STEPS_PER_INSTRUCTION {
+        self.start_lookup();
+        if self.nesting >= MAX_NESTING || self.steps >= MAX_STEPS_PER_LOOKUP {
             self.dependencies += 1;
             return T::default();
         }
@@ -324,6 +340,13 @@ impl<'a> Evaluator<'a> {
         let result = step(self);
         self.nesting -= 1;
         result
+    }
+
+    /// Each value of a set has the whole allowance of steps, however many came before it.
+    fn start_lookup(&mut self) {
+        if self.nesting == 0 {
+            self.steps = 0;
+        }
     }
 
     fn imply(&mut self, kind: SiteKind, function: FunctionRef, through: Held) {

@@ -110,7 +110,7 @@ impl<'a> Evaluator<'a> {
 
     /// The methods that a call runs or, without one, that a reference may mean.
     fn methods(&mut self, nominal: &Nominal, object: ValueId, name: Key<'_>, call: Option<&Call>) -> Values {
-        let owners = self.concrete(object);
+        let owners = self.unfolded(object);
         let is_root = |held: &Held| matches!(held.value, Value::Instance { class, .. } if class == nominal.root);
         // The root class is also what a type parameter is until it has been inferred.
         let is_better_known = owners.iter().any(|held| !held.has_flowed && !is_root(held));
@@ -137,7 +137,7 @@ impl<'a> Evaluator<'a> {
         if runs_lambdas && !is_of_every_object {
             found.extend(owners.iter().filter(|held| is_function(held)).map(|held| held.flowed_if(true)));
         }
-        found
+        if call.is_some() { found } else { self.with_overrides(&owners, name, found) }
     }
 
     /// Whether a method is, or may be, the only abstract one of an interface.

@@ -45,6 +45,7 @@ impl Evaluator<'_> {
         let weakness = |held: &Held| match held.value {
             Value::Instance { class, .. } if Some(class) == root => (held.has_flowed, 2),
             Value::Instance { .. } | Value::Text(_) | Value::Integer(_) => (held.has_flowed, 0),
+            Value::Folded(..) => (true, 4),
             _ => (held.has_flowed, if is_function(held) { 3 } else { 1 }),
         };
         let least = values.iter().map(weakness).min();
@@ -119,8 +120,6 @@ impl Evaluator<'_> {
         let mut collects = declared.last().is_some_and(|last| last.kind == ParameterKind::Rest);
         let mut parameters = SmallVec::<[(Types, Fit); 4]>::new();
         for (index, argument) in given.iter().enumerate() {
-            // Each overload has the whole budget, or the last of many would see no types.
-            self.steps = 0;
             let parameter = &declared[index.min(declared.len() - 1)];
             let expected = parameter.ty.map(|ty| self.values_of_type(function.file.with(ty), Environment::EMPTY));
             let mut expected: Types = expected.into_iter().flatten().map(|held| held.value).collect();

@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use super::Evaluator;
 use super::kept::Computed;
 use crate::ir::*;
-use crate::link::cells::Cells;
-use crate::link::limits::MAX_LOOP_PASSES;
-use crate::link::value::Values;
+use crate::link::cells::{Cells, Stage};
+use crate::link::unfolding::Unfolding;
+use crate::link::value::{Held, Values};
 use crate::link::world::World;
 
 /// The instructions that read a cell which has changed since.
@@ -21,7 +21,16 @@ type Flags = Table<ValueId, bool>;
 
 impl<'a> Evaluator<'a> {
     pub(in crate::link) fn run(world: &'a World<'a>, cells: &'a Cells, function: FunctionRef) -> Self {
-        let mut evaluator = Self::new(world, cells, function);
+        Self::new(world, cells, function).run_all()
+    }
+
+    /// Evaluates a function with all that folds stand for.
+    pub(in crate::link) fn run_unfolded(unfolding: &'a Unfolding<'a>, function: FunctionRef) -> Self {
+        Self::new(unfolding.world, unfolding.cells, function).unfolding(unfolding).run_all()
+    }
+
+    fn run_all(self) -> Self {
+        let mut evaluator = self;
         let instructions = evaluator.body.instructions.len();
         evaluator.values = Computed::new(instructions);
         evaluator.effects.iter_mut().for_each(|effects| effects.reads.reserve(instructions));
@@ -37,13 +46,11 @@ impl<'a> Evaluator<'a> {
     }
 
     fn settle(&mut self, mut flags: Flags) {
-        for pass in 0..MAX_LOOP_PASSES {
-            if self.pass(&mut flags, pass == 0) {
-                break;
-            }
+        let mut is_first = true;
+        while !self.pass(&mut flags, std::mem::take(&mut is_first)) {
             flags.rows_mut().fill(false);
         }
-        if self.effects.is_some() {
+        if self.effects.is_some() && !self.body.instructions.is_empty() && !self.waits_for(Stage::Flow) {
             self.publish_results();
         }
     }
@@ -76,23 +83,35 @@ impl<'a> Evaluator<'a> {
                     self.implied.extend((!must_run).then_some(implied));
                 }
                 if must_run {
+                    let is_loop = loop_phis.last().is_some_and(|phi| phi.0 == at);
                     let values = match (written, op) {
                         (Some(written), _) => self.values.copy(written),
-                        (_, Op::Phi(inputs)) => self.join(inputs, is_first.then_some(at)),
-                        _ if let Some(nominal) = &self.dialect.nominal => {
-                            self.nominal_step(nominal, op).unwrap_or_else(|| self.step(op))
+                        (_, Op::Phi(inputs)) if is_loop && !is_first => {
+                            self.next_turn(at, inputs).unwrap_or_else(|| self.values.copy(at))
                         }
-                        _ => self.step(op),
+                        (_, Op::Phi(inputs)) => self.join(inputs, Some(at)),
+                        _ if self.waits_for_declarations(op) => Values::default(),
+                        _ => self.evaluate(op),
                     };
+                    let values = if is_loop { values } else { self.folded(values) };
                     (flags[at], has_run_in_block) = (self.values.set(at, &values), true);
                     has_any_changed |= flags[at];
                 }
             }
         }
-        loop_phis.into_iter().all(|(at, inputs)| {
-            let known = self.values.copy(at);
-            self.join(inputs, None).iter().all(|&held| !known.would_change(held))
-        })
+        loop_phis.into_iter().all(|(at, inputs)| self.next_turn(at, inputs).is_none())
+    }
+
+    /// What a loop's variable holds after one more turn, if that is more. It grows as a cell does, so the passes end.
+    fn next_turn(&mut self, at: ValueId, inputs: Run) -> Option<Values> {
+        let known = self.values.copy(at);
+        let news: Values = self.join(inputs, None).into_iter().map(Held::stored).filter(|&it| !known.covers(it)).collect();
+        if news.is_empty() {
+            return None;
+        }
+        self.move_to(at);
+        let grown = self.grown(&known, news);
+        (*grown != *known).then_some(grown)
     }
 
     /// Code that looks past an instruction's own operands must be listed here. A test compares with a whole evaluation.

@@ -17,6 +17,7 @@ impl Evaluator<'_> {
             return SmallVec::from_slice(&[first]);
         }
         let parts = extensions.parts(class, name).skip_while(|&part| part != first);
+        let parts = parts.filter(|part| world.is_within_reach(first.file, part.file));
         let mut fits: SmallVec<[(ClassRef, Option<bool>); 2]> =
             parts.map(|part| (part, self.takes_first_argument(part, name))).collect();
         let has_sure_fit = fits.iter().any(|it| it.1 == Some(true));

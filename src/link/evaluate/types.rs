@@ -7,7 +7,6 @@ use crate::ir::*;
 use crate::link::Segment;
 use crate::link::cells::{Cell, Holder};
 use crate::link::environment::{Bound, Environment};
-use crate::link::limits::MAX_FIRM_VALUES;
 use crate::link::value::{Held, Value, Values};
 use crate::link::world::{Module, Origin, Origins};
 
@@ -60,14 +59,8 @@ impl<'a> Evaluator<'a> {
             }
             Type::AnyOf(types) => {
                 let mut values = Values::default();
-                let mut is_full = false;
                 for &ty in types {
-                    let member = self.values_of_type(file.with(ty), environment);
-                    // A full set takes long to refuse an instance.
-                    if !(is_full && matches!(*member, [Held { value: Value::Instance { .. }, .. }])) {
-                        values.absorb(member, false);
-                        is_full = values.len() > MAX_FIRM_VALUES && values.has_many();
-                    }
+                    values.absorb(self.values_of_type(file.with(ty), environment), false);
                 }
                 values
             }
@@ -160,7 +153,8 @@ impl<'a> Evaluator<'a> {
         }
         if !is_declared {
             for held in self.values_named(file, &named) {
-                values.extend(self.instance_of(held.value, arguments).map(|instance| held.with(instance)));
+                let instance = Values::from(self.instance_of(held.value, arguments));
+                values.absorb(instance.derived_from(held.derivations), held.has_flowed);
             }
         }
         values
@@ -243,6 +237,15 @@ impl<'a> Evaluator<'a> {
         self.prefer_declared(declared, &actual)
     }
 
+    /// What declarations alone say that an instruction gives.
+    pub(in crate::link) fn declared_values(&mut self, at: ValueId) -> Values {
+        self.heeds_only_declarations = true;
+        let values = self.evaluate(self.body.op(at));
+        let values = self.expand(&values);
+        self.heeds_only_declarations = false;
+        values
+    }
+
     pub(super) fn declared_or_stored(&mut self, declared: Values, cell: Cell) -> Values {
         if self.is_conclusive(&declared) {
             return declared;
@@ -258,7 +261,7 @@ impl<'a> Evaluator<'a> {
         }
         if !self.is_conclusive(&declared) {
             let names_code =
-                |held: &&Held| matches!(held.value, Value::Function { .. } | Value::External(_) | Value::Many);
+                |held: &&Held| matches!(held.value, Value::Function { .. } | Value::External(_) | Value::Folded(..));
             let has_index_signature = declared.iter().any(|held| self.is_table(held.value));
             let is_table = |held: &&Held| has_index_signature && matches!(held.value, Value::Object(..));
             declared.extend(self.hidden_instances(&declared, actual));
@@ -268,7 +271,8 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn is_conclusive(&self, declared: &[Held]) -> bool {
-        !declared.is_empty() && !declared.iter().any(|held| self.leaves_room(held.value))
+        self.heeds_only_declarations
+            || (!declared.is_empty() && !declared.iter().any(|held| self.leaves_room(held.value)))
     }
 
     fn leaves_room(&self, declared: Value) -> bool {

@@ -1,10 +1,13 @@
 //! Gives each call its targets, its status and its confidence.
 
-use super::dispatch::Dispatch;
+use rustc_hash::FxHashMap;
+
+use super::Tables;
 use super::meanings::variables_behind;
 use crate::ir::*;
+use crate::link::dispatch::{Dispatch, demote_implementations, only_implementation};
 use crate::link::evaluate::{Callable, Callee, Evaluator, Implied};
-use crate::link::limits::{MAX_CALLBACKS_OF_PARAMETER, MAX_FIRM_VALUES};
+use crate::link::limits::{MAX_RESOLVED_CALLBACKS, MAX_RESOLVED_FLOWED, MAX_RESOLVED_LISTED};
 use crate::link::symbol::Key;
 use crate::link::value::{Held, Input, Value};
 use crate::link::{AMBIGUOUS, Binding, CallLink, Cuts, SiteKind, Status, Target, Via};
@@ -17,6 +20,7 @@ const TYPED: f32 = 0.9;
 const FLOWED: f32 = 0.7;
 
 pub(super) struct CallRecorder<'a> {
+    tables: &'a Tables<'a>,
     dispatch: &'a Dispatch<'a>,
     max_candidates: usize,
     pub cuts: Cuts,
@@ -31,30 +35,26 @@ struct Evidence {
     may_be_external: bool,
     /// The receiver came back from outside code.
     is_on_result: bool,
-    has_many: bool,
+    /// One call seldom runs all of so many functions, though it runs no other.
+    is_wide: bool,
     /// The callee is outside code that is known to run nothing that it is given.
     only_stores_arguments: bool,
 }
 
 impl Evidence {
-    /// Keeps the best reason for each target.
     fn add(&mut self, target: Target) {
-        let is_same = |known: &&mut Target| (known.definition, known.function) == (target.definition, target.function);
-        match self.targets.iter_mut().find(is_same) {
-            Some(known) => known.via = known.via.min(target.via),
-            None => self.targets.push(target),
-        }
+        self.targets.push(target);
+    }
+
+    /// Keeps the best reason for each target.
+    fn drop_repeats(&mut self) {
+        self.targets.sort_by_key(|target| (target.definition, target.function, target.via, target.binding));
+        self.targets.dedup_by_key(|target| (target.definition, target.function));
     }
 
     fn add_external(&mut self, has_flowed: bool) {
         self.may_be_external = true;
         self.is_firmly_external |= !has_flowed;
-    }
-
-    /// One call seldom runs all of so many functions, though it runs no other.
-    fn is_large_table(&self) -> bool {
-        let values = self.targets.iter().filter(|target| target.via == Via::Value);
-        values.count() > MAX_FIRM_VALUES && !self.has_many && !self.has(Via::Direct)
     }
 
     fn has(&self, via: Via) -> bool {
@@ -82,8 +82,8 @@ fn link(
 }
 
 impl<'a> CallRecorder<'a> {
-    pub(super) fn new(dispatch: &'a Dispatch<'a>, max_candidates: usize) -> Self {
-        Self { dispatch, max_candidates, cuts: Cuts::default() }
+    pub(super) fn new(tables: &'a Tables<'a>, max_candidates: usize) -> Self {
+        Self { tables, dispatch: &tables.dispatch, max_candidates, cuts: Cuts::default() }
     }
 
     pub(super) fn calls_of(&mut self, evaluator: &mut Evaluator<'_>) -> Vec<CallLink> {
@@ -113,7 +113,7 @@ impl<'a> CallRecorder<'a> {
             self.add_overrides(evaluator, object, name, &mut evidence);
             evidence.is_firmly_external &= !may_be_lent(evaluator, call, name);
         }
-        self.dispatch.variants.complete(evaluator.world, evaluator.function.file, &mut evidence.targets);
+        self.tables.variants.complete(evaluator.world, evaluator.function.file, &mut evidence.targets);
         if call.kind == CallKind::Protocol && evidence.targets.is_empty() {
             return;
         }
@@ -123,7 +123,7 @@ impl<'a> CallRecorder<'a> {
         let mut written = link(evaluator, at, SiteKind::Written(call.kind), call.callee_span, evidence.targets);
         written.status = status;
         let has_namesakes =
-            |(_, name): (_, Key<'_>)| !self.dispatch.methods_named(evaluator.function.file, name.symbol).is_empty();
+            |(_, name): (_, Key<'_>)| !self.tables.namesakes.of(evaluator.world, evaluator.function.file, name.symbol).is_empty();
         let may_be_own = evidence.is_on_result && member.is_some_and(has_namesakes);
         written.confidence = match status {
             Status::Resolved if evidence.is_named => NAMED,
@@ -141,7 +141,7 @@ impl<'a> CallRecorder<'a> {
 
     fn evidence(&mut self, evaluator: &mut Evaluator<'_>, call: &Call) -> Evidence {
         let world = evaluator.world;
-        let values = evaluator.concrete(call.callee);
+        let values = evaluator.unfolded(call.callee);
         let callees = evaluator.callees(&values);
         let named: Vec<DefinitionRef> = (variables_behind(evaluator, call.callee).into_iter())
             .filter_map(|variable| Some(variable.file.with(world[variable].definition?)))
@@ -154,6 +154,12 @@ impl<'a> CallRecorder<'a> {
         let only_stores_arguments =
             !callees.is_empty() && callees.iter().all(|it| evaluator.runs_no_argument(it.callable));
         let mut evidence = Evidence { only_stores_arguments, ..Evidence::default() };
+        let is_flowed_code = |callee: &&Callee<'_>| match callee.callable {
+            Callable::Function { function, .. } => callee.has_flowed && !world.is_prelude(function.file),
+            Callable::Class(class) => callee.has_flowed && !world.is_prelude(class.file),
+            _ => false,
+        };
+        let flowed = callees.iter().filter(is_flowed_code).count();
         for Callee { callable, has_flowed } in callees {
             let via = |definition, is_method| {
                 if !has_flowed && (is_only || is_method || named.contains(&definition)) {
@@ -183,16 +189,19 @@ impl<'a> CallRecorder<'a> {
                     }
                 }
                 Callable::Function { .. } | Callable::Class(_) => evidence.add_external(has_flowed),
-                Callable::External(name) => {
+                Callable::External(name, _) => {
                     evidence.add_external(has_flowed);
                     evidence.is_on_result |= is_member && world.external.is_behind_result(name);
                 }
                 Callable::Typed { .. } => {}
-                Callable::Many => evidence.has_many = true,
             }
         }
-        // Each caller of a shared helper runs only its own function, so a long list is no evidence.
-        evidence.has_many |= evidence.targets.len() > MAX_CALLBACKS_OF_PARAMETER && calls_parameter(evaluator, call);
+        evidence.drop_repeats();
+        let values = evidence.targets.iter().filter(|target| target.via == Via::Value).count();
+        // Each caller of a shared helper runs only its own function.
+        evidence.is_wide = values > MAX_RESOLVED_LISTED
+            || values.min(flowed) > MAX_RESOLVED_FLOWED
+            || (evidence.targets.len() > MAX_RESOLVED_CALLBACKS && calls_parameter(evaluator, call));
         // A top-level variable is the declared target when what it holds has no name of its own.
         if !evidence.has(Via::Direct) && !evidence.is_firmly_external {
             for &definition in named.iter().filter(|&&definition| world[definition].kind == DefinitionKind::Variable) {
@@ -214,7 +223,7 @@ impl<'a> CallRecorder<'a> {
         if evaluator.dialect.nominal.is_some() {
             return self.dispatch.add_overriders(evaluator, (object, name), &mut evidence.targets);
         }
-        let receivers = evaluator.concrete(object);
+        let receivers = evaluator.unfolded(object);
         let is_declared = evidence.has(Via::Direct);
         let (world, is_typed) = (evaluator.world, evaluator.dialect.rules.is_statically_typed);
         let is_private =
@@ -241,9 +250,9 @@ impl<'a> CallRecorder<'a> {
             }
         }
         // Once it may hold an implicit interface, that is a variable's type, whatever else was assigned.
-        super::implicit::demote_implementations(evaluator.world, &mut evidence.targets);
+        demote_implementations(evaluator.world, &mut evidence.targets);
         if overrides.len() > 1
-            && let Some(only) = super::implicit::only_implementation(evaluator, object, name)
+            && let Some(only) = only_implementation(evaluator, object, name)
         {
             overrides = vec![only];
         }
@@ -251,12 +260,13 @@ impl<'a> CallRecorder<'a> {
         self.unite_flowed_targets(evaluator, &receivers, name, evidence);
         overrides.sort_unstable();
         overrides.dedup();
-        let known = evidence.targets.len();
+        let known: FxHashMap<DefinitionRef, usize> =
+            evidence.targets.iter().enumerate().rev().map(|(position, it)| (it.definition, position)).collect();
         for target in overrides
             .into_iter()
             .map(|function| function_target(evaluator, function, Via::Override, Binding::default()))
         {
-            match evidence.targets[..known].iter_mut().find(|known| known.definition == target.definition) {
+            match known.get(&target.definition).map(|&position| &mut evidence.targets[position]) {
                 Some(known) if known.via == Via::Value && is_declared => known.via = Via::Override,
                 Some(_) => {}
                 None => evidence.targets.push(target),
@@ -276,12 +286,10 @@ impl<'a> CallRecorder<'a> {
             Value::Instance { class, is_exact: false, .. } if !held.has_flowed => Some(class),
             _ => None,
         };
-        for receiver in receivers.iter().filter(|_| receivers.len() > 1) {
+        let open: Vec<ClassRef> = receivers.iter().filter_map(open_class).collect();
+        for receiver in receivers.iter().filter(|_| receivers.len() > 1 && !open.is_empty()) {
             let Value::Instance { class, .. } = receiver.value else { continue };
-            let wider = self
-                .dispatch
-                .ancestors(class)
-                .find(|&it| receivers.iter().filter_map(open_class).any(|open| open == it));
+            let wider = self.dispatch.ancestors(class).find(|it| open.contains(it));
             if let Some(declared) = wider.and_then(|wider| evaluator.method(wider, name))
                 && let Some(own) = evaluator.method(class, name).filter(|&own| own != declared)
             {
@@ -320,6 +328,7 @@ impl<'a> CallRecorder<'a> {
                 return;
             }
             evidence.add(function_target(evaluator, common, Via::Direct, Binding::default()));
+            evidence.drop_repeats();
         }
         evidence
             .targets
@@ -332,46 +341,42 @@ impl<'a> CallRecorder<'a> {
     fn settle(
         &mut self,
         evaluator: &Evaluator<'_>,
-        mut member: Option<(ValueId, Key<'_>)>,
+        member: Option<(ValueId, Key<'_>)>,
         evidence: &mut Evidence,
     ) -> Status {
-        if evidence.is_large_table()
+        if (evidence.is_wide && !evidence.has(Via::Direct))
             || member.is_some_and(|(_, name)| are_undecided_overloads(evaluator, name, evidence))
         {
             return Status::Undecided;
         }
         if are_rivals(evaluator, &evidence.targets) {
             evidence.targets.iter_mut().for_each(|target| target.via = Via::Candidate);
-            (evidence.has_many, member) = (true, None);
+            return Status::Ambiguous;
         }
-        if evidence.has(Via::Direct) || (!evidence.targets.is_empty() && !evidence.has_many) {
+        if !evidence.targets.is_empty() {
+            // Beside a declared target, so many functions are its implementations.
+            let values = evidence.targets.iter_mut().filter(|target| evidence.is_wide && target.via == Via::Value);
+            values.for_each(|target| target.via = Via::Override);
             return Status::Resolved;
         }
         if evidence.is_firmly_external {
-            evidence.targets.clear();
             return Status::External;
         }
-        let namesakes =
-            member.map_or(&[][..], |(_, name)| self.dispatch.methods_named(evaluator.function.file, name.symbol));
-        let seen = std::mem::take(&mut evidence.targets);
-        let total = namesakes.len().max(seen.len());
-        let guesses =
-            namesakes.iter().map(|&function| function_target(evaluator, function, Via::Candidate, Binding::default()));
-        for candidate in seen.into_iter().chain(guesses) {
-            if evidence.targets.len() == self.max_candidates {
-                break;
-            }
-            evidence.add(Target { via: Via::Candidate, ..candidate });
+        let (world, file) = (evaluator.world, evaluator.function.file);
+        let namesakes = member.map_or(&[][..], |(_, name)| self.tables.namesakes.of(world, file, name.symbol));
+        let total = namesakes.len();
+        for &function in namesakes.iter().take(self.max_candidates) {
+            evidence.add(function_target(evaluator, function, Via::Candidate, Binding::default()));
         }
         if total > self.max_candidates {
             self.cuts.calls_over_max_candidates += 1;
             self.cuts.omitted_candidates += (total - self.max_candidates) as u64;
             self.cuts.most_candidates = self.cuts.most_candidates.max(total as u64);
         }
-        match (total, evidence.may_be_external, evidence.has_many) {
-            (1.., _, _) | (0, false, true) => Status::Ambiguous,
-            (0, true, _) => Status::External,
-            (0, false, false) => Status::Unresolved,
+        match (total, evidence.may_be_external) {
+            (1.., _) => Status::Ambiguous,
+            (0, true) => Status::External,
+            (0, false) => Status::Unresolved,
         }
     }
 
@@ -387,6 +392,7 @@ impl<'a> CallRecorder<'a> {
             let via = if implied.has_flowed { Via::Value } else { Via::Direct };
             evidence.add(function_target(evaluator, implied.function, via, Binding::default()));
         }
+        evidence.drop_repeats();
         if let (Op::ReadField { object, name }, SiteKind::Getter) = (op, kind) {
             evaluator.move_to(at);
             self.add_overrides(
@@ -403,7 +409,7 @@ impl<'a> CallRecorder<'a> {
 /// Whether an outside value's method may be one that the repo adds to outside types.
 fn may_be_lent(evaluator: &Evaluator<'_>, call: &Call, name: Key<'_>) -> bool {
     call.receiver.is_some()
-        && evaluator.world.extensions.is_lent(name.symbol)
+        && evaluator.world.extensions.is_lent(evaluator.world.component(evaluator.function.file), name.symbol)
         && evaluator.values[call.callee].iter().all(|held| matches!(held.value, Value::External(_)))
 }
 
@@ -457,6 +463,7 @@ fn callbacks(evaluator: &mut Evaluator<'_>, at: ValueId, call: &Call) -> Vec<Cal
                 evidence.add(function_target(evaluator, function, Via::Value, binding));
             }
         }
+        evidence.drop_repeats();
         if !evidence.targets.is_empty() {
             links.push(link(evaluator, at, SiteKind::Callback { argument: index }, call.callee_span, evidence.targets));
         }

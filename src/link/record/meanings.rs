@@ -1,5 +1,6 @@
 //! What each value is, in the terms that rules and the taint engine use.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::ir::*;
@@ -8,19 +9,28 @@ use crate::link::value::Value;
 use crate::link::world::{Origin, Origins};
 use crate::link::{Meaning, Segment};
 
+/// Among this many meanings of one value, a repeat is found faster by comparing than by hashing.
+const FEW: usize = 8;
+
 pub(super) fn of_function(evaluator: &mut Evaluator<'_>) -> Vec<(ValueId, Meaning)> {
     let mut meanings = Vec::with_capacity(evaluator.body.instructions.len());
+    let mut callees: Vec<ValueId> = evaluator.body.calls.rows().iter().map(|call| call.callee).collect();
+    callees.sort_unstable();
     for (at, instruction) in evaluator.body.instructions.iter() {
         if matches!(instruction.op, Op::Constant(_) | Op::Allocate(_)) {
             continue;
         }
         evaluator.move_to(at);
-        let start = meanings.len();
         meanings.extend(variables_behind(evaluator, at).into_iter().map(|variable| (at, Meaning::Variable(variable))));
         meanings.extend(super::typed::of_instruction(evaluator, at).map(|typed| (at, Meaning::Typed(typed))));
-        for held in evaluator.concrete(at) {
-            let meaning = meaning_of(evaluator, held.value).map(|meaning| (at, meaning));
-            meanings.extend(meaning.filter(|meaning| !meanings[start..].contains(meaning)));
+        let (start, mut seen) = (meanings.len(), FxHashSet::default());
+        let values = if callees.binary_search(&at).is_ok() { evaluator.unfolded(at) } else { evaluator.concrete(at) };
+        for held in values {
+            let Some(meaning) = meaning_of(evaluator, held.value) else { continue };
+            let (first, is_long) = (&meanings[start..meanings.len().min(start + FEW)], meanings.len() >= start + FEW);
+            if !first.contains(&(at, meaning)) && (!is_long || seen.insert(meaning)) {
+                meanings.push((at, meaning));
+            }
         }
     }
     // An allocator may keep a block that is only shrunk.

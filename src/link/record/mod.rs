@@ -1,62 +1,77 @@
 //! Writes down what the settled cells say about each file.
 
 mod calls;
-mod dispatch;
-mod implicit;
 mod meanings;
-mod overriding;
+mod namesakes;
 mod references;
+mod textless;
 mod typed;
 mod variants;
 
 use rayon::prelude::*;
 
 use super::cells::{Cell, Cells};
+use super::dispatch::Dispatch;
 use super::evaluate::{Evaluation, Evaluator};
 use super::limits::MAX_ANCESTORS;
-use super::solver::Evaluations;
+use super::solver::Solution;
+use super::unfolding::Unfolding;
 use super::value::Value;
 use super::world::World;
 use super::{ClassLinks, Cuts, FileLinks, FunctionLinks};
 use crate::ir::*;
 use calls::CallRecorder;
-use dispatch::Dispatch;
+use namesakes::Namesakes;
 use references::References;
+use variants::Variants;
 
 /// Files differ too much in size for long runs of them to share out evenly.
 const FILES_PER_TASK: usize = 8;
 
-pub(super) fn record(
-    world: &World<'_>,
-    cells: &Cells,
-    evaluations: Evaluations,
-    max_candidates: usize,
-) -> (Table<FileId, FileLinks>, Cuts) {
-    let dispatch = Dispatch::new(world, cells);
+/// What is looked up across the whole program.
+struct Tables<'a> {
+    dispatch: Dispatch<'a>,
+    namesakes: Namesakes,
+    variants: Variants,
+    unfolding: Unfolding<'a>,
+}
+
+pub(super) fn record(world: &World<'_>, solution: Solution, max_candidates: usize) -> (Table<FileId, FileLinks>, Cuts) {
+    let now = std::time::Instant::now();
+    let Solution { ref cells, evaluations, hierarchy } = solution;
+    let (dispatch, (namesakes, variants)) =
+        rayon::join(|| Dispatch::new(world, cells, hierarchy), || (Namesakes::new(world), Variants::new(world)));
+    let tables = Tables { dispatch, namesakes, variants, unfolding: Unfolding::new(world, cells, usize::MAX) };
     let record_file = |(file, evaluations)| {
-        record_file(world, cells, &dispatch, FileId::from_index(file), evaluations, max_candidates)
+        record_file(world, cells, &tables, FileId::from_index(file), evaluations, max_candidates)
     };
     let files = evaluations.into_rows().into_par_iter().take(world.program.files.len()).enumerate();
     let (files, cuts): (Vec<_>, Vec<_>) = files.with_max_len(FILES_PER_TASK).map(record_file).unzip();
-    (files.into(), cuts.into_iter().fold(Cuts::default(), Cuts::plus))
+    if super::limits::knob("LK_TRACE", 0) > 0 {
+        let all = || files.iter().flat_map(|f: &FileLinks| f.functions.rows());
+        eprintln!("LK record {:?} targets {} meanings {} undecided {}", now.elapsed(), all().flat_map(|f| &f.calls).map(|c| c.targets.len()).sum::<usize>(), all().map(|f| f.meanings.len()).sum::<usize>(), all().flat_map(|f| &f.calls).filter(|c| c.status == super::Status::Undecided).count());
+    }
+    (files.into(), cuts.into_iter().fold(Cuts { cut_name_sets: cells.count_cut(), ..Cuts::default() }, Cuts::plus))
 }
 
-fn record_file(
-    world: &World<'_>,
-    cells: &Cells,
-    dispatch: &Dispatch<'_>,
+fn record_file<'a>(
+    world: &'a World<'a>,
+    cells: &'a Cells,
+    tables: &'a Tables<'a>,
     file: FileId,
     evaluations: Table<FunctionId, Option<Evaluation>>,
     max_candidates: usize,
 ) -> (FileLinks, Cuts) {
-    let facts = world.facts(file);
+    let (facts, dispatch) = (world.facts(file), &tables.dispatch);
     let mut references = References::new(world, file);
-    let mut recorder = CallRecorder::new(dispatch, max_candidates);
+    let mut recorder = CallRecorder::new(tables, max_candidates);
     let mut functions: Table<FunctionId, FunctionLinks> = Vec::with_capacity(facts.functions.len()).into();
     for (function, evaluation) in facts.functions.ids().zip(evaluations.into_rows()) {
         let mut evaluator = match evaluation {
-            Some(evaluation) => Evaluator::resume(world, cells, file.with(function), evaluation),
-            None => Evaluator::run(world, cells, file.with(function)),
+            Some(evaluation) if !evaluation.has_met_fold => {
+                Evaluator::resume(world, cells, file.with(function), evaluation).unfolding(&tables.unfolding)
+            }
+            _ => Evaluator::run_unfolded(&tables.unfolding, file.with(function)),
         };
         let calls = recorder.calls_of(&mut evaluator);
         let meanings = meanings::of_function(&mut evaluator);

@@ -1,9 +1,10 @@
 //! What declared types say about reads and writes that the instructions themselves cannot.
 
+use super::textless::gives_no_text;
 use crate::ir::*;
 use crate::link::evaluate::Evaluator;
 use crate::link::symbol::Key;
-use crate::link::value::{Held, Value};
+use crate::link::value::Value;
 use crate::link::{Binding, Typed};
 
 pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Option<Typed> {
@@ -15,32 +16,23 @@ pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Opti
         return None;
     }
     match evaluator.body.op(at) {
-        Op::ReadField { .. } | Op::ReadElement { .. } | Op::Parameter(_) | Op::Call(_) if is_nominal => {
-            let declared = *evaluator.concrete(at).first().filter(|held| !held.has_flowed)?;
-            is_number(evaluator, declared).then_some(Typed::Number)
-        }
-        _ if is_nominal => None,
         Op::ReadField { object, name } | Op::WriteField { object, name, .. }
-            if is_embedded(evaluator, object, evaluator.function.file.with(name)) =>
+            if !is_nominal && is_embedded(evaluator, object, evaluator.function.file.with(name)) =>
         {
             Some(Typed::Embedded)
         }
-        Op::WriteElement { object, key, .. } => {
+        Op::WriteElement { object, key, .. } if !is_nominal => {
             let field = evaluator.concrete(object).iter().find_map(|&owner| evaluator.field_at(owner, key))?;
             // A tuple struct's fields are read by position too.
             evaluator.world.key(field).text.parse::<u32>().err()?;
             Some(if is_embedded(evaluator, object, field) { Typed::Embedded } else { Typed::Field(field) })
         }
-        Op::ReadField { .. } | Op::ReadElement { .. } => {
-            let values = evaluator.concrete(at);
-            values.iter().any(|&held| is_number(evaluator, held)).then_some(Typed::Number)
-        }
-        Op::Call(_) | Op::Unary { operator: Unary::Await, .. } => {
-            let values = evaluator.concrete(at);
-            // An outside name beside a declared type is the same value, as rules know it.
-            let mut typed = values.iter().filter(|held| !matches!(held.value, Value::External(_))).peekable();
-            let are_numbers = typed.peek().is_some() && typed.all(|&it| !it.has_flowed && is_number(evaluator, it));
-            are_numbers.then_some(Typed::Number)
+        Op::ReadField { .. }
+        | Op::ReadElement { .. }
+        | Op::Parameter(_)
+        | Op::Call(_)
+        | Op::Unary { operator: Unary::Await | Unary::Result(_), .. } => {
+            gives_no_text(evaluator, at).then_some(Typed::Number)
         }
         _ => None,
     }
@@ -71,14 +63,5 @@ fn is_embedded(evaluator: &mut Evaluator<'_>, object: ValueId, field: InFile<Nam
     evaluator.concrete(object).iter().any(|owner| match owner.value {
         Value::Instance { class, .. } => evaluator.self_and_ancestors(class).skip(1).any(|it| is_that_struct(it, name)),
         _ => false,
-    })
-}
-
-fn is_number(evaluator: &mut Evaluator<'_>, held: Held) -> bool {
-    let (world, numbers) = (evaluator.world, evaluator.dialect.rules.number_types);
-    let Value::Instance { class, .. } = held.value else { return false };
-    let mut builtins = evaluator.self_and_ancestors(class).filter(|class| world.is_prelude(class.file));
-    builtins.next().is_some_and(|class| {
-        world[class].definition.is_some_and(|it| numbers.contains(&world.name_of(class.file.with(it)).text))
     })
 }

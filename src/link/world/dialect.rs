@@ -2,11 +2,11 @@
 
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::File;
 use crate::ir::*;
-use crate::link::ExternalName;
+use crate::link::{ExternalName, Segment};
 use crate::link::external::GrowingNames;
 use crate::link::symbol::Symbol;
 
@@ -24,6 +24,8 @@ pub(in crate::link) struct Dialect<'a> {
     /// Filled in once imports are resolved, since the repo may hold these classes itself.
     pub nominal: Option<super::Nominal>,
     pub intrinsics: FxHashMap<ExternalName, Intrinsic>,
+    /// An instance of each outside type that holds no free text.
+    pub textless: FxHashSet<ExternalName>,
     /// What rules call each definition of the prelude, once that has been asked.
     pub(super) builtin_names: Table<DefinitionId, OnceLock<Option<ExternalName>>>,
 }
@@ -50,6 +52,9 @@ impl<'a> Dialect<'a> {
             iterable: class(rules.builtins.iterable),
             object: class(rules.builtins.object),
             nominal: None,
+            textless: (rules.textless_types.iter().filter(|name| name.contains('.')))
+                .filter_map(|name| external.child(external.dotted(name), Segment::Call))
+                .collect(),
             builtin_names: file.facts.definitions.ids().map(|_| OnceLock::new()).collect(),
             intrinsics: rules.intrinsics.iter().map(|&(name, intrinsic)| (external.dotted(name), intrinsic)).collect(),
         }

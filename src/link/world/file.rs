@@ -25,9 +25,9 @@ pub(in crate::link) struct File<'a> {
     pub(super) is_assigned: Table<VariableId, bool>,
     /// Parameters whose default is no literal.
     pub(super) computed_defaults: FxHashSet<(FunctionId, u32)>,
-    pub(super) written_names: FxHashSet<Symbol>,
     /// The names that it uses without declaring them, each with what it means once that has been asked.
     pub(super) globals: FxHashMap<Name, OnceLock<Origins>>,
+    pub(super) code_literals: OnceLock<super::literals::Literals>,
     type_meanings: Vec<&'a TypeMeaning>,
     type_meanings_of: Table<VariableId, Run>,
 }
@@ -63,8 +63,8 @@ impl<'a> File<'a> {
             imports_of_variable: FxHashMap::default(),
             is_assigned: vec![false; facts.variables.len()].into(),
             computed_defaults: FxHashSet::default(),
-            written_names: FxHashSet::default(),
             globals: FxHashMap::default(),
+            code_literals: OnceLock::new(),
             type_meanings: Vec::new(),
             type_meanings_of: Table::default(),
         };
@@ -139,13 +139,6 @@ impl<'a> File<'a> {
                         self.note_write(name, receiver_behind(function, object, &captured_receivers));
                     }
                     Op::Global(name) => _ = self.globals.entry(name).or_default(),
-                    Op::WriteElement { key, .. } => self.note_constant_key(function.op(key)),
-                    // This is the shape of `setattr` and `Object.defineProperty`.
-                    Op::Call(call) => {
-                        if let [_, key, _] = function.arguments(&function.calls[call]) {
-                            self.note_constant_key(function.op(key.value));
-                        }
-                    }
                     _ => {}
                 }
             }
@@ -154,17 +147,10 @@ impl<'a> File<'a> {
 
     fn note_write(&mut self, name: Name, object: Receiver) {
         let name = self.symbols[name];
-        self.written_names.insert(name);
         match object {
             Receiver::Instance(class) => self.members.entry((class, name)).or_default().is_assigned_on_instance = true,
             Receiver::Class(class) => self.members.entry((class, name)).or_default().is_assigned_on_class = true,
             Receiver::None | Receiver::Dynamic => {}
-        }
-    }
-
-    fn note_constant_key(&mut self, key: Op) {
-        if let Op::Constant(Constant::String(name)) = key {
-            self.note_write(name, Receiver::None);
         }
     }
 }

@@ -1,7 +1,9 @@
 //! What is known about the program before anything is evaluated.
 
+mod components;
 mod dialect;
 mod file;
+mod literals;
 mod modules;
 mod nominal;
 mod packages;
@@ -10,7 +12,7 @@ use std::ops::Index;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::environment::Environments;
 use super::evaluate::Extensions;
@@ -21,6 +23,7 @@ use super::symbol::{Key, Symbol};
 use super::{ExternalName, Segment};
 use crate::ir::*;
 
+pub(super) use components::Component;
 pub(super) use dialect::Dialect;
 pub(super) use file::{File, MemberEntry, Side};
 pub(super) use modules::{Module, Origin, Origins};
@@ -33,12 +36,11 @@ pub(super) struct World<'a> {
     pub external: GrowingNames,
     pub environments: Environments,
     pub known_types: KnownTypes,
-    /// Every name that anything writes to an object, so that lookups of the rest need no cells.
-    pub written_names: FxHashSet<Symbol>,
     pub extensions: Extensions,
     /// The outside names that each dialect's prelude declares.
     declared_outside: FxHashMap<(usize, ExternalName), VariableRef>,
     package_index: packages::PackageIndex,
+    components: Table<FileId, Component>,
     dialects: Vec<Dialect<'a>>,
     packages: Interner<(usize, Located)>,
 }
@@ -57,7 +59,6 @@ impl<'a> World<'a> {
             .collect();
         let mut world = Self {
             program,
-            written_names: files.iter_mut().flat_map(|file| std::mem::take(&mut file.written_names)).collect(),
             known_types: KnownTypes::new(files.len()),
             files: files.into(),
             external,
@@ -65,12 +66,14 @@ impl<'a> World<'a> {
             extensions: Extensions::default(),
             declared_outside: FxHashMap::default(),
             package_index: packages::PackageIndex::default(),
+            components: Table::default(),
             dialects,
             packages: Interner::default(),
         };
         world.index_packages();
         world.resolve_imports();
         world.index_nominal_types();
+        world.components = world.find_components();
         world.extensions = Extensions::find(&world);
         world
     }
@@ -132,6 +135,19 @@ impl<'a> World<'a> {
             owner = self.external.child(owner, Segment::Call)?;
         }
         self.external.member(owner, self.name_of(definition))
+    }
+
+    /// Its name with those of what encloses it.
+    pub(super) fn symbol_of(&self, definition: DefinitionRef) -> Symbol {
+        self.files[definition.file].symbols[self[definition].symbol]
+    }
+
+    pub(super) fn symbol_of_package(&self, package: u32) -> Symbol {
+        match &self.packages.get(package).1 {
+            Located::Package(key) => Symbol::of(key),
+            Located::Inline(file, prefix) => Symbol::of(prefix).then(Symbol::index(file.0 as i32)),
+            _ => Symbol::ALL,
+        }
     }
 
     pub(super) fn name_of(&self, definition: DefinitionRef) -> Key<'a> {

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::graph::{Caps, Edge, NodeId, Tables, Truncation};
-use crate::link::{Cuts, MAX_ANCESTORS, MAX_EVALUATIONS, MAX_FLOWED_VALUES};
+use crate::link::{Cuts, MAX_ANCESTORS, MAX_DERIVED_NAMES};
 
 const SCOPE: &str = "graph";
 
@@ -17,8 +17,7 @@ pub(super) fn candidates_cut(cuts: &Cuts, caps: &Caps) -> Option<Truncation> {
 /// What the linker's own bounds, which no setting lifts, have cut.
 pub(super) fn linking_cuts(cuts: &Cuts) -> impl Iterator<Item = Truncation> {
     let counts = [
-        ("values", MAX_FLOWED_VALUES as u32, cuts.widened_value_sets as usize),
-        ("evaluations", MAX_EVALUATIONS.into(), cuts.unsettled.len()),
+        ("outsideNames", *MAX_DERIVED_NAMES as u32, cuts.cut_name_sets as usize),
         ("ancestors", MAX_ANCESTORS as u32, cuts.full_lineages as usize),
     ];
     let record = |(cap, limit, count)| (count > 0).then(|| Truncation::new("link", cap, limit).omitted(count));

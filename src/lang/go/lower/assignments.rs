@@ -70,7 +70,10 @@ impl<'a> Lowerer<'a> {
             return self.several_values(*only, targets.len());
         }
         let value = |(position, &value): (usize, &Node<'a>)| match targets.get(position) {
-            Some(&target) => self.named_expression(value, selection(target).map_or(target, |(_, field)| field)),
+            Some(&target) => {
+                let given = self.named_expression(value, selection(target).map_or(target, |(_, field)| field));
+                self.assigned(target, value, given)
+            }
             None => self.expression(value),
         };
         written.iter().enumerate().map(value).collect()

@@ -172,6 +172,7 @@ impl<'a> Lowerer<'a> {
     ) {
         let Binding { variable, .. } = match self.binding_of(name).filter(|_| self.is_in_package_scope()) {
             Some(binding) => {
+                self.note_declaration(binding.variable, ty, value);
                 self.builder.store(binding.variable, value, span);
                 binding
             }

@@ -7,7 +7,7 @@ use super::deferred::Deferral;
 use super::scopes::Binding;
 use super::statements::Breakable;
 use super::types::Written;
-use super::{Lowerer, MAX_FUNCTION_DEPTH, items};
+use super::{Lowerer, pointee, MAX_FUNCTION_DEPTH, items};
 use crate::ir::*;
 use crate::lang::syntax::Node;
 
@@ -83,6 +83,9 @@ impl<'a> Lowerer<'a> {
             if let Some((receiver, ty)) = receiver {
                 let value = this.builder.emit(Op::Receiver, receiver.span());
                 let value = this.passed(receiver, Some(ty), value);
+                if pointee(ty).is_none() {
+                    this.note_plain_value(value);
+                }
                 this.initialize(receiver, None, value, receiver.span());
             }
             this.bind_inputs(&parameters, &results);
@@ -107,6 +110,7 @@ impl<'a> Lowerer<'a> {
             let value = self.passed(name, parameter.type_node, value);
             let binding = self.initialize(name, None, value, parameter.span);
             let parameter_type = Some(parameter.ty).filter(|_| !parameter.is_variadic);
+            self.note_declaration(binding.variable, parameter_type, value);
             self.scopes.bind(self.text(name), Binding { parameter_type, ..binding });
         }
         for result in results {

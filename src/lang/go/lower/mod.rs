@@ -7,6 +7,7 @@
 mod assignments;
 mod builtins;
 mod calls;
+mod copies;
 mod declarations;
 mod deferred;
 mod expressions;
@@ -40,6 +41,7 @@ struct Lowerer<'a> {
     addressed: FxHashSet<&'a str>,
     /// The names that it assigns a field of.
     modified: FxHashSet<&'a str>,
+    copies: copies::Copies,
     /// What each type that the file declares is declared as.
     underlying: FxHashMap<VariableId, TypeId>,
     classes: FxHashMap<VariableId, ClassId>,
@@ -66,6 +68,7 @@ pub(super) fn lower_tree(text: &str, root: Node<'_>, error: Option<String>) -> R
         frames: vec![functions::Frame::default()],
         addressed: FxHashSet::default(),
         modified: FxHashSet::default(),
+        copies: copies::Copies::default(),
         underlying: FxHashMap::default(),
         classes: FxHashMap::default(),
         extensions: FxHashMap::default(),

@@ -82,10 +82,11 @@ impl<'a> Lowerer<'a> {
     pub(super) fn initialize(&mut self, name: Node<'a>, ty: Option<TypeId>, mut value: ValueId, span: Span) -> Binding {
         let name = self.text(name);
         let kind = if self.addressed.contains(name) { Kind::Place } else { Kind::Value };
+        let binding = self.declare(name, kind);
+        self.note_declaration(binding.variable, ty, value);
         if kind == Kind::Place {
             value = self.builder.unary(Unary::Fresh, value, span);
         }
-        let binding = self.declare(name, kind);
         self.builder.facts.variables[binding.variable].ty = ty;
         self.builder.store(binding.variable, value, span);
         binding

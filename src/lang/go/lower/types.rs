@@ -58,6 +58,9 @@ impl<'a> Lowerer<'a> {
                 self.add_type(ty)
             }
         };
+        if pointee(node).is_some() {
+            self.note_pointer_type(id);
+        }
         self.type_depth -= 1;
         id
     }

@@ -3,13 +3,16 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::dispatch::Dispatch;
+use super::Dispatch;
 use crate::ir::*;
 use crate::link::evaluate::Evaluator;
 use crate::link::symbol::{Key, Symbol};
 use crate::link::value::{Held, Value};
-use crate::link::world::World;
+use crate::link::world::{Component, World};
 use crate::link::{Target, Via};
+
+/// The classes that have a method of each name.
+type Declarers = FxHashMap<(Component, Symbol), Vec<ClassRef>>;
 
 #[derive(Default)]
 pub(super) struct Implicit {
@@ -23,14 +26,13 @@ impl Dispatch<'_> {
         let world = self.world;
         let classes =
             world.program.files.ids().flat_map(|file| world.facts(file).classes.ids().map(move |id| file.with(id)));
-        let (mut interfaces, mut declarers) = (Vec::new(), FxHashMap::<Symbol, Vec<ClassRef>>::default());
+        let (mut interfaces, mut declarers) = (Vec::new(), Declarers::default());
         for class in classes.filter(|&class| world[class].role != ClassRole::Open) {
             if world[class].role == ClassRole::ImplicitInterface {
                 interfaces.push(class);
-            } else {
-                let whole = world.extensions.whole(class);
-                methods(world, class).for_each(|(name, _)| declarers.entry(name).or_default().push(whole));
             }
+            let (whole, component) = (world.extensions.whole(class), world.component(class.file));
+            methods(world, class).for_each(|(name, _)| declarers.entry((component, name)).or_default().push(whole));
         }
         let implementers: Vec<Vec<ClassRef>> =
             interfaces.par_iter().map(|&interface| self.implementers(interface, &declarers)).collect();
@@ -49,16 +51,15 @@ impl Dispatch<'_> {
         implicit
     }
 
-    fn implementers(&self, interface: ClassRef, declarers: &FxHashMap<Symbol, Vec<ClassRef>>) -> Vec<ClassRef> {
+    fn implementers(&self, interface: ClassRef, declarers: &Declarers) -> Vec<ClassRef> {
         let world = self.world;
         let required: Vec<(Symbol, FunctionRef)> =
             std::iter::once(interface).chain(self.ancestors(interface)).flat_map(|it| methods(world, it)).collect();
-        // A class that gets the rarest method only from an embedded interface is found by the next one.
-        let mut lists: Vec<&Vec<ClassRef>> = required.iter().filter_map(|(name, _)| declarers.get(name)).collect();
-        lists.sort_by_key(|classes| classes.len());
-        let mut candidates: Vec<ClassRef> = lists.into_iter().take(2).flatten().copied().collect();
+        // An implementer declares the rarest method, or embeds a class or an interface that does.
+        let declaring = |name| declarers.get(&(world.component(interface.file), name)).map_or(&[][..], Vec::as_slice);
+        let rarest = required.iter().map(|&(name, _)| declaring(name)).min_by_key(|classes| classes.len());
+        let mut candidates = rarest.unwrap_or_default().to_vec();
         candidates.extend(self.embedders(&candidates));
-        candidates.extend(self.embedders(&[interface]));
         candidates.sort_unstable();
         candidates.dedup();
         candidates.retain(|&class| {
@@ -71,7 +72,7 @@ impl Dispatch<'_> {
     }
 
     fn embedders(&self, classes: &[ClassRef]) -> Vec<ClassRef> {
-        classes.iter().filter_map(|class| self.descendants.get(class)).flatten().copied().collect()
+        classes.iter().filter_map(|class| self.hierarchy.descendants.get(class)).flatten().copied().collect()
     }
 
     /// The method that a name means for a class, with the class, extension or interface that declares it.
@@ -83,16 +84,16 @@ impl Dispatch<'_> {
     }
 
     /// What a call of an interface's method may run, on the interface or on a class that embeds it.
-    pub(super) fn implicit_implementations(&self, class: ClassRef, name: Symbol) -> Vec<FunctionRef> {
+    pub(in crate::link) fn implicit_implementations(&self, class: ClassRef, name: Symbol) -> Vec<FunctionRef> {
         let is_interface = |class: &ClassRef| self.world[*class].role == ClassRole::ImplicitInterface;
         let interface = Some(class).filter(is_interface).or_else(|| self.method(class, name).map(|found| found.0));
-        let classes = interface.and_then(|interface| self.implicit.implementers.get(&interface));
+        let classes = interface.and_then(|interface| self.hierarchy.implicit.implementers.get(&interface));
         let found = classes.into_iter().flatten().filter_map(|&class| self.method(class, name));
         found.filter(|(declarer, _)| !is_interface(declarer)).map(|(_, method)| method).collect()
     }
 
-    pub(super) fn implicitly_implemented(&self, class: ClassRef, name: Symbol) -> Vec<FunctionRef> {
-        self.declared(class, name).filter_map(|it| self.implicit.implemented.get(&it)).flatten().copied().collect()
+    pub(in crate::link) fn implicitly_implemented(&self, class: ClassRef, name: Symbol) -> Vec<FunctionRef> {
+        self.declared(class, name).filter_map(|it| self.hierarchy.implicit.implemented.get(&it)).flatten().copied().collect()
     }
 }
 
@@ -155,14 +156,14 @@ fn class_name(world: &World<'_>, file: FileId, path: &TypePath) -> Option<Symbol
 }
 
 /// Where a variable of an interface's type was plainly given one struct, only its method can run.
-pub(super) fn only_implementation(
+pub(in crate::link) fn only_implementation(
     evaluator: &mut Evaluator<'_>,
     mut receiver: ValueId,
     name: Key<'_>,
 ) -> Option<FunctionRef> {
     let world = evaluator.world;
     loop {
-        if let [Held { value: Value::Instance { class, .. }, has_flowed: false }] = evaluator.values[receiver]
+        if let [Held { value: Value::Instance { class, .. }, has_flowed: false, .. }] = evaluator.values[receiver]
             && world[class].role == ClassRole::Closed
         {
             return evaluator.method(class, name).filter(|&method| !world[method].blocks.is_empty());
@@ -175,7 +176,7 @@ pub(super) fn only_implementation(
     }
 }
 
-pub(super) fn demote_implementations(world: &World<'_>, targets: &mut [Target]) {
+pub(in crate::link) fn demote_implementations(world: &World<'_>, targets: &mut [Target]) {
     let is_required = |target: &Target| {
         let receiver = target.function.map(|function| world[target.definition.file.with(function)].receiver);
         matches!(receiver, Some(Receiver::Instance(class))

@@ -3,7 +3,11 @@
 //! `calls:` lists everything in the repo that a line's calls reach, each as a symbol id with its
 //! `via` in brackets unless that is `direct`; `nothing` says that they reach nothing. `uses:` and
 //! `imports:` do the same for references. `external:` names an outside callee, and `status:` gives
-//! the status of the line's last call.
+//! the status of the line's last call. `textless:` lists the line's expressions that hold no free text.
+
+mod generated;
+mod order;
+mod widening;
 
 use std::collections::BTreeSet;
 
@@ -34,6 +38,13 @@ fn observed(fixture: &Fixture, marker: &str, file: FileId, line: u32) -> BTreeSe
         "calls" => calls.flat_map(|(_, call)| &call.targets).map(describe).collect(),
         "uses" => references(|kind| kind == ReferenceKind::Usage),
         "imports" => references(|kind| matches!(kind, ReferenceKind::Import(_))),
+        "textless" => {
+            let spans = links.functions.iter().flat_map(|(id, links)| {
+                let marked = links.all_meanings().iter().filter(|it| it.1 == Meaning::Typed(Typed::Number));
+                marked.map(move |&(at, _)| facts.functions[id].span(at))
+            });
+            spans.filter(|span| lines.line(span.start) == line).map(|span| span.of(&facts.text).to_owned()).collect()
+        }
         "status" => {
             let written = calls.filter(|(_, call)| matches!(call.kind, SiteKind::Written(_)));
             let last = written.max_by_key(|(_, call)| call.span.end);
@@ -58,7 +69,7 @@ fn cases_link_as_their_comments_say() {
     check_cases("link", |fixture| {
         let mut failures = Vec::new();
         let mut checked = 0;
-        for marker in ["calls", "uses", "imports", "status", "external"] {
+        for marker in ["calls", "uses", "imports", "status", "external", "textless"] {
             for expectation in fixture.expectations(marker) {
                 checked += 1;
                 let listed = expectation.text.split(", ").filter(|&item| item != "nothing");
@@ -82,7 +93,7 @@ fn evaluating_only_what_changed_gives_what_evaluating_everything_does() {
         check_cases(folder, |fixture| {
             let semantics = fixture.semantics();
             let world = world::World::new(&fixture.program, &semantics);
-            let solution = solver::solve(&world);
+            let solution = solver::solve(&world, &<[_]>::sort_unstable);
             let mut failures = Vec::new();
             for (file, evaluations) in world.files.ids().zip(solution.evaluations.into_rows()) {
                 let kept = world.facts(file).functions.ids().zip(evaluations.into_rows());
@@ -109,7 +120,7 @@ fn a_call_through_a_table_is_less_certain_the_larger_it_is() {
         let call = &fixture.links[FileId(0).with(FunctionId::TOP_LEVEL)].calls[0];
         (call.status, call.targets.len())
     };
-    assert_eq!([64, 65, 257].map(outcome), [(Status::Resolved, 64), (Status::Undecided, 65), (Status::Ambiguous, 25)]);
+    assert_eq!([64, 65, 257].map(outcome), [(Status::Resolved, 64), (Status::Undecided, 65), (Status::Undecided, 257)]);
 }
 
 #[test]

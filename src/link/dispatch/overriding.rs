@@ -1,6 +1,6 @@
 //! Dispatch where methods are overloaded, so that only one with the same parameters overrides another.
 
-use super::dispatch::Dispatch;
+use super::Dispatch;
 use crate::ir::*;
 use crate::link::cells::Cell;
 use crate::link::evaluate::Evaluator;
@@ -10,7 +10,7 @@ use crate::link::{Target, Via};
 
 impl Dispatch<'_> {
     /// Adds what dispatch may reach to the methods that a call names.
-    pub(super) fn add_overriders(
+    pub(in crate::link) fn add_overriders(
         &self,
         evaluator: &mut Evaluator<'_>,
         (object, name): (ValueId, Key<'_>),
@@ -72,7 +72,7 @@ impl Dispatch<'_> {
             .any(|declarer| declarer.file == method.file && self.world.overloads(declarer, name).any(|it| it == method))
     }
 
-    fn find_overriders(&self, class: ClassRef, name: Symbol, method: FunctionRef) -> Vec<FunctionRef> {
+    pub(super) fn find_overriders(&self, class: ClassRef, name: Symbol, method: FunctionRef) -> Vec<FunctionRef> {
         let world = self.world;
         let Receiver::Instance(declarer) = world[method].receiver else { return Vec::new() };
         let nearest = |&descendant: &ClassRef| {
@@ -80,7 +80,7 @@ impl Dispatch<'_> {
             lineage.flat_map(|it| world.overloads(it, name)).find(|&it| it == method || world.replaces(it, method))
         };
         let mut found: Vec<FunctionRef> =
-            self.descendants.get(&class).into_iter().flatten().filter_map(nearest).collect();
+            self.hierarchy.descendants.get(&class).into_iter().flatten().filter_map(nearest).collect();
         if world.is_call_signature(method) {
             found.extend(self.functions_in(Cell::Implementations(method.file.with(declarer), Symbol::ALL)));
         }
@@ -90,7 +90,7 @@ impl Dispatch<'_> {
     }
 
     /// The nearest method with the same parameters on each line of ancestry.
-    pub(super) fn replaced_by(&self, class: ClassRef, name: Key<'_>, method: FunctionRef) -> Vec<FunctionRef> {
+    pub(in crate::link) fn replaced_by(&self, class: ClassRef, name: Key<'_>, method: FunctionRef) -> Vec<FunctionRef> {
         let world = self.world;
         let mut found: Vec<(ClassRef, FunctionRef)> = Vec::new();
         let is_virtual = self.is_dispatched(class.file, name) && world[method].receiver != Receiver::None;

@@ -1,58 +1,65 @@
-//! Which other methods a call may reach: overrides, and methods that merely share its name.
+//! Which other methods a call may reach in place of the one that it names.
+
+mod implicit;
+mod overriding;
 
 use rustc_hash::FxHashMap;
 
-use super::implicit::Implicit;
-use super::variants::Variants;
 use crate::ir::*;
 use crate::link::cells::{Cell, Cells, Holder};
 use crate::link::interner::Memo;
 use crate::link::symbol::Symbol;
-use crate::link::value::Value;
+use crate::link::value::{Held, Value};
 use crate::link::world::World;
 
+use implicit::Implicit;
+
+pub(super) use implicit::{demote_implementations, only_implementation};
+
+/// What follows from the classes' ancestors alone.
+#[derive(Default)]
+pub(super) struct Hierarchy {
+    descendants: FxHashMap<ClassRef, Vec<ClassRef>>,
+    implicit: Implicit,
+}
+
 pub(super) struct Dispatch<'a> {
-    pub world: &'a World<'a>,
+    world: &'a World<'a>,
     cells: &'a Cells,
-    pub descendants: FxHashMap<ClassRef, Vec<ClassRef>>,
-    pub implicit: Implicit,
-    pub variants: Variants,
-    pub overriders: Memo<(ClassRef, FunctionRef), Vec<FunctionRef>>,
+    hierarchy: Hierarchy,
+    overriders: Memo<(ClassRef, FunctionRef), Vec<FunctionRef>>,
     implementations: Memo<(ClassRef, Symbol, bool), Vec<FunctionRef>>,
-    /// Methods by dialect and name. Those in tests come last, so that a cap cuts them first.
-    methods: FxHashMap<(usize, Symbol), Vec<FunctionRef>>,
 }
 
 impl<'a> Dispatch<'a> {
-    pub(super) fn new(world: &'a World<'a>, cells: &'a Cells) -> Self {
-        let mut dispatch = Self {
-            world,
-            cells,
-            implicit: Implicit::default(),
-            variants: Variants::new(world),
-            overriders: Memo::default(),
-            implementations: Memo::default(),
-            descendants: FxHashMap::default(),
-            methods: FxHashMap::default(),
-        };
-        let mut files: Vec<FileId> = world.program.files.ids().collect();
-        files.sort_by_key(|&file| world.program.files[file].is_test);
-        for file in files {
-            let facts = world.facts(file);
-            for class in facts.classes.ids().map(|class| file.with(class)) {
-                dispatch
-                    .ancestors(class)
-                    .for_each(|ancestor| dispatch.descendants.entry(ancestor).or_default().push(class));
-            }
-            for (id, function) in facts.functions.iter() {
-                if facts.definitions[function.definition].kind == DefinitionKind::Method {
-                    let name = world.name_of(file.with(function.definition)).symbol;
-                    dispatch.methods.entry((world.files[file].dialect, name)).or_default().push(file.with(id));
+    pub(super) fn new(world: &'a World<'a>, cells: &'a Cells, known: Option<Hierarchy>) -> Self {
+        let (is_known, hierarchy) = (known.is_some(), known.unwrap_or_default());
+        let mut dispatch = Self { world, cells, hierarchy, overriders: Memo::default(), implementations: Memo::default() };
+        if !is_known {
+            for file in world.program.files.ids() {
+                for class in world.facts(file).classes.ids().map(|class| file.with(class)) {
+                    for ancestor in dispatch.ancestors(class) {
+                        dispatch.hierarchy.descendants.entry(ancestor).or_default().push(class);
+                    }
                 }
             }
+            dispatch.hierarchy.implicit = dispatch.find_implicit();
         }
-        dispatch.implicit = dispatch.find_implicit();
         dispatch
+    }
+
+    pub(super) fn into_hierarchy(self) -> Hierarchy {
+        self.hierarchy
+    }
+
+    /// All that may run when a member of this name is called on an instance of the class, whatever its parameters.
+    pub(super) fn overrides(&self, class: ClassRef, name: Symbol) -> Vec<FunctionRef> {
+        if self.world.dialect(class.file).nominal.is_none() {
+            return self.find_implementations(class, name, false);
+        }
+        let lineage = std::iter::once(class).chain(self.ancestors(class));
+        let methods = lineage.flat_map(|declarer| self.world.overloads(declarer, name));
+        methods.flat_map(|method| self.find_overriders(class, name, method)).collect()
     }
 
     pub(super) fn ancestors(&self, class: ClassRef) -> impl Iterator<Item = ClassRef> + Clone + use<'a> {
@@ -67,10 +74,6 @@ impl<'a> Dispatch<'a> {
     pub(super) fn common_ancestor(&self, mut classes: impl Iterator<Item = ClassRef> + Clone) -> Option<ClassRef> {
         let line = |class| std::iter::once(class).chain(self.ancestors(class));
         line(classes.next()?).find(|&ancestor| classes.clone().all(|class| line(class).any(|it| it == ancestor)))
-    }
-
-    pub(super) fn methods_named(&self, caller: FileId, name: Symbol) -> &[FunctionRef] {
-        self.methods.get(&(self.world.files[caller].dialect, name)).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn declared(&self, class: ClassRef, name: Symbol) -> impl Iterator<Item = FunctionRef> + use<'a> {
@@ -115,7 +118,7 @@ impl<'a> Dispatch<'a> {
             return self.implicit_implementations(class, name);
         }
         let mut found = Vec::new();
-        let descendants = self.descendants.get(&class).map_or(&[][..], Vec::as_slice);
+        let descendants = self.hierarchy.descendants.get(&class).map_or(&[][..], Vec::as_slice);
         for &descendant in descendants {
             // Such a type implements an interface in one extension, and its other methods may have any name.
             if self.world[descendant].role != ClassRole::Open {
@@ -145,8 +148,12 @@ impl<'a> Dispatch<'a> {
     }
 
     pub(super) fn functions_in(&self, cell: Cell) -> impl Iterator<Item = FunctionRef> + use<'a> {
-        let world = self.world;
-        self.cells.get(cell).iter().filter_map(move |held| match held.value {
+        let (world, cells) = (self.world, self.cells);
+        let unfold = move |held: &Held| match held.value {
+            Value::Folded(fold, _) => cells.behind(fold, usize::MAX),
+            value => value.into(),
+        };
+        cells.get(cell).iter().flat_map(unfold).filter_map(move |held| match held.value {
             Value::Function { function, .. } if !world.is_prelude(function.file) => Some(function),
             _ => None,
         })

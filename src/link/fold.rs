@@ -1,0 +1,181 @@
+//! Keeps sets short without losing a value.
+//!
+//! A helper that a thousand callers use would make every instruction behind it work on a thousand
+//! values, again for each new one. So past a quota a set *shows* one [`Value::Folded`] in their place,
+//! and keeps them *behind* it. That is passed on like any value, and stays the same however much is
+//! added behind it. [`super::unfolding`] gives the values back.
+//!
+//! A quota applies to all that a round brings at once, and what is shown is sorted by names from the
+//! source. So the order in which values arrive plays no part.
+
+use smallvec::SmallVec;
+
+use super::cells::CellId;
+use super::environment::Environment;
+use super::limits::*;
+use super::symbol::Symbol;
+use super::value::{Held, Input, Site, Value};
+use super::world::{Module, World};
+use crate::ir::*;
+
+/// The set that a fold belongs to: an instruction's or a cell's. As an enum it would make every value larger.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Fold(Site);
+
+impl Fold {
+    const NO_FILE: FileId = FileId(u32::MAX);
+
+    pub(super) fn of_instruction(site: Site) -> Self {
+        Self(site)
+    }
+
+    pub(super) fn of_cell(cell: CellId) -> Self {
+        Self(Site { function: Self::NO_FILE.with(FunctionId::TOP_LEVEL), at: ValueId(cell.0) })
+    }
+
+    pub(super) fn instruction_or_cell(self) -> Result<Site, CellId> {
+        if self.0.function.file == Self::NO_FILE { Err(CellId(self.0.at.0)) } else { Ok(self.0) }
+    }
+}
+
+/// The kinds of value that are counted together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Quota {
+    Flowed,
+    Firm,
+    Outside,
+}
+
+impl Quota {
+    /// None applies to what the code names outright, since its text bounds that.
+    fn of(held: Held) -> Option<Self> {
+        match held.value {
+            Value::Input(..) | Value::Text(_) | Value::Integer(_) | Value::Super(_) | Value::Hole(_) => None,
+            Value::External(_) | Value::Folded(_, Self::Outside) => Some(Self::Outside),
+            _ if held.has_flowed => Some(Self::Flowed),
+            Value::Function { environment: Environment::EMPTY, .. } | Value::Class(_) | Value::Module(_) => None,
+            _ => Some(Self::Firm),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Grown {
+    pub shown: SmallVec<[Held; 2]>,
+    /// To be added behind the fold.
+    pub folded: Vec<Held>,
+}
+
+pub(super) fn grow(world: &World<'_>, fold: Fold, known: &[Held], news: &[Held]) -> Grown {
+    let mut grown = Grown { shown: SmallVec::from_slice(known), folded: Vec::new() };
+    let mut applicants: [SmallVec<[Held; 4]>; 3] = Default::default();
+    let is_long = known.len().min(news.len()) > 8;
+    let positions: rustc_hash::FxHashMap<Value, usize> = known.iter().filter(|_| is_long).map(|it| it.value).zip(0..).collect();
+    for &held in news {
+        let position = if is_long { positions.get(&held.value).copied() } else { known.iter().position(|it| it.value == held.value) };
+        match (position, Quota::of(held)) {
+            (Some(position), _) => grown.shown[position] = known[position].confirmed_by(held),
+            (None, Some(quota)) => applicants[quota as usize].push(held),
+            (None, None) => grown.shown.push(held),
+        }
+    }
+    for (quota, applicants) in [Quota::Flowed, Quota::Firm, Quota::Outside].into_iter().zip(applicants) {
+        if !applicants.is_empty() {
+            grown.admit(world, Value::Folded(fold, quota).firm().flowed_if(true), quota, applicants);
+        }
+    }
+    if grown.shown.len() > 1 {
+        grown.shown.sort_by_cached_key(|held| (held.has_flowed, sort_key(world, held.value)));
+    }
+    grown
+}
+
+impl Grown {
+    fn admit(&mut self, world: &World<'_>, fold: Held, quota: Quota, mut applicants: SmallVec<[Held; 4]>) {
+        let is_counted = |held: &Held| Quota::of(*held) == Some(quota) && !matches!(held.value, Value::Folded(own, _) if matches!(fold.value, Value::Folded(it, _) if it == own));
+        let size = match quota {
+            Quota::Flowed => *MAX_OBJECTS,
+            Quota::Firm => *MAX_FIRM,
+            Quota::Outside => *MAX_DERIVED_NAMES,
+        };
+        let was_full = self.shown.contains(&fold);
+        let mut room = if was_full { 0 } else { size.saturating_sub(self.shown.iter().filter(|it| is_counted(it)).count()) };
+        let spreads = applicants.iter().any(|held| held.is_fold()) && *MODE & (if quota == Quota::Outside { 8 } else { 4 }) != 0;
+        if applicants.len() <= room && !spreads {
+            return self.shown.extend(applicants);
+        }
+        match quota {
+            // The shortest names say the most. All of one length are shown or none, so none is preferred to its like.
+            Quota::Outside => {
+                let rank = |held: &Held| (held.is_fold(), held.derivations.are_many(), sort_key(world, held.value).0);
+                applicants.sort_by_key(rank);
+                for equals in applicants.chunk_by(|a, b| rank(a) == rank(b)) {
+                    match room.checked_sub(equals.len()).filter(|_| !equals[0].is_fold()) {
+                        Some(left) => {
+                            room = left;
+                            self.shown.extend_from_slice(equals);
+                        }
+                        None => {
+                            room = 0;
+                            self.folded.extend_from_slice(equals);
+                        }
+                    }
+                }
+            }
+            Quota::Firm => self.folded.extend(applicants),
+            Quota::Flowed => {
+                self.folded.extend(self.shown.iter().copied().filter(is_counted).chain(applicants));
+                self.shown.retain(|held| !is_counted(held));
+            }
+        }
+        self.shown.extend((!was_full).then_some(fold));
+    }
+}
+
+/// What is kept of a value behind a fold. Type arguments and derived names would make such sets endless.
+pub(super) fn coarsened(mut held: Held) -> Option<Held> {
+    held.value.environment_mut().into_iter().for_each(|environment| *environment = Environment::EMPTY);
+    (!held.derivations.are_many()).then_some(held.flowed_if(true))
+}
+
+/// Numbers of files only part namesakes.
+type SortKey = (u8, Symbol, [u32; 4]);
+
+fn sort_key(world: &World<'_>, value: Value) -> SortKey {
+    let of_function = |kind, function: FunctionRef, [a, b]: [u32; 2]| {
+        (kind, world.symbol_of(function.file.with(world[function].definition)), [function.file.0, function.id.0, a, b])
+    };
+    let of_class = |kind, class: ClassRef, detail| {
+        let name = world[class].definition.map_or(Symbol::ALL, |it| world.symbol_of(class.file.with(it)));
+        (kind, name, [class.file.0, class.id.0, detail, 0])
+    };
+    let unnamed = |kind, [a, b]: [u32; 2]| (kind, Symbol::ALL, [a, b, 0, 0]);
+    match value {
+        Value::Instance { class, is_exact, .. } => of_class(0, class, is_exact.into()),
+        Value::Folded(..) => unnamed(u8::MAX, [0, 0]),
+        Value::Structural { ty, .. } => unnamed(1, [ty.file.0, ty.id.0]),
+        Value::Class(class) => of_class(2, class, 0),
+        Value::Function { function, binding, .. } => {
+            let flags = u32::from(binding.receiver_is_first_argument) | u32::from(binding.arguments_are_packed) << 1;
+            of_function(3, function, [binding.filled_parameters.into(), flags])
+        }
+        Value::Constructed(function) => of_function(4, function, [0, 0]),
+        Value::Object(site, shape) => of_function(5, site.function, [site.at.0, shape as u32]),
+        Value::Super(class) => of_class(6, class, 0),
+        Value::Input(function, input) => match input {
+            Input::Parameter(index) => of_function(7, function, [0, index.into()]),
+            Input::ResultOfParameter(index) => of_function(7, function, [1, index.into()]),
+            Input::Receiver => of_function(7, function, [2, 0]),
+            Input::SiblingOfReceiver => of_function(7, function, [3, 0]),
+        },
+        Value::Text(text) => (8, world.key(text).symbol, [text.file.0, text.id.0, 0, 0]),
+        Value::Integer(integer) => unnamed(9, [integer as u32, 0]),
+        Value::Hole(variable) => unnamed(10, [variable.file.0, variable.id.0]),
+        Value::Module(Module::File(file)) => unnamed(11, [file.0, 0]),
+        Value::Module(Module::Package(package)) => (12, world.symbol_of_package(package), [package, 0, 0, 0]),
+        Value::External(name) => {
+            let (depth, path) = world.external.rank(name);
+            (13 + depth, path, [name.0, 0, 0, 0])
+        }
+    }
+}
