@@ -4,7 +4,6 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fold::{Fold, coarsened, grow};
-use super::limits::knob;
 use super::symbol::Symbol;
 use super::value::{Held, Site, Value, Values};
 use super::world::World;
@@ -47,7 +46,9 @@ impl Cell {
             | Self::Folded(Site { function, .. })
             | Self::Yield(function) => function.file,
             Self::Field(holder, _) | Self::Delegates(holder) => holder.file(),
-            Self::Implementations(class, _) | Self::Overrides(class, _) | Self::Bases(class) | Self::Lineage(class) => class.file,
+            Self::Implementations(class, _) | Self::Overrides(class, _) | Self::Bases(class) | Self::Lineage(class) => {
+                class.file
+            }
         }
     }
 }
@@ -126,6 +127,8 @@ pub(super) struct Effects {
     pub written: Vec<Held>,
     /// For the ordered cells, which have one writer.
     pub replacements: Vec<(Cell, Values)>,
+    /// Whether values behind folds were not followed, for being too tangled.
+    pub is_cut: bool,
 }
 
 #[derive(Default)]
@@ -163,7 +166,14 @@ impl Cells {
             others: FxHashMap::default(),
         });
         let (files, contents) = (files.collect(), (0..count).map(|_| Values::default()).collect());
-        Self { files, contents, folded: FxHashMap::default(), cut: FxHashSet::default(), unshown: FxHashSet::default(), stage: Stage::Declarations }
+        Self {
+            files,
+            contents,
+            folded: FxHashMap::default(),
+            cut: FxHashSet::default(),
+            unshown: FxHashSet::default(),
+            stage: Stage::Declarations,
+        }
     }
 
     #[inline]
@@ -182,8 +192,8 @@ impl Cells {
         self.find(cell).map_or(&[], |(_, values)| values)
     }
 
-    /// All that a fold stands for, through any further folds. Nothing, if that takes more of them than `most`.
-    pub(super) fn behind(&self, fold: Fold, most: usize) -> Values {
+    /// All that a fold stands for, and the number of folds that it leads through. Stops when that passes `most`.
+    pub(super) fn behind(&self, fold: Fold, most: usize) -> (Values, usize) {
         let (mut found, mut seen, mut pending) = (Values::default(), FxHashSet::from_iter([fold]), vec![fold]);
         while let Some(fold) = pending.pop() {
             let id = fold.instruction_or_cell().map_or_else(Some, |site| Some(self.find(Cell::Folded(site))?.0));
@@ -194,10 +204,10 @@ impl Cells {
                 }
             }
             if seen.len() > most {
-                return Values::default();
+                break;
             }
         }
-        found
+        (found, seen.len())
     }
 
     /// Grows whenever a value is put behind a fold, which wakes no reader.
@@ -260,25 +270,5 @@ impl Cells {
 
     pub(super) fn count_cut(&self) -> u64 {
         self.cut.len() as u64
-    }
-
-    pub(super) fn stats(&self, world: &World<'_>) {
-        let mut kinds = std::collections::BTreeMap::<String, (usize, usize)>::new();
-        for values in self.contents.rows() {
-            let mut own = std::collections::BTreeMap::<&str, usize>::new();
-            for held in values.iter() {
-                *own.entry(match held.value { Value::External(_) => "ext", Value::Object(..) => "obj", Value::Function{..} => "fn", Value::Instance{..} => "inst", _ => "other" }).or_default() += 1;
-            }
-            for (k, n) in own { let e = kinds.entry(k.into()).or_default(); e.0 += n; e.1 = e.1.max(n); }
-        }
-        eprintln!("LK cells {} folds {} behind {} cut {} {kinds:?}", self.contents.len(), self.folded.len(), self.count_folded(), self.cut.len());
-        if knob("LK_TOP", 0) > 0 {
-            let mut all: Vec<_> = self.files.rows().iter().flat_map(|f| &f.others).map(|(c, id)| (self.contents[*id].len(), *c)).collect();
-            all.sort_by_key(|it| std::cmp::Reverse(it.0));
-            for (n, c) in all.iter().take(knob("LK_TOP", 0)) {
-                let f = match *c { Cell::Parameter(f, _) | Cell::Field(Holder::Object(Site{function: f, ..}), _) | Cell::Delegates(Holder::Object(Site{function: f, ..})) => world.name_of(f.file.with(world[f].definition)).text, _ => "" };
-                eprintln!("LK {n} {} {f} {}", world.program.files.rows().get(c.file().index()).map_or("", |f| &f.path), &format!("{c:?}")[..9]);
-            }
-        }
     }
 }

@@ -8,11 +8,12 @@
 //! A quota applies to all that a round brings at once, and what is shown is sorted by names from the
 //! source. So the order in which values arrive plays no part.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cells::CellId;
 use super::environment::Environment;
-use super::limits::*;
+use super::limits::{MAX_SHOWN_FIRM, MAX_SHOWN_FLOWED, MAX_SHOWN_NAMES};
 use super::symbol::Symbol;
 use super::value::{Held, Input, Site, Value};
 use super::world::{Module, World};
@@ -57,6 +58,14 @@ impl Quota {
             _ => Some(Self::Firm),
         }
     }
+
+    fn size(self) -> usize {
+        match self {
+            Self::Flowed => MAX_SHOWN_FLOWED,
+            Self::Firm => MAX_SHOWN_FIRM,
+            Self::Outside => MAX_SHOWN_NAMES,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -66,13 +75,20 @@ pub(super) struct Grown {
     pub folded: Vec<Held>,
 }
 
+/// Up to this many values on either side, comparing them is faster than hashing.
+const FEW: usize = 8;
+
+/// Adds `news` to the set that shows `known`.
 pub(super) fn grow(world: &World<'_>, fold: Fold, known: &[Held], news: &[Held]) -> Grown {
     let mut grown = Grown { shown: SmallVec::from_slice(known), folded: Vec::new() };
-    let mut applicants: [SmallVec<[Held; 4]>; 3] = Default::default();
-    let is_long = known.len().min(news.len()) > 8;
-    let positions: rustc_hash::FxHashMap<Value, usize> = known.iter().filter(|_| is_long).map(|it| it.value).zip(0..).collect();
+    let mut applicants: [Applicants; 3] = Default::default();
+    let positions: Option<FxHashMap<Value, usize>> =
+        (known.len().min(news.len()) > FEW).then(|| known.iter().map(|held| held.value).zip(0..).collect());
     for &held in news {
-        let position = if is_long { positions.get(&held.value).copied() } else { known.iter().position(|it| it.value == held.value) };
+        let position = match &positions {
+            Some(positions) => positions.get(&held.value).copied(),
+            None => known.iter().position(|it| it.value == held.value),
+        };
         match (position, Quota::of(held)) {
             (Some(position), _) => grown.shown[position] = known[position].confirmed_by(held),
             (None, Some(quota)) => applicants[quota as usize].push(held),
@@ -81,54 +97,51 @@ pub(super) fn grow(world: &World<'_>, fold: Fold, known: &[Held], news: &[Held])
     }
     for (quota, applicants) in [Quota::Flowed, Quota::Firm, Quota::Outside].into_iter().zip(applicants) {
         if !applicants.is_empty() {
-            grown.admit(world, Value::Folded(fold, quota).firm().flowed_if(true), quota, applicants);
+            grown.admit(world, fold, quota, applicants);
         }
     }
-    if grown.shown.len() > 1 {
+    if grown.shown.len() > 1 && *grown.shown != *known {
         grown.shown.sort_by_cached_key(|held| (held.has_flowed, sort_key(world, held.value)));
     }
     grown
 }
 
+type Applicants = SmallVec<[Held; 4]>;
+
 impl Grown {
-    fn admit(&mut self, world: &World<'_>, fold: Held, quota: Quota, mut applicants: SmallVec<[Held; 4]>) {
-        let is_counted = |held: &Held| Quota::of(*held) == Some(quota) && !matches!(held.value, Value::Folded(own, _) if matches!(fold.value, Value::Folded(it, _) if it == own));
-        let size = match quota {
-            Quota::Flowed => *MAX_OBJECTS,
-            Quota::Firm => *MAX_FIRM,
-            Quota::Outside => *MAX_DERIVED_NAMES,
-        };
-        let was_full = self.shown.contains(&fold);
-        let mut room = if was_full { 0 } else { size.saturating_sub(self.shown.iter().filter(|it| is_counted(it)).count()) };
-        let spreads = applicants.iter().any(|held| held.is_fold()) && *MODE & (if quota == Quota::Outside { 8 } else { 4 }) != 0;
-        if applicants.len() <= room && !spreads {
+    fn admit(&mut self, world: &World<'_>, fold: Fold, quota: Quota, applicants: Applicants) {
+        let is_own = |held: &Held| matches!(held.value, Value::Folded(it, _) if it == fold);
+        let is_counted = |held: &Held| Quota::of(*held) == Some(quota) && !is_own(held);
+        let marker = Value::Folded(fold, quota).firm().flowed_if(true);
+        let was_full = self.shown.contains(&marker);
+        let taken = if was_full { quota.size() } else { self.shown.iter().filter(|held| is_counted(held)).count() };
+        let room = quota.size().saturating_sub(taken);
+        if applicants.len() <= room {
             return self.shown.extend(applicants);
         }
         match quota {
-            // The shortest names say the most. All of one length are shown or none, so none is preferred to its like.
-            Quota::Outside => {
-                let rank = |held: &Held| (held.is_fold(), held.derivations.are_many(), sort_key(world, held.value).0);
-                applicants.sort_by_key(rank);
-                for equals in applicants.chunk_by(|a, b| rank(a) == rank(b)) {
-                    match room.checked_sub(equals.len()).filter(|_| !equals[0].is_fold()) {
-                        Some(left) => {
-                            room = left;
-                            self.shown.extend_from_slice(equals);
-                        }
-                        None => {
-                            room = 0;
-                            self.folded.extend_from_slice(equals);
-                        }
-                    }
-                }
-            }
+            Quota::Outside => self.show_shortest(world, room, applicants),
             Quota::Firm => self.folded.extend(applicants),
+            // A few callers' values out of many would cost work and prove nothing.
             Quota::Flowed => {
                 self.folded.extend(self.shown.iter().copied().filter(is_counted).chain(applicants));
                 self.shown.retain(|held| !is_counted(held));
             }
         }
-        self.shown.extend((!was_full).then_some(fold));
+        self.shown.extend((!was_full).then_some(marker));
+    }
+
+    /// Shows all the names of one length or none of them, so that none is preferred to its like.
+    fn show_shortest(&mut self, world: &World<'_>, room: usize, mut names: Applicants) {
+        let rank = |held: &Held| (held.is_fold(), held.derivations.are_many(), sort_key(world, held.value).0);
+        let mut shown = 0;
+        if room > 0 {
+            names.sort_by_key(rank);
+            let first_left_out = rank(&names[room]);
+            shown = names.partition_point(|held| rank(held) < first_left_out);
+        }
+        self.shown.extend_from_slice(&names[..shown]);
+        self.folded.extend_from_slice(&names[shown..]);
     }
 }
 

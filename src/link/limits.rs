@@ -1,21 +1,32 @@
-//! Every bound on the linker's work.
+//! Every bound of the linker's. None counts work that other code has caused.
 
 pub(super) fn knob(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |it| it.parse().unwrap())
 }
-use std::sync::LazyLock;
 
-/// Times that an outside name may be made longer and stored again, and still enter any set.
-pub(super) static MAX_EXACT_DERIVATIONS: LazyLock<u8> = LazyLock::new(|| knob("LK_DER", 2) as u8);
+/// Values that a set shows which came in through parameters or from other files. More are folded.
+pub(super) const MAX_SHOWN_FLOWED: usize = 16;
 
-/// Outside names with more derivations that one set keeps. The shortest come first.
-pub(crate) static MAX_DERIVED_NAMES: LazyLock<usize> = LazyLock::new(|| knob("LK_NAMES", 12));
-pub(crate) static MAX_OBJECTS: LazyLock<usize> = LazyLock::new(|| knob("LK_OBJ", 16));
-pub(crate) static LOCAL: LazyLock<usize> = LazyLock::new(|| knob("LK_LOCAL", 32));
-pub(crate) static MODE: LazyLock<usize> = LazyLock::new(|| knob("LK_MODE", 0));
-pub(crate) static SLOW: LazyLock<usize> = LazyLock::new(|| knob("LK_SLOW", 100000));
-pub(crate) static MAX_FIRM: LazyLock<usize> = LazyLock::new(|| knob("LK_FIRM", 64));
-pub(crate) static MAX_CODE: LazyLock<usize> = LazyLock::new(|| knob("LK_CODE", 16));
+/// The same for objects and instances that the code at hand names itself, as a union of types does.
+pub(super) const MAX_SHOWN_FIRM: usize = 64;
+
+/// The same for names from outside the repo.
+pub(crate) const MAX_SHOWN_NAMES: usize = 12;
+
+/// Values that an instruction may give before those quotas apply to it.
+pub(super) const MAX_UNCOUNTED_VALUES: usize = 32;
+
+/// Times that an outside name may be made longer and stored again, and still be kept behind a fold.
+pub(super) const MAX_KEPT_DERIVATIONS: u8 = 2;
+
+/// Literals that spell out no code which one fold gives back. More are a table of data.
+pub(super) const MAX_UNFOLDED_DATA: usize = 16;
+
+/// Rounds in which the values behind folds are called and written to.
+pub(super) const MAX_UNFOLDING_ROUNDS: usize = 2;
+
+/// Folds that one operand may lead through in such a round. With more, it holds much of the program.
+pub(crate) const MAX_NESTED_FOLDS: usize = 4;
 
 /// Segments in an outside name, so that `node = node.next` ends.
 pub(super) const MAX_EXTERNAL_DEPTH: u8 = 16;

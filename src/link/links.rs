@@ -20,6 +20,8 @@ pub(crate) struct Cuts {
     pub most_candidates: u64,
     /// Variables, fields, parameters and results that left out names which were derived from outside ones.
     pub cut_name_sets: u64,
+    /// Functions in which one set of very many values met another, and did not reach all of its members.
+    pub tangled_functions: u64,
     /// Classes with as many ancestors as are kept.
     pub full_lineages: u64,
 }

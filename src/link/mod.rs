@@ -4,10 +4,10 @@
 //!
 //! 1. [`world`] follows imports and exports, which needs no evaluation.
 //! 2. [`solver`] runs [`evaluate`] on every function until nothing changes. An evaluation gives each
-//!    SSA value a set of [`value`]s: modules, functions, classes, instances, allocations and
-//!    outside names. Declared types supply such values too. Functions meet only in [`cells`]: shared
-//!    variables, fields, parameters and results.
-//! 3. [`record`] writes down calls, references and meanings from the last evaluations.
+//!    SSA value a set of [`value`]s: modules, functions, classes, instances, allocations and outside
+//!    names. Declared types supply such values too. Functions meet only in [`cells`]: shared variables,
+//!    fields, parameters and results. A long set is passed on as one [`fold`].
+//! 3. [`record`] unfolds those, and writes down calls, references and meanings.
 //!
 //! A name alone never resolves a call: it only makes candidates.
 
@@ -37,7 +37,7 @@ use crate::ir::{Program, Semantics};
 
 pub(crate) use binding::{Binding, Passed, Slot};
 pub(crate) use external::{ExternalName, ExternalNames, Segment};
-pub(crate) use limits::{MAX_ANCESTORS, MAX_DERIVED_NAMES};
+pub(crate) use limits::{MAX_ANCESTORS, MAX_NESTED_FOLDS, MAX_SHOWN_NAMES};
 pub(crate) use links::*;
 
 /// `max_candidates` bounds the candidates kept for one ambiguous call.

@@ -10,7 +10,8 @@
 //! - Rounds go in [`Stage`]s, each settled before the next. Ancestors are known before members are
 //!   looked up, and values have flowed before anything is concluded from their absence.
 //!
-//! When a cell changes, the instructions that read it run again.
+//! When a cell changes, the instructions that read it run again. They pass [folds](super::fold) on
+//! without looking behind them, which a few last rounds then do for the functions that met one.
 
 use rayon::prelude::*;
 
@@ -43,6 +44,8 @@ pub(super) struct Solution {
     pub cells: Cells,
     pub evaluations: Evaluations,
     pub hierarchy: Option<Hierarchy>,
+    /// The functions in which the last unfolding round left folds closed.
+    pub tangled: u64,
 }
 
 struct Solver<'a> {
@@ -56,8 +59,8 @@ struct Solver<'a> {
     dispatched: Vec<(ClassRef, Symbol)>,
     /// Absent when a class's ancestors have changed since it was made.
     hierarchy: Option<Hierarchy>,
+    tangled: u64,
     arrange: &'a (dyn Fn(&mut [JobId]) + Sync),
-    counts: (usize, usize),
 }
 
 struct Progress {
@@ -95,35 +98,25 @@ pub(super) fn solve(world: &World<'_>, arrange: &(dyn Fn(&mut [JobId]) + Sync)) 
         queues: Queues::default(),
         dispatched: Vec::new(),
         hierarchy: None,
+        tangled: 0,
         arrange,
-        counts: (0, 0),
     };
-    let start = std::time::Instant::now();
-    let trace = |solver: &Solver<'_>, what: &str| if knob("LK_TRACE", 0) > 0 { eprintln!("LK {what} {:?} rounds/evals {:?}", start.elapsed(), solver.counts) };
     for file in world.files.ids() {
         let jobs = world.facts(file).classes.ids().map(|class| solver.add(Job::Class(file.with(class)))).collect();
         solver.class_jobs.push(jobs);
     }
     let Schedule { declaring, tiers } = Schedule::of(world);
     solver.add_and_settle(declaring);
-    trace(&solver, "declarations");
     solver.begin(Stage::Flow);
-    trace(&solver, "top");
     tiers.into_iter().for_each(|tier| solver.add_and_settle(tier));
-    trace(&solver, "flow");
     solver.settle_overrides();
-    trace(&solver, "overrides");
     solver.begin(Stage::Fallbacks);
-    trace(&solver, "fallbacks");
     solver.settle_overrides();
-    trace(&solver, "overrides");
-    for _ in 0..knob("LK_K", 0) {
+    for _ in 0..knob("LK_K", MAX_UNFOLDING_ROUNDS) {
         if !solver.unfold() {
             break;
         }
-        trace(&solver, "unfold");
     }
-    if knob("LK_TRACE", 0) > 0 { solver.cells.stats(world); }
     solver.finish()
 }
 
@@ -209,7 +202,7 @@ impl Solver<'_> {
             _ => None,
         };
         let functions: Vec<FunctionRef> = self.jobs.rows().iter().filter_map(has_met_fold).collect();
-        let unfolding = Unfolding::new(self.world, &self.cells, knob("LK_TANGLE", 4));
+        let unfolding = Unfolding::new(self.world, &self.cells, knob("LK_TANGLE", MAX_NESTED_FOLDS));
         let evaluate = |&function: &FunctionRef| {
             let (mut effects, _) = Evaluator::run_unfolded(&unfolding, function).finish();
             // No change of a cell wakes this evaluation.
@@ -220,6 +213,7 @@ impl Solver<'_> {
         };
         let round: Vec<Effects> = functions.par_iter().with_max_len(JOBS_PER_TASK).map(evaluate).collect();
         drop(unfolding);
+        self.tangled = round.iter().filter(|effects| effects.is_cut).count() as u64;
         round.iter().flat_map(|effects| &effects.unnumbered_reads).for_each(|&(cell, _)| _ = self.number(cell));
         let folded = self.cells.count_folded();
         let has_changed = self.apply(round);
@@ -239,8 +233,6 @@ impl Solver<'_> {
     /// Returns whether a cell changed.
     fn run(&mut self, mut round: Vec<JobId>) -> bool {
         (self.arrange)(&mut round);
-        self.counts = (self.counts.0 + 1, self.counts.1 + round.len());
-        let now = std::time::Instant::now();
         let mut writers = Vec::new();
         for batch in round.chunks(JOBS_PER_BATCH) {
             let take = |&id: &JobId| {
@@ -260,9 +252,7 @@ impl Solver<'_> {
                 }
             }
         }
-        let changed = self.apply(writers);
-        if now.elapsed().as_millis() > 300 && knob("LK_TRACE", 0) > 1 { eprintln!("LK round {} jobs {} {:?}", self.counts.0, round.len(), now.elapsed()); self.cells.stats(self.world); }
-        changed
+        self.apply(writers)
     }
 
     fn register_reads(&mut self, id: JobId, effects: &mut Effects) {
@@ -292,7 +282,6 @@ impl Solver<'_> {
     }
 
     fn evaluate(&self, job: Job, runs: u8, last: Option<Evaluation>, stale: Stale) -> (Effects, Option<Evaluation>) {
-        let now = std::time::Instant::now();
         let evaluator = match (job, last) {
             (Job::Class(class), _) => {
                 return (Evaluator::linearize(self.world, &self.cells, class, runs < MAX_REORDERINGS), None);
@@ -302,11 +291,6 @@ impl Solver<'_> {
                 Evaluator::resume(self.world, &self.cells, function, last).update(&stale)
             }
         };
-        if now.elapsed().as_millis() as usize > *SLOW {
-            let f = evaluator.function;
-            let widest = evaluator.body.instructions.ids().max_by_key(|&at| evaluator.values[at].len()).unwrap();
-            eprintln!("LS {} {} {} runs {runs} instr {} widest {} {:?}", now.elapsed().as_millis(), self.world.program.files[f.file].path, self.world.name_of(f.file.with(self.world[f].definition)).text, evaluator.body.instructions.len(), evaluator.values[widest].len(), evaluator.body.span(widest).of(&self.world.facts(f.file).text).chars().take(50).collect::<String>());
-        }
         let (effects, evaluation) = evaluator.finish();
         (effects, Some(evaluation))
     }
@@ -320,6 +304,6 @@ impl Solver<'_> {
                 evaluations[function.file][function.id] = evaluation;
             }
         }
-        Solution { cells: self.cells, evaluations, hierarchy: self.hierarchy }
+        Solution { cells: self.cells, evaluations, hierarchy: self.hierarchy, tangled: self.tangled }
     }
 }

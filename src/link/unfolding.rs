@@ -3,14 +3,21 @@
 use super::cells::Cells;
 use super::fold::Fold;
 use super::interner::Memo;
+use super::limits::MAX_UNFOLDED_DATA;
 use super::value::{Held, Value};
 use super::world::World;
 
 pub(super) struct Unfolding<'a> {
     pub world: &'a World<'a>,
     pub cells: &'a Cells,
-    most_folds: usize,
-    known: Memo<Fold, Box<[Held]>>,
+    /// How many folds one operand may lead through.
+    pub most_folds: usize,
+    known: Memo<Fold, Unfolded>,
+}
+
+pub(super) struct Unfolded {
+    pub values: Box<[Held]>,
+    pub folds: usize,
 }
 
 impl<'a> Unfolding<'a> {
@@ -18,15 +25,12 @@ impl<'a> Unfolding<'a> {
         Self { world, cells, most_folds, known: Memo::default() }
     }
 
-    /// Through any further folds.
-    pub(super) fn values_behind(&self, fold: Fold) -> &[Held] {
+    pub(super) fn of(&self, fold: Fold) -> &Unfolded {
         self.known.get_or(fold, || {
-            let found = self.cells.behind(fold, self.most_folds);
+            let (found, folds) = self.cells.behind(fold, self.most_folds);
             let is_data = |held: &Held| matches!(held.value, Value::Object(site, _) if !self.world.holds_code(site));
-            if found.iter().filter(|it| is_data(it)).count() > *super::limits::MAX_CODE {
-                return found.iter().copied().filter(|it| !is_data(it)).collect();
-            }
-            Box::from(&*found)
+            let is_table = found.iter().filter(|held| is_data(held)).count() > MAX_UNFOLDED_DATA;
+            Unfolded { values: found.into_iter().filter(|held| !(is_table && is_data(held))).collect(), folds }
         })
     }
 }

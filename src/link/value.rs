@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::cells::Holder;
 use super::environment::Environment;
 use super::fold::{Fold, Quota};
-use super::limits::MAX_EXACT_DERIVATIONS;
+use super::limits::MAX_KEPT_DERIVATIONS;
 use super::world::Module;
 use super::{Binding, ExternalName};
 use crate::ir::*;
@@ -89,6 +89,7 @@ impl Value {
         match self {
             Self::Module(Module::File(file)) => Some(file),
             Self::Structural { ty, .. } => Some(ty.file),
+            Self::Folded(fold, _) => fold.instruction_or_cell().ok().map(|site| site.function.file),
             value => Holder::of(value).map(Holder::file),
         }
     }
@@ -126,14 +127,11 @@ pub(super) struct Derivations(u8);
 
 impl Derivations {
     pub(super) const NONE: Self = Self(0);
+    /// For what is made from a name that flowed in: any name may flow to where any member is read.
+    const MANY: Self = Self(2 * MAX_KEPT_DERIVATIONS + 2);
 
     pub(super) fn are_many(self) -> bool {
-        self.0 > 2 * *MAX_EXACT_DERIVATIONS
-    }
-
-    /// Any value may flow to where any member is read, so the text hardly bounds such names.
-    pub(super) fn many() -> Self {
-        Self(2 * *MAX_EXACT_DERIVATIONS + 2)
+        self.0 > 2 * MAX_KEPT_DERIVATIONS
     }
 
     fn extended(self) -> Self {
@@ -160,7 +158,7 @@ impl Held {
 
     /// What the outside names that are made from it start with.
     pub(super) fn inherited(self) -> Derivations {
-        if self.has_flowed { Derivations::many() } else { self.derivations }
+        if self.has_flowed { Derivations::MANY } else { self.derivations }
     }
 
     pub(super) fn is_fold(self) -> bool {
@@ -179,7 +177,7 @@ impl Held {
     }
 }
 
-/// A set that only grows. The empty set means that nothing is known.
+/// A set, in order of arrival. The empty set means that nothing is known.
 #[derive(Debug, Default)]
 pub(super) struct Values {
     held: SmallVec<[Held; 1]>,

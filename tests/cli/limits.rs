@@ -90,19 +90,19 @@ nowhere();
 
 #[test]
 fn the_linkers_bounds_leave_a_record() {
-    let hops: String = (0..250).map(|n| format!("    box.f{} = box.f{n}\n", n + 1)).collect();
-    let kinds: String = (0..20).map(|n| format!("class K{n}: pass\ntake(K{n}())\n")).collect();
-    let heirs: String = (0..128).map(|n| format!("class C{}(C{n}): pass\n", n + 1)).collect();
+    let kinds: String = (0..20).map(|n| format!("def f{n}(it): pass\ndef g{n}(): take(f{n})\n")).collect();
+    let heirs: String = (0..1024).map(|n| format!("class C{}(C{n}): pass\n", n + 1)).collect();
     let project = Project::new(FLOWS);
     project.write("heirs.py", format!("class C0: pass\n{heirs}"));
-    project.write("hops.py", format!("class Box: pass\nbox = Box()\nbox.f0 = Box()\ndef hop():\n{hops}"));
-    project.write("kinds.py", format!("def take(thing):\n    thing.run()\n{kinds}"));
-    project.run("risk list").exits(0).says("linking reached its bound on work in hops.py#hop;");
+    project
+        .write("walk.py", "import far\ndef walk(node):\n    walk(node.left)\n    walk(node.right)\nwalk(far.root)\n");
+    project.write("kinds.py", format!("def take(thing):\n    thing(thing)\n{kinds}"));
+    project.run("risk list").exits(0);
     let state: serde_json::Value = serde_json::from_slice(&project.artifacts()["index_state.json"]).unwrap();
     let record = |cap, limit| serde_json::json!({ "scope": "link", "cap": cap, "limit": limit, "omitted": 1 });
     assert_eq!(
         state["truncation"],
-        serde_json::json!([record("values", 16), record("evaluations", 200), record("ancestors", 128)])
+        serde_json::json!([record("outsideNames", 12), record("folds", 4), record("ancestors", 1024)])
     );
     project.run("index validate").exits(0);
 }

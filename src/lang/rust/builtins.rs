@@ -5,7 +5,41 @@ pub(super) const NUMBERS: [&str; 15] =
     ["bool", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u16", "u32", "u64", "u128", "usize", "Uuid"];
 
 /// Those numbers, and the outside types that hold no text either.
-pub(super) const TEXTLESS: &[&str] = &["bool", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u16", "u32", "u64", "u128", "usize", "Uuid", "chrono.DateTime", "chrono.Duration", "chrono.NaiveDate", "chrono.NaiveDateTime", "chrono.NaiveTime", "chrono.TimeDelta", "chrono_tz.Tz", "core.time.Duration", "std.any.TypeId", "std.time.Duration", "std.time.Instant", "std.time.SystemTime", "time.Date", "time.Duration", "time.OffsetDateTime", "time.PrimitiveDateTime", "time.Time", "time.UtcOffset"];
+pub(super) const TEXTLESS: &[&str] = &[
+    "bool",
+    "f32",
+    "f64",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "i128",
+    "isize",
+    "u16",
+    "u32",
+    "u64",
+    "u128",
+    "usize",
+    "Uuid",
+    "chrono.DateTime",
+    "chrono.Duration",
+    "chrono.NaiveDate",
+    "chrono.NaiveDateTime",
+    "chrono.NaiveTime",
+    "chrono.TimeDelta",
+    "chrono_tz.Tz",
+    "core.time.Duration",
+    "std.any.TypeId",
+    "std.time.Duration",
+    "std.time.Instant",
+    "std.time.SystemTime",
+    "time.Date",
+    "time.Duration",
+    "time.OffsetDateTime",
+    "time.PrimitiveDateTime",
+    "time.Time",
+    "time.UtcOffset",
+];
 
 /// The crates whose types mean what [`named`] says. Any other may be the repo's, with a `Stream` of its own.
 #[rustfmt::skip]

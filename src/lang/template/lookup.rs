@@ -34,7 +34,12 @@ impl<'a> Templates<'a> {
                 }
             }
         }
-        Self { program, by_name, projects: workspace.outermost_projects(), unescaping: renders::unescaping_files(program) }
+        Self {
+            program,
+            by_name,
+            projects: workspace.outermost_projects(),
+            unescaping: renders::unescaping_files(program),
+        }
     }
 
     fn are_apart(&self, one: FileId, other: FileId) -> bool {
@@ -49,7 +54,9 @@ impl<'a> Templates<'a> {
     pub(super) fn find(&self, caller: FileId, name: &str) -> Option<FileId> {
         let source = &self.program.files[caller];
         // A test's template is a stand-in, which the code under test does not run.
-        let is_visible = |&(file, _): &(FileId, &str)| (source.is_test || !self.program.files[file].is_test) && !self.are_apart(caller, file);
+        let is_visible = |&(file, _): &(FileId, &str)| {
+            (source.is_test || !self.program.files[file].is_test) && !self.are_apart(caller, file)
+        };
         let named = |name: &str| self.by_name.get(name).into_iter().flatten().copied().filter(is_visible);
         let beside = || named(&resolve_from(&source.path, name)?).find(|(_, root)| root.is_empty());
         let in_folder = || {

@@ -93,7 +93,11 @@ impl Dispatch<'_> {
     }
 
     pub(in crate::link) fn implicitly_implemented(&self, class: ClassRef, name: Symbol) -> Vec<FunctionRef> {
-        self.declared(class, name).filter_map(|it| self.hierarchy.implicit.implemented.get(&it)).flatten().copied().collect()
+        self.declared(class, name)
+            .filter_map(|it| self.hierarchy.implicit.implemented.get(&it))
+            .flatten()
+            .copied()
+            .collect()
     }
 }
 

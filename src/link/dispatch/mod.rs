@@ -34,7 +34,8 @@ pub(super) struct Dispatch<'a> {
 impl<'a> Dispatch<'a> {
     pub(super) fn new(world: &'a World<'a>, cells: &'a Cells, known: Option<Hierarchy>) -> Self {
         let (is_known, hierarchy) = (known.is_some(), known.unwrap_or_default());
-        let mut dispatch = Self { world, cells, hierarchy, overriders: Memo::default(), implementations: Memo::default() };
+        let mut dispatch =
+            Self { world, cells, hierarchy, overriders: Memo::default(), implementations: Memo::default() };
         if !is_known {
             for file in world.program.files.ids() {
                 for class in world.facts(file).classes.ids().map(|class| file.with(class)) {
@@ -150,7 +151,7 @@ impl<'a> Dispatch<'a> {
     pub(super) fn functions_in(&self, cell: Cell) -> impl Iterator<Item = FunctionRef> + use<'a> {
         let (world, cells) = (self.world, self.cells);
         let unfold = move |held: &Held| match held.value {
-            Value::Folded(fold, _) => cells.behind(fold, usize::MAX),
+            Value::Folded(fold, _) => cells.behind(fold, usize::MAX).0,
             value => value.into(),
         };
         cells.get(cell).iter().flat_map(unfold).filter_map(move |held| match held.value {

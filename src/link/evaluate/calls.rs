@@ -100,13 +100,8 @@ impl<'a> Evaluator<'a> {
             let produced = self.call_one(call, callee.callable);
             results.absorb(produced, callee.has_flowed);
         }
-        let is_folded = self.folding.has_met_fold && self.concrete(call.callee).iter().any(|it| it.is_fold());
         match self.values[call.callee].first().filter(|_| self.values[call.callee].len() == 1).map(|held| held.value) {
-            Some(Value::Input(function, input)) => match self.result_of_input(call, function, input) {
-                // A placeholder stands only for the results of the functions that are not folded.
-                Some(open) if is_folded && *crate::link::limits::MODE & 2 != 0 => open.into_iter().chain(results).collect(),
-                open => open.unwrap_or(results),
-            },
+            Some(Value::Input(function, input)) => self.result_of_input(call, function, input).unwrap_or(results),
             _ if call.kind == CallKind::Protocol && !callees.iter().any(|callee| self.is_in_repo(callee.callable)) => {
                 self.entered(call)
             }
@@ -332,7 +327,9 @@ impl<'a> Evaluator<'a> {
                     .last()
                     .map(|it| this.declared_result(file, it, environment, &nothing))
                     .unwrap_or_default(),
-                Callable::External(name, derivations) => Values::from(this.external_child(name, Segment::Call)).derived_from(derivations),
+                Callable::External(name, derivations) => {
+                    Values::from(this.external_child(name, Segment::Call)).derived_from(derivations)
+                }
             });
             results.absorb(produced, callee.has_flowed);
         }

@@ -136,7 +136,8 @@ impl<'a> Evaluator<'a> {
 
     /// A method that the repo adds to an outside or a generated type.
     pub(super) fn lent_member(&mut self, owner: Held, outside: ExternalName, name: Key<'_>) -> Option<Values> {
-        let (part, side) = self.world.extensions.part_of_outside(self.world.component(self.function.file), outside, name.symbol)?;
+        let (part, side) =
+            self.world.extensions.part_of_outside(self.world.component(self.function.file), outside, name.symbol)?;
         self.member_of_part(part, Lookup { owner, side, name })
     }
 

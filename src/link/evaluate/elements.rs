@@ -109,7 +109,9 @@ impl<'a> Evaluator<'a> {
                 field
             }
             (Value::Instance { class, .. }, _) => self.indexed_instance(owner, class),
-            (Value::External(name), _) => Values::from(self.external_child(name, Segment::Element)).derived_from(owner.inherited()),
+            (Value::External(name), _) => {
+                Values::from(self.external_child(name, Segment::Element)).derived_from(owner.inherited())
+            }
             // Subscripting something generic gives that thing.
             (Value::Class(_) | Value::Function { .. }, _) if !self.dialect.rules.keys_are_fields => owner.value.into(),
             _ => Values::default(),
@@ -174,7 +176,7 @@ impl<'a> Evaluator<'a> {
         if values.is_empty() {
             return;
         }
-        for owner in self.written_owners(object) {
+        for owner in self.unfolded(object) {
             if let Some(field) = key.and_then(|key| self.field_at(owner, key)) {
                 self.store_member(owner, self.world.key(field), &values);
             }

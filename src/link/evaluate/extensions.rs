@@ -123,7 +123,12 @@ impl Extensions {
         self.lent_names.contains(&(viewer, name))
     }
 
-    pub(super) fn part_of_outside(&self, viewer: Component, owner: ExternalName, name: Symbol) -> Option<(ClassRef, Side)> {
+    pub(super) fn part_of_outside(
+        &self,
+        viewer: Component,
+        owner: ExternalName,
+        name: Symbol,
+    ) -> Option<(ClassRef, Side)> {
         self.outside.get(&(viewer, owner, name)).copied()
     }
 

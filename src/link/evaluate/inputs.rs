@@ -92,9 +92,7 @@ impl Evaluator<'_> {
         let mut expanded = Values::default();
         for &held in values {
             match held.value {
-                Value::Input(function, input) => {
-                    expanded.absorb(self.input(function, input), held.has_flowed)
-                }
+                Value::Input(function, input) => expanded.absorb(self.input(function, input), held.has_flowed),
                 _ => expanded.extend([held]),
             }
         }
@@ -109,16 +107,34 @@ impl Evaluator<'_> {
                 let typed = ty.map(|ty| self.values_of_type(function.file.with(ty), Environment::EMPTY));
                 self.declared_or_stored(typed.unwrap_or_default(), Cell::Parameter(function, index.into()))
             }
-            (Input::ResultOfParameter(index), _) => {
-                let callees = self.input(function, Input::Parameter(index));
-                self.results_of_any_call(&callees)
-            }
+            (Input::ResultOfParameter(index), _) => self.result_of_parameter(function, index),
             (Input::Receiver, Receiver::Class(class)) => Value::Class(function.file.with(class)).into(),
             (_, Receiver::Instance(class) | Receiver::Class(class)) => {
                 Value::instance(self.world.extensions.whole(function.file.with(class))).into()
             }
             (_, Receiver::Dynamic | Receiver::None) => Values::copy_of(self.read(Cell::Receiver(function))),
         }
+    }
+
+    /// Wrappers that wrap each other lead back here, and by many ways, so each parameter is followed once.
+    fn result_of_parameter(&mut self, function: FunctionRef, index: u16) -> Values {
+        self.dependencies += 1;
+        if let Some((_, known)) = self.followed.iter().find(|followed| followed.0 == (function, index)) {
+            return known.clone();
+        }
+        let position = self.followed.len();
+        self.followed.push(((function, index), Values::default()));
+        let mut callees = self.input(function, Input::Parameter(index));
+        let is_untyped = self.world[function].signature.parameters[usize::from(index)].ty.is_none();
+        if self.folding.is_looking && position == 0 && is_untyped {
+            callees = self.unfold(callees);
+        }
+        let results = self.results_of_any_call(&callees);
+        match position {
+            0 => self.followed.clear(),
+            _ => self.followed[position].1 = results.clone(),
+        }
+        results
     }
 
     /// Puts one call's own arguments in place of the placeholders in a function's results.

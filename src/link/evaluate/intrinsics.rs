@@ -3,6 +3,7 @@
 use super::{Callable, Evaluator};
 use crate::ir::*;
 use crate::link::cells::Cell;
+use crate::link::environment::Environment;
 use crate::link::limits::MAX_CALLBACK_PARAMETERS;
 use crate::link::symbol::Key;
 use crate::link::value::{Derivations, Held, Value, Values};
@@ -97,19 +98,29 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Whether outside code is known not to run the functions that it is handed.
-    pub(in crate::link) fn runs_no_argument(&self, callable: Callable<'_>) -> bool {
+    pub(in crate::link) fn runs_no_argument(&mut self, callable: Callable<'_>) -> bool {
         match callable {
             Callable::External(name, _) => self.dialect.intrinsics.contains_key(&name),
             Callable::Function { function, .. } if self.world.is_prelude(function.file) => {
-                let (declared, types) = (&self.world[function], &self.world.facts(function.file).types);
+                let declared = &self.world[function];
                 let parameters = declared.overloads.iter().chain([&declared.signature]).flat_map(|it| &it.parameters);
-                let is_callable = |ty: TypeId| matches!(types[ty], Type::Callable(_));
-                !parameters
-                    .filter_map(|it| it.ty)
-                    .any(|ty| is_callable(ty) || types[ty].parts().into_iter().any(is_callable))
+                !parameters.filter_map(|it| it.ty).any(|ty| self.takes_function(function.file.with(ty)))
             }
             _ => false,
         }
+    }
+
+    fn takes_function(&mut self, ty: InFile<TypeId>) -> bool {
+        let (world, dialect) = (self.world, self.dialect);
+        let is_callable = |part: TypeId| matches!(world[ty.file.with(part)], Type::Callable(_));
+        let is_functional_interface = |held: &Held| {
+            matches!(held.value, Value::Instance { class, .. }
+                if !world[class].call_signatures.is_empty() && Some(class) != dialect.iterable)
+        };
+        is_callable(ty.id)
+            || world[ty].parts().into_iter().any(is_callable)
+            || (dialect.nominal.is_some()
+                && self.values_of_type(ty, Environment::EMPTY).iter().any(is_functional_interface))
     }
 
     /// Gives the parameters of the functions that outside code is handed their names.
@@ -145,7 +156,8 @@ impl<'a> Evaluator<'a> {
         {
             return found;
         }
-        for held in self.unfolded(argument) {
+        let values = self.concrete(argument);
+        for held in self.unfold(values) {
             match held.value {
                 Value::Object(site, Shape::Object) if !held.has_flowed => {
                     found.extend(

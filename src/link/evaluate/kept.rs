@@ -70,7 +70,8 @@ impl Index<ValueId> for Computed {
 impl<'a> Evaluator<'a> {
     pub(in crate::link) fn finish(mut self) -> (Effects, Evaluation) {
         self.values.compact();
-        let evaluation = Evaluation { values: self.values, implied: self.implied, has_met_fold: self.folding.has_met_fold };
+        let evaluation =
+            Evaluation { values: self.values, implied: self.implied, has_met_fold: self.folding.has_met_fold };
         (self.effects.unwrap_or_default(), evaluation)
     }
 

@@ -26,11 +26,12 @@ impl<'a> Evaluator<'a> {
         let is_prototype = self.dialect.rules.prototype == Some(name.text);
         match owner.value {
             Value::Module(module) => self.values_from(&self.world.member_origins(self.function.file, module, name)),
-            Value::External(_) if self.dialect.rules.default_export == Some(name.text) => Values::from(owner.value).derived_from(owner.inherited()),
-            Value::External(instance) if let Some(lent) = self.lent_member(owner, instance, name) => lent,
-            Value::External(parent) => {
-                Values::from(self.world.external.member(parent, name).map(Value::External)).derived_from(owner.inherited())
+            Value::External(_) if self.dialect.rules.default_export == Some(name.text) => {
+                Values::from(owner.value).derived_from(owner.inherited())
             }
+            Value::External(instance) if let Some(lent) = self.lent_member(owner, instance, name) => lent,
+            Value::External(parent) => Values::from(self.world.external.member(parent, name).map(Value::External))
+                .derived_from(owner.inherited()),
             Value::Class(class) if is_prototype => Value::instance(class).into(),
             Value::Function { function, .. } if is_prototype => self.constructed_by(function).into(),
             Value::Class(class) => self.class_member(owner, class, Side::Class, name),
@@ -84,9 +85,11 @@ impl<'a> Evaluator<'a> {
                 self.class_member(owner, object, Side::Instance, name)
             }
             // A registry is filled under computed keys and read under a constant one.
-            (_, Value::Object(site, _)) => {
-                self.read(Cell::Field(Holder::Object(site), Symbol::UNKNOWN_KEY)).iter().map(|it| it.flowed_if(true)).collect()
-            }
+            (_, Value::Object(site, _)) => self
+                .read(Cell::Field(Holder::Object(site), Symbol::UNKNOWN_KEY))
+                .iter()
+                .map(|it| it.flowed_if(true))
+                .collect(),
             _ => found,
         };
         self.fallback(fallback)
@@ -170,7 +173,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn write_member(&mut self, object: ValueId, name: Key<'_>, value: ValueId) {
         let values = self.storable(value);
         if !values.is_empty() || !matches!(self.body.op(object), Op::Allocate(_)) {
-            for owner in self.written_owners(object) {
+            for owner in self.unfolded(object) {
                 self.store_member(owner, name, &values);
             }
         }

@@ -24,6 +24,8 @@ mod rivals;
 mod stages;
 mod types;
 
+use smallvec::SmallVec;
+
 use super::cells::{Address, Cell, Cells, Effects, Stage};
 use super::environment::Environment;
 use super::limits::{MAX_NESTING, MAX_STEPS_PER_LOOKUP};
@@ -50,6 +52,8 @@ pub(super) struct Evaluator<'a> {
     /// Absent once the cells have settled.
     effects: Option<Effects>,
     recent: recent::RecentWrites,
+    /// The parameters whose results the current lookup has followed, with those results once they are known.
+    followed: Vec<((FunctionRef, u16), Values)>,
     is_in_test: bool,
     heeds_only_declarations: bool,
     at: ValueId,
@@ -84,6 +88,7 @@ impl<'a> Evaluator<'a> {
             implied: Vec::new(),
             effects: (cells.stage < Stage::Settled).then(Effects::default),
             recent: recent::RecentWrites::default(),
+            followed: Vec::new(),
             is_in_test: world.is_test(function.file),
             heeds_only_declarations: false,
             at: ValueId(0),
@@ -299,23 +304,29 @@ impl<'a> Evaluator<'a> {
 
     fn write(&mut self, cell: Cell, values: impl IntoIterator<Item = Held>) {
         self.dependencies += 1;
-        let (world, Some(effects)) = (self.world, &mut self.effects) else { return };
+        let world = self.world;
         // A prelude is shared by programs that have nothing to do with each other.
-        if world.is_prelude(cell.file()) && !world.is_prelude(self.function.file) {
+        if self.effects.is_none() || (world.is_prelude(cell.file()) && !world.is_prelude(self.function.file)) {
             return;
         }
         // A test's stand-ins say nothing about what the code under test calls.
+        let is_in_test = self.is_in_test;
         let is_stand_in = |held: &Held| {
-            self.is_in_test && held.value.file().is_some_and(|file| world.is_test(file)) && !world.is_test(cell.file())
+            is_in_test && held.value.file().is_some_and(|file| world.is_test(file)) && !world.is_test(cell.file())
         };
         let mut values = values.into_iter().filter(|held| !is_stand_in(held)).peekable();
-        if values.peek().is_some() {
-            let present = self.cells.find(cell);
-            let news = values.filter(|held| present.is_none_or(|(_, present)| !present.covers(held.stored())));
-            let run = Run::append(&mut effects.written, news);
-            if run.start < run.end {
-                effects.writes.push((present.map_or(Address::Unnumbered(cell), |(id, _)| Address::Numbered(id)), run));
-            }
+        if values.peek().is_none() {
+            return;
+        }
+        let (present, mut news, mut is_cut) = (self.cells.find(cell), SmallVec::<[Held; 8]>::new(), false);
+        for held in values.filter(|held| present.is_none_or(|(_, present)| !present.covers(held.stored()))) {
+            if self.is_withheld(held) { is_cut = true } else { news.push(held) }
+        }
+        let Some(effects) = &mut self.effects else { return };
+        effects.is_cut |= is_cut;
+        if !news.is_empty() {
+            let address = present.map_or(Address::Unnumbered(cell), |(id, _)| Address::Numbered(id));
+            effects.writes.push((address, Run::append(&mut effects.written, news)));
         }
     }
 

@@ -24,7 +24,8 @@ impl Evaluator<'_> {
     pub(super) fn send_to_overrides(&mut self, call: &Call, methods: &[Held]) {
         let Op::ReadField { object, name } = self.body.op(call.callee) else { return };
         let arguments = self.body.arguments(call);
-        let may_be_function = |held: &Held| matches!(held.value, Value::Function { .. } | Value::Input(..) | Value::Folded(..));
+        let may_be_function =
+            |held: &Held| matches!(held.value, Value::Function { .. } | Value::Input(..) | Value::Folded(..));
         if self.effects.is_some()
             && arguments.iter().any(|argument| self.values[argument.value].iter().any(may_be_function))
             && methods.iter().any(|held| self.may_be_overridden(held.value))

@@ -105,7 +105,8 @@ impl<'a> Evaluator<'a> {
     /// What a loop's variable holds after one more turn, if that is more. It grows as a cell does, so the passes end.
     fn next_turn(&mut self, at: ValueId, inputs: Run) -> Option<Values> {
         let known = self.values.copy(at);
-        let news: Values = self.join(inputs, None).into_iter().map(Held::stored).filter(|&it| !known.covers(it)).collect();
+        let news: Values =
+            self.join(inputs, None).into_iter().map(Held::stored).filter(|&it| !known.covers(it)).collect();
         if news.is_empty() {
             return None;
         }

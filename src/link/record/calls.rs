@@ -122,8 +122,9 @@ impl<'a> CallRecorder<'a> {
         let status = self.settle(evaluator, member, &mut evidence);
         let mut written = link(evaluator, at, SiteKind::Written(call.kind), call.callee_span, evidence.targets);
         written.status = status;
-        let has_namesakes =
-            |(_, name): (_, Key<'_>)| !self.tables.namesakes.of(evaluator.world, evaluator.function.file, name.symbol).is_empty();
+        let has_namesakes = |(_, name): (_, Key<'_>)| {
+            !self.tables.namesakes.of(evaluator.world, evaluator.function.file, name.symbol).is_empty()
+        };
         let may_be_own = evidence.is_on_result && member.is_some_and(has_namesakes);
         written.confidence = match status {
             Status::Resolved if evidence.is_named => NAMED,

@@ -37,21 +37,19 @@ struct Tables<'a> {
 }
 
 pub(super) fn record(world: &World<'_>, solution: Solution, max_candidates: usize) -> (Table<FileId, FileLinks>, Cuts) {
-    let now = std::time::Instant::now();
-    let Solution { ref cells, evaluations, hierarchy } = solution;
+    let Solution { ref cells, evaluations, hierarchy, tangled } = solution;
     let (dispatch, (namesakes, variants)) =
         rayon::join(|| Dispatch::new(world, cells, hierarchy), || (Namesakes::new(world), Variants::new(world)));
     let tables = Tables { dispatch, namesakes, variants, unfolding: Unfolding::new(world, cells, usize::MAX) };
-    let record_file = |(file, evaluations)| {
-        record_file(world, cells, &tables, FileId::from_index(file), evaluations, max_candidates)
-    };
+    let record_file =
+        |(file, evaluations)| record_file(world, cells, &tables, FileId::from_index(file), evaluations, max_candidates);
     let files = evaluations.into_rows().into_par_iter().take(world.program.files.len()).enumerate();
     let (files, cuts): (Vec<_>, Vec<_>) = files.with_max_len(FILES_PER_TASK).map(record_file).unzip();
-    if super::limits::knob("LK_TRACE", 0) > 0 {
-        let all = || files.iter().flat_map(|f: &FileLinks| f.functions.rows());
-        eprintln!("LK record {:?} targets {} meanings {} undecided {}", now.elapsed(), all().flat_map(|f| &f.calls).map(|c| c.targets.len()).sum::<usize>(), all().map(|f| f.meanings.len()).sum::<usize>(), all().flat_map(|f| &f.calls).filter(|c| c.status == super::Status::Undecided).count());
-    }
-    (files.into(), cuts.into_iter().fold(Cuts { cut_name_sets: cells.count_cut(), ..Cuts::default() }, Cuts::plus))
+    (
+        files.into(),
+        cuts.into_iter()
+            .fold(Cuts { cut_name_sets: cells.count_cut(), tangled_functions: tangled, ..Cuts::default() }, Cuts::plus),
+    )
 }
 
 fn record_file<'a>(

@@ -32,8 +32,7 @@ fn is_textless(evaluator: &mut Evaluator<'_>, held: Held) -> bool {
 fn is_made_by_factory(evaluator: &Evaluator<'_>, result: ExternalName) -> bool {
     let names = &evaluator.world.external;
     let class = || names.parent(names.parent(result).filter(|_| names.last_called(result).is_some())?);
-    evaluator.dialect.nominal.is_some()
-        && class().is_some_and(|class| is_textless_outside_class(evaluator, class))
+    evaluator.dialect.nominal.is_some() && class().is_some_and(|class| is_textless_outside_class(evaluator, class))
 }
 
 fn is_textless_outside_class(evaluator: &Evaluator<'_>, class: ExternalName) -> bool {

@@ -60,8 +60,11 @@ pub(super) fn programs() -> impl Strategy<Value = Generated> {
     };
     // The first few functions are helpers that many call.
     let function = prop_oneof![0..3usize, 0..FUNCTIONS];
-    let statement = (0..9usize, function, [operand(), operand()])
-        .prop_map(|(form, function, operands)| Statement { form, function, operands });
+    let statement = (0..9usize, function, [operand(), operand()]).prop_map(|(form, function, operands)| Statement {
+        form,
+        function,
+        operands,
+    });
     let bodies = prop::collection::vec(prop::collection::vec(statement, 1..7), FUNCTIONS);
     (any::<bool>(), bodies).prop_map(|(is_python, bodies)| Generated { is_python, bodies })
 }
@@ -114,12 +117,16 @@ impl Generated {
         let base = (class > 2).then(|| format!("C{}", class / 3));
         if self.is_python {
             let methods = "    def run(self, p):\n        self.kept = p\n        return self.step(p)\n";
-            let methods = if class.is_multiple_of(2) { methods } else { "    def step(self, p):\n        p(self.kept)\n" };
+            let methods =
+                if class.is_multiple_of(2) { methods } else { "    def step(self, p):\n        p(self.kept)\n" };
             format!("class C{class}({}):\n{methods}", base.unwrap_or_default())
         } else {
             let run = "run(p) { this.kept = p; return this.step(p); }";
             let method = if class.is_multiple_of(2) { run } else { "step(p) { p(this.kept); }" };
-            format!("export class C{class} {} {{ {method} }}\n", base.map(|it| format!("extends {it}")).unwrap_or_default())
+            format!(
+                "export class C{class} {} {{ {method} }}\n",
+                base.map(|it| format!("extends {it}")).unwrap_or_default()
+            )
         }
     }
 

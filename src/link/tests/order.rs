@@ -26,7 +26,8 @@ fn summary(program: &Program, links: &Links, is_wanted: impl Fn(&str) -> bool) -
     for (file, _) in program.files.iter().filter(|(_, source)| is_wanted(&source.path)) {
         // A top level's instructions move with its functions.
         for (function, found) in links.files[file].functions.iter().skip(1) {
-            let mut note = |at, text| _ = summary.entry((of_function(file.with(function)), at)).or_default().insert(text);
+            let mut note =
+                |at, text| _ = summary.entry((of_function(file.with(function)), at)).or_default().insert(text);
             for call in &found.calls {
                 note(call.at, format!("{:?} {:?} {}", call.kind, call.status, call.confidence));
                 call.targets.iter().for_each(|it| note(call.at, format!("{:?} {}", it.via, name(it.definition))));

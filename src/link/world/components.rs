@@ -26,7 +26,9 @@ impl World<'_> {
             let folder = source.path.rsplit_once('/').map_or("", |(folder, _)| folder);
             unite(&mut leaders, file, first_of(Group::Folder(folder)));
             let own_package = self.package_of(file).map(|package| Origin::Module(Module::Package(package)));
-            for &origin in tables.sources.rows().iter().chain(tables.origins.rows().iter().flatten()).chain(&own_package) {
+            for &origin in
+                tables.sources.rows().iter().chain(tables.origins.rows().iter().flatten()).chain(&own_package)
+            {
                 let other = match origin {
                     Origin::Variable(variable) => variable.file,
                     Origin::Module(Module::File(other)) | Origin::MemberOfModuleValue(other, _) => other,

@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::File;
 use crate::ir::*;
-use crate::link::{ExternalName, Segment};
 use crate::link::external::GrowingNames;
 use crate::link::symbol::Symbol;
+use crate::link::{ExternalName, Segment};
 
 pub(in crate::link) struct Dialect<'a> {
     pub rules: &'static MemberRules,

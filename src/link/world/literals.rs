@@ -11,7 +11,10 @@ pub(super) type Literals = FxHashSet<(FunctionId, ValueId)>;
 impl World<'_> {
     pub(in crate::link) fn holds_code(&self, site: Site) -> bool {
         let file = site.function.file;
-        self.files[file].code_literals.get_or_init(|| self.find_code_literals(file)).contains(&(site.function.id, site.at))
+        self.files[file]
+            .code_literals
+            .get_or_init(|| self.find_code_literals(file))
+            .contains(&(site.function.id, site.at))
     }
 
     fn find_code_literals(&self, file: FileId) -> Literals {
@@ -60,7 +63,10 @@ impl World<'_> {
             Origin::Variable(variable) => {
                 !self.is_prelude(variable.file)
                     && self[variable].definition.is_some_and(|definition| {
-                        matches!(self[variable.file.with(definition)].kind, DefinitionKind::Function | DefinitionKind::Class)
+                        matches!(
+                            self[variable.file.with(definition)].kind,
+                            DefinitionKind::Function | DefinitionKind::Class
+                        )
                     })
             }
             Origin::External(_) => !is_called,

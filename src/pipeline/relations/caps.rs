@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::graph::{Caps, Edge, NodeId, Tables, Truncation};
-use crate::link::{Cuts, MAX_ANCESTORS, MAX_DERIVED_NAMES};
+use crate::link::{Cuts, MAX_ANCESTORS, MAX_NESTED_FOLDS, MAX_SHOWN_NAMES};
 
 const SCOPE: &str = "graph";
 
@@ -17,7 +17,8 @@ pub(super) fn candidates_cut(cuts: &Cuts, caps: &Caps) -> Option<Truncation> {
 /// What the linker's own bounds, which no setting lifts, have cut.
 pub(super) fn linking_cuts(cuts: &Cuts) -> impl Iterator<Item = Truncation> {
     let counts = [
-        ("outsideNames", *MAX_DERIVED_NAMES as u32, cuts.cut_name_sets as usize),
+        ("outsideNames", MAX_SHOWN_NAMES as u32, cuts.cut_name_sets as usize),
+        ("folds", MAX_NESTED_FOLDS as u32, cuts.tangled_functions as usize),
         ("ancestors", MAX_ANCESTORS as u32, cuts.full_lineages as usize),
     ];
     let record = |(cap, limit, count)| (count > 0).then(|| Truncation::new("link", cap, limit).omitted(count));

@@ -7,7 +7,7 @@ use super::deferred::Deferral;
 use super::scopes::Binding;
 use super::statements::Breakable;
 use super::types::Written;
-use super::{Lowerer, pointee, MAX_FUNCTION_DEPTH, items};
+use super::{Lowerer, MAX_FUNCTION_DEPTH, items, pointee};
 use crate::ir::*;
 use crate::lang::syntax::Node;
 
