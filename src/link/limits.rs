@@ -1,9 +1,5 @@
 //! Every bound of the linker's. None counts work that other code has caused.
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
-
 /// Values that a set shows which came in through parameters or from other files. More are folded.
 pub(super) const MAX_SHOWN_FLOWED: usize = 16;
 

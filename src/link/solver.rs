@@ -18,7 +18,7 @@ use rayon::prelude::*;
 use super::cells::{Address, Cell, CellId, Cells, Effects, Stage};
 use super::dispatch::{Dispatch, Hierarchy};
 use super::evaluate::{Evaluation, Evaluator, Stale};
-use super::limits::*;
+use super::limits::{MAX_NESTED_FOLDS, MAX_REORDERINGS, MAX_UNFOLDING_ROUNDS};
 use super::readers::{JobId, Readers};
 use super::schedule::Schedule;
 use super::symbol::Symbol;
@@ -112,7 +112,7 @@ pub(super) fn solve(world: &World<'_>, arrange: &(dyn Fn(&mut [JobId]) + Sync)) 
     solver.settle_overrides();
     solver.begin(Stage::Fallbacks);
     solver.settle_overrides();
-    for _ in 0..knob("LK_K", MAX_UNFOLDING_ROUNDS) {
+    for _ in 0..MAX_UNFOLDING_ROUNDS {
         if !solver.unfold() {
             break;
         }
@@ -202,7 +202,7 @@ impl Solver<'_> {
             _ => None,
         };
         let functions: Vec<FunctionRef> = self.jobs.rows().iter().filter_map(has_met_fold).collect();
-        let unfolding = Unfolding::new(self.world, &self.cells, knob("LK_TANGLE", MAX_NESTED_FOLDS));
+        let unfolding = Unfolding::new(self.world, &self.cells, MAX_NESTED_FOLDS);
         let evaluate = |&function: &FunctionRef| {
             let (mut effects, _) = Evaluator::run_unfolded(&unfolding, function).finish();
             // No change of a cell wakes this evaluation.

@@ -125,8 +125,8 @@ impl Evaluator<'_> {
         let position = self.followed.len();
         self.followed.push(((function, index), Values::default()));
         let mut callees = self.input(function, Input::Parameter(index));
-        let is_untyped = self.world[function].signature.parameters[usize::from(index)].ty.is_none();
-        if self.folding.is_looking && position == 0 && is_untyped {
+        // Far from its function, a placeholder has come out of a wrapper that a whole library shares.
+        if self.folding.is_looking && position == 0 && function.file == self.function.file {
             callees = self.unfold(callees);
         }
         let results = self.results_of_any_call(&callees);
