@@ -117,7 +117,8 @@ impl<'a> CallRecorder<'a> {
         if call.kind == CallKind::Protocol && evidence.targets.is_empty() {
             return;
         }
-        let runs_no_code_here = evidence.targets.iter().all(|target| target.function.is_none());
+        let may_run_elsewhere =
+            evidence.may_be_external || evidence.targets.iter().all(|target| target.function.is_none());
         let only_stores_arguments = evidence.only_stores_arguments;
         let status = self.settle(evaluator, member, &mut evidence);
         let mut written = link(evaluator, at, SiteKind::Written(call.kind), call.callee_span, evidence.targets);
@@ -135,7 +136,7 @@ impl<'a> CallRecorder<'a> {
             Status::Unresolved => 0.0,
         };
         calls.push(written);
-        if runs_no_code_here && call.kind != CallKind::Decorator && !only_stores_arguments {
+        if may_run_elsewhere && call.kind != CallKind::Decorator && !only_stores_arguments {
             calls.extend(callbacks(evaluator, at, call));
         }
     }
