@@ -127,7 +127,7 @@ section! {
         emit_artifacts: EmitArtifacts = EmitArtifacts::Jsonl,
         strictness: Strictness = Strictness::ArgAware,
         sanitizer_policy: SanitizerPolicy = SanitizerPolicy::Terminate,
-        max_depth: usize = 12,
+        max_depth: usize = 50,
         max_roots: usize = 50_000,
         max_paths_per_root: usize = 200,
         max_total_flows: usize = 20_000,

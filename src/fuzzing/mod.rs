@@ -27,7 +27,7 @@ pub fn source(bytes: &[u8]) {
         std::sync::LazyLock::new(|| load_rules("{}").expect("they are built in"));
     let files = split_files(bytes);
     for (mode, languages) in [(Mode::Code, lang::CODE), (Mode::Prose, lang::PROSE)] {
-        let program = Program { files: files.iter().filter_map(|(path, text)| lower(languages, path, text)).collect() };
+        let program = Program::new(files.iter().filter_map(|(path, text)| lower(languages, path, text)).collect(), []);
         let mut manifests = files.clone();
         manifests.retain(|path, _| languages.iter().any(|language| language.is_manifest(path)));
         let semantics =

@@ -242,7 +242,7 @@ pub(crate) struct Argument {
     pub span: Span,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
 pub(crate) enum ArgumentKind {
     Positional,
     Keyword(Name),

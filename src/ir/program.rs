@@ -1,5 +1,6 @@
 //! The facts of a whole repo, and references that reach across its files.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
 use super::*;
@@ -8,6 +9,8 @@ use super::*;
 #[derive(Debug, Default)]
 pub(crate) struct Program {
     pub files: Table<FileId, SourceFile>,
+    /// The folders that hold a manifest of any language. The repo's root is the empty string.
+    pub package_folders: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -23,6 +26,16 @@ pub(crate) struct SourceFile {
 }
 
 impl Program {
+    pub(crate) fn new<'m>(files: Table<FileId, SourceFile>, manifests: impl IntoIterator<Item = &'m String>) -> Self {
+        let folder = |path: &String| path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
+        Self { files, package_folders: manifests.into_iter().map(folder).collect() }
+    }
+
+    /// The nearest folder around a path that holds a manifest, or else the root.
+    pub(crate) fn package_of(&self, path: &str) -> &str {
+        path.rmatch_indices('/').find_map(|(end, _)| self.package_folders.get(&path[..end])).map_or("", String::as_str)
+    }
+
     pub(crate) fn facts(&self, file: FileId) -> &FileFacts {
         &self.files[file].facts
     }

@@ -71,7 +71,8 @@ impl Checkout {
 
         let parsed = outcomes.iter().filter(|outcome| outcome.lowered.is_ok() && !outcome.was_cached).count();
         let files = outcomes.iter().map(|outcome| outcome.row.clone()).collect();
-        let program = Program { files: outcomes.into_iter().filter_map(Outcome::into_source_file).collect() };
+        let program =
+            Program::new(outcomes.into_iter().filter_map(Outcome::into_source_file).collect(), manifests.keys());
         Ok(Facts { program, files, manifests, parsed, warnings })
     }
 

@@ -1,14 +1,14 @@
 //! Says what matched on a line, and what kept tainted data from doing harm there.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::code::{Code, Operands};
 use super::matching::{Match, Matched, Matches};
 use super::policy::Policy;
 use super::rules::{Accepts, Role, Rules};
-use super::search::{Graph, Route, Witness};
+use super::search::{Analysis, Route, Routes, Search, Witness};
 use super::sites::{MatchRef, Sites};
-use super::solver;
 use super::state::{Remark, WitnessKind};
 use crate::config::RiskInterprocedural;
 use crate::ir::*;
@@ -17,9 +17,9 @@ use crate::link::{CallLink, Links, Meaning, SiteKind, Status};
 /// The most routes that are described for one source or sink.
 const MAX_ROUTES: usize = 3;
 
-struct Explainer<'a> {
+struct Explainer<'a, 's> {
     code: &'a Code<'a>,
-    graph: &'a Graph<'a>,
+    analysis: Analysis<'a, 's>,
     file: FileId,
     /// Those that start or end on the line, whether or not something stops them.
     routes: Vec<(Route, Witness)>,
@@ -30,22 +30,28 @@ pub(crate) fn explain_line(program: &Program, links: &Links, rules: &Rules, file
     let settings = RiskInterprocedural::default();
     let code = Code::new(program, links, rules);
     let matches = Matches::find(&code);
-    let (sites, texts) = (Sites::new(&code, &matches), boxcar::Vec::new());
-    let policy = Policy::new(rules, &settings).explaining();
-    let knowledge =
-        solver::solve(&code, &matches, sites.functions_with_sources(), &texts, policy).expect("there is no deadline");
-    let graph = Graph::new(&knowledge, &sites, false).expect("there is no deadline");
+    let (sites, policy) = (Sites::new(&code, &matches), Policy::new(rules, &settings).explaining());
+    super::with_analysis(&code, &matches, &sites, policy, |analysis| remarks(analysis, file, line))
+        .expect("there is no deadline")
+}
 
+fn remarks(analysis: Analysis<'_, '_>, file: FileId, line: u32) -> Vec<Remark> {
+    let (Analysis { library, sites, .. }, search) = (analysis, Search::new(analysis, false, false));
+    let (code, matches, Code { program, links, .. }) = (library.code, library.matches, library.code);
     let lines = LineIndex::new(&program.facts(file).text);
     let covers_line = |span: Span| (lines.line(span.start)..=lines.line(span.end)).contains(&line);
     let is_here = |id: MatchRef| id.0.file == file && covers_line(sites.found(id).span);
-    let routes_here = |root| {
-        let routes = graph.routes_from(root, usize::MAX, u32::MAX);
+    let here = |routes: Routes| {
         let here = routes.found.iter().filter(|route| is_here(route.source) || is_here(route.arrival.sink));
-        here.map(|&route| (route, graph.witness(&routes, &route, usize::MAX))).collect::<Vec<_>>()
+        here.map(|&route| (route, search.witness(&routes, &route, usize::MAX))).collect::<Vec<_>>()
     };
-    let routes = (0..sites.roots.len()).into_par_iter().flat_map_iter(routes_here).collect();
-    let mut explainer = Explainer { code: &code, graph: &graph, file, routes, remarks: Vec::new() };
+    let mut routes = here(search.best_routes());
+    routes.par_extend(
+        (0..sites.roots.len()).into_par_iter().flat_map_iter(|root| here(search.routes_from(root, usize::MAX))),
+    );
+    let mut seen = FxHashSet::default();
+    routes.retain(|(route, _)| seen.insert((route.root, route.arrival.id)));
+    let mut explainer = Explainer { code, analysis, file, routes, remarks: Vec::new() };
     for (function, index, found) in matches.in_file(file).filter(|&(function, index, _)| is_here((function, index))) {
         explainer.explain_match((function, index), found);
     }
@@ -60,7 +66,7 @@ pub(crate) fn explain_line(program: &Program, links: &Links, rules: &Rules, file
     explainer.remarks
 }
 
-impl Explainer<'_> {
+impl Explainer<'_, '_> {
     fn remark(&mut self, rule_id: Option<&str>, file: FileId, span: Span, message: String) {
         let remark =
             Remark { rule_id: rule_id.map(str::to_owned), chunk: self.code.chunk_at(file, span), span, message };
@@ -91,9 +97,10 @@ impl Explainer<'_> {
         let routes: Vec<usize> = (0..self.routes.len()).filter(|&index| is_end(&self.routes[index].0)).collect();
         if routes.is_empty() && found.part != Matched::Unmet {
             // One piece of text may be lowered more than once, and then the copy that is reached speaks for all.
-            let is_twin = |sink: MatchRef| sink.0.file == self.file && self.graph.sites.found(sink).span == found.span;
+            let is_twin =
+                |sink: MatchRef| sink.0.file == self.file && self.analysis.sites.found(sink).span == found.span;
             let mut twins = self.routes.iter().map(|(route, _)| route.arrival.sink).filter(|&sink| is_twin(sink));
-            if twins.any(|sink| self.graph.sites.found(sink).rule == found.rule) {
+            if twins.any(|sink| self.analysis.sites.found(sink).rule == found.rule) {
                 return;
             }
             message += self.why_unreached(id.0, found);
@@ -104,11 +111,10 @@ impl Explainer<'_> {
     }
 
     fn why_unreached(&self, function: FunctionRef, found: &Match) -> &'static str {
-        let (knowledge, body) = (self.graph.knowledge, &self.code.program[function]);
-        let units = knowledge.units_of(function);
+        let (Analysis { library, graph, .. }, body) = (self.analysis, &self.code.program[function]);
+        let is_entered = graph.units.rows().iter().any(|unit| unit.function() == Some(function));
         let holds_match = |&block: &BlockId| body.blocks[block].values().any(|at| at == found.at);
-        let is_dead =
-            !units.is_empty() && units.iter().all(|&unit| knowledge.units[unit].dead_blocks.iter().any(holds_match));
+        let is_dead = library.graph(&function.into()).dead_blocks.iter().any(holds_match);
         let is_constant = |argument: &Argument| matches!(body.op(argument.value), Op::Constant(_));
         let arguments = Operands::of(body, found.at).arguments;
         match self.code.rules[found.rule].role {
@@ -117,14 +123,14 @@ impl Explainer<'_> {
             Role::Sink(_) if !arguments.is_empty() && arguments.iter().all(is_constant) => {
                 ", but it is only given constants"
             }
-            Role::Sink(_) if units.is_empty() => ", but no untrusted data gets into this function",
+            Role::Sink(_) if !is_entered => ", but no untrusted data gets into this function",
             Role::Sink(_) => ", but no untrusted data gets to the part of it that is sensitive",
             _ => "",
         }
     }
 
     fn explain_route(&mut self, index: usize) {
-        let (code, sites, (route, witness)) = (self.code, self.graph.sites, &self.routes[index]);
+        let (code, sites, (route, witness)) = (self.code, self.analysis.sites, &self.routes[index]);
         let place = |id: MatchRef| {
             let file = &code.program.files[id.0.file];
             format!("{}:{}", file.path, LineIndex::new(&file.facts.text).line(sites.found(id).span.start))
@@ -134,12 +140,12 @@ impl Explainer<'_> {
             .points
             .iter()
             .find(|point| point.kind == WitnessKind::Sanitizer)
-            .filter(|_| route.arrival.is_sanitized);
+            .filter(|_| route.arrival.verdict.is_sanitized);
         let accepts = code.rules[sites.found(route.arrival.sink).rule].sink().map(|sink| sink.accepts);
         let message = match (barrier, accepts) {
             (Some(barrier), _) => format!("{start}, but on the way it is {}", barrier.message),
-            _ if route.arrival.is_sanitized => format!("{start}, but it is made safe on the way"),
-            _ if !route.arrival.is_harmless => start,
+            _ if route.arrival.verdict.is_sanitized => format!("{start}, but it is made safe on the way"),
+            _ if !route.arrival.verdict.is_harmless => start,
             (_, Some(Accepts::Start)) => format!("{start}, but it cannot choose the host"),
             (_, Some(Accepts::Object)) => format!("{start}, but only as text, which cannot add operators"),
             _ => format!("{start}, but the source's rule says that it is safe for this category"),

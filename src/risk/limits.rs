@@ -1,110 +1,68 @@
 //! Every bound on the taint analysis that the config does not set.
 //!
-//! Passing a bound on state makes the state coarser: data may then seem to reach more places. The few
-//! bounds that can lose a flow are marked in `docs/taint.md`.
+//! Past a bound, the state gets coarser, and data may seem to reach more places. The few bounds that
+//! can also lose a flow are marked in `docs/taint.md`.
 
-/// Fields in an access path. What lies deeper counts as the whole of its ancestor at this depth.
-pub(super) const MAX_PATH_DEPTH: usize = 6;
+/// Keys in an exact access path.
+pub(super) const MAX_PATH_DEPTH: u8 = 6;
 
-/// Fields that tell apart which parts of an input, or of shared state, may be tainted.
-pub(super) const LIVE_INPUT_DEPTH: usize = 2;
-pub(super) const LIVE_CELL_DEPTH: usize = 3;
+/// Keys in a path that no vertex cuts short.
+pub(super) const SHALLOW_DEPTH: u8 = 2;
 
-/// Such parts that one input lists before all of it counts.
-pub(super) const MAX_LIVE_PATHS: usize = 12;
+/// Facts with longer paths at one vertex, before it counts as tangled and cuts further ones short.
+pub(super) const MAX_DEEP_FACTS: u32 = 16;
 
-/// Keys below a shared object at which data still counts when unknown code is handed the object.
-pub(super) const MAX_SHARED_DEPTH: usize = 2;
+/// Facts in a function with a tangled vertex, before it keeps no keys at all.
+pub(super) const MAX_FACTS_IN_TANGLED_FUNCTION: u32 = 10_000;
 
-/// Origins in one value. More are merged, and lose their fields.
-pub(super) const MAX_ATOMS: usize = 16;
+/// Derivations in one connected part of the pruned graph, before data is no longer followed there.
+/// It keeps a framework or a standard library, in which nearly everything reaches everything, to seconds.
+pub(super) const MAX_ARCS_IN_REGION: u32 = 2_500_000;
 
-/// Fields and indexes of one object that are kept apart.
-pub(super) const MAX_FIELDS: usize = 64;
+/// Facts at one vertex before one that says that all of the value is tainted stands for further ones.
+pub(super) const MAX_UNCROWDED_FACTS: u32 = 12;
 
-/// The same where paths meet, each with fields of its own.
-pub(super) const MAX_JOINED_FIELDS: usize = 512;
+/// Facts at one vertex, in all and for each entry of its function, before that function's entries are merged.
+pub(super) const MAX_FACTS_WITH_ENTRIES: u32 = 256;
+pub(super) const MAX_FACTS_PER_ENTRY: u32 = 2;
 
-/// Objects that one summary describes field by field.
-pub(super) const MAX_SUMMARY_OBJECTS: usize = 48;
+/// Parts of one value before those that are plain data get one node.
+pub(super) const MAX_PARTS_IN_VALUE: usize = 6;
 
-/// Objects inside one argument that are handed to a callee field by field.
-pub(super) const MAX_ARGUMENT_OBJECTS: usize = 48;
+/// Objects that one value may be before they become one that may be any of them.
+pub(super) const MAX_OBJECTS_IN_VALUE: usize = 12;
 
-/// Pieces of tainted data in one argument that are handed to a callee each at its own path.
-pub(super) const MAX_LEAVES: usize = 24;
+/// Edges in a function's graph, and further ones for each instruction, past which what a callee puts in an
+/// object counts at every later call as well, and at the earlier ones since then.
+pub(super) const MAX_ORDERED_EDGES: usize = 300;
+pub(super) const MAX_ORDERED_EDGES_PER_INSTRUCTION: usize = 3;
 
-/// Origins in one summary. A larger one says only which inputs reach the result and each field.
-pub(super) const MAX_SUMMARY_ATOMS: usize = 48;
+/// Positions of a list that appends keep apart. Later elements may be at any of the later positions.
+pub(super) const MAX_LIST_POSITIONS: u32 = 64;
 
-/// Targets of one call whose writes are applied. With more, only their results count.
-pub(super) const MAX_WRITING_TARGETS: usize = 4;
+/// Keys below an input at which a caller learns of aliases and of fields that are replaced.
+pub(super) const MAX_ALIAS_DEPTH: usize = 3;
 
-/// Work, in atoms handled, that a function or the whole analysis may take: a fixed part, and a part
-/// for each instruction.
-#[derive(Clone, Copy)]
-pub(super) struct Allowance(pub u64, pub u64);
+/// Aliases that a function's facts list before they keep only those between its inputs and their own fields.
+pub(super) const MAX_DEEP_ALIASES: usize = 8;
 
-impl Allowance {
-    pub(super) fn of(&self, instructions: usize) -> u64 {
-        self.0 + self.1 * instructions as u64
-    }
-}
+/// Keys below an older object at which a value that goes round a loop is still a name for that part of it.
+pub(super) const MAX_CARRIED_DEPTH: u32 = 2;
 
-/// Past this, the rest of one run applies only the results of calls, and not what they write.
-pub(super) const WORK_PER_RUN: Allowance = Allowance(5_000, 100);
+/// Passes over a function after which nothing is taken to be constant in its loops.
+pub(super) const PASSES_BEFORE_WIDENING: u32 = 3;
 
-/// Past either of these, a function is no longer run again whenever something changes. Whole inputs
-/// count as tainted, and it waits for a closing sweep.
-pub(super) const WORK_PER_FUNCTION: Allowance = Allowance(10_000, 200);
-pub(super) const WORK_IN_ALL: Allowance = Allowance(1_000_000, 10);
+/// Constants and classes that one context tells apart. Functions always count.
+pub(super) const MAX_CONSTANTS_IN_CONTEXT: usize = 3;
 
-/// Past this, a callee that is far from both sources and sinks counts as outside code.
-pub(super) const WORK_BEFORE_THRIFT: u64 = 2_000_000;
+/// Targets of a call whose constant arguments still make contexts.
+pub(super) const MAX_TARGETS_FOR_CONSTANTS: usize = 4;
 
-/// Calls below a source, or above a sink, that are followed even then.
-pub(super) const NEARBY_CALLS: u8 = 3;
+/// The same for arguments that are functions.
+pub(super) const MAX_TARGETS_FOR_FUNCTIONS: usize = 8;
 
-/// Targets of a call that is followed for being near a source. With more, each must be near a sink.
-pub(super) const MAX_NARROW_TARGETS: usize = 8;
-
-/// Work from the first lead on. Past it, no more leads are followed.
-pub(super) const WORK_ON_LEADS: Allowance = Allowance(1_000_000, 1);
-
-/// Leads that are followed before the work is counted again.
-pub(super) const LEADS_AT_ONCE: usize = 256;
-
-/// Units that a round is filled up to from greater heights, so that all threads have work.
-pub(super) const ROUND_SIZE: usize = 16;
-
-/// Times that the functions which have used up their work are run, once all else has settled.
-pub(super) const CLOSING_SWEEPS: u8 = 2;
-
-/// Values that one test is remembered to have chosen. Later ones stay tainted on both of its sides.
-pub(super) const MAX_GATES_PER_TEST: usize = 32;
-
-/// Inputs that a function can be a guard for.
-pub(super) const MAX_GUARDED_INPUTS: usize = 32;
-
-/// Times that one loop is run again. Real loops settle in two or three.
-pub(super) const MAX_LOOP_TURNS: u8 = 24;
-
-/// Times that a recursive function's summary may change before it is kept as it is.
-pub(super) const MAX_SUMMARY_CHANGES: u8 = 12;
-
-/// Instructions in a callee that is followed only for the references that it stores and returns.
-pub(super) const MAX_ACCESSOR_LENGTH: usize = 48;
-/// Such callees inside one another.
-pub(super) const MAX_ACCESSOR_DEPTH: usize = 3;
-
-/// Copies of one function that are analysed for particular constant or function arguments.
-pub(super) const MAX_CONTEXTS: usize = 8;
-
-/// Variables of enclosing functions that one closure is given.
-pub(super) const MAX_CAPTURES: usize = 128;
-
-/// Variables and inputs that a summary writes to before it keeps only the variables that it is given.
-pub(super) const MAX_WRITTEN_INPUTS: usize = 512;
+/// Variables that a closure is given one by one. With more, it is given all that are in scope.
+pub(super) const MAX_LISTED_CAPTURES: usize = 32;
 
 /// Steps that finding the literal behind a value, or the checks behind a condition, may take.
 pub(super) const MAX_LOOKUP_DEPTH: usize = 12;
@@ -112,29 +70,17 @@ pub(super) const MAX_LOOKUP_DEPTH: usize = 12;
 /// Operations between a checked value and one computed from it before the check.
 pub(super) const MAX_DERIVATION_DEPTH: usize = 4;
 
-/// Assignments in a row that are seen through.
-pub(super) const MAX_COPIES: usize = 64;
-
 /// Instructions after an allocation that are searched for a literal's fields.
 pub(super) const MAX_LITERAL_LENGTH: usize = 512;
 
 /// Bytes of a string that constant folding builds.
 pub(super) const MAX_FOLDED_TEXT: usize = 256;
 
-/// Calls that a name given by a type rule is carried through.
-pub(super) const MAX_MATCHING_ROUNDS: usize = 5;
+/// Facts that the search for one root's further flows looks at. Each finding's best flow is found without a bound.
+pub(super) const MAX_FACTS_PER_ROOT: usize = 20_000;
 
-/// Access paths and marks that the search tells apart at one input or cell.
-pub(super) const MAX_STATES_PER_PLACE: usize = 64;
-
-/// Past those it goes by the first field alone, and past this many fields any field counts.
-pub(super) const MAX_FIELDS_PER_PLACE: usize = 8;
-
-/// Edges that the search may try, with a part for each edge, before it goes by first fields everywhere.
-pub(super) const WORK_OF_SEARCH: Allowance = Allowance(200_000, 4);
-
-/// States that a root's search goes on for after a cap has cut it, to count what is left out.
-pub(super) const MAX_STATES_PAST_CAP: usize = 256;
+/// Facts that the search for a root's further flows goes on for after a cap has cut it, to count what is left out.
+pub(super) const MAX_FACTS_PAST_CAP: usize = 256;
 
 /// Calls that a witness follows in and out again. Others are shown as one step.
 pub(super) const MAX_WITNESS_DETOURS: u32 = 32;
@@ -145,9 +91,14 @@ pub(super) const WEAKENED: f32 = 0.5;
 /// The same when only a call path joins source and sink.
 pub(super) const CONSERVATIVE: f32 = 0.3;
 
+/// The least confidence that a call has when it is certain which function its callee is.
+pub(super) const BY_KNOWN_VALUE: f32 = 0.7;
+
 /// The most confidence that a flow through shared state has, since the order of events is not known.
 pub(super) const THROUGH_SHARED_STATE: f32 = 0.8;
 
-/// Steps from its source within which data may still be put inside a shared object. Code that far
-/// down is mostly a framework's bookkeeping, whose globals everything else reads.
-pub(super) const MAX_STEPS_INTO_SHARED_OBJECT: u32 = 5;
+/// The same for a flow whose path was cut short, or whose entry was merged with others.
+pub(super) const THROUGH_COARSE_STEP: f32 = 0.6;
+
+/// Steps between functions that cost no confidence. With twice as many, a flow has half.
+pub(super) const NEAR_STEPS: u32 = 12;

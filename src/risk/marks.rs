@@ -26,11 +26,6 @@ impl Marks {
     pub(super) const PARSED: Self = Self(1 << 58);
     /// Its escapes were undone, so it may again hold what a sanitizer or a check had ruled out.
     pub(super) const DECODED: Self = Self(1 << 57);
-    /// It has been through shared state.
-    pub(super) const SHARED: Self = Self(1 << 56);
-    /// It has been through shared state twice, or widening has spread it over a whole object. In
-    /// shared state it would reach everything that uses that object, so it is kept out.
-    pub(super) const VAGUE: Self = Self(1 << 63);
     /// These only say what becomes of earlier marks.
     pub(super) const UNDOING: Self = Self(Self::PARSED.0 | Self::DECODED.0);
     const FORM: Self = Self(Self::TEXT.0 | Self::AFTER_HOST.0 | Self::NORMALIZED.0);
@@ -45,16 +40,6 @@ impl Marks {
             return self | later | cleared_by_prefix_check;
         }
         if later.contains(Self::PARSED) { self.without(Self::FORM) | later } else { self | later }
-    }
-
-    /// The marks of this data once it is in shared state, if it may go there.
-    pub(super) fn in_shared_state(self) -> Option<Self> {
-        (!self.contains(Self::VAGUE))
-            .then(|| self | if self.contains(Self::SHARED) { Self::VAGUE } else { Self::SHARED })
-    }
-
-    pub(super) fn bits(self) -> u64 {
-        self.0
     }
 
     pub(super) fn cleared(category: CategoryId) -> Self {

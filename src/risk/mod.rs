@@ -1,27 +1,27 @@
-//! Rules as data, risk summaries and taint propagation.
+//! Rules as data, risk summaries and taint propagation. Each stage hands the next plain data.
 //!
 //! 1. [`matching`] finds where each rule matches, and [`sites`] lists that by chunk.
-//! 2. [`solver`] runs [`interpret`] on the functions that tainted data reaches, until their
-//!    summaries settle. Each run also leaves edges: from sources and inputs to sinks, callees and
-//!    shared state.
-//! 3. [`search`] walks those edges from each source, and [`report`] makes flows and findings of
-//!    what it finds.
+//! 2. [`build`] makes a function's facts and its flow [`graph`], with no regard to taint.
+//! 3. [`prune`] joins the graphs that data may get to, and keeps what lies between a source and a sink.
+//! 4. [`solve`] finds every fact about tainted data there.
+//! 5. [`search`] picks the most convincing ways through the facts, and [`report`] makes flows and findings of them.
 
-mod budget;
+mod build;
 mod code;
-mod domain;
+mod disjoint_sets;
 mod explain;
-mod interpret;
-mod leads;
+mod graph;
+mod heap;
 mod limits;
 mod marks;
 mod matching;
 mod policy;
+mod prune;
 mod report;
 mod rules;
 mod search;
 mod sites;
-mod solver;
+mod solve;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -29,9 +29,11 @@ mod tests;
 use crate::config::RiskInterprocedural;
 use crate::ir::Program;
 use crate::link::Links;
+use build::Library;
 use code::Code;
 use matching::Matches;
 use policy::Policy;
+use search::Analysis;
 use sites::Sites;
 
 pub(crate) use explain::explain_line;
@@ -58,9 +60,7 @@ fn analyze_under(code: &Code<'_>, settings: &RiskInterprocedural, policy: Policy
         if sites.roots.is_empty() {
             return Some(RiskInterproceduralState::default());
         }
-        let texts = boxcar::Vec::new();
-        let knowledge = solver::solve(code, &matches, sites.functions_with_sources(), &texts, policy)?;
-        report::flows_and_findings(&knowledge, &sites, settings)
+        with_analysis(code, &matches, &sites, policy, |analysis| report::flows_and_findings(analysis, settings))?
     };
     let mut state = follow(policy).unwrap_or_else(|| {
         let mut state = follow(policy.after_time_out()).expect("there is no deadline");
@@ -70,4 +70,19 @@ fn analyze_under(code: &Code<'_>, settings: &RiskInterprocedural, policy: Policy
     state.unmatched_rules = report::unmatched_rules(code, &matches);
     sites.complete(&mut state);
     state
+}
+
+/// Gives nothing if the time budget runs out.
+fn with_analysis<T>(
+    code: &Code<'_>,
+    matches: &Matches,
+    sites: &Sites<'_>,
+    policy: Policy,
+    then: impl FnOnce(Analysis<'_, '_>) -> T,
+) -> Option<T> {
+    let texts = boxcar::Vec::new();
+    let library = Library::new(code, matches, &texts, policy);
+    let graph = prune::prune(&library, sites.functions_with_sources())?;
+    let solution = solve::solve(&library, &graph)?;
+    Some(then(Analysis { library: &library, sites, graph: &graph, solution: &solution }))
 }

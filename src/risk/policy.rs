@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use super::limits::{Allowance, WORK_BEFORE_THRIFT, WORK_ON_LEADS};
 use super::marks::Marks;
 use super::rules::Rules;
 use crate::config::{RiskInterprocedural, SanitizerPolicy};
@@ -15,8 +14,6 @@ pub(super) struct Policy {
     /// So is data that was made harmless in any other way, in order to say how.
     pub explains: bool,
     pub cleared_by_conversion: Marks,
-    pub work_before_thrift: u64,
-    pub work_on_leads: Allowance,
     cleared_by_prefix_check: Marks,
     deadline: Option<Instant>,
 }
@@ -39,8 +36,6 @@ impl Policy {
             explains: false,
             cleared_by_conversion: rules.cleared_by_conversion(),
             cleared_by_prefix_check: rules.cleared_by_prefix_check(),
-            work_before_thrift: WORK_BEFORE_THRIFT,
-            work_on_leads: WORK_ON_LEADS,
             deadline: None,
         };
         budget.and_then(|budget| Instant::now().checked_add(budget)).map_or(policy, |deadline| policy.until(deadline))

@@ -54,7 +54,7 @@ pub(crate) struct Endpoint {
     pub severity: Option<Severity>,
 }
 
-/// One source site, sink site and category, with its shortest witness.
+/// One source site, sink site and category, with its most convincing witness.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Flow {
     pub source: Endpoint,
@@ -127,12 +127,12 @@ pub(crate) struct Finding {
     pub category: String,
     pub cwe: Option<u32>,
     pub severity: Severity,
-    /// That of its best flow, whether or not a cap dropped the flow.
+    /// That of its best flow.
     pub confidence: f32,
     /// The sink's text without layout, and its place among the chunk's sinks of this category and text.
     pub normalized_text: String,
     pub text_ordinal: u32,
-    /// Indexes into the state's flows, best first.
+    /// Indexes into the state's flows, best first. There is always one.
     pub flows: Vec<usize>,
     /// Flows that a cap dropped.
     pub omitted_flows: u32,
@@ -168,24 +168,27 @@ pub(crate) enum Cap {
     MaxPathsPerRoot,
     MaxTotalFlows,
     MaxCallSitesPerEdge,
-    /// A function's state grew too large, and was made coarser.
+    /// Objects that hold one another made too many access paths in a function.
     Widening,
-    /// There was no work left for a function that shared state or a result may bring tainted data to.
-    Leads,
+    /// Connected code had too many ways for data to be followed to the end.
+    Derivations,
 }
 
 impl RiskInterproceduralState {
     pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
         let unmatched =
             self.unmatched_rules.iter().map(|id| format!("the rule `{id}` matches nothing; check its name"));
-        let leads = self.stats.caps_hit.iter().filter(|hit| hit.cap == Cap::Leads).map(|hit| {
-            format!(
-                "the taint analysis reached its bound on work, and did not follow shared state or results into {} \
-                 functions; flows through them may be missing",
-                hit.omitted
-            )
-        });
-        unmatched.chain(leads)
+        unmatched.chain(self.cut_short())
+    }
+
+    /// Why the solver stopped before it had followed all data, if it did.
+    pub(crate) fn cut_short(&self) -> Option<String> {
+        let hit = self.stats.caps_hit.iter().find(|hit| hit.cap == Cap::Derivations)?;
+        Some(format!(
+            "the taint analysis reached its bound on work in {} of the repo's connected parts, where long flows may be \
+             missing; leave vendored libraries out with indexing.exclude",
+            hit.omitted
+        ))
     }
 }
 
@@ -198,13 +201,8 @@ impl Cap {
             Self::MaxTotalFlows => "maxTotalFlows",
             Self::MaxCallSitesPerEdge => "maxCallSitesPerEdge",
             Self::Widening => "widening",
-            Self::Leads => "leads",
+            Self::Derivations => "derivations",
         }
-    }
-
-    /// Whether hitting it makes the analysis incomplete. A gate could never pass one that no setting lifts.
-    pub(crate) fn cuts_flows(self) -> bool {
-        !matches!(self, Self::MaxCallSitesPerEdge | Self::Widening | Self::Leads)
     }
 }
 

@@ -28,9 +28,10 @@ pub(crate) struct Expectation<'a> {
 impl Fixture {
     pub(crate) fn new(text: &str) -> Self {
         let files = split_files(text);
-        let program = Program { files: files.iter().filter_map(|(path, text)| lower(path, text)).collect() };
         let mut manifests = files.clone();
         manifests.retain(|path, _| lang::CODE.iter().any(|language| language.is_manifest(path)));
+        let program =
+            Program::new(files.iter().filter_map(|(path, text)| lower(path, text)).collect(), manifests.keys());
         let workspace = Workspace { program: &program, manifests: &manifests };
         let links = link::link(&program, &lang::semantics(lang::CODE, workspace, &mut Vec::new()), 25);
         Self { program, links, files, manifests }

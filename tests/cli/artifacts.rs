@@ -148,9 +148,9 @@ fn the_call_sites_of_an_edge_are_sampled_in_order_with_a_record() {
 fn a_cap_on_flows_drops_no_finding() {
     let project = with_settings(json!({ "maxTotalFlows": 1 }));
     assert_eq!(findings(&project, ""), findings(&shop(), ""));
-    assert_eq!(project.rows("risk_flows.jsonl").len(), 1);
+    assert_eq!(project.rows("risk_flows.jsonl").len(), 2, "each finding that crosses a call keeps its best flow");
     assert_eq!(column(&project, "index_state.json", "/truncation/0/cap"), ["maxTotalFlows"]);
-    assert!(project.run("risk list").exits(0).stdout.contains("a cap left out"));
+    assert!(!project.run("risk list").exits(0).stdout.contains("by a flow that a cap left out"));
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn the_gate_fails_at_or_above_its_severity() {
 
 #[test]
 fn an_incomplete_analysis_cannot_pass_the_gate() {
-    for settings in [json!({ "summaryOnly": true }), json!({ "enabled": false }), json!({ "maxDepth": 0 })] {
+    for settings in [json!({ "summaryOnly": true }), json!({ "enabled": false })] {
         let project = shop_with(json!({ "riskInterprocedural": settings }));
         assert_eq!(project.json("risk list")["complete"], false, "{settings}");
         project.run("risk list --fail-on low").exits(1);
@@ -115,6 +115,16 @@ fn an_incomplete_analysis_cannot_pass_the_gate() {
             [&failure["ok"], &failure["code"], &failure["summary"]["total"]],
             [&json!(false), &json!("incomplete"), &json!(1)]
         );
+    }
+}
+
+#[test]
+fn a_cap_on_flows_keeps_every_finding_and_its_trace() {
+    let whole = shop().json("risk list");
+    let capped = shop_with(json!({ "riskInterprocedural": { "maxDepth": 0 } })).json("risk list");
+    assert_eq!((&capped["complete"], &capped["summary"]["total"]), (&json!(true), &whole["summary"]["total"]));
+    for finding in capped["findings"].as_array().unwrap() {
+        assert_ne!(finding["flows"].as_array().unwrap().len(), 0, "{finding}");
     }
 }
 

@@ -20,7 +20,7 @@ fn edges(files: &[(&str, &str)]) -> Vec<String> {
         is_test: false,
         facts: lower(text),
     };
-    let program = Program { files: files.iter().map(source).collect() };
+    let program = Program::new(files.iter().map(source).collect(), []);
     let workspace = Workspace { program: &program, manifests: &BTreeMap::new() };
     let links = link::link(&program, &semantics(PROSE, workspace, &mut Vec::new()), 1);
     let symbol = |at: DefinitionRef| {

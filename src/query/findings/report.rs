@@ -110,7 +110,7 @@ pub struct Finding {
     pub omitted_flows: usize,
 }
 
-/// The shortest way from one source to a finding's sink.
+/// The most convincing way from one source to a finding's sink.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]

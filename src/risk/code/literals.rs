@@ -29,11 +29,16 @@ impl<'a> Code<'a> {
         self.program[spot.function].op(spot.value)
     }
 
-    /// The one value that a variable is ever assigned.
-    pub(in crate::risk) fn only_value(&self, variable: VariableRef) -> Option<Spot> {
+    /// The one instruction whose value a variable is ever assigned.
+    pub(in crate::risk) fn stored_value(&self, variable: VariableRef) -> Option<Spot> {
         let Stores::One(value) = self.files[variable.file].stores[variable.id] else { return None };
         let function = variable.file.with(self.program[variable].owner);
-        (!self.patched.contains(&variable)).then(|| Spot { function, value: uncopied(&self.program[function], value) })
+        (!self.patched.contains(&variable)).then_some(Spot { function, value })
+    }
+
+    /// Where its function makes that value.
+    pub(in crate::risk) fn only_value(&self, variable: VariableRef) -> Option<Spot> {
+        self.stored_value(variable).map(|spot| spot.with(uncopied(&self.program[spot.function], spot.value)))
     }
 
     fn only_variable(&self, spot: Spot) -> Option<VariableRef> {
@@ -51,17 +56,6 @@ impl<'a> Code<'a> {
             variable = self.only_variable(spot)?;
         }
         None
-    }
-
-    /// The constant that a function without branches returns. A null is more likely a stub's.
-    pub(in crate::risk) fn constant_result(&self, function: FunctionRef) -> Option<InFile<Constant>> {
-        let body = &self.program[function];
-        let Exit::Return { value: Some(value), .. } = body.blocks[BlockId::ENTRY].exit else { return None };
-        match body.op(uncopied(body, value)) {
-            _ if body.is_async || body.is_generator => None,
-            Op::Constant(constant) if constant != Constant::Null => Some(function.file.with(constant)),
-            _ => None,
-        }
     }
 
     /// The top-level variable that this one is only another name for, or else itself.

@@ -1,24 +1,24 @@
 //! The program, its links and the rules, with the look-ups that need no analysis.
 
-mod callers;
+mod call_graph;
 mod captures;
-mod habits;
 mod literals;
 mod operands;
 mod readers;
+mod services;
 
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::limits::MAX_COPIES;
+use super::graph::{Key, ServiceId};
 use super::rules::{Rule, Rules};
 use crate::ir::*;
 use crate::link::{Links, Meaning};
 
-pub(super) use callers::Callers;
-use habits::Habits;
+pub(super) use call_graph::CallGraph;
+pub(super) use captures::Captures;
 pub(super) use literals::Spot;
 pub(super) use operands::Operands;
 pub(super) use readers::Readers;
@@ -28,18 +28,21 @@ pub(super) struct Code<'a> {
     pub links: &'a Links,
     pub rules: &'a Rules,
     files: Table<FileId, FileIndex>,
-    habits: Table<FileId, Table<FunctionId, Habits>>,
+    services: Table<FileId, ServiceId>,
     /// Variables that another module assigns.
     patched: FxHashSet<VariableRef>,
 }
 
 #[derive(Default)]
 struct FileIndex {
+    /// Every call asks this about its targets, so it is kept apart from their code.
+    has_body: Table<FunctionId, bool>,
+    has_private_fields: bool,
     stores: Table<VariableId, Stores>,
     imported: FxHashSet<VariableId>,
     patches: Vec<VariableRef>,
     initializers: FxHashMap<DefinitionId, FunctionId>,
-    captures: OnceLock<captures::Captures>,
+    captures: OnceLock<captures::FileCaptures>,
     field_writes: OnceLock<literals::FieldWrites>,
 }
 
@@ -54,18 +57,37 @@ enum Stores {
 
 impl<'a> Code<'a> {
     pub(super) fn new(program: &'a Program, links: &'a Links, rules: &'a Rules) -> Self {
-        let index = |file| {
-            let habits = program.facts(file).functions.rows().iter().map(Habits::of).collect();
-            (FileIndex::new(program, links, file), habits)
+        let index = |file| FileIndex {
+            has_private_fields: rules.has_private_fields(program.files[file].family),
+            ..FileIndex::new(program, links, file)
         };
-        let (files, habits): (Vec<FileIndex>, Vec<_>) =
-            (0..program.files.len()).into_par_iter().map(FileId::from_index).map(index).unzip();
+        let files: Vec<FileIndex> =
+            (0..program.files.len()).into_par_iter().map(FileId::from_index).map(index).collect();
         let patched = files.iter().flat_map(|file| file.patches.iter().copied()).collect();
-        Self { program, links, rules, files: files.into(), habits: habits.into(), patched }
+        Self { program, links, rules, files: files.into(), services: services::services(program, links), patched }
     }
 
-    pub(super) fn habits(&self, function: FunctionRef) -> Habits {
-        self.habits[function.file][function.id]
+    pub(super) fn has_body(&self, function: FunctionRef) -> bool {
+        self.files[function.file].has_body[function.id]
+    }
+
+    pub(super) fn service_of(&self, file: FileId) -> ServiceId {
+        self.services[file]
+    }
+
+    /// The key of a field that code in this file names.
+    pub(super) fn field_key(&self, file: FileId, name: &str) -> Key {
+        let is_private = self.files[file].has_private_fields && !name.starts_with(char::is_uppercase);
+        if is_private { Key::private_name(name) } else { Key::name(name) }
+    }
+
+    /// Whether a variable that code in `viewer` names is one for the whole program, and not one for each call.
+    pub(super) fn is_global(&self, variable: VariableRef, viewer: FileId) -> bool {
+        variable.file != viewer || self.program[variable].owner == FunctionId::TOP_LEVEL
+    }
+
+    pub(super) fn is_method(&self, mut meanings: impl Iterator<Item = Meaning>) -> bool {
+        meanings.any(|meaning| matches!(meaning, Meaning::Function(it) if matches!(self.program[it].receiver, Receiver::Instance(_))))
     }
 
     pub(super) fn file_ids(&self) -> impl IndexedParallelIterator<Item = FileId> + use<> {
@@ -121,6 +143,7 @@ impl FileIndex {
     fn new(program: &Program, links: &Links, file: FileId) -> Self {
         let facts = program.facts(file);
         let mut index = Self { stores: vec![Stores::None; facts.variables.len()].into(), ..Self::default() };
+        index.has_body = facts.functions.rows().iter().map(|function| !function.blocks.is_empty()).collect();
         index.imported.extend(facts.imports.rows().iter().filter_map(|import| import.variable));
         for (id, function) in facts.functions.iter() {
             if let Receiver::Instance(class) = function.receiver
@@ -157,5 +180,5 @@ pub(super) fn uncopied(function: &Function, value: ValueId) -> ValueId {
         | Op::Load { known: Some(value), .. } => Some(value),
         _ => None,
     };
-    std::iter::successors(Some(value), source).take(MAX_COPIES).last().unwrap_or(value)
+    std::iter::successors(Some(value), source).last().unwrap_or(value)
 }

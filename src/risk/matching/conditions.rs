@@ -122,7 +122,7 @@ impl FileMatcher<'_> {
                 match selector {
                     Selector::Field(name) => code.field(spot, name).into_iter().collect(),
                     Selector::Index(index) => code.items(spot, Some(*index)),
-                    Selector::Element => code.items(spot, None),
+                    Selector::Element | Selector::Item => code.items(spot, None),
                     Selector::KeyedBy(_) | Selector::Keys | Selector::Error => Spots::new(),
                 }
             };

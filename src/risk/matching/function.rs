@@ -107,6 +107,7 @@ impl<'a> FileMatcher<'a> {
             self.states.push(states);
         }
         self.match_returns(&chosen);
+        self.match_singletons(&chosen);
         self.matches.sort_by_key(|found| found.at);
         std::mem::take(&mut self.matches)
     }

@@ -6,7 +6,7 @@ use super::function::{Decorator, FileMatcher, Subject};
 use super::names::States;
 use crate::ir::*;
 use crate::risk::code::{Code, Spot};
-use crate::risk::domain::Key;
+use crate::risk::graph::Key;
 
 /// The decorations of one file's abstract methods and of their parameters, by class and name.
 pub(super) type Inheritable = FxHashMap<(ClassId, Key), Vec<(FunctionId, Decoration)>>;
@@ -16,7 +16,7 @@ fn inheritable(code: &Code<'_>, file: FileId) -> Inheritable {
     for decoration in &code.program.facts(file).decorations {
         let (Decorated::Function(id) | Decorated::Parameter(id, _)) = decoration.subject else { continue };
         let method = file.with(id);
-        if let (Receiver::Instance(class), false) = (code.program[method].receiver, code.habits(method).has_body) {
+        if let (Receiver::Instance(class), false) = (code.program[method].receiver, code.has_body(method)) {
             found.entry((class, name_of(code, method))).or_default().push((id, *decoration));
         }
     }

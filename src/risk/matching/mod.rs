@@ -21,7 +21,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::code::{Code, Spot};
-use super::limits::MAX_MATCHING_ROUNDS;
 use super::marks::Marks;
 use super::rules::RuleId;
 use crate::ir::*;
@@ -50,6 +49,8 @@ pub(super) enum Matched {
     Returned(BlockId),
     /// The call is handed a sanitizer, a conversion or a sink as this argument.
     Callback(u32),
+    /// The function as a whole.
+    Function,
     /// The name matches, but one of the rule's conditions fails.
     Unmet,
 }
@@ -109,7 +110,7 @@ impl Matches {
         let mut files: Table<FileId, _> = vec![Table::default(); code.program.files.len()].into();
         let mut hints: Table<FileId, Hints> = vec![Hints::default(); files.len()].into();
         let mut pending: Vec<FileId> = files.ids().collect();
-        for _ in 0..MAX_MATCHING_ROUNDS {
+        while !pending.is_empty() {
             let match_file = |&file: &FileId| FileMatcher::new(&matcher, file, hints[file].clone()).run();
             let results: Vec<_> = pending.par_iter().map(match_file).collect();
             let mut hinted = Vec::new();

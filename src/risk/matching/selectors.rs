@@ -135,7 +135,7 @@ impl<'a> FileMatcher<'a> {
             let is_named = (selector.name.is_empty() || is_among(&selector.name)) && !is_among(&selector.except_name);
             if !is_placed
                 || !is_named
-                || matches!(role, Role::Sink(_))
+                || matches!(role, Role::Sink(_) | Role::Propagator(_))
                 || name.is_some_and(|it| self.is_converted(it, chosen))
                 || !self.is_exported_as_wanted(selector)
             {
@@ -191,6 +191,14 @@ impl<'a> FileMatcher<'a> {
             }
             Type::AnyOf(options) => options.iter().for_each(|&option| self.add_written_names(option, names)),
             _ => {}
+        }
+    }
+
+    pub(super) fn match_singletons(&mut self, chosen: &[Chosen<'_>]) {
+        let (code, has_code) = (self.matcher.code, !self.body().instructions.is_empty());
+        for chosen in chosen.iter().filter(|chosen| has_code && code.rules[chosen.rule].propagator().is_some()) {
+            let name = code.program[code.chunk_of(self.function)].name_span;
+            self.record(ValueId(0), chosen.hit(1.0), name, Matched::Function);
         }
     }
 

@@ -87,6 +87,9 @@ object! {
         /// What a loop over a map gives. Only a language's built-in file has a say in this.
         #[schemars(skip)]
         map_iteration: Option<MapIteration>,
+        /// Whether no decoder can set a field whose name does not start with a capital. Likewise.
+        #[schemars(skip)]
+        lowercase_fields_are_private: bool,
         types: Vec<TypeRule>,
         sources: Vec<SourceRule>,
         sinks: Vec<SinkRule>,
@@ -308,6 +311,8 @@ rule! {
         template: Option<Place>,
         /// Fields that functions pass data in, as middleware does: what one assigns, the others may read.
         shares: Many<Pattern>,
+        /// Methods of classes that have one instance, so that all that one puts in a field the others may read.
+        singleton: Option<FunctionSelector>,
         /// The argument that names the table which the result stands for.
         table: Option<Place>,
         /// Whether the call ends the function, by throwing or exiting.
@@ -318,6 +323,10 @@ rule! {
 }
 
 impl PropagatorRule {
+    pub(crate) fn reads_shared_state(&self) -> bool {
+        self.moves.iter().any(|moved| matches!(moved.from.root, Root::Events | Root::Stored | Root::State))
+    }
+
     /// Whether the call puts data in its receiver, as adding to a collection does.
     pub(crate) fn fills_receiver(&self) -> bool {
         let moved = self.moves.iter().chain(self.inserts.iter()).map(|moved| &moved.to);

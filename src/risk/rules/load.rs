@@ -47,6 +47,7 @@ impl Rules {
         for (origin, file) in &mut files {
             origin.each("categories", std::mem::take(&mut file.categories), |category| rules.declare(category))?;
             rules.key_iterators.extend(origin.family.filter(|_| file.map_iteration == Some(MapIteration::Keys)));
+            rules.with_private_fields.extend(origin.family.filter(|_| file.lowercase_fields_are_private));
         }
         let mut loader = Loader { rules, origins_by_id: FxHashMap::default() };
         for (origin, file) in files.into_iter().filter(|(origin, _)| settings.include_defaults || !origin.is_built_in) {
@@ -222,7 +223,7 @@ impl Loader {
 
     /// Keeps the rules that the settings turn on.
     fn select(self, settings: &RiskRules) -> Result<Rules> {
-        let Rules { rules, categories, key_iterators } = self.rules;
+        let Rules { rules, categories, key_iterators, with_private_fields } = self.rules;
         let ids = self.origins_by_id.keys().chain(categories.rows().iter().map(|category| &category.id));
         let mut known: Vec<&str> = ids.map(String::as_str).collect();
         if let Some(unknown) = settings.disable.iter().find(|glob| !known.iter().any(|id| glob_matches(glob, id))) {
@@ -238,7 +239,7 @@ impl Loader {
             _ => true,
         };
         let rules = rules.into_rows().into_iter().filter(is_on).collect();
-        Ok(Rules { rules, categories, key_iterators })
+        Ok(Rules { rules, categories, key_iterators, with_private_fields })
     }
 }
 
@@ -279,6 +280,6 @@ fn propagator(rule: PropagatorRule) -> Result<Role, Problem> {
     match (rule.from.is_empty(), rule.to.is_empty()) {
         (true, false) => Err(("from", "`to` needs a `from`".to_owned())),
         (false, true) => Err(("to", "`from` needs a `to`".to_owned())),
-        _ => Ok(Role::Propagator(rule)),
+        _ => Ok(Role::Propagator(Box::new(rule))),
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct Rules {
     pub(super) categories: Table<CategoryId, Category>,
     /// The families in which a loop over a map gives its keys.
     key_iterators: Vec<&'static str>,
+    /// Those in which a field is private unless its name starts with a capital.
+    with_private_fields: Vec<&'static str>,
 }
 
 #[derive(Debug)]
@@ -50,7 +52,7 @@ pub(crate) enum Role {
     Sanitizer(Sanitizer),
     Guard(Guard),
     View(View),
-    Propagator(PropagatorRule),
+    Propagator(Box<PropagatorRule>),
 }
 
 #[derive(Debug)]
@@ -184,6 +186,10 @@ impl Rules {
     pub(super) fn loops_over_keys(&self, family: &str) -> bool {
         self.key_iterators.contains(&family)
     }
+
+    pub(super) fn has_private_fields(&self, family: &str) -> bool {
+        self.with_private_fields.contains(&family)
+    }
 }
 
 impl std::ops::Index<RuleId> for Rules {
@@ -233,6 +239,7 @@ impl Rule {
             Role::Type(rule) => rule.parameter.as_ref(),
             Role::Source(source, _) => source.parameter.as_ref(),
             Role::Sink(sink) => sink.returns.as_ref(),
+            Role::Propagator(rule) => rule.singleton.as_ref(),
             _ => None,
         }
     }

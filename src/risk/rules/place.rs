@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::ir::{Argument, ArgumentKind, Names};
 
 /// `receiver`, `return`, `events`, `stored`, `state`, `args`, `keywords`, `arg0`, `arg1...`, `last`, `kw:name` or `arg0:name`, then
-/// any of `.field`, `[0]`, `[]`, `[arg0]`, `[keys]` and `[error]`. On a callback, `{0}` is a parameter and `()` the result.
+/// any of `.field`, `[0]`, `[]`, `[item]`, `[arg0]`, `[keys]` and `[error]`. On a callback, `{0}` is a parameter and `()` the result.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String")]
@@ -51,6 +51,8 @@ pub(crate) enum Selector {
     Index(i64),
     /// Any element; as a destination, a new last one.
     Element,
+    /// What a loop over it gives, which for a map may be the keys.
+    Item,
     /// The element whose key is this argument, or the last one if the argument is absent.
     KeyedBy(u32),
     Keys,
@@ -104,7 +106,7 @@ impl std::str::FromStr for Place {
         parse(text).ok_or_else(|| {
             format!(
                 "`{text}` is not a part of a call; write `receiver`, `return`, `args`, `keywords`, `arg0`, `arg1...`, \
-                 `last`, `kw:name` or `arg0:name`, then any of `.field`, `[0]`, `[]`, `[arg0]`, `[keys]` and `[error]`"
+                 `last`, `kw:name` or `arg0:name`, then any of `.field`, `[0]`, `[]`, `[item]`, `[arg0]`, `[keys]` and `[error]`"
             )
         })
     }
@@ -165,6 +167,7 @@ fn parse_selector(text: &str) -> Option<(Selector, &str)> {
     let (inner, rest) = text.strip_prefix('[')?.split_once(']')?;
     let selector = match inner {
         "" => Selector::Element,
+        "item" => Selector::Item,
         "keys" => Selector::Keys,
         "error" => Selector::Error,
         _ => argument_number(inner).map(Selector::KeyedBy).or(inner.parse().ok().map(Selector::Index))?,

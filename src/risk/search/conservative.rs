@@ -1,26 +1,61 @@
-//! The calls that each chunk makes, for the strictness that reports mere call paths.
+//! Adds the calls that each chunk makes, for the strictness that reports mere call paths.
 
-use rustc_hash::FxHashMap;
-
-use crate::ir::{DefinitionId, DefinitionRef, FileId};
+use super::*;
+use crate::ir::DefinitionId;
 use crate::risk::code::Code;
-use crate::risk::state::CallSiteRef;
+use crate::risk::marks::Marks;
+use crate::risk::rules::Role;
 
 type Calls = Vec<(CallSiteRef, DefinitionRef)>;
 
-#[derive(Default)]
-pub(super) struct CallPaths {
-    files: FxHashMap<FileId, FxHashMap<DefinitionId, Calls>>,
-}
+impl Search<'_, '_> {
+    /// Returns how many places there are now.
+    pub(super) fn add_call_paths(&mut self) -> usize {
+        let Analysis { library, sites, solution, .. } = self.analysis;
+        let (code, mut count) = (library.code, solution.facts.len());
+        let mut new_place = || {
+            count += 1;
+            PlaceId::from_index(count - 1)
+        };
+        // Each with the categories that its source cannot cause.
+        let mut pending = Vec::new();
+        for (root, sources) in sites.roots.iter().enumerate() {
+            let Role::Source(_, marks) = code.rules[sites.found(sources[0]).rule].role else { continue };
+            let place = new_place();
+            self.starts[root].push((sources[0], place));
+            pending.push((place, sites.chunk(sources[0]), marks & Marks::ALL_CLEARED));
+        }
+        let (mut files, mut places) = (FxHashMap::default(), FxHashMap::default());
+        while let Some((from, chunk, harmless)) = pending.pop() {
+            let chunks = files.entry(chunk.file).or_insert_with(|| calls_in(code, chunk.file));
+            for &(site, target) in chunks.get(&chunk.id).into_iter().flatten() {
+                let to = *places.entry((target, harmless)).or_insert_with(|| {
+                    let place = new_place();
+                    pending.push((place, target, harmless));
+                    self.add_presences(place, target, harmless);
+                    place
+                });
+                let cost = Cost::new(code.links[site.function].calls[site.index as usize].confidence, 1);
+                self.ways.push(Way { from, to: Destination::Chunk(to, site, target), cost });
+            }
+        }
+        count
+    }
 
-impl CallPaths {
-    /// The first call of each target.
-    pub(super) fn calls_of(&mut self, code: &Code<'_>, chunk: DefinitionRef) -> &[(CallSiteRef, DefinitionRef)] {
-        let chunks = self.files.entry(chunk.file).or_insert_with(|| calls_in(code, chunk.file));
-        chunks.get(&chunk.id).map_or(&[], Vec::as_slice)
+    fn add_presences(&mut self, place: PlaceId, chunk: DefinitionRef, harmless: Marks) {
+        let Analysis { library, sites, .. } = self.analysis;
+        for &sink in sites.sinks.get(&chunk).into_iter().flatten() {
+            if library.code.rules[sites.found(sink).rule]
+                .sink()
+                .is_some_and(|it| !harmless.contains(Marks::cleared(it.category)))
+            {
+                self.add_arrival(place, sink, Verdict { is_sanitized: false, is_harmless: false }, None);
+            }
+        }
     }
 }
 
+/// The first call of each target, by chunk.
 fn calls_in(code: &Code<'_>, file: FileId) -> FxHashMap<DefinitionId, Calls> {
     let mut chunks = FxHashMap::<DefinitionId, Calls>::default();
     for (id, function) in code.links.files[file].functions.iter() {

@@ -1,18 +1,138 @@
-//! Follows the edges that the analysis left, from each source to the sinks.
+//! Searches the finished facts for the most convincing way from a source to each sink.
 //!
-//! A state is a place that holds tainted data, the access path of the data there, and its marks.
-//! States do not depend on which source the data came from, so their graph is built once. Each root
-//! then searches only the part of it that leads to a sink.
+//! Nothing here decides whether there is a flow: every sink that a fact gets to is a finding. The
+//! search only ranks the ways, by confidence and then by length, and turns them into witnesses.
 
+mod arcs;
 mod conservative;
-mod edges;
-mod graph;
-mod records;
+mod events;
 mod routes;
-mod sharing;
-mod widening;
+mod summaries;
 mod witness;
 
-pub(super) use graph::{Graph, SinkId};
-pub(super) use routes::Route;
+use rustc_hash::FxHashMap;
+
+use super::build::Library;
+use super::limits::{CONSERVATIVE, WEAKENED};
+use super::prune::Supergraph;
+use super::rules::CategoryId;
+use super::sites::{MatchRef, Sites};
+use super::solve::{FactId, Solution, Verdict, Via};
+use super::state::CallSiteRef;
+use crate::ir::{DefinitionRef, FileId, Id, Span, Table, define_ids};
+use arcs::{ArcIndex, Cost};
+pub(super) use routes::{Route, Routes};
 pub(super) use witness::Witness;
+
+define_ids! {
+    /// One sink site and category.
+    SinkId,
+    /// A fact, or after all facts a chunk that a mere call path gets to.
+    PlaceId,
+}
+
+/// What the stages before have found.
+#[derive(Clone, Copy)]
+pub(super) struct Analysis<'a, 's> {
+    pub library: &'s Library<'a>,
+    pub sites: &'s Sites<'a>,
+    pub graph: &'s Supergraph<'a>,
+    pub solution: &'s Solution,
+}
+
+/// The part of the facts from which a sink can be reached.
+pub(super) struct Search<'a, 's> {
+    pub analysis: Analysis<'a, 's>,
+    /// For each root, its facts.
+    starts: Vec<Vec<(MatchRef, PlaceId)>>,
+    /// In order of the place that they leave.
+    ways: Vec<Way>,
+    first_ways: Table<PlaceId, u32>,
+    /// The best last arc to each fact that a summary stands for.
+    inside: FxHashMap<FactId, summaries::Inside>,
+    pub categories: Table<SinkId, CategoryId>,
+    sink_ids: FxHashMap<(FileId, Span, CategoryId), SinkId>,
+}
+
+#[derive(Clone, Copy)]
+struct Way {
+    from: PlaceId,
+    to: Destination,
+    cost: Cost,
+}
+
+#[derive(Clone, Copy)]
+enum Destination {
+    Fact(ArcIndex),
+    /// No data is seen to go with this call.
+    Chunk(PlaceId, CallSiteRef, DefinitionRef),
+    Sink(Arrival),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Arrival {
+    pub id: SinkId,
+    pub sink: MatchRef,
+    pub verdict: Verdict,
+    /// The fact and its edge into the sink. A mere call path has none.
+    last_edge: Option<(FactId, u32)>,
+    /// What the confidence of the way there is multiplied by.
+    factor: f32,
+}
+
+impl Arrival {
+    pub(super) fn is_conservative(&self) -> bool {
+        self.last_edge.is_none()
+    }
+}
+
+impl<'a, 's> Search<'a, 's> {
+    /// With `is_local`, no way leaves a function for good.
+    pub(super) fn new(analysis: Analysis<'a, 's>, is_local: bool, with_call_paths: bool) -> Self {
+        let Analysis { solution, sites, .. } = analysis;
+        let incoming = arcs::Incoming::new(solution);
+        let is_open = |via: Via| !(is_local && matches!(via, Via::Call(_) | Via::Return(_)));
+        let useful = incoming.leading_to(solution.hits.iter().map(|hit| hit.from), |arc| is_open(arc.via), |_| None);
+        let inside = summaries::best_ways_inside(analysis, &incoming, &useful);
+        let mut by_source = FxHashMap::<MatchRef, Vec<PlaceId>>::default();
+        solution.starts.iter().for_each(|&(source, fact)| by_source.entry(source).or_default().push(PlaceId(fact.0)));
+        let places =
+            |&source: &MatchRef| by_source.get(&source).into_iter().flatten().map(move |&place| (source, place));
+        let starts = sites.roots.iter().map(|root| root.iter().flat_map(places).collect()).collect();
+        let (ways, first_ways, categories, sink_ids) = Default::default();
+        let mut search = Self { analysis, starts, ways, first_ways, inside, categories, sink_ids };
+        for index in useful {
+            let (from, cost) = (PlaceId(solution.arcs[index.index()].from.0), analysis.cost(index, &search.inside));
+            search.ways.push(Way { from, to: Destination::Fact(index), cost });
+        }
+        for hit in &solution.hits {
+            search.add_arrival(PlaceId(hit.from.0), hit.sink, hit.verdict, Some((hit.from, hit.edge)));
+        }
+        let places = if with_call_paths { search.add_call_paths() } else { solution.facts.len() };
+        search.ways.sort_by_key(|way| way.from);
+        let mut first_ways = Vec::with_capacity(places + 1);
+        (0..).zip(&search.ways).for_each(|(index, way)| first_ways.resize(way.from.index() + 1, index));
+        first_ways.resize(places + 1, search.ways.len() as u32);
+        Self { first_ways: first_ways.into(), ..search }
+    }
+
+    fn add_arrival(&mut self, from: PlaceId, sink: MatchRef, verdict: Verdict, last_edge: Option<(FactId, u32)>) {
+        let found = self.analysis.sites.found(sink);
+        let category = self.analysis.library.code.rules[found.rule].sink().expect("it is a sink").category;
+        let id =
+            *self.sink_ids.entry((sink.0.file, found.span, category)).or_insert_with(|| self.categories.push(category));
+        let doubt = match last_edge {
+            None => CONSERVATIVE,
+            Some(_) if verdict.is_sanitized => WEAKENED,
+            Some(_) => 1.0,
+        };
+        let arrival = Arrival { id, sink, verdict, last_edge, factor: found.confidence * doubt };
+        self.ways.push(Way { from, to: Destination::Sink(arrival), cost: Cost::NONE });
+    }
+
+    /// Each with its place among all ways.
+    fn ways_from(&self, place: PlaceId) -> impl Iterator<Item = (u32, &Way)> {
+        let (start, end) = (self.first_ways[place], self.first_ways[PlaceId(place.0 + 1)]);
+        (start..).zip(&self.ways[start as usize..end as usize])
+    }
+}

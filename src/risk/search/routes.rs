@@ -1,24 +1,19 @@
-//! The shortest route from one root to each sink.
+//! The most convincing route to each sink, from one root or from any.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashMap;
-
-use super::graph::{Arrival, Graph, SinkId, Target, Via};
-use crate::risk::domain::Holder;
-use crate::risk::limits::MAX_STATES_PAST_CAP;
-use crate::risk::sites::MatchRef;
+use super::*;
+use crate::risk::limits::{MAX_FACTS_PAST_CAP, MAX_FACTS_PER_ROOT, NEAR_STEPS};
 
 #[derive(Clone, Copy)]
 pub(in crate::risk) struct Route {
-    pub sink: SinkId,
+    pub root: usize,
     pub source: MatchRef,
     pub arrival: Arrival,
     pub confidence: f32,
-    /// An estimate: only a witness shows which steps leave a chunk.
-    pub hops: u32,
-    last: usize,
+    label: Label,
+    last: u32,
 }
 
 pub(in crate::risk) struct Routes {
@@ -29,88 +24,110 @@ pub(in crate::risk) struct Routes {
     visits: Vec<Visit>,
 }
 
-#[derive(Clone, Copy)]
-struct Visit {
-    /// The visit before, and the arc from it.
-    previous: Option<(usize, Via)>,
-    source: MatchRef,
-    confidence: f32,
+/// The least is the most convincing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Label {
+    is_conservative: bool,
+    is_from_test: bool,
+    cost: Cost,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Progress {
-    Queued { hops: u32 },
-    Done,
+#[derive(Clone, Copy)]
+struct Visit {
+    /// The visit before, and the way from it.
+    previous: Option<(u32, u32)>,
+    root: u32,
+    source: MatchRef,
 }
 
 impl Route {
-    fn rank(&self) -> (bool, bool, u32, Reverse<u32>) {
-        let is_stopped = self.arrival.is_sanitized || self.arrival.is_harmless;
-        (self.arrival.is_conservative, is_stopped, self.hops, Reverse(self.confidence.to_bits()))
+    /// An estimate: only a witness shows which steps leave a chunk.
+    pub(in crate::risk) fn hops(&self) -> usize {
+        self.label.cost.hops as usize
+    }
+
+    pub(in crate::risk) fn is_from_test(&self) -> bool {
+        self.label.is_from_test
+    }
+
+    fn rank(&self) -> impl Ord + use<> {
+        let Verdict { is_sanitized, is_harmless } = self.arrival.verdict;
+        let Label { is_conservative, is_from_test, cost } = self.label;
+        (
+            is_from_test,
+            is_conservative,
+            is_sanitized || is_harmless,
+            Reverse(self.confidence.to_bits()),
+            cost,
+            self.root,
+        )
     }
 }
 
-impl Routes {
-    pub(super) fn arcs(&self, route: &Route) -> Vec<Via> {
-        let steps = std::iter::successors(self.visits[route.last].previous, |&(visit, _)| self.visits[visit].previous);
-        let mut arcs: Vec<Via> = steps.map(|(_, via)| via).collect();
-        arcs.reverse();
-        arcs
+impl Search<'_, '_> {
+    /// The ways that a route takes, up to its last fact.
+    pub(super) fn ways_of(&self, routes: &Routes, route: &Route) -> Vec<Destination> {
+        let previous = |visit: u32| routes.visits[visit as usize].previous;
+        let steps = std::iter::successors(previous(route.last), |&(visit, _)| previous(visit));
+        let mut ways: Vec<Destination> = steps.map(|(_, way)| self.ways[way as usize].to).collect();
+        ways.reverse();
+        ways
     }
-}
 
-impl Graph<'_> {
-    /// Past `max_routes` or `max_hops` it goes on only for a while, to tell what is left out.
-    pub(in crate::risk) fn routes_from(&self, root: usize, max_routes: usize, max_hops: u32) -> Routes {
-        let (mut visits, mut queue) = (Vec::new(), BinaryHeap::new());
-        for &(state, source) in self.starts[root].iter().filter(|start| !self.arcs_of(start.0).is_empty()) {
-            queue.push(Reverse((false, 0u32, visits.len(), state)));
-            visits.push(Visit { previous: None, source, confidence: self.sites.found(source).confidence });
+    pub(in crate::risk) fn best_routes(&self) -> Routes {
+        self.routes(0..self.starts.len(), usize::MAX, usize::MAX)
+    }
+
+    /// Past `max_routes` it goes on only for a while, to tell what is left out.
+    pub(in crate::risk) fn routes_from(&self, root: usize, max_routes: usize) -> Routes {
+        self.routes(root..root + 1, max_routes, MAX_FACTS_PER_ROOT)
+    }
+
+    fn routes(&self, roots: std::ops::Range<usize>, max_routes: usize, max_facts: usize) -> Routes {
+        let (mut visits, mut queue, files) = (Vec::new(), BinaryHeap::new(), &self.analysis.library.code.program.files);
+        for (root, &(source, place)) in
+            roots.flat_map(|root| self.starts[root].iter().map(move |start| (root as u32, start)))
+        {
+            let cost = Cost::new(self.analysis.sites.found(source).confidence, 0);
+            let label = Label { is_conservative: false, is_from_test: files[source.0.file].is_test, cost };
+            queue.push(Reverse((label, visits.len() as u32, place)));
+            visits.push(Visit { previous: None, root, source });
         }
-        let (mut progress, mut best) = (FxHashMap::default(), FxHashMap::<SinkId, Route>::default());
-        let mut work_past_cap = 0;
-        'search: while let Some(Reverse((_, hops, index, state))) = queue.pop() {
-            if progress.insert(state, Progress::Done) == Some(Progress::Done) {
+        let (mut labels, mut best) = (FxHashMap::<PlaceId, Label>::default(), FxHashMap::<SinkId, Route>::default());
+        let mut past_cap = 0;
+        while let Some(Reverse((label, last, place))) = queue.pop().filter(|_| past_cap <= MAX_FACTS_PAST_CAP) {
+            if labels.get(&place).is_some_and(|&known| known < label) {
                 continue;
             }
-            for arc in self.arcs_of(state) {
-                let known = if let Target::State(next) = arc.to { progress.get(&next).copied() } else { None };
-                if known == Some(Progress::Done) {
-                    continue;
-                }
-                work_past_cap += usize::from(best.len() > max_routes || hops > max_hops);
-                if work_past_cap > MAX_STATES_PAST_CAP {
-                    break 'search;
-                }
-                let (Visit { source, confidence, .. }, last) = (visits[index], visits.len());
-                let (hops, confidence) = (hops.saturating_add(arc.hops), confidence.min(arc.confidence));
-                if matches!(known, Some(Progress::Queued { hops: fewest }) if fewest <= hops) {
-                    continue;
-                }
-                visits.push(Visit { previous: Some((index, arc.via)), source, confidence });
-                match arc.to {
-                    Target::State(next) => {
-                        progress.insert(next, Progress::Queued { hops });
-                        queue.push(Reverse((
-                            matches!(self.states[next].state.holder, Holder::Chunk(_)),
-                            hops,
-                            last,
-                            next,
-                        )));
+            past_cap += usize::from(best.len() > max_routes || labels.len() > max_facts);
+            let visit = visits[last as usize];
+            for (index, way) in self.ways_from(place) {
+                let mut label = Label { cost: label.cost.then(way.cost), ..label };
+                let next = match way.to {
+                    Destination::Fact(arc) => PlaceId(self.analysis.solution.arcs[arc.index()].to.0),
+                    Destination::Chunk(next, ..) => {
+                        label.is_conservative = true;
+                        next
                     }
-                    Target::Sink(sink, arrival) => {
+                    Destination::Sink(arrival) => {
+                        let nearness = NEAR_STEPS as f32 / label.cost.hops.max(NEAR_STEPS) as f32;
+                        let confidence = label.cost.confidence() * arrival.factor * nearness;
                         let route =
-                            Route { sink, source, arrival, confidence: confidence * arrival.factor, hops, last };
-                        let known = best.entry(sink).or_insert(route);
-                        if route.rank() < known.rank() {
-                            *known = route;
-                        }
+                            Route { root: visit.root as usize, source: visit.source, arrival, confidence, label, last };
+                        let known = best.entry(arrival.id).or_insert(route);
+                        *known = if route.rank() < known.rank() { route } else { *known };
+                        continue;
                     }
+                };
+                if labels.get(&next).is_none_or(|&known| label < known) {
+                    labels.insert(next, label);
+                    queue.push(Reverse((label, visits.len() as u32, next)));
+                    visits.push(Visit { previous: Some((last, index)), ..visit });
                 }
             }
         }
         let mut found: Vec<Route> = best.into_values().collect();
         found.sort_unstable_by_key(|route| (route.rank(), route.arrival.sink));
-        Routes { found, is_unfinished: work_past_cap > MAX_STATES_PAST_CAP, visits }
+        Routes { found, is_unfinished: past_cap > MAX_FACTS_PAST_CAP, visits }
     }
 }

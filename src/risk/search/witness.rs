@@ -1,13 +1,15 @@
-//! Rebuilds the steps of a route from the traces that its edges left.
+//! Puts the events of a route into words, and into steps between chunks.
 
-use super::graph::{Graph, Via};
-use super::routes::{Route, Routes};
+use super::events::Event;
+use super::{Analysis, Route, Routes, Search};
 use crate::ir::*;
 use crate::risk::code::Code;
-use crate::risk::domain::*;
+use crate::risk::graph::{Callee, Input, Note, Site, Step as EdgeStep, Target};
 use crate::risk::limits::MAX_WITNESS_DETOURS;
 use crate::risk::marks::Marks;
+use crate::risk::prune::LinkId;
 use crate::risk::sites::MatchRef;
+use crate::risk::solve::{FactId, PathId};
 use crate::risk::state::*;
 
 #[derive(Default)]
@@ -16,76 +18,83 @@ pub(in crate::risk) struct Witness {
     pub chunks: Vec<DefinitionRef>,
     /// Each with the witness's own call site, if it has one.
     pub steps: Vec<Step>,
-    pub is_widened: bool,
 }
 
 /// The most bytes of source text that a message quotes.
 const MAX_QUOTE: usize = 60;
 
-enum Task<'a> {
-    Trace(&'a Traces, TraceId),
-    Event(FunctionRef, Event),
-    /// The next point is across this call.
-    Cross(FunctionRef, Crossing, StepKind),
-}
-
-struct Builder<'a> {
-    graph: &'a Graph<'a>,
+struct Builder<'a, 's> {
+    analysis: Analysis<'a, 's>,
     code: &'a Code<'a>,
     category: Marks,
     witness: Witness,
+    /// The next point is across this call.
     crossing: Option<(StepKind, CallSiteRef)>,
-    /// Calls that may still be followed in and out again.
-    detours_left: u32,
-    has_skipped_detour: bool,
+    /// The two ends of the latest call, between which a dispatch may stand.
+    caller: Option<(FunctionRef, Site)>,
+    callee: Option<FunctionRef>,
+    /// Taking a part of data that is tainted all through is no step worth showing.
+    was_held: bool,
 }
 
-impl Graph<'_> {
+impl Search<'_, '_> {
     /// Calls that only hand the value back are shown in full as far as `max_steps` allows.
     pub(in crate::risk) fn witness(&self, routes: &Routes, route: &Route, max_steps: usize) -> Witness {
-        let arcs = routes.arcs(route);
-        let build = |detours_left| {
-            let (code, category) = (self.knowledge.code, Marks::cleared(self.sinks[route.sink].category));
-            let builder = Builder {
-                graph: self,
-                code,
+        let ways = self.ways_of(routes, route);
+        let build = |events: &[Event]| {
+            let (analysis, category) = (self.analysis, Marks::cleared(self.categories[route.arrival.id]));
+            let (witness, crossing, caller, callee) = Default::default();
+            Builder {
+                analysis,
+                code: analysis.library.code,
                 category,
-                witness: Witness::default(),
-                crossing: None,
-                detours_left,
-                has_skipped_detour: false,
-            };
-            builder.build(route, &arcs)
+                witness,
+                crossing,
+                caller,
+                callee,
+                was_held: false,
+            }
+            .build(route, events)
         };
-        let (direct, has_detours) = build(0);
+        let events = self.events(&ways, &route.arrival, 0);
+        let (direct, has_detours) = (build(&events), events.iter().any(|event| matches!(event, Event::Through(_))));
         let room = u32::try_from(max_steps.saturating_sub(direct.steps.len()) / 2).unwrap_or(u32::MAX);
-        let full = (has_detours && room > 0).then(|| build(room.min(MAX_WITNESS_DETOURS)).0);
+        let full = (has_detours && room > 0)
+            .then(|| build(&self.events(&ways, &route.arrival, room.min(MAX_WITNESS_DETOURS))));
         full.filter(|full| full.steps.len() <= max_steps).unwrap_or(direct)
     }
 }
 
-impl<'a> Builder<'a> {
-    fn build(mut self, route: &Route, arcs: &[Via]) -> (Witness, bool) {
+impl<'a> Builder<'a, '_> {
+    fn build(mut self, route: &Route, events: &[Event]) -> Witness {
         self.endpoint(route.source, WitnessKind::Source);
-        for &via in arcs {
-            match via {
-                Via::Edge(id, index) => {
-                    let (unit, edge) = (&self.graph.knowledge.units[id], self.graph.edge(id, index));
-                    self.witness.is_widened |= unit.is_widened;
-                    let call = edge.crossing.map(|crossing| Task::Cross(unit.function, crossing, StepKind::Call));
-                    self.run(
-                        call.into_iter().chain(unit.traces.as_ref().map(|it| Task::Trace(it, edge.trace))).collect(),
-                    );
+        for &event in events {
+            match event {
+                Event::Edge(from, index) => self.edge(from, index),
+                Event::Enter(link, fact) => self.enter(link, fact),
+                Event::Leave(link) => {
+                    self.note_ends(link);
+                    if self.analysis.graph.call(link).site.is_some() {
+                        self.cross(StepKind::Return);
+                    }
                 }
-                Via::Call(site, target) => {
+                Event::Through(link) => {
+                    self.note_ends(link);
+                    if let Some(((caller, site), callee)) = self.caller.zip(self.callee) {
+                        let message = format!("passes through `{}`", self.label(callee));
+                        self.point(
+                            WitnessKind::Propagation,
+                            caller.file,
+                            self.code.program[caller].span(site.at),
+                            message,
+                        );
+                    }
+                }
+                Event::CallPath(site, target) => {
                     let (span, name) =
                         (self.code.links[site.function].calls[site.index as usize].span, self.code.name_of(target));
-                    self.point(
-                        WitnessKind::Call,
-                        site.function.file,
-                        span,
-                        format!("calls `{name}`; no data was seen to go with the call"),
-                    );
+                    let message = format!("calls `{name}`; no data was seen to go with the call");
+                    self.point(WitnessKind::Call, site.function.file, span, message);
                     self.crossing = Some((StepKind::Call, site));
                     self.point_in(
                         WitnessKind::Parameter,
@@ -94,15 +103,14 @@ impl<'a> Builder<'a> {
                         format!("`{name}` runs"),
                     );
                 }
-                Via::Presence => {}
             }
         }
         self.endpoint(route.arrival.sink, WitnessKind::Sink);
-        (self.witness, self.has_skipped_detour)
+        self.witness
     }
 
     fn endpoint(&mut self, id: MatchRef, kind: WitnessKind) {
-        let found = self.graph.sites.found(id);
+        let found = self.analysis.sites.found(id);
         let rule = &self.code.rules[found.rule];
         let message = match rule.sink() {
             Some(sink) => format!("reaches a sink for {} ({})", self.code.rules.categories[sink.category].id, rule.id),
@@ -111,47 +119,40 @@ impl<'a> Builder<'a> {
         self.point(kind, id.0.file, found.span, message);
     }
 
-    /// The last task runs first. A stack of them stands in for recursion, which a long chain of calls would overflow.
-    fn run(&mut self, mut tasks: Vec<Task<'a>>) {
-        let summaries = &self.graph.knowledge.summaries;
-        while let Some(task) = tasks.pop() {
-            match task {
-                Task::Trace(traces, last) => {
-                    let steps = std::iter::successors(Some(last), |&step| traces.steps[step].previous);
-                    tasks.extend(steps.map(|step| Task::Event(traces.function, traces.steps[step].event)));
-                }
-                Task::Cross(caller, crossing, kind) => self.cross(caller, crossing, kind),
-                Task::Event(function, Event::Start(base)) => {
-                    base.into_iter().for_each(|base| self.enter(function, base))
-                }
-                Task::Event(function, Event::At(span, note)) => self.note(function.file, span, note),
-                Task::Event(caller, Event::Back(crossing, inner)) => {
-                    tasks.push(Task::Cross(caller, crossing, StepKind::Return));
-                    tasks.extend(inner.map(|(summary, trace)| Task::Trace(&summaries[summary].traces, trace)));
-                }
-                Task::Event(caller, Event::Through(crossing, summary, Some(trace))) if self.detours_left > 0 => {
-                    self.detours_left -= 1;
-                    let [call, back] =
-                        [StepKind::Call, StepKind::Return].map(|kind| Task::Cross(caller, crossing, kind));
-                    tasks.extend([back, Task::Trace(&summaries[summary].traces, trace), call]);
-                }
-                Task::Event(caller, Event::Through(crossing, ..)) => {
-                    self.has_skipped_detour = true;
-                    let message = format!("passes through `{}`", self.label(crossing.callee));
-                    self.point(
-                        WitnessKind::Propagation,
-                        caller.file,
-                        self.code.program[caller].span(crossing.at),
-                        message,
-                    );
-                }
+    fn edge(&mut self, from: FactId, index: u32) {
+        let ((unit, edge), is_held) =
+            (self.analysis.edge(from, index), self.analysis.solution.facts[from].data.path != PathId::WHOLE);
+        self.was_held |= is_held;
+        let Some(function) = unit.function().filter(|_| edge.trail.is_some()) else { return };
+        let notes: Vec<(Span, Note)> = unit.graph().notes(edge.trail).collect();
+        for &(span, note) in notes.iter().rev() {
+            self.was_held |= matches!(note, Note::Stored(_));
+            if self.was_held || !matches!(note, Note::Read(_)) {
+                self.note(function.file, span, note);
             }
+        }
+        self.was_held = matches!((edge.step, edge.to), (EdgeStep::Store(_), _) | (_, Target::Jump(..)));
+    }
+
+    /// Where a call has several targets and the way does not show which runs, the first stands for all.
+    fn note_ends(&mut self, link: LinkId) {
+        let (graph, call) = (self.analysis.graph, self.analysis.graph.call(link));
+        if let Some(function) = graph.units[graph.links[link].caller].function() {
+            self.caller = call.site.map(|site| (function, site));
+        }
+        match call.callee.callee {
+            Callee::Function(function) => self.callee = Some(function),
+            Callee::Dispatch(id) if self.analysis.library.targets_of(id).all(|it| Some(it) != self.callee) => {
+                self.callee = self.analysis.library.targets_of(id).next();
+            }
+            Callee::Dispatch(_) => {}
         }
     }
 
-    fn cross(&mut self, caller: FunctionRef, crossing: Crossing, kind: StepKind) {
-        let (span, name) = (self.code.program[caller].span(crossing.at), self.label(crossing.callee));
-        let across = crossing.link.map(|index| (kind, CallSiteRef { function: caller, index }));
+    fn cross(&mut self, kind: StepKind) {
+        let Some(((caller, site), callee)) = self.caller.zip(self.callee) else { return };
+        let (span, name) = (self.code.program[caller].span(site.at), self.label(callee));
+        let across = site.link.map(|index| (kind, CallSiteRef { function: caller, index }));
         if kind == StepKind::Call {
             self.point(WitnessKind::Call, caller.file, span, format!("passed to `{name}`"));
             self.crossing = across;
@@ -169,11 +170,19 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn enter(&mut self, function: FunctionRef, base: Base) {
+    fn enter(&mut self, link: LinkId, fact: FactId) {
+        self.note_ends(link);
+        let (Analysis { graph, solution, .. }, fact) = (self.analysis, self.analysis.solution.facts[fact]);
+        let Some((unit, function)) = graph.unit_of(fact.vertex).and_then(|unit| Some((unit, unit.function()?))) else {
+            return;
+        };
+        self.cross(StepKind::Call);
         let (chunk, names) = (self.code.chunk_of(function), self.code.names(function.file));
         let (owner, name_span) = (self.code.name_of(chunk), self.code.program[chunk].name_span);
-        let (kind, span, message) = match base {
-            Base::Parameter(index) => {
+        let input =
+            unit.graph().inputs.iter().find(|input| unit.vertex(input.1) == fact.vertex).expect("it is an entry");
+        let (kind, span, message) = match input.0 {
+            Input::Parameter(index) => {
                 let parameter = &self.code.program[function].signature.parameters[index as usize];
                 if parameter.span == Span::default() {
                     return;
@@ -182,14 +191,14 @@ impl<'a> Builder<'a> {
                     parameter.name.map_or_else(|| format!("{}", index + 1), |name| format!("`{}`", &names[name]));
                 (WitnessKind::Parameter, parameter.span, format!("arrives as parameter {name} of `{owner}`"))
             }
-            Base::Receiver => {
+            Input::Receiver => {
                 (WitnessKind::Parameter, name_span, format!("arrives in the object that `{owner}` is called on"))
             }
-            Base::Captured(variable) => {
-                let name = self.code.program[function.file.with(variable)].name.map_or("this", |name| &names[name]);
-                (WitnessKind::Shared, name_span, format!("`{owner}` captures `{name}`"))
+            Input::Closure => {
+                let variable = solution.paths.keys(fact.data.path).next().and_then(|key| key.as_capture());
+                let name = variable.and_then(|it| Some(&self.code.names(it.file)[self.code.program[it].name?]));
+                (WitnessKind::Shared, name_span, format!("`{owner}` captures `{}`", name.unwrap_or("this")))
             }
-            Base::Shared(_) | Base::Own(_) | Base::Site(..) => return,
         };
         self.point_in(kind, chunk, span, message);
     }

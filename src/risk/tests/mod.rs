@@ -10,6 +10,7 @@
 //! Where a sink's comments name sources, they name all of them.
 
 mod coverage;
+mod laws;
 mod settings;
 mod shapes;
 

@@ -43,22 +43,46 @@ def far(x):
     sink(x)
 ";
 
+/// Three roots reach both sinks. The first is the best source of each.
+const SHARED_SINKS: &str = "
+def first():
+    near(source())
+
+def second():
+    near(source())
+
+def third():
+    relay(source())
+
+def relay(x):
+    near(x)
+
+def near(x):
+    sink(x)
+    far(x)
+    far('a')
+    far('b')
+
+def far(x):
+    sink(x)
+";
+
 #[test]
-fn each_cap_cuts_flows_leaves_a_record_and_keeps_the_findings() {
-    let whole = run("", FAN);
-    assert_eq!((whole.flows.len(), whole.findings.len(), caps(&whole)), (4, 4, vec![]));
+fn each_cap_cuts_only_further_flows_and_leaves_a_record() {
+    let whole = run("", SHARED_SINKS);
+    assert_eq!((whole.flows.len(), whole.findings.len(), caps(&whole)), (6, 2, vec![]));
     for (settings, flows, cap) in [
-        (r#""maxDepth": 1"#, 3, (Cap::MaxDepth, 1)),
-        (r#""maxRoots": 1"#, 3, (Cap::MaxRoots, 1)),
-        (r#""maxPathsPerRoot": 1"#, 2, (Cap::MaxPathsPerRoot, 2)),
-        (r#""maxTotalFlows": 2"#, 2, (Cap::MaxTotalFlows, 2)),
-        (r#""maxCallSitesPerEdge": 2"#, 4, (Cap::MaxCallSitesPerEdge, 1)),
+        (r#""maxDepth": 1"#, 3, (Cap::MaxDepth, 3)),
+        (r#""maxRoots": 1"#, 2, (Cap::MaxRoots, 2)),
+        (r#""maxPathsPerRoot": 1"#, 4, (Cap::MaxPathsPerRoot, 2)),
+        (r#""maxTotalFlows": 1"#, 2, (Cap::MaxTotalFlows, 4)),
+        (r#""maxCallSitesPerEdge": 2"#, 6, (Cap::MaxCallSitesPerEdge, 1)),
     ] {
-        let state = run(settings, FAN);
-        assert_eq!((state.flows.len(), state.findings.len(), caps(&state)), (flows, 4, vec![cap]), "{settings}");
+        let state = run(settings, SHARED_SINKS);
+        assert_eq!((state.flows.len(), state.findings.len(), caps(&state)), (flows, 2, vec![cap]), "{settings}");
         let omitted: u32 = state.findings.iter().map(|finding| finding.omitted_flows).sum();
-        assert_eq!(omitted as usize, 4 - flows, "{settings}");
-        assert!(state.findings.iter().all(|finding| finding.confidence == 1.0), "{settings}");
+        assert_eq!(omitted as usize, 6 - flows, "{settings}");
+        assert!(state.findings.iter().all(|it| it.confidence == 1.0 && !it.flows.is_empty()), "{settings}");
     }
 }
 
@@ -74,10 +98,10 @@ fn the_witness_s_own_call_site_comes_first_in_the_sample() {
 fn roots_in_tests_cannot_use_up_the_caps() {
     let state = run(
         r#""maxRoots": 1"#,
-        "def run(x):\n    sink(x)\n# --- a_test.py\nfrom app import run\nrun(source())\n# --- z.py\nsink(source())",
+        "def run(x):\n    sink(x)\n# --- a_test.py\nfrom app import run\nrun(source())\n# --- z.py\nfrom app import run\nrun(source())",
     );
     let summary: Vec<_> = state.findings.iter().map(|it| (it.flows.len(), it.is_test_only)).collect();
-    assert_eq!(summary, [(0, true), (1, false)]);
+    assert_eq!(summary, [(1, false)]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Programs whose shape would overflow the stack, or never finish, under a naive analysis.
 
-use super::settings::{fixture, run};
+use super::settings::run;
 use super::*;
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -15,7 +15,8 @@ fn a_deep_chain_is_followed_down_and_back_up() {
     let steps: Vec<usize> = state.flows.iter().map(|flow| flow.steps.len()).collect();
     assert_eq!(steps, [3001, 2 * limits::MAX_WITNESS_DETOURS as usize]);
     let state = run("", &code);
-    assert_eq!((state.findings.len(), state.flows.len(), state.stats.caps_hit[0].cap), (2, 1, Cap::MaxDepth));
+    let steps: Vec<usize> = state.flows.iter().map(|flow| flow.steps.len()).collect();
+    assert_eq!((steps, state.stats.caps_hit), (vec![3001, 50], vec![]));
 }
 
 #[test]
@@ -35,12 +36,12 @@ fn layers_of_diamonds_do_not_multiply() {
 }
 
 #[test]
-fn widening_is_recorded_and_loses_no_source() {
+fn a_value_keeps_each_of_many_sources() {
     let state = run(
         "",
         &format!("def main():\n    text = ''\n{}    sink(text)", lines(200, |_| "    text += source()".to_owned())),
     );
-    assert_eq!((state.flows.len(), state.stats.caps_hit[0].cap), (200, Cap::Widening));
+    assert_eq!((state.flows.len(), state.stats.caps_hit), (200, vec![]));
 }
 
 #[test]
@@ -52,47 +53,11 @@ fn an_object_with_too_many_fields_keeps_its_taint() {
 }
 
 #[test]
-fn leads_that_were_not_followed_are_a_warning() {
-    let chain = lines(5, |n| format!("def f{}():\n    return f{n}()", n + 1));
-    let fixture = fixture("", &format!("def f0():\n    return source()\n{chain}def main():\n    sink(f5())"));
-    let case = Case::new(&fixture);
-    let settings = &case.config.indexing.risk_interprocedural;
-    let outcome = |work_on_leads| {
-        let mut policy = Policy::new(&case.rules, settings);
-        policy.work_on_leads = work_on_leads;
-        let state = analyze_under(&Code::new(&fixture.program, &fixture.links, &case.rules), settings, policy);
-        (state.findings.len(), state.warnings().filter(|warning| warning.contains("bound on work")).count())
-    };
-    assert_eq!(outcome(limits::WORK_ON_LEADS), (1, 0));
-    assert_eq!(outcome(limits::Allowance(0, 0)), (0, 1));
-}
-
-#[test]
-fn after_much_work_only_callees_near_a_source_or_a_sink_are_entered() {
-    let outcome = |calls: usize, last: &str| {
-        let chain = lines(calls - 1, |n| format!("def f{}(x):\n    return f{}(x)", n + 1, n + 2));
-        let code = format!("{chain}def f{calls}(x):\n    {last}\ndef main():\n    sink(f1(source()))");
-        let fixture = fixture("", &code);
-        let case = Case::new(&fixture);
-        let settings = &case.config.indexing.risk_interprocedural;
-        let mut policy = Policy::new(&case.rules, settings);
-        policy.work_before_thrift = 0;
-        let state = analyze_under(&Code::new(&fixture.program, &fixture.links, &case.rules), settings, policy);
-        let sinks: Vec<String> = state.findings.iter().map(|finding| case.place_of(&finding.sink)).collect();
-        (sinks, state.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening))
-    };
-    assert_eq!(outcome(7, "sink(x)"), (vec!["app.py:14".to_owned()], false));
-    // The callee that is left out passes its argument on, as outside code does.
-    assert_eq!(outcome(8, "sink(x)"), (vec!["app.py:18".to_owned()], true));
-}
-
-#[test]
 fn branches_with_too_many_fields_between_them_keep_their_taint() {
     let branches = lines(600, |n| format!("    elif other():\n        box.f{n} = source()"));
     let code = format!("def main():\n    box = other()\n    if other():\n        pass\n{branches}");
     let state = run("", &format!("{code}    sink(box.f0)\n    sink(box.f599)"));
     assert_eq!(state.findings.len(), 2);
-    assert!(state.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening));
 }
 
 #[test]
@@ -126,4 +91,28 @@ fn a_closure_passes_on_what_its_callees_write_to_many_variables() {
     let (calls, sinks) = (lines(200, |n| format!("        set{n}(x)")), lines(200, |n| format!("    sink(v{n})")));
     let state = run("", &format!("def main():\n{setters}    def set_all(x):\n{calls}    set_all(source())\n{sinks}"));
     assert_eq!(state.findings.len(), 200);
+}
+
+#[test]
+fn objects_that_hold_one_another_settle_and_leave_a_record() {
+    let links = lines(12, |n| {
+        format!("    if other():\n        holder = other()\n        holder.f{n} = node\n        node = holder")
+    });
+    let state = run(
+        "",
+        &format!(
+            "def main():\n    node = source()\n    while other():\n        node = wrap(node)\n    sink(node)\ndef wrap(node):\n{links}    return node"
+        ),
+    );
+    assert_eq!(
+        (state.findings.len(), state.stats.caps_hit.iter().map(|hit| hit.cap).collect()),
+        (1, vec![Cap::Widening])
+    );
+}
+
+#[test]
+fn a_recursion_that_counts_makes_finitely_many_contexts() {
+    let code =
+        "def count(n, x):\n    if n == -1:\n        sink(x)\n    count(n + 1, x)\ndef main():\n    count(0, source())";
+    assert_eq!(run("", code).findings.len(), 1);
 }

@@ -140,7 +140,7 @@ impl EndpointRow {
     }
 }
 
-/// One source site, sink site and category, with its shortest path across chunks.
+/// One source site, sink site and category, with its most convincing path across chunks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct RiskFlowRow {

@@ -1,0 +1,73 @@
+//! Lists what happens along a route, with summaries opened up as far as there is room.
+
+use super::*;
+use crate::risk::prune::LinkId;
+use crate::risk::solve::Arc;
+
+#[derive(Clone, Copy)]
+pub(super) enum Event {
+    /// Data leaves a fact by this edge of its unit.
+    Edge(FactId, u32),
+    /// It arrives in the callee as this fact.
+    Enter(LinkId, FactId),
+    Leave(LinkId),
+    /// In and out of a call, with what lies between left out.
+    Through(LinkId),
+    CallPath(CallSiteRef, DefinitionRef),
+}
+
+enum Task {
+    Arc(ArcIndex),
+    Done(Event),
+}
+
+impl Search<'_, '_> {
+    /// At most `detours` calls that hand the data back are followed in and out again.
+    pub(super) fn events(&self, ways: &[Destination], arrival: &Arrival, mut detours: u32) -> Vec<Event> {
+        let Analysis { solution, graph, .. } = self.analysis;
+        let task = |way: &Destination| match *way {
+            Destination::Fact(arc) => Task::Arc(arc),
+            Destination::Chunk(_, site, target) => Task::Done(Event::CallPath(site, target)),
+            Destination::Sink(_) => unreachable!("a route ends at its sink"),
+        };
+        // The last runs first. A stack of them stands in for recursion, which a long chain of calls would overflow.
+        let (mut tasks, mut events): (Vec<Task>, _) = (ways.iter().rev().map(task).collect(), Vec::new());
+        while let Some(task) = tasks.pop() {
+            let Arc { from, to, via } = match task {
+                Task::Arc(index) => solution.arcs[index.index()],
+                Task::Done(event) => {
+                    events.push(event);
+                    continue;
+                }
+            };
+            match via {
+                Via::Edge(edge) => events.push(Event::Edge(from, edge)),
+                Via::Call(edge) => {
+                    events.extend([Event::Edge(from, edge), Event::Enter(self.analysis.link(from, edge), to)])
+                }
+                Via::Return(link) => events.push(Event::Leave(link)),
+                Via::Summary(edge, exit) => {
+                    let link = self.analysis.link(from, edge);
+                    events.push(Event::Edge(from, edge));
+                    // A dispatch and its target are one call.
+                    let price = u32::from(graph.call(link).site.is_some());
+                    if detours < price {
+                        events.push(Event::Through(link));
+                        continue;
+                    }
+                    detours -= price;
+                    tasks.push(Task::Done(Event::Leave(link)));
+                    let mut fact = exit;
+                    while let Some(last) = self.inside[&fact].last {
+                        tasks.push(Task::Arc(last));
+                        fact = solution.arcs[last.index()].from;
+                    }
+                    events.push(Event::Enter(link, fact));
+                }
+                Via::Read | Via::Merge => {}
+            }
+        }
+        events.extend(arrival.last_edge.map(|(fact, edge)| Event::Edge(fact, edge)));
+        events
+    }
+}

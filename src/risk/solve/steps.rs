@@ -1,0 +1,139 @@
+//! What an edge does to tainted data, and whether the data does harm at a sink.
+
+use super::paths::{Path, PathId};
+use super::*;
+use crate::risk::rules::{Accepts, Sink};
+
+/// The database fills these itself, even in a record that is otherwise the sender's.
+const GENERATED_FIELDS: [&str; 8] = ["id", "_id", "pk", "uuid", "createdAt", "updatedAt", "created_at", "updated_at"];
+
+impl Solver<'_, '_> {
+    /// A step that needs more than the data is the caller's to take.
+    pub(super) fn step(&mut self, step: Step, data: Data, graph: Option<&FlowGraph<'_>>) -> Option<Data> {
+        let info = self.solution.paths[data.path];
+        let whole = Data { path: PathId::WHOLE, ..data };
+        match (step, info.path) {
+            (Step::Copy | Step::IfTainted(_) | Step::Spread, _) => Some(data),
+            (Step::Store(key), _) => Some(self.stored(key, data)),
+            (Step::Record { has_table }, _) => self.record(data, has_table),
+            (Step::Held, Path::Whole) => None,
+            (Step::Load(key), Path::Whole) => (!key.is_hidden()).then_some(data),
+            (Step::Derive(Extent::Deep | Extent::Elements), Path::Whole) => {
+                Some(self.at_most(data, Certainty::Computed))
+            }
+            (_, Path::Whole) | (Step::Held, _) => Some(data),
+            (Step::Load(key), Path::Under(first, rest)) if key.overlaps(first) => {
+                let data = if key == Key::ANY && first.is_name() { self.picked_from(data, Some(first)) } else { data };
+                self.loaded(key, Data { path: rest, ..data })
+            }
+            (Step::Without(keys), Path::Under(first, _)) => {
+                graph?.key_sets[keys as usize].binary_search(&first).is_err().then_some(data)
+            }
+            (Step::Derive(Extent::Deep), _) => self.is_readable(data).then(|| {
+                let whole = self.picked_from(whole, None);
+                self.at_most(whole, if info.is_elements { Certainty::Computed } else { Certainty::Inferred })
+            }),
+            (Step::Derive(Extent::Elements), Path::Under(first, _)) if first.is_element() && !info.is_hidden => {
+                Some(if info.is_elements && self.is_readable(data) { whole } else { data })
+            }
+            _ => None,
+        }
+    }
+
+    /// A guess is followed through reads and calls to the sinks. In another object or in a cell it would
+    /// make the next tangle's guesses, until everything was tainted.
+    pub(super) fn spreads_a_guess(&self, data: Data, edge: &Edge) -> bool {
+        self.solution.shapes[data.shape].certainty == Certainty::Guess
+            && matches!(
+                (edge.step, edge.to),
+                (Step::Store(_) | Step::Spread, _) | (_, Target::Jump(..) | Target::Exit(Output::Changed(_)))
+            )
+    }
+
+    fn marks(&self, data: Data) -> Marks {
+        self.solution.shapes[data.shape].marks
+    }
+
+    /// Whether what is computed from a value holds the data that lies inside it. Most of what is computed
+    /// from a whole record, such as its URL or a token, holds none of its free text.
+    pub(super) fn is_readable(&self, data: Data) -> bool {
+        !self.solution.paths[data.path].is_hidden && !self.marks(data).contains(Marks::IN_RECORD)
+    }
+
+    pub(super) fn at_most(&mut self, data: Data, certainty: Certainty) -> Data {
+        let shape = self.solution.shapes[data.shape];
+        if shape.certainty >= certainty {
+            data
+        } else {
+            Data { shape: self.shape(Shape { certainty, ..shape }), ..data }
+        }
+    }
+
+    pub(super) fn picked_from(&mut self, data: Data, picked_from: Option<Key>) -> Data {
+        let shape = self.solution.shapes[data.shape];
+        if shape.picked_from == picked_from {
+            data
+        } else {
+            Data { shape: self.shape(Shape { picked_from, ..shape }), ..data }
+        }
+    }
+
+    /// A pair or a list on the way, as `items()` makes, does not end a copy.
+    fn stored(&mut self, key: Key, data: Data) -> Data {
+        let (key, data) = match self.solution.shapes[data.shape].picked_from {
+            Some(name) if key == Key::ANY => (name, self.picked_from(data, None)),
+            Some(_) if key.is_name() || key == Key::KEYS => (key, self.picked_from(data, None)),
+            _ => (key, data),
+        };
+        Data { path: self.solution.paths.under(key, data.path), ..data }
+    }
+
+    /// Stored data leaves its record where its field is read.
+    fn loaded(&mut self, key: Key, data: Data) -> Option<Data> {
+        let shape = self.solution.shapes[data.shape];
+        if data.path != PathId::WHOLE || !shape.marks.contains(Marks::IN_RECORD) {
+            return Some(data);
+        }
+        let is_generated = GENERATED_FIELDS.iter().any(|name| Key::name(name) == key);
+        (!is_generated).then(|| Data {
+            shape: self.shape(Shape { marks: shape.marks.without(Marks::IN_RECORD), ..shape }),
+            ..data
+        })
+    }
+
+    /// What was read from the database and is only written back is no news.
+    fn record(&mut self, data: Data, has_table: bool) -> Option<Data> {
+        let field = self.solution.paths.keys(data.path).find(|key| key.as_index().is_none() && *key != Key::ELEMENT);
+        let field =
+            field.filter(|key| key.is_name()).or(has_table.then_some(Key::ANY)).filter(|_| self.is_readable(data))?;
+        let path = self.solution.paths.under(field, PathId::WHOLE);
+        self.marked(Data { path, ..data }, Marks::TEXT | Marks::IN_RECORD)
+    }
+
+    pub(super) fn marked(&mut self, data: Data, marks: Marks) -> Option<Data> {
+        if marks == Marks::NONE {
+            return Some(data);
+        }
+        let (policy, shape) = (self.library.policy, self.solution.shapes[data.shape]);
+        let marks = policy.then(shape.marks, marks).without(Marks::UNDOING);
+        policy.follows(marks).then(|| Data {
+            shape: if marks == shape.marks { data.shape } else { self.shape(Shape { marks, ..shape }) },
+            ..data
+        })
+    }
+
+    pub(super) fn verdict(&self, sink: &Sink, data: Data) -> Option<Verdict> {
+        let (policy, Shape { marks, harmless, .. }) = (self.library.policy, self.solution.shapes[data.shape]);
+        let is_excepted = |key: Key| sink.except_fields.iter().any(|field| Key::name(field) == key);
+        let is_seen = data.path == PathId::WHOLE
+            || (matches!(sink.accepts, Accepts::Anything | Accepts::Object)
+                && self.is_readable(data)
+                && !self.solution.paths.keys(data.path).any(is_excepted));
+        let is_sanitized = marks.contains(Marks::cleared(sink.category));
+        let is_harmless = harmless.contains(Marks::cleared(sink.category))
+            || (sink.accepts == Accepts::Start && marks.contains(Marks::AFTER_HOST))
+            || (sink.accepts == Accepts::Object && marks.contains(Marks::TEXT));
+        (is_seen && (!is_sanitized || policy.weakens) && (!is_harmless || policy.explains))
+            .then_some(Verdict { is_sanitized, is_harmless })
+    }
+}
