@@ -32,8 +32,10 @@ function validRun(repo, ...flags) {
 
 test("a log with flows, a suppression, a skipped file and a cap is valid", (context) => {
   const repo = shop(context, 6);
-  const ignored = "\n\ndef quiet():\n    eval(request.args['a'])  # pairofcleats-ignore: code-injection for admins\n";
-  appendFileSync(path.join(repo, "shop/orders/views.py"), ignored);
+  const ignored = "\n\ndef quiet(code):\n    eval(code)  # pairofcleats-ignore: code-injection for admins\n";
+  // A cap cuts only a finding's further flows, so this one has two.
+  const callers = ["a", "b"].map((key) => `\n\ndef ask_${key}():\n    quiet(request.args['${key}'])\n`);
+  appendFileSync(path.join(repo, "shop/orders/views.py"), ignored + callers.join(""));
   writeFileSync(path.join(repo, "shop/données #1.py"), Buffer.alloc(100));
   writeFileSync(path.join(repo, ".pairofcleats.json"), '{"indexing": {"riskInterprocedural": {"maxTotalFlows": 4}}}');
   const { results, invocations } = validRun(repo, "--include-suppressed");
