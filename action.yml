@@ -9,13 +9,13 @@ inputs:
     description: Fail on a finding at least this severe (low, medium, high or critical). Empty, no finding fails the job.
     default: high
   since:
-    description: Gate only on flows through code that changed since this revision. Needs a checkout with fetch-depth 0.
+    description: Gate only on what is new since this revision. `auto` takes the base of the pull request or push. Needs fetch-depth 0.
     default: ""
   baseline:
     description: Gate only on findings that this earlier JSON or SARIF report does not have.
     default: ""
   require-complete:
-    description: Whether a skipped or partial file fails the job.
+    description: Whether a test, vendored, minified or unchanged file that was not fully read fails the job too.
     default: "false"
   repo:
     description: The folder to index.
@@ -24,7 +24,7 @@ inputs:
     description: A config file to use instead of the folder's .pairofcleats.json.
     default: ""
   upload-sarif:
-    description: Whether to upload the findings to code scanning. Needs the permission security-events write.
+    description: Whether to upload the findings to code scanning. Needs the permissions security-events write and, in a private repo, actions read.
     default: "true"
 
 outputs:
@@ -97,6 +97,11 @@ runs:
         REQUIRE_COMPLETE: ${{ inputs.require-complete }}
         REPO: ${{ inputs.repo }}
         CONFIG: ${{ inputs.config }}
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        BEFORE: ${{ github.event.before }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: |
         echo "$RUNNER_TEMP/pairofcleats/bin" >> "$GITHUB_PATH"
         PATH="$RUNNER_TEMP/pairofcleats/bin:$PATH" bash "$GITHUB_ACTION_PATH/tools/action/scan.sh"

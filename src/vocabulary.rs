@@ -41,3 +41,10 @@ pub(crate) enum StepKind {
     /// A global, a field or a captured variable.
     Shared,
 }
+
+/// Starts the reason of a file that is skipped for being a minifier's output.
+pub(crate) const MINIFIED: &str = "minified";
+
+pub(crate) fn is_named_minified(path: &str) -> bool {
+    [".min.js", ".min.mjs", ".min.cjs", "-min.js"].iter().any(|ending| path.ends_with(ending))
+}

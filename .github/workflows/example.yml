@@ -19,7 +19,7 @@ jobs:
         uses: ./
         with:
           repo: fixtures/example-app
-          since: ${{ github.event.pull_request.base.sha }}
+          since: auto
           # The app's findings are there on purpose.
           fail-on: ""
           upload-sarif: "false"

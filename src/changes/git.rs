@@ -27,7 +27,7 @@ const DIFF: &[&str] = &[
 ];
 
 /// Like discovery, this reads only the repo's own `.gitignore` files.
-const UNTRACKED: &[&str] = &["ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"];
+pub(super) const UNTRACKED: &[&str] = &["ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"];
 
 const FETCH_HISTORY: &str = "This is a shallow clone: run `git fetch --unshallow`, or check out with `fetch-depth: 0`.";
 
@@ -47,12 +47,12 @@ pub(crate) fn since(root: &Path, revision: &str) -> Result<Changes> {
     Ok(changes)
 }
 
-struct Git<'a> {
-    root: &'a Path,
+pub(super) struct Git<'a> {
+    pub root: &'a Path,
 }
 
 impl Git<'_> {
-    fn merge_base(&self, revision: &str) -> Result<String> {
+    pub(super) fn merge_base(&self, revision: &str) -> Result<String> {
         let commit = format!("{revision}^{{commit}}");
         let is_revision = !revision.is_empty() && !revision.starts_with(['-', '^']);
         let found = match is_revision {
@@ -86,7 +86,7 @@ impl Git<'_> {
         self.run(arguments).map(|output| output.status.success().then(|| first_line(&output.stdout)))
     }
 
-    fn output(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+    pub(super) fn output(&self, arguments: &[&str]) -> Result<Vec<u8>> {
         let output = self.run(arguments)?;
         if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
     }

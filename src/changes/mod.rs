@@ -4,6 +4,7 @@ mod git;
 mod patch;
 #[cfg(test)]
 mod tests;
+mod touched;
 mod versions;
 
 use std::ops::RangeInclusive;
@@ -11,6 +12,7 @@ use std::path::Path;
 
 pub(crate) use git::since;
 pub(crate) use patch::parse_patch;
+pub(crate) use touched::TouchedPaths;
 pub(crate) use versions::Version;
 
 /// Paths are relative to the repo's root, and lines are those of the files as they are now.

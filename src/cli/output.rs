@@ -21,9 +21,9 @@ pub(super) fn print(text: &str) -> Result<()> {
 }
 
 pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
+    // Only a string can hold it, and there the escape means the same.
     stream(|out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
-        writeln!(out)
+        writeln!(out, "{}", serde_json::to_string_pretty(value)?.replace(escape::OLD_COMMAND_START, r"##\u005b"))
     })
 }
 
@@ -44,7 +44,7 @@ fn finish(written: io::Result<()>) -> Result<()> {
 }
 
 pub(super) fn print_warning(message: impl Display) {
-    writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {}", inert(message)).ok();
+    writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {}", escape::terminal(&message.to_string())).ok();
 }
 
 pub(super) fn print_error(error: &Error) {

@@ -213,6 +213,24 @@ impl Glob {
         &self.0
     }
 
+    /// The glob for one path from the repo's root, and all under it.
+    pub(crate) fn of_path(path: &str) -> Self {
+        let mut glob = String::from("/");
+        for (at, character) in path.char_indices() {
+            let is_last = at + character.len_utf8() == path.len();
+            match character {
+                '*' | '?' | '[' | ']' | '{' | '}' => glob.extend(['[', character, ']']),
+                // A backslash would be taken for a separator, and final white space would be trimmed.
+                '\\' => glob.push('?'),
+                _ if is_last && character.is_whitespace() => {
+                    glob.extend(std::iter::repeat_n('?', character.len_utf8()))
+                }
+                _ => glob.push(character),
+            }
+        }
+        Self(glob)
+    }
+
     /// A path that the globs select is "ignored" by the result.
     pub(crate) fn matcher(globs: &[Self]) -> ignore::gitignore::Gitignore {
         let mut builder = ignore::gitignore::GitignoreBuilder::new(".");

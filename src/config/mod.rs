@@ -1,16 +1,17 @@
 //! The effective config: the file's settings over the defaults, and what they gate.
 
+mod confined;
 mod gating;
 pub(crate) mod jsonc;
 mod keys;
 #[cfg(test)]
 mod tests;
 
-use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use crate::{Error, ErrorKind, Result, text};
+use crate::{Error, ErrorKind, Result};
 
+pub(crate) use confined::SettingFiles;
 pub use gating::Mode;
 pub(crate) use gating::{ConfigReport, Gate, Gating};
 pub(crate) use keys::*;
@@ -26,12 +27,12 @@ pub(crate) struct Source {
 
 impl Config {
     /// Reads `file`, or else the repo's own config if it has one.
-    pub(crate) fn load(root: &Path, file: Option<&Path>) -> Result<Self> {
+    pub(crate) fn load(root: &Path, file: Option<&Path>, files: SettingFiles<'_>) -> Result<Self> {
         let path = file.map_or_else(|| root.join(FILE_NAME), Path::to_owned);
         if file.is_none() && path.symlink_metadata().is_err() {
             return Ok(Self::default());
         }
-        let text = read_setting_file(root, &path).map_err(|error| {
+        let text = files.read(&path, None).map_err(|error| {
             Error::new(
                 ErrorKind::Config,
                 format!("cannot read the config: {error}; name a readable file with --config"),
@@ -46,17 +47,4 @@ impl Config {
             .map_err(|fault| Error::new(ErrorKind::Config, format!("{}, {fault}", path.display())))?;
         Ok(Self { source: Some(Source { path, text }), ..config })
     }
-}
-
-/// Reads a config or rule file. One in the repo must not be a way to read anything outside it.
-pub(crate) fn read_setting_file(root: &Path, path: &Path) -> io::Result<String> {
-    let refuse = |why: &str| Err(io::Error::other(format!("{} {why}", path.display())));
-    let climbs = path.components().any(|part| part == Component::ParentDir);
-    if path.starts_with(root) && !climbs && !fs_err::canonicalize(path)?.starts_with(root) {
-        return refuse("leads outside the repo through a symlink");
-    }
-    if !fs_err::metadata(path)?.is_file() {
-        return refuse("is not a regular file");
-    }
-    text::read(path)
 }

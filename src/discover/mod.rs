@@ -5,8 +5,10 @@
 
 mod git;
 mod names;
+mod patterns;
 #[cfg(test)]
 mod tests;
+mod unread;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -18,6 +20,7 @@ use crate::config::Indexing;
 
 pub(crate) use git::{Tracked, git_root};
 use names::display_name;
+pub(crate) use unread::Unread;
 
 /// Tells discovery which files are wanted, so that it need know no language.
 pub(crate) trait Classifier: Sync {
@@ -45,6 +48,10 @@ pub(crate) struct Discovery<Source> {
     pub files: Vec<Found<Source>>,
     /// How many files there are in each language that was not wanted.
     pub other_languages: BTreeMap<&'static str, usize>,
+    /// Sorted by path. A file that is there but must not be read is among `files` instead.
+    pub unread: Vec<Unread>,
+    /// The untracked source files, and folders of them, that a `.gitignore` leaves out.
+    pub ignored: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -60,9 +67,12 @@ pub(crate) fn discover<C: Classifier>(
         let collides = later.path == earlier.path;
         if collides {
             found.warnings.push(format!("two files are both written {}, and one is left out; rename it", later.path));
+            found.unread.push(Unread::file(&later.path, "another file's name is written the same way; rename it"));
         }
         collides
     });
+    found.unread.sort_unstable();
+    found.ignored.sort_unstable();
     found.warnings.sort_unstable();
     Ok(found)
 }

@@ -41,10 +41,13 @@ pub(super) fn is_tool_output(folder: &str) -> bool {
     FOLDERS.contains(&folder)
 }
 
-/// An entry that marks its folder as a virtual environment or a cache, whatever the folder's name.
-pub(super) fn marks_tool_output(entry: &str) -> bool {
-    matches!(entry, "pyvenv.cfg" | "conda-meta" | "CACHEDIR.TAG")
+/// A folder whose name alone says that nobody writes the repo's code in it.
+pub(super) fn is_foreign(folder: &str) -> bool {
+    is_version_control(folder) || holds_dependencies(folder) || is_tool_output(folder)
 }
+
+/// Entries that mark their folder as a virtual environment or a cache, whatever the folder's name.
+pub(super) const TOOL_OUTPUT_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
 
 /// The language of a source file that no front end claimed.
 pub(super) fn other_language(name: &str) -> Option<&'static str> {

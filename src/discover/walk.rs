@@ -7,10 +7,15 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rustc_hash::FxHashSet;
 
+use super::patterns::Patterns;
+use super::unread::{self, Unread};
 use super::{Classifier, Discovery, Found, Tracked, names};
-use crate::config::{Glob, Indexing};
+use crate::config::Indexing;
 use crate::{Result, text};
+
+const MAY_BE_TRACKED: &str = "it is ignored, and git could not be asked whether it is committed";
 
 pub(super) fn walk<C: Classifier>(
     root: &Path,
@@ -18,19 +23,26 @@ pub(super) fn walk<C: Classifier>(
     tracked: &Tracked,
     classifier: &C,
 ) -> Result<Discovery<C::Source>> {
-    // A folder below that cannot be listed is a warning, but the root must be readable.
+    // A folder below that cannot be listed is a gap, but the root must be readable.
     fs_err::read_dir(root)?;
     let walk = Walk {
         root,
         settings,
         tracked,
         classifier,
-        include: Glob::matcher(&settings.include),
-        exclude: Glob::matcher(&settings.exclude),
-        found: Mutex::new(Discovery { files: Vec::new(), other_languages: BTreeMap::new(), warnings: Vec::new() }),
+        patterns: Patterns::new(settings),
+        found: Mutex::new(Discovery {
+            files: Vec::new(),
+            other_languages: BTreeMap::new(),
+            unread: Vec::new(),
+            ignored: Vec::new(),
+            warnings: Vec::new(),
+        }),
     };
     rayon::scope(|scope| walk.visit(scope, root, Folder::default()));
-    Ok(walk.found.into_inner().unwrap_or_else(PoisonError::into_inner))
+    let mut found = walk.found.into_inner().unwrap_or_else(PoisonError::into_inner);
+    found.warnings.extend(walk.patterns.warnings(root, tracked));
+    Ok(found)
 }
 
 struct Walk<'a, C: Classifier> {
@@ -38,8 +50,7 @@ struct Walk<'a, C: Classifier> {
     settings: &'a Indexing,
     tracked: &'a Tracked,
     classifier: &'a C,
-    include: Gitignore,
-    exclude: Gitignore,
+    patterns: Patterns<'a>,
     found: Mutex<Discovery<C::Source>>,
 }
 
@@ -75,17 +86,22 @@ impl Entry {
 
 impl<C: Classifier> Walk<'_, C> {
     fn visit<'s>(&'s self, scope: &rayon::Scope<'s>, location: &Path, mut folder: Folder) {
+        let path = folder.prefix.trim_end_matches('/');
         let entries = match list(location, &folder.prefix) {
             Ok(entries) => entries,
-            Err(error) => return self.warn(format!("{} cannot be listed and is not indexed: {error}", folder.prefix)),
+            Err(error) => {
+                let warning = format!("{path}/ cannot be listed and is not indexed: {error}");
+                return self.miss_folder(Unread::folder(path, format!("cannot be listed: {error}")), warning);
+            }
         };
-        if entries.is_empty() && self.tracked.has_file(folder.prefix.trim_end_matches('/')) {
+        if self.tracked.is_unlisted_submodule(path) && entries.iter().all(|entry| entry.name().starts_with('.')) {
             let remedy = "run `git submodule update --init`, or name it in indexing.exclude";
-            return self
-                .warn(format!("the submodule {} is not checked out, so it is not indexed; {remedy}", folder.prefix));
+            let warning = format!("the submodule {path}/ is not checked out, so it is not indexed; {remedy}");
+            return self.miss_folder(Unread::folder(path, unread::NOT_CHECKED_OUT), warning);
         }
+        self.find_absent(&folder, &entries);
         let is_root = folder.prefix.is_empty();
-        folder.is_ignored |= !is_root && entries.iter().any(|entry| names::marks_tool_output(entry.name()));
+        folder.is_ignored |= !is_root && entries.iter().any(|entry| names::TOOL_OUTPUT_MARKS.contains(&entry.name()));
         if let Some(entry) = entries.iter().find(|entry| entry.name() == ".gitignore" && entry.kind.is_file()) {
             folder.ignore_files.extend(self.read_ignore_file(entry).map(|file| (entry.name_start, Arc::new(file))));
         }
@@ -99,14 +115,23 @@ impl<C: Classifier> Walk<'_, C> {
         }
     }
 
+    fn find_absent(&self, folder: &Folder, entries: &[Entry]) {
+        let listed: FxHashSet<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
+        for (child, paths) in self.tracked.children(&folder.prefix) {
+            // A file system may list a name in another case, or another normal form, than git does.
+            if !listed.contains(child) && self.root.join(child).symlink_metadata().is_err() {
+                let absent = unread::absent(child, paths, self.tracked, &self.patterns, self.classifier);
+                self.found().unread.extend(absent);
+            }
+        }
+    }
+
     fn enter(&self, parent: &Folder, entry: &Entry) -> Option<Folder> {
-        let (path, name) = (&entry.path, entry.name());
-        if self.exclude.matched(path, true).is_ignore() {
+        let (path, name, location) = (&entry.path, entry.name(), entry.handle.path());
+        if self.patterns.excludes(path, true) {
             return None;
         }
-        let is_asked_for =
-            || self.settings.include.iter().any(|glob| glob.as_str().split('/').any(|part| part == name));
-        if (names::holds_dependencies(name) || names::is_vendored(name, &entry.handle.path())) && !is_asked_for() {
+        if (names::holds_dependencies(name) || names::is_vendored(name, &location)) && !self.patterns.asks_for(name) {
             if self.tracked.has_folder(path) {
                 self.warn(format!(
                     "{path} holds committed dependencies and is not indexed; name it in indexing.include or indexing.exclude"
@@ -114,39 +139,72 @@ impl<C: Classifier> Walk<'_, C> {
             }
             return None;
         }
-        let is_ignored = parent.ignores(path, true) || (names::is_tool_output(name) && !is_asked_for());
-        (!is_ignored || self.tracked.has_folder(path)).then(|| Folder {
-            prefix: format!("{path}/"),
-            ignore_files: parent.ignore_files.clone(),
-            is_ignored,
-        })
+        let is_tool_output = names::is_tool_output(name) && !self.patterns.asks_for(name);
+        let is_ignored = is_tool_output || parent.ignores(path, true);
+        if !is_ignored || self.tracked.has_folder(path) || self.tracked.is_unlisted_submodule(path) {
+            return Some(Folder { prefix: format!("{path}/"), ignore_files: parent.ignore_files.clone(), is_ignored });
+        }
+        if !is_tool_output
+            && self.patterns.may_include_within(path)
+            && !names::TOOL_OUTPUT_MARKS.iter().any(|mark| location.join(mark).exists())
+            && unread::holds_source(path, &location, self.classifier)
+        {
+            self.note_ignored(Unread::folder(path, MAY_BE_TRACKED));
+        }
+        None
     }
 
     fn consider_file(&self, folder: &Folder, entry: Entry) {
-        let path = entry.path.as_str();
+        let (path, is_link) = (entry.path.as_str(), entry.kind.is_symlink());
         let (source, is_manifest) = (self.classifier.source(path), self.classifier.is_manifest(path));
         let other_language = names::other_language(entry.name());
         let may_be_script = entry.kind.is_file() && !entry.name().contains('.');
-        let may_matter =
-            source.is_some() || is_manifest || other_language.is_some() || may_be_script || entry.kind.is_symlink();
-        if !may_matter
-            || self.exclude.matched(path, false).is_ignore()
-            || (folder.ignores(path, false) && !self.tracked.has_file(path))
-        {
+        let may_matter = source.is_some() || is_manifest || other_language.is_some() || may_be_script || is_link;
+        if !may_matter || self.patterns.excludes(path, false) {
+            return;
+        }
+        // Manifests count outside `include` too, since imports inside it resolve through them.
+        let is_included = self.patterns.includes(path);
+        if folder.ignores(path, false) && !self.tracked.has_file(path) {
+            if source.is_some() && is_included {
+                self.note_ignored(Unread::file(path, MAY_BE_TRACKED));
+            }
             return;
         }
         let location = entry.handle.path();
         let script = || self.classifier.script(&may_be_script.then(|| names::interpreter(&location))??);
-        // Manifests count outside `include` too, since imports inside it resolve through them.
-        let is_included = self.include.is_empty() || self.include.matched_path_or_any_parents(path, false).is_ignore();
         let source = if is_included { source.or_else(script) } else { None };
         if source.is_some() || is_manifest {
             let metadata = self.readable_metadata(&entry);
             self.found().files.push(Found { path: entry.path, location, source, is_manifest, metadata });
         } else if is_included && let Some(language) = other_language {
             *self.found().other_languages.entry(language).or_default() += 1;
-        } else if is_included && entry.kind.is_symlink() && location.is_dir() && self.leaves_repo(&location) {
-            self.warn(format!("{path} is a symlink to a folder outside the repo, which is not indexed"));
+        } else if is_link
+            && !self.patterns.excludes(path, true)
+            && let Some(hidden) = unread::behind_link(self.root, path, &location, self.classifier)
+        {
+            let warning = format!("{path} is {}, so it is not indexed", hidden.reason);
+            self.miss_folder(hidden, warning);
+        } else if is_included
+            && may_be_script
+            && let Err(error) = std::fs::File::open(&location)
+        {
+            self.found().unread.push(Unread::file(path, format!("cannot be read, and may be a script: {error}")));
+        }
+    }
+
+    fn miss_folder(&self, folder: Unread, warning: String) {
+        if self.patterns.may_include_within(&folder.path) {
+            self.warn(warning);
+            self.found().unread.push(folder);
+        }
+    }
+
+    /// Only git can say that what is ignored is not also committed.
+    fn note_ignored(&self, ignored: Unread) {
+        match self.tracked.warning {
+            Some(_) => self.found().unread.push(ignored),
+            None => self.found().ignored.push(ignored.path),
         }
     }
 
@@ -164,10 +222,6 @@ impl<C: Classifier> Walk<'_, C> {
         } else {
             Ok(metadata)
         }
-    }
-
-    fn leaves_repo(&self, link: &Path) -> bool {
-        link.canonicalize().is_ok_and(|target| !target.starts_with(self.root))
     }
 
     fn read_ignore_file(&self, entry: &Entry) -> Option<Gitignore> {

@@ -24,6 +24,8 @@ pub(crate) struct FileFacts {
     /// What the file's package clause says.
     pub package: Option<Name>,
     pub decorations: Vec<Decoration>,
+    /// The code that only a build for tests has.
+    pub test_only: Vec<Span>,
     /// Why part of the file is missing from these facts, if any is.
     pub partial: Option<String>,
 }

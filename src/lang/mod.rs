@@ -1,11 +1,13 @@
 //! Front ends: each turns one family of languages into facts, and says how its modules and
 //! members are found.
 
+mod conflicts;
 mod go;
 mod java;
 mod javascript;
 mod markdown;
 mod paths;
+mod product;
 mod python;
 mod rust;
 mod syntax;
@@ -16,7 +18,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::ir::{FileFacts, FileId, MemberRules, ModuleResolver, Program, Semantics, SourceFile, Table};
 
-pub(crate) use test_paths::is_in_test_folder;
+pub(crate) use product::misnamed_product_files;
+pub(crate) use test_paths::{holds_only_tests, is_in_test_folder};
 
 pub(crate) trait Language: Sync {
     /// The name that rules use for it in `languages`.
@@ -35,8 +38,34 @@ pub(crate) trait Language: Sync {
         false
     }
 
+    /// Whether the file is named like a test. The methods after this one let [`product`] overrule that.
     fn is_test(&self, path: &str) -> bool {
         is_in_test_folder(path)
+    }
+
+    /// Whether the language's own tools keep the file out of the product, whatever imports its package.
+    fn is_built_only_for_tests(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether a framework runs the file with no import of it.
+    fn is_routed(&self, _file: &SourceFile, _program: &Program) -> bool {
+        false
+    }
+
+    /// Whether a file in a package of product code is still a test.
+    fn holds_cases(&self, _facts: &FileFacts) -> bool {
+        false
+    }
+
+    /// The specifiers of the modules that a file loads without an import of their own.
+    fn implied_imports<'a>(&self, _facts: &'a FileFacts) -> Vec<&'a str> {
+        Vec::new()
+    }
+
+    /// For a file that nothing imports, the folder of the code that it belongs to.
+    fn home<'a>(&self, _path: &'a str) -> Option<&'a str> {
+        None
     }
 
     /// A pure function of its arguments. A syntax error gives partial facts, not a refusal.

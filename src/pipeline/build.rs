@@ -9,7 +9,7 @@ use super::lower::CacheUse;
 use super::signature::Signature;
 use super::stamps::Stamps;
 use super::steps::timed;
-use super::{BuildReport, Checkout, FileCounts, Gaps, Timings};
+use super::{BuildReport, Checkout, FileCounts, Survey, Timings};
 use crate::store::folder::{Current, HeldBuild};
 use crate::{Clock, Error, ErrorKind, Result};
 
@@ -43,6 +43,7 @@ pub(crate) struct Built {
     pub report: BuildReport,
     /// They are not among the report's, since a query about anything else need not repeat them.
     pub risk_warnings: Vec<String>,
+    pub survey: Survey,
 }
 
 /// One call of [`Checkout::build`].
@@ -94,7 +95,7 @@ impl Run<'_> {
     fn update(mut self, full: bool, started: Instant) -> Result<Built> {
         let Self { checkout, stamps, .. } = self;
         self.progress.start("Finding files", None);
-        let Scan { inputs, unsupported, warnings } = checkout.scan(stamps)?;
+        let Scan { inputs, survey, warnings } = checkout.scan(stamps)?;
         let signature = Signature::of(checkout, &inputs);
         let verdict = checkout.judge(&signature, stamps, full);
         self.timings.discover = self.clock.elapsed_ms(started);
@@ -129,12 +130,12 @@ impl Run<'_> {
             reasons,
             changed: changed.into_iter().map(str::to_owned).collect(),
             files: FileCounts { parsed, reused: receipt.files.total - receipt.files.skipped - parsed, ..receipt.files },
-            gaps: Gaps { unsupported, ..receipt.gaps },
+            gaps: survey.added_to(receipt.gaps),
             findings: receipt.findings,
             warnings: [warnings, receipt.warnings].concat(),
             timing_ms: Timings { total: self.clock.elapsed_ms(started), ..self.timings },
         };
-        Ok(Built { build, report, risk_warnings: receipt.risk_warnings })
+        Ok(Built { build, report, risk_warnings: receipt.risk_warnings, survey })
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::freshness::Receipt;
-use crate::config::{self, Config, Mode};
-use crate::discover::Tracked;
+use crate::config::{Config, Mode, SettingFiles};
+use crate::discover::{Tracked, git_root};
 use crate::lang::{self, Language};
 use crate::risk::Rules;
 use crate::store::folder::{Current, IndexFolder, untrusted};
@@ -40,9 +40,10 @@ impl Checkout {
             ConfigChoice::Own => None,
             ConfigChoice::LastUsed => last_used_config(root, &folder)?,
         };
-        let config = Config::load(root, config_file.as_deref())?;
+        let files = SettingFiles { checkout: git_root(root).unwrap_or(root) };
+        let config = Config::load(root, config_file.as_deref(), files)?;
         Ok(Self {
-            rule_files: read_rule_files(root, &config)?,
+            rule_files: read_rule_files(root, &config, files)?,
             config_file: config_file.map(|file| file.strip_prefix(root).unwrap_or(&file).display().to_string()),
             root: root.to_owned(),
             folder,
@@ -93,11 +94,12 @@ fn last_used_config(root: &Path, folder: &IndexFolder) -> Result<Option<PathBuf>
     Ok(Some(root.join(file)))
 }
 
-fn read_rule_files(root: &Path, config: &Config) -> Result<Vec<(PathBuf, String)>> {
-    let base = config.source.as_ref().and_then(|source| source.path.parent()).unwrap_or(root);
+fn read_rule_files(root: &Path, config: &Config, files: SettingFiles<'_>) -> Result<Vec<(PathBuf, String)>> {
+    let config_file = config.source.as_ref().map(|source| source.path.as_path());
+    let base = config_file.and_then(Path::parent).unwrap_or(root);
     let read = |name: &String| {
         let path = &base.join(name.replace('\\', "/"));
-        let text = config::read_setting_file(root, path).map_err(|error| {
+        let text = files.read(path, config_file).map_err(|error| {
             let message = format!("cannot read a rule file: {error}; correct `{name}` in indexing.riskRules.paths");
             Error::new(ErrorKind::Rule, message)
         })?;

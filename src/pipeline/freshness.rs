@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::damage::{damaged_artifact, damaged_shards};
 use super::signature::Signature;
 use super::stamps::Stamps;
-use super::{Checkout, FileCounts, Gaps, StatusReport};
+use super::{Checkout, FileCounts, Gaps, StatusReport, Survey};
 use crate::store::folder::{Current, HeldBuild, IndexFolder};
 use crate::{Error, ErrorKind, Result};
 
@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Receipt {
-    pub(super) signature: Signature,
+    pub(crate) signature: Signature,
     /// The one given with `--config`: relative to the repo's root if it is inside.
     pub(super) config_file: Option<String>,
     pub(super) manifest_hash: String,
@@ -70,25 +70,25 @@ impl Checkout {
             build_dir: build.dir,
             index_signature: receipt.index_signature(),
             files: receipt.files,
-            gaps: Gaps { unsupported: scan.unsupported, ..receipt.gaps },
+            gaps: scan.survey.added_to(receipt.gaps),
             warnings: [scan.warnings, receipt.warnings, receipt.risk_warnings].concat(),
         })
     }
 
-    /// The build as it stands, unless it is damaged, with what has changed since if `compare` is set.
-    pub(crate) fn inspect(&self, compare: bool) -> Result<(HeldBuild, Receipt, Vec<String>)> {
-        let (build, mut receipt) = published(&self.folder)?;
-        let stamps = Stamps::load(&self.folder);
-        if let Some(name) = damaged_artifact(&build.dir, &receipt.manifest_hash, &stamps) {
-            return Err(corrupt(build.dir.join(name)));
+    /// The build as it stands, unless it is damaged.
+    pub(crate) fn inspect(&self) -> Result<(HeldBuild, Receipt)> {
+        let (build, receipt) = published(&self.folder)?;
+        match damaged_artifact(&build.dir, &receipt.manifest_hash, &Stamps::load(&self.folder)) {
+            Some(name) => Err(corrupt(build.dir.join(name))),
+            None => Ok((build, receipt)),
         }
-        let mut changed = Vec::new();
-        if compare {
-            let scan = self.scan(&stamps)?;
-            changed = changes(&Signature::of(self, &scan.inputs).parts_changed_since(&receipt.signature));
-            receipt.warnings.extend(scan.warnings);
-        }
-        Ok((build, receipt, changed))
+    }
+
+    /// The tree as it is now against the build that has this signature, and the warnings about the tree.
+    pub(crate) fn survey(&self, built: &Signature) -> Result<(Survey, Vec<String>)> {
+        let scan = self.scan(&Stamps::load(&self.folder))?;
+        let changes = changes(&Signature::of(self, &scan.inputs).parts_changed_since(built));
+        Ok((Survey { changes, ..scan.survey }, scan.warnings))
     }
 }
 

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::Checkout;
 use super::stamps::{Hash, Stamps};
+use super::survey::Survey;
 use crate::Result;
 use crate::discover::{self, Classifier, Found};
 use crate::lang::Language;
@@ -97,7 +98,7 @@ impl Input {
 pub(super) struct Scan {
     /// Sorted by path.
     pub inputs: Vec<Input>,
-    pub unsupported: BTreeMap<String, usize>,
+    pub survey: Survey,
     pub warnings: Vec<String>,
 }
 
@@ -107,13 +108,15 @@ impl Checkout {
         let found = discover::discover(&self.root, settings, &self.tracked, &FrontEnds(self.languages()))?;
         let inputs = found.files.into_par_iter().map(|file| Input::new(file, stamps, settings.max_file_bytes));
         let other_languages = found.other_languages.into_iter().filter(|_| self.mode == crate::Mode::Code);
+        let unsupported = other_languages.map(|(language, count)| (language.to_owned(), count)).collect();
+        let is_test = |path: &str| Some(FrontEnds(self.languages()).source(path)?.language.is_test(path));
         let mut scan = Scan {
             inputs: inputs.collect(),
-            unsupported: other_languages.map(|(language, count)| (language.to_owned(), count)).collect(),
+            survey: Survey::new(found.unread, found.ignored, unsupported, is_test),
             warnings: self.tracked.warning.iter().cloned().chain(found.warnings).collect(),
         };
         if scan.inputs.iter().all(|input| input.front_end.is_none()) {
-            scan.warnings.push(self.nothing_to_index(&scan.unsupported));
+            scan.warnings.push(self.nothing_to_index(&scan.survey.unsupported));
         }
         Ok(scan)
     }

@@ -12,7 +12,8 @@ use super::isolation::attempt;
 use super::stamps::Stamps;
 use super::{Checkout, Progress};
 use crate::identity::hex;
-use crate::ir::{Program, SourceFile};
+use crate::ir::{FileBuilder, Id, Program, SourceFile};
+use crate::lang::{self, Workspace};
 use crate::store::rows::{FileMetaRow, FileStatus, SchemaVersion};
 use crate::text;
 
@@ -70,9 +71,17 @@ impl Checkout {
         outcomes.sort_by_cached_key(|outcome| outcome.row.file.clone());
 
         let parsed = outcomes.iter().filter(|outcome| outcome.lowered.is_ok() && !outcome.was_cached).count();
-        let files = outcomes.iter().map(|outcome| outcome.row.clone()).collect();
-        let program =
-            Program::new(outcomes.into_iter().filter_map(Outcome::into_source_file).collect(), manifests.keys());
+        let mut files: Vec<_> = outcomes.iter().map(|outcome| outcome.row.clone()).collect();
+        let mut program = Program::new(outcomes.into_iter().map(Outcome::into_source_file).collect(), manifests.keys());
+        // A fault here comes again in linking, which finds the file that causes it.
+        let misnamed =
+            || lang::misnamed_product_files(self.languages(), Workspace { program: &program, manifests: &manifests });
+        for file in attempt(misnamed).unwrap_or_default() {
+            (program.files[file].is_test, files[file.index()].is_test) = (false, false);
+        }
+        let sources = program.files.into_rows().into_iter().zip(&files);
+        program.files =
+            sources.filter(|(_, row)| row.status != FileStatus::Skipped).map(|(source, _)| source).collect();
         Ok(Facts { program, files, manifests, parsed, warnings })
     }
 
@@ -141,14 +150,15 @@ impl Checkout {
 }
 
 impl Outcome {
-    fn into_source_file(self) -> Option<SourceFile> {
-        Some(SourceFile {
+    /// A skipped file gets empty facts, so that imports of it can be found.
+    fn into_source_file(self) -> SourceFile {
+        SourceFile {
             path: self.row.file,
             language_id: self.front_end.language_id,
             family: self.front_end.language.family(),
             is_test: self.row.is_test,
-            facts: self.lowered.ok()?,
-        })
+            facts: self.lowered.unwrap_or_else(|_| FileBuilder::new("").finish()),
+        }
     }
 }
 
@@ -170,7 +180,7 @@ fn parse(front_end: FrontEnd, path: &str, bytes: Vec<u8>) -> Lowered {
 mod tests {
     use super::*;
     use crate::ir::{FileFacts, ModuleResolver};
-    use crate::lang::{Language, Refusal, Workspace};
+    use crate::lang::{Language, Refusal};
 
     struct Faulty;
 

@@ -16,6 +16,7 @@ mod report;
 mod signature;
 mod stamps;
 mod steps;
+mod survey;
 pub(crate) mod write;
 
 pub use build::BuildOptions;
@@ -25,3 +26,5 @@ pub(crate) use freshness::{damaged_private_files, published};
 pub(crate) use outline::OutlinedChunk;
 pub(crate) use report::list_languages;
 pub use report::{BuildReport, FileCounts, Gaps, StatusReport, Timings};
+pub(crate) use signature::Signature;
+pub(crate) use survey::Survey;

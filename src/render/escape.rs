@@ -8,8 +8,20 @@ fn is_hidden(character: char) -> bool {
         || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// One line with nothing that a terminal acts on. A tab becomes a space.
+/// A runner of GitHub Actions obeys a line of its log that starts with the first, or has the second anywhere.
+const COMMAND_START: &str = "::";
+pub(crate) const OLD_COMMAND_START: &str = "##[";
+
+/// One line with nothing that a terminal, or a runner that reads the log, acts on. A tab becomes a space.
 pub(crate) fn terminal(text: &str) -> String {
+    let mut shown = visible(text).replace(OLD_COMMAND_START, r"##\[");
+    if shown.trim_start().starts_with(COMMAND_START) {
+        shown.insert(shown.len() - shown.trim_start().len(), '\\');
+    }
+    shown
+}
+
+fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
@@ -28,7 +40,12 @@ pub(crate) fn one_for_one(character: char) -> char {
 
 /// The text of an HTML element, or the inside of a quoted attribute.
 pub(crate) fn html(text: &str) -> String {
-    terminal(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    visible(text)
+        .replace('&', "&amp;")
+        .replace(OLD_COMMAND_START, "##&#91;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }
 
 fn longest_backtick_run(text: &str) -> usize {
@@ -84,10 +101,18 @@ pub(crate) fn dot(text: &str) -> String {
 /// One word of a POSIX shell's command line.
 pub(crate) fn shell(text: &str) -> String {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-./:,+@%=".contains(character);
-    if !text.is_empty() && !text.starts_with('=') && text.chars().all(is_plain) {
+    if !text.is_empty() && !text.starts_with(['=', ':']) && text.chars().all(is_plain) {
         text.to_owned()
     } else {
-        format!("'{}'", terminal(text).replace('\'', r"'\''"))
+        format!(
+            "'{}'",
+            text.split('\t')
+                .map(visible)
+                .collect::<Vec<_>>()
+                .join("\t")
+                .replace('\'', r"'\''")
+                .replace(OLD_COMMAND_START, "##''[")
+        )
     }
 }
 
@@ -98,6 +123,12 @@ mod tests {
     #[test]
     fn a_terminal_gets_no_control_characters() {
         assert_eq!(terminal("é\t\x1b[2J\r\n\u{202e}"), r"é \u{1b}[2J\r\n\u{202e}");
+    }
+
+    #[test]
+    fn a_runner_gets_no_commands() {
+        assert_eq!([" ::error::a", "a::b ##[error]c"].map(terminal), [r" \::error::a", r"a::b ##\[error]c"]);
+        assert_eq!(["::error::a", "##[error]"].map(shell), ["'::error::a'", "'##''[error]'"]);
     }
 
     #[test]

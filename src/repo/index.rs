@@ -1,5 +1,6 @@
 //! Opens an index for queries, as fresh as the caller asks.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Repo;
 use crate::config::Config;
-use crate::pipeline::{Built, Checkout, write};
+use crate::pipeline::{Built, Checkout, Signature, Survey, write};
 use crate::risk::Rules;
 use crate::store::folder::HeldBuild;
 use crate::store::rows::LineRemarks;
@@ -63,31 +64,43 @@ pub struct Index {
     clock: Clock,
     warnings: Vec<String>,
     risk_warnings: Vec<String>,
+    tree: Tree,
+}
+
+/// What is known of the tree beside the build.
+enum Tree {
+    Surveyed(Survey),
+    /// Nobody has looked since the build that has this signature.
+    Unseen(Signature),
 }
 
 impl Repo {
     /// Unless it was given a config file, this uses the one that the last build used.
     pub fn open(&self, Freshness { refresh, tolerance }: Freshness) -> Result<Index> {
         let checkout = self.checkout()?;
-        let (build, signature, mut warnings, risk_warnings) = if refresh {
-            let Built { build, report, risk_warnings } =
+        let (build, signature, mut warnings, risk_warnings, tree) = if refresh {
+            let Built { build, report, risk_warnings, survey } =
                 checkout.build(BuildOptions::default(), self.clock, &*self.progress)?;
-            (build, report.index_signature, report.warnings, risk_warnings)
+            (build, report.index_signature, report.warnings, risk_warnings, Tree::Surveyed(survey))
         } else {
-            let (build, mut receipt, changes) = checkout.inspect(tolerance != Tolerance::Loose)?;
-            if !changes.is_empty() {
-                let changes = changes.join(", ");
-                let stale =
-                    format!("the index is stale: {changes}; run `pairofcleats index build`, or drop --no-refresh");
-                receipt.warnings.extend(tolerance.mismatch(stale)?);
-            }
-            (build, receipt.index_signature(), receipt.warnings, receipt.risk_warnings)
+            let (build, mut receipt) = checkout.inspect()?;
+            let tree = if tolerance == Tolerance::Loose {
+                Tree::Unseen(receipt.signature.clone())
+            } else {
+                let (survey, warnings) = checkout.survey(&receipt.signature)?;
+                receipt.warnings.extend(warnings);
+                if let Some(stale) = survey.staleness() {
+                    receipt.warnings.extend(tolerance.mismatch(stale)?);
+                }
+                Tree::Surveyed(survey)
+            };
+            (build, receipt.index_signature(), receipt.warnings, receipt.risk_warnings, tree)
         };
         if let (None, Some(file)) = (&self.config_file, &checkout.config_file) {
             let remedy = "`pairofcleats index build` goes back to the repo's own";
             warnings.push(format!("using the config {file}, as the last build did; {remedy}"));
         }
-        Ok(Index { checkout, build, signature, tolerance, clock: self.clock, warnings, risk_warnings })
+        Ok(Index { checkout, build, signature, tolerance, clock: self.clock, warnings, risk_warnings, tree })
     }
 }
 
@@ -115,6 +128,14 @@ impl Index {
     /// The same, and then what concerns only the findings.
     pub(crate) fn warnings_for_findings(&self) -> Vec<String> {
         [&self.warnings[..], &self.risk_warnings].concat()
+    }
+
+    /// Looks at the tree if opening the index did not.
+    pub(crate) fn survey(&self) -> Result<Cow<'_, Survey>> {
+        match &self.tree {
+            Tree::Surveyed(survey) => Ok(Cow::Borrowed(survey)),
+            Tree::Unseen(built) => Ok(Cow::Owned(self.checkout.survey(built)?.0)),
+        }
     }
 
     pub(crate) fn config(&self) -> &Config {

@@ -30,8 +30,11 @@ impl Fixture {
         let files = split_files(text);
         let mut manifests = files.clone();
         manifests.retain(|path, _| lang::CODE.iter().any(|language| language.is_manifest(path)));
-        let program =
+        let mut program =
             Program::new(files.iter().filter_map(|(path, text)| lower(path, text)).collect(), manifests.keys());
+        for file in lang::misnamed_product_files(lang::CODE, Workspace { program: &program, manifests: &manifests }) {
+            program.files[file].is_test = false;
+        }
         let workspace = Workspace { program: &program, manifests: &manifests };
         let links = link::link(&program, &lang::semantics(lang::CODE, workspace, &mut Vec::new()), 25);
         Self { program, links, files, manifests }

@@ -2,9 +2,8 @@
 #![cfg(unix)]
 
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
+use crate::samples::INJECTION;
 use crate::shop::shop;
 use crate::support::{Project, Run};
 
@@ -12,14 +11,14 @@ use crate::support::{Project, Run};
 fn scan(project: &Project, inputs: &[(&str, &str)]) -> (Run, String, usize) {
     let runner = tempfile::tempdir().unwrap();
     let [outputs, summary] = ["outputs", "summary"].map(|name| runner.path().join(name));
-    let binaries = Path::new(env!("CARGO_BIN_EXE_pairofcleats")).parent().unwrap();
-    let mut script = Command::new("bash");
-    script.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/action/scan.sh")).current_dir(project.root()).env_clear();
-    script.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
+    let mut script = project.script("tools/action/scan.sh");
     script.env("RUNNER_TEMP", runner.path()).env("GITHUB_OUTPUT", &outputs).env("GITHUB_STEP_SUMMARY", &summary);
     script.env("INDEX_ROOT", runner.path().join("index")).env("REPO", ".");
     script.envs(["FAIL_ON", "SINCE", "BASELINE", "REQUIRE_COMPLETE", "CONFIG"].map(|name| (name, "")));
     let run = Run::of(script.envs(inputs.iter().copied()));
+    if !outputs.exists() {
+        return (run, String::new(), 0);
+    }
 
     let outputs = fs::read_to_string(outputs).unwrap();
     let sarif = outputs.lines().find_map(|line| line.strip_prefix("sarif-file=")).unwrap();
@@ -48,4 +47,89 @@ fn a_baseline_narrows_the_gate_but_not_the_upload() {
 #[test]
 fn a_bad_input_fails_with_its_message() {
     scan(&shop(), &[("BASELINE", "gone.json")]).0.exits(2).says("cannot use the baseline gone.json");
+}
+
+const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
+
+/// Commits a file with one finding, and returns the commit.
+fn commit_finding(project: &Project, file: &str) -> String {
+    project.write(file, INJECTION);
+    project.git("add -A");
+    project.git("commit -q -m change");
+    project.git("rev-parse HEAD").trim().to_owned()
+}
+
+/// A clone's `main`, with a finding in `old.py`, and its last commit.
+fn cloned_main() -> (Project, String) {
+    let project = Project::new("# --- app.py").committed();
+    let base = commit_finding(&project, "old.py");
+    project.git("update-ref refs/remotes/origin/main HEAD");
+    (project, base)
+}
+
+/// The files whose findings fail the gate.
+#[track_caller]
+fn gated(project: &Project, event: &[(&str, &str)]) -> Vec<String> {
+    let inputs = [("FAIL_ON", "high"), ("SINCE", "auto"), ("DEFAULT_BRANCH", "main")];
+    let (run, summary, _) = scan(project, &[&inputs, event].concat());
+    run.exits(1);
+    let rows = summary.lines().filter_map(|row| row.strip_prefix("| **")?.split('`').nth(3)?.split_once(':'));
+    rows.map(|(file, _)| file.to_owned()).collect()
+}
+
+#[test]
+fn a_pull_request_is_compared_with_what_it_was_merged_into() {
+    let (project, base) = cloned_main();
+    project.git("checkout -q -b change");
+    let head = commit_finding(&project, "new.py");
+    let event = [("GITHUB_EVENT_NAME", "pull_request"), ("PULL_BASE", &base), ("PULL_HEAD", &head)];
+    assert_eq!(gated(&project, &event), ["new.py"]);
+
+    project.git("checkout -q main");
+    commit_finding(&project, "later.py");
+    scan(&project, &[&event[..], &[("SINCE", "auto")]].concat()).0.exits(2).says("does not hold the pull request");
+
+    project.git("merge -q --no-ff -m merge change");
+    assert_eq!(gated(&project, &event), ["new.py"]);
+    assert_eq!(gated(&project, &[&event[..], &[("SINCE", &base)]].concat()), ["new.py"]);
+}
+
+#[test]
+fn a_push_is_compared_with_what_was_there_or_else_with_the_default_branch() {
+    let (project, _) = cloned_main();
+    project.git("checkout -q -b change");
+    let first = commit_finding(&project, "first.py");
+    commit_finding(&project, "second.py");
+    let push = |branch: &str, before: &str| {
+        let reference = format!("refs/heads/{branch}");
+        gated(&project, &[("GITHUB_EVENT_NAME", "push"), ("GITHUB_REF", &reference), ("BEFORE", before)])
+    };
+    assert_eq!(push("change", &first), ["second.py"]);
+    for before in [NO_COMMIT, &"1".repeat(40)] {
+        assert_eq!(push("change", before), ["first.py", "second.py"]);
+    }
+    project.git("update-ref refs/remotes/origin/main HEAD");
+    for before in [NO_COMMIT, &"1".repeat(40)] {
+        assert_eq!(push("main", before), ["first.py", "old.py", "second.py"]);
+    }
+}
+
+#[test]
+fn a_merge_queue_has_its_own_base_and_other_events_gate_everything() {
+    let (project, base) = cloned_main();
+    commit_finding(&project, "new.py");
+    assert_eq!(gated(&project, &[("GITHUB_EVENT_NAME", "merge_group"), ("QUEUE_BASE", &base)]), ["new.py"]);
+    assert_eq!(gated(&project, &[("GITHUB_EVENT_NAME", "schedule")]), ["new.py", "old.py"]);
+}
+
+#[test]
+fn a_shallow_checkout_is_an_error_with_the_remedy() {
+    let (project, base) = cloned_main();
+    commit_finding(&project, "new.py");
+    project.git(&format!("clone -q --depth 1 file://{} ../shallow", project.root().display()));
+    let push = [("GITHUB_EVENT_NAME", "push"), ("GITHUB_REF", "refs/heads/main"), ("BEFORE", &base)];
+    scan(&project, &[&push[..], &[("SINCE", "auto"), ("REPO", "../shallow")]].concat())
+        .0
+        .exits(2)
+        .says("fetch-depth: 0");
 }

@@ -129,12 +129,11 @@ fn a_cap_on_flows_keeps_every_finding_and_its_trace() {
 }
 
 #[test]
-fn a_skipped_file_is_always_named_and_counts_when_completeness_is_required() {
+fn a_skipped_file_is_always_named_and_fails_a_gate() {
     let project = shop_with(json!({ "maxFileBytes": 1000 }));
     project.write("shop/big.py", "x = 1\n".repeat(1000));
-    let gate = "risk list --category xss --fail-on critical";
-    assert!(project.run(gate).exits(0).stdout.contains("skipped  shop/big.py"));
-    project.run(&format!("{gate} --require-complete")).exits(3).says("1 of the files could not be analysed");
+    assert!(project.run("risk list").exits(0).stdout.contains("skipped  shop/big.py"));
+    project.run("risk list --category xss --fail-on critical").exits(3).says("1 file or folder was not fully read");
     project.run("risk list --require-complete").exits(3);
 }
 

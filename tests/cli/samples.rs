@@ -33,6 +33,9 @@ export function run(host) {
 }
 "#;
 
+/// A Python file with one critical finding.
+pub const INJECTION: &str = "import os\nfrom flask import request\n\ndef view():\n    os.system(request.args['c'])\n";
+
 /// Calls across files in the other languages, with no flow.
 pub const CALLS: &str = r#"
 // --- tool/main.go

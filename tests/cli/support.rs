@@ -75,6 +75,16 @@ impl Project {
         command
     }
 
+    /// One of this project's own scripts, with the binary on its `PATH`.
+    #[cfg(unix)]
+    pub fn script(&self, path: &str) -> Command {
+        let binaries = Path::new(env!("CARGO_BIN_EXE_pairofcleats")).parent().unwrap();
+        let mut command = self.isolated("bash", "");
+        command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(path));
+        command.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
+        command
+    }
+
     pub fn run(&self, words: &str) -> Run {
         Run::of(&mut self.command(words))
     }

@@ -4,7 +4,13 @@ set -euo pipefail
 
 common=(--repo="$REPO" --index-root="$INDEX_ROOT")
 [[ -z $CONFIG ]] || common+=(--config="$CONFIG")
-list=(pairofcleats risk list "${common[@]}" --no-refresh --loose)
+list=(pairofcleats risk list "${common[@]}" --no-refresh)
+
+# The event's own revisions are not always a usable base, so a workflow that passes one gets the right one too.
+case $SINCE in
+  "") ;;
+  auto | "${PULL_BASE:-}" | "${BEFORE:-}") SINCE=$(bash "$(dirname "$0")/base.sh") ;;
+esac
 
 gate=()
 [[ -z $FAIL_ON ]] || gate+=(--fail-on="$FAIL_ON")

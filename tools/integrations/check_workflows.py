@@ -1,4 +1,4 @@
-"""Lints the action's steps, the example workflow and the workflows in docs/ci.md. Needs actionlint and shellcheck."""
+"""Lints the action, the hook, the example workflow and the workflows in docs/ci.md. Needs actionlint and shellcheck."""
 
 import re
 import shutil
@@ -39,7 +39,8 @@ def main() -> int:
         (workflows / "action-steps.yml").write_text(action_as_workflow((ROOT / "action.yml").read_text()))
         for number, workflow in enumerate(documented_workflows(), 1):
             (workflows / f"docs-ci-{number}.yml").write_text(workflow)
-        commands = [["actionlint"], ["shellcheck", str(ROOT / "tools/action/scan.sh")]]
+        scripts = [str(script) for folder in ("action", "hook") for script in (ROOT / "tools" / folder).glob("*.sh")]
+        commands = [["actionlint"], ["shellcheck", *scripts]]
         return max(subprocess.run(command, cwd=copy, check=False).returncode for command in commands)
 
 

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::cli::{Context, Format, FreshnessFlags, Outcome, output};
+use crate::render::escape;
+use crate::render::findings::coverage::how_to_accept;
 use crate::render::findings::{html, markdown, sarif, text};
 use crate::{Error, ErrorKind, FindingsReport, FindingsRequest, Result, Severity, changes};
 
@@ -21,7 +23,7 @@ pub(in crate::cli) struct List {
     /// Exit with 1 if a listed finding is at least this severe, else with 3 if the analysis is incomplete
     #[arg(long, value_name = "SEVERITY", ignore_case = true, hide_possible_values = true)]
     fail_on: Option<Severity>,
-    /// Exit with 3 if the analysis is incomplete, counting skipped and partial files
+    /// Exit with 3 if the analysis is incomplete, counting tests, vendored, minified and unchanged files too
     #[arg(long)]
     require_complete: bool,
     /// Leave out the findings of this earlier JSON or SARIF report
@@ -80,7 +82,13 @@ impl List {
         let outcome = self.outcome(&report);
         let failure = (outcome == Outcome::Incomplete).then(|| {
             let reasons = report.incomplete.join(", and ");
-            Error::new(ErrorKind::Incomplete, format!("the analysis is incomplete, so it cannot pass: {reasons}"))
+            let accept =
+                report.accept_gaps.iter().map(|it| format!(". {}\n  {}", how_to_accept(it, escape::terminal), it.line));
+            let accept: String = accept.collect();
+            Error::new(
+                ErrorKind::Incomplete,
+                format!("the analysis is incomplete, so it cannot pass: {reasons}{accept}"),
+            )
         });
         match (format, &failure) {
             (Format::Json, None) => output::print_json(&report)?,

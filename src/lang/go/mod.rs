@@ -30,9 +30,16 @@ impl Language for Go {
         matches!(split_path(path).1, "go.mod" | "go.work")
     }
 
+    /// The folders under `cmd` are named after programs.
     fn is_test(&self, path: &str) -> bool {
+        let folders = || split_path(path).0.split('/');
         is_test_file(path)
-            || split_path(path).0.split('/').any(|it| matches!(it, "testdata" | "test" | "tests" | "e2e"))
+            || folders().any(|it| it == "testdata")
+            || folders().take_while(|&it| it != "cmd").any(|it| matches!(it, "test" | "tests" | "e2e"))
+    }
+
+    fn is_built_only_for_tests(&self, path: &str) -> bool {
+        is_test_file(path)
     }
 
     fn lower(&self, _path: &str, text: &str) -> Result<FileFacts, Refusal> {

@@ -28,6 +28,8 @@ pub(super) fn parse<T>(text: &str, read: impl FnOnce(Node<'_>, Option<String>) -
     let mut mended = with_new_as_a_function(text, &tree);
     let error = GRAMMAR.parse(&mended)?.error;
     if error.is_some() {
+        // A conflict may span several declarations.
+        mended = GRAMMAR.resolve_conflicts(&mended);
         let mut repairs = 0..MAX_REPAIRS;
         for range in declarations(text) {
             if !is_sound(&mended[range.clone()]) {

@@ -8,8 +8,9 @@ mod repair;
 #[cfg(test)]
 mod tests;
 
+use super::product::imports_any;
 use super::{Language, Refusal, Workspace};
-use crate::ir::{BuiltinTypes, FileFacts, MemberRules, ModuleResolver, NominalTyping};
+use crate::ir::{BuiltinTypes, FileFacts, MemberRules, ModuleResolver, NominalTyping, Program, SourceFile};
 
 const FAMILY: &str = "java";
 const CONSTRUCTOR: &str = "<init>";
@@ -27,6 +28,16 @@ const PRIMITIVES: [(&str, Option<&str>); 8] = [
     ("short", Some("int")),
     ("char", Some("int")),
     ("byte", Some("short")),
+];
+
+const WEB_FRAMEWORKS: &[&str] = &[
+    "io.micronaut.http",
+    "jakarta.servlet",
+    "jakarta.ws.rs",
+    "javax.servlet",
+    "javax.ws.rs",
+    "org.springframework.stereotype",
+    "org.springframework.web",
 ];
 
 pub(super) struct Java;
@@ -50,6 +61,21 @@ impl Language for Java {
             Some(set) => projects::is_test_set(set),
             None => path.rsplit('/').skip(1).any(|folder| matches!(folder, "test" | "tests" | "javatests")),
         }
+    }
+
+    fn is_built_only_for_tests(&self, path: &str) -> bool {
+        projects::source_set(path).is_some_and(projects::is_test_set)
+    }
+
+    /// A container finds a controller by scanning. Here the folder that is named like a test is part of its package.
+    fn is_routed(&self, SourceFile { path, facts, .. }: &SourceFile, _: &Program) -> bool {
+        let depth = facts.package.map_or(0, |name| facts.names[name].split('.').count());
+        let source_root = path.rsplitn(depth + 2, '/').nth(depth + 1).unwrap_or_default();
+        imports_any(facts, WEB_FRAMEWORKS) && !self.is_test(&format!("{source_root}/")) && !self.holds_cases(facts)
+    }
+
+    fn holds_cases(&self, facts: &FileFacts) -> bool {
+        imports_any(facts, &["junit", "org.junit", "org.testng"])
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {

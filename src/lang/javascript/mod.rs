@@ -4,11 +4,12 @@ mod components;
 mod lower;
 mod modules;
 mod parse;
+mod test_code;
 #[cfg(test)]
 mod tests;
 
-use super::{Language, Refusal, Workspace, is_in_test_folder};
-use crate::ir::{BuiltinTypes, FileFacts, FunctionMember, Intrinsic, MemberRules, ModuleResolver};
+use super::{Language, Refusal, Workspace};
+use crate::ir::{BuiltinTypes, FileFacts, FunctionMember, Intrinsic, MemberRules, ModuleResolver, Program, SourceFile};
 
 const FAMILY: &str = "javascript";
 const TYPESCRIPT: &str = "typescript";
@@ -40,14 +41,11 @@ impl Language for JavaScript {
     }
 
     fn is_test(&self, path: &str) -> bool {
-        let (folder, file) = split_path(path);
-        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-        let marks = |word| matches!(word, "test" | "tests" | "spec" | "cy" | "e2e" | "e2e-spec" | "test-d");
-        stem.split('.').skip(1).any(marks)
-            || matches!(stem, "test" | "tests")
-            || ["_test", "-test", "_spec"].iter().any(|suffix| stem.ends_with(suffix))
-            || is_in_test_folder(path)
-            || folder.split('/').any(|folder| matches!(folder, "__test__" | "__fixtures__" | "js_tests" | "test-d"))
+        test_code::is_test(path)
+    }
+
+    fn is_routed(&self, file: &SourceFile, program: &Program) -> bool {
+        test_code::is_routed(file, program)
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {

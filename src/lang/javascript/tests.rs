@@ -127,6 +127,23 @@ fn what_the_parser_cannot_survive_is_refused() {
 }
 
 #[test]
+fn only_a_minifiers_output_is_minified() {
+    let (code, handler) = ("a=b(c);".repeat(1000), "app.get('/', (req) => run(req));");
+    for data in ["1,", "1, ", "{a:-1,b:[2]},", "new Point(1,2),"] {
+        assert_eq!(lower("a.js", &format!("x=[{}];run(x);", data.repeat(3000))).partial, None, "{data}");
+    }
+    assert_eq!(lower("a.js", &format!("{code}\n{handler}")).partial, None);
+    assert!(refusal("a.min.js", &format!("{code}\n{handler}")).starts_with("minified"));
+    assert!(refusal("a.js", &format!("/*! Licence, v1 */\n{code}\n//# sourceMappingURL=a")).starts_with("minified"));
+}
+
+#[test]
+fn flow_that_is_also_typescript_is_read_whole() {
+    let facts = lower("a.js", "// @flow\nfunction a(x: string): void {}\n");
+    assert_eq!((symbols(&facts).as_str(), facts.partial), ("a", None));
+}
+
+#[test]
 fn long_chains_do_not_overflow_the_stack() {
     for (link, end) in
         [("1 +\n", "1"), ("a =\n", "1"), ("if (a) b;\nelse ", "c"), ("a ? b :\n", "c"), ("a.b().\n", "c")]

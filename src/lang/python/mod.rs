@@ -4,11 +4,12 @@ mod lower;
 mod modules;
 mod parse;
 mod projects;
+mod test_code;
 #[cfg(test)]
 mod tests;
 
 use super::{Language, Refusal, Workspace};
-use crate::ir::{BuiltinTypes, FileFacts, Intrinsic, MemberRules, ModuleResolver};
+use crate::ir::{BuiltinTypes, FileFacts, Intrinsic, MemberRules, ModuleResolver, Program, SourceFile};
 use lower::Dialect;
 
 const FAMILY: &str = "python";
@@ -34,16 +35,15 @@ impl Language for Python {
     }
 
     fn is_test(&self, path: &str) -> bool {
-        let (folder, file) = split_path(path);
-        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-        let mut folders = folder.split('/');
-        // Deeper down, `test` is usually a library's own package of tools for its users' tests.
-        let is_in_top_test_folder = folders.clone().find(|&folder| folder != "src") == Some("test");
-        stem.starts_with("test_")
-            || stem.ends_with("_test")
-            || matches!(stem, "tests" | "conftest")
-            || is_in_top_test_folder
-            || folders.any(|folder| matches!(folder, "tests" | "__tests__" | "e2e"))
+        test_code::is_test(path)
+    }
+
+    fn is_routed(&self, file: &SourceFile, _: &Program) -> bool {
+        test_code::is_routed(file)
+    }
+
+    fn implied_imports<'a>(&self, facts: &'a FileFacts) -> Vec<&'a str> {
+        test_code::implied_imports(facts)
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {

@@ -29,8 +29,12 @@ impl Language for Rust {
         path.rsplit('/').next() == Some("Cargo.toml")
     }
 
+    /// What is under `src/bin` is named after a program.
     fn is_test(&self, path: &str) -> bool {
-        path.split('/').any(|part| matches!(part, "tests" | "benches" | "tests.rs" | "test.rs"))
+        path.split("src/bin/")
+            .take(1)
+            .flat_map(|outer| outer.split('/'))
+            .any(|part| matches!(part, "tests" | "benches" | "tests.rs" | "test.rs"))
     }
 
     fn lower(&self, _path: &str, text: &str) -> Result<FileFacts, Refusal> {

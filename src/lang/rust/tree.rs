@@ -6,7 +6,7 @@ use ra_ap_parser::{Edition, Input, LexedStr, Step, TopEntryPoint};
 use super::macro_arguments;
 use crate::ir::{LineIndex, Span};
 use crate::lang::Refusal;
-use crate::lang::syntax::without_conflicts;
+use crate::lang::conflicts::resolve_conflicts;
 
 const MAX_BRACKETS: usize = 1_000;
 /// A chain of operators or calls is as deep as it is long.
@@ -49,7 +49,9 @@ pub(super) fn parse(text: &str) -> Result<(Vec<Stored>, Option<String>), Refusal
     if older.error.is_none() {
         return Ok((older.nodes, None));
     }
-    if let Some(resolved) = String::from_utf8(without_conflicts(text.as_bytes())).ok().filter(|it| it != text) {
+    let resolved =
+        resolve_conflicts(text, |both| parse_as(both, Edition::Edition2021).is_ok_and(|it| it.error.is_none()));
+    if resolved != text {
         parsed = parse_as(&resolved, Edition::Edition2021)?;
     }
     Ok((parsed.nodes, Some(format!("syntax error on line {}: {problem}", LineIndex::new(text).line(at)))))

@@ -15,6 +15,7 @@ use std::ops::ControlFlow;
 use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 
 use super::Refusal;
+use super::conflicts::resolve_conflicts;
 use crate::ir::{LineIndex, Span};
 
 /// A chain of operators or calls is as deep as it is long, and generated code has long ones.
@@ -93,7 +94,7 @@ impl Grammar {
         Self { language, kinds, fields }
     }
 
-    /// Of a merge conflict, the first side is kept.
+    /// Of a merge conflict both sides are kept, or the first if they do not parse together.
     pub(super) fn parse<'a>(&'static self, text: &'a str) -> Result<Tree<'a>, Refusal> {
         self.parse_mending(text, |_| {})
     }
@@ -105,13 +106,17 @@ impl Grammar {
         let mut parsed = self.run_parser(bytes)?;
         let error = first_error(&parsed).map(|at| format!("syntax error on line {}", LineIndex::new(text).line(at)));
         if error.is_some() {
-            let mut repaired = without_conflicts(bytes);
+            let mut repaired = self.resolve_conflicts(&mended).into_bytes();
             mend(&mut repaired);
             if repaired != bytes {
                 parsed = self.run_parser(&repaired)?;
             }
         }
         Ok(Tree { text, nodes: flatten(self, &parsed, text)?, error })
+    }
+
+    pub(super) fn resolve_conflicts(&self, text: &str) -> String {
+        resolve_conflicts(text, |both| self.run_parser(both.as_bytes()).is_ok_and(|tree| !tree.root_node().has_error()))
     }
 
     fn run_parser(&self, bytes: &[u8]) -> Result<tree_sitter::Tree, Refusal> {
@@ -141,24 +146,6 @@ fn first_error(parsed: &tree_sitter::Tree) -> Option<u32> {
         node = inner;
     }
     Some(node.start_byte() as u32)
-}
-
-/// Blanks out merge markers and every side but the first, byte for byte so that positions hold.
-pub(super) fn without_conflicts(bytes: &[u8]) -> Vec<u8> {
-    let mut resolved = bytes.to_vec();
-    let (mut is_in_conflict, mut is_later_side) = (false, false);
-    for line in resolved.split_mut(|&byte| byte == b'\n') {
-        let (opens, closes) = (line.starts_with(b"<<<<<<<"), line.starts_with(b">>>>>>>"));
-        is_in_conflict |= opens;
-        is_later_side |= is_in_conflict && (line.starts_with(b"=======") || line.starts_with(b"|||||||"));
-        if opens || closes || is_later_side {
-            line.fill(b' ');
-        }
-        if closes {
-            (is_in_conflict, is_later_side) = (false, false);
-        }
-    }
-    resolved
 }
 
 fn flatten(grammar: &'static Grammar, parsed: &tree_sitter::Tree, text: &str) -> Result<Vec<Stored>, Refusal> {
@@ -279,7 +266,9 @@ mod tests {
     }
 
     #[test]
-    fn a_conflict_keeps_its_first_side() {
+    fn a_conflict_keeps_both_sides_or_else_its_first() {
+        let tree = JAVA.parse("<<<<<<< a\nclass A {}\n||||||| b\nclass B {}\n=======\nclass C {}\n>>>>>>> c").unwrap();
+        assert_eq!(class_names(&tree), ["A", "C"]);
         let tree = JAVA.parse("<<<<<<< ours\nclass A {}\n=======\nclass B {\n>>>>>>> theirs\nclass C {}").unwrap();
         assert_eq!(class_names(&tree), ["A", "C"]);
         assert_eq!(tree.error.as_deref(), Some("syntax error on line 1"));

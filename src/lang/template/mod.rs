@@ -16,7 +16,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
-use super::{Language, Refusal, Workspace};
+use super::{Language, Refusal, Workspace, is_in_test_folder};
 use crate::ir::{FileFacts, ModuleResolver};
 
 const FAMILY: &str = "template";
@@ -42,6 +42,17 @@ impl Language for Template {
             }
             _ => (PAGE_EXTENSIONS.contains(&extension) && is_among_templates(path)).then_some("html"),
         }
+    }
+
+    /// The folders among templates are named after the pages' subjects.
+    fn is_test(&self, path: &str) -> bool {
+        is_in_test_folder(&self.home(path).map_or(path.to_owned(), |home| format!("{home}/")))
+    }
+
+    fn home<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let mut folders = folders.map(|folder| folder.rsplit_once('/').unwrap_or(("", folder)));
+        folders.rfind(|(_, name)| is_template_folder(name)).map(|(home, _)| home)
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {

@@ -1,7 +1,9 @@
 //! Lists and explains the findings that a build stored.
 
 mod baseline;
+mod coverage;
 mod explain;
+mod narrowing;
 mod report;
 mod request;
 mod rules;
@@ -18,7 +20,10 @@ use crate::store::rows::{FileMetaRow, FileStatus, IndexState, RiskFindingRow, Wi
 use crate::{Index, Result};
 
 pub(crate) use baseline::SARIF_FINGERPRINT_KEY;
+use coverage::Coverage;
+pub use coverage::{Acceptance, Gap};
 pub use explain::{ExplainRequest, Explanation, Remark};
+pub use narrowing::Narrowing;
 pub(crate) use report::short_id;
 pub use report::{Finding, FindingsReport, FindingsSummary, Flow, FlowPoint, HiddenFindings, Location, RuleMatch};
 use request::Filter;
@@ -38,9 +43,11 @@ impl Index {
     pub fn findings(&self, request: &FindingsRequest) -> Result<FindingsReport> {
         let build = Build::open(self.build_dir())?;
         let (state, stored) = (build.state(), Stored::read(&build)?);
-        let needs_files = !request.paths.is_empty() || state.files.partial + state.files.skipped > 0;
+        let needs_files =
+            request.paths.len() + request.exclude_paths.len() > 0 || state.files.partial + state.files.skipped > 0;
         let files: Vec<FileMetaRow> = if needs_files { build.rows()? } else { Vec::new() };
-        let categories = self.rules()?.categories().to_vec();
+        let (rules, survey) = (self.rules()?, self.survey()?);
+        let categories = rules.categories().to_vec();
         let mut selection = Selection {
             request,
             filter: Filter::new(request, self.root(), &categories, &files)?,
@@ -50,17 +57,22 @@ impl Index {
         };
         let selected = selection.run(&stored)?;
         let (findings, cuts) = within_limits(&stored, &selected, request);
-        let incomplete = incomplete(state, request);
+        let Coverage { incomplete, gaps, acceptance } = Coverage::of(self, state, &files, &survey, request)?;
         Ok(FindingsReport {
             index_signature: self.signature().to_owned(),
             complete: incomplete.is_empty(),
             incomplete,
+            gaps,
+            accept_gaps: acceptance,
+            config_file: narrowing::config_name(self),
+            narrowed_by: narrowing::narrowings(self, &rules, &survey),
+            unsupported: survey.unsupported.clone(),
             summary: selection.summary(&stored, &selected, state),
             findings,
             skipped_files: reasons(&files, FileStatus::Skipped),
             partial_files: reasons(&files, FileStatus::Partial),
             truncation: state.truncation.iter().filter(|record| record.scope == "risk").cloned().chain(cuts).collect(),
-            warnings: self.warnings_for_findings(),
+            warnings: [self.warnings_for_findings(), selection.filter.warnings].concat(),
             categories,
             excerpts: stored.excerpts,
         })
@@ -136,16 +148,6 @@ fn within_limits(
     ];
     let findings = kept.iter().map(|(row, flows)| stored.finding(row, flows, max_flows as usize));
     (findings.collect(), cuts.into_iter().flatten().collect())
-}
-
-fn incomplete(state: &IndexState, request: &FindingsRequest) -> Vec<String> {
-    let files = state.files;
-    let gaps = [
-        (files.total == 0).then(|| "the repo has no file in a supported language".to_owned()),
-        (files.skipped > 0).then(|| format!("{} of the files could not be analysed", files.skipped)),
-        (files.partial > 0).then(|| format!("{} of the files could be analysed only in part", files.partial)),
-    ];
-    state.incomplete.iter().cloned().chain(gaps.into_iter().flatten().filter(|_| request.require_complete)).collect()
 }
 
 fn reasons(files: &[FileMetaRow], status: FileStatus) -> BTreeMap<String, String> {

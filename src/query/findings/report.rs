@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Excerpts;
+use super::{Acceptance, Excerpts, Gap, Narrowing};
 use crate::graph::Truncation;
 use crate::risk::Category;
 use crate::store::rows::{FlowStepKind, Region};
@@ -25,6 +25,16 @@ pub struct FindingsReport {
     pub complete: bool,
     /// Why the analysis may have missed a flow.
     pub incomplete: Vec<String>,
+    /// The code that was not read and so makes the analysis incomplete.
+    pub gaps: Vec<Gap>,
+    /// Null when there are no gaps.
+    pub accept_gaps: Option<Acceptance>,
+    /// The config in force. Null when there is none.
+    pub config_file: Option<String>,
+    /// What that config, and the repo's ignore files, leave out or switch off.
+    pub narrowed_by: Vec<Narrowing>,
+    /// How many files there are in each language that is not supported.
+    pub unsupported: BTreeMap<String, usize>,
     /// The answer in figures.
     pub summary: FindingsSummary,
     /// Worst first: by severity, then confidence, then place.

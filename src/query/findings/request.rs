@@ -37,7 +37,7 @@ pub struct FindingsRequest {
     // Not read from JSON, where it would let a remote caller name any file.
     #[serde(skip)]
     pub baseline: Option<PathBuf>,
-    /// Whether a skipped or partial file makes the analysis incomplete.
+    /// Whether every file that was not fully read is a gap: also tests, vendored, minified and unchanged ones.
     pub require_complete: bool,
     /// The most findings to report.
     pub max_findings: Option<u32>,
@@ -49,6 +49,7 @@ pub(super) struct Filter<'a> {
     request: &'a FindingsRequest,
     included: Gitignore,
     excluded: Gitignore,
+    pub warnings: Vec<String>,
 }
 
 impl<'a> Filter<'a> {
@@ -64,18 +65,17 @@ impl<'a> Filter<'a> {
         }
         request.categories.iter().try_for_each(|name| check_category(name, categories))?;
         let globs = |typed: &[String]| typed.iter().map(|typed| glob(typed, root)).collect::<Result<Vec<_>>>();
-        let included = globs(&request.paths)?;
-        for (typed, glob) in request.paths.iter().zip(&included) {
+        let (included, excluded) = (globs(&request.paths)?, globs(&request.exclude_paths)?);
+        let is_idle = |(_, glob): &(&String, &Glob)| {
             let matcher = Glob::matcher(std::slice::from_ref(glob));
-            if !files.iter().any(|row| covers(&matcher, &row.file)) {
-                return Err(usage(format!("no indexed file matches `{typed}`; give a path from the repo's root")));
-            }
+            !files.iter().any(|row| covers(&matcher, &row.file))
+        };
+        let complaint = |(typed, _)| format!("no indexed file matches `{typed}`; give a path from the repo's root");
+        if let Some(idle) = request.paths.iter().zip(&included).find(is_idle) {
+            return Err(usage(complaint(idle)));
         }
-        Ok(Self {
-            request,
-            included: Glob::matcher(&included),
-            excluded: Glob::matcher(&globs(&request.exclude_paths)?),
-        })
+        let warnings = request.exclude_paths.iter().zip(&excluded).filter(is_idle).map(complaint).collect();
+        Ok(Self { request, included: Glob::matcher(&included), excluded: Glob::matcher(&excluded), warnings })
     }
 
     pub(super) fn admits(&self, row: &RiskFindingRow) -> bool {

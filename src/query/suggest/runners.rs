@@ -37,6 +37,8 @@ pub(super) struct Conventions {
     pub language_ids: &'static [&'static str],
     /// The names of the files that a runner collects, of those that the index has as tests.
     pub files: &'static [&'static str],
+    /// Those that it also collects when they are product code, because product code imports them.
+    pub files_beside_product: &'static [&'static str],
     /// Whether tests also stand beside the code, in any file.
     pub has_inline_tests: bool,
     pub cases: &'static [&'static str],
@@ -79,6 +81,7 @@ pub(super) struct Signs {
 const NONE: Conventions = Conventions {
     language_ids: &[],
     files: &["*"],
+    files_beside_product: &[],
     has_inline_tests: false,
     cases: &[],
     case_marks: &[],
@@ -107,6 +110,7 @@ const CONVENTIONS: &[Conventions] = &[
     Conventions {
         language_ids: &["python"],
         files: &["test*.py", "*_test.py", "*_tests.py"],
+        files_beside_product: &["test_*.py", "*_test.py", "tests.py"],
         cases: &["test*", "runTest"],
         file_hooks: &["setUpModule", "tearDownModule", "load_tests", "setup*", "teardown*", "pytest_*", "pytestmark"],
         folder_files: &["conftest.py"],
@@ -124,6 +128,7 @@ const CONVENTIONS: &[Conventions] = &[
     },
     Conventions {
         language_ids: &["javascript", "typescript", "vue", "svelte"],
+        files_beside_product: &["*.test.js", "*.test.jsx", "*.test.ts", "*.test.tsx", "*.spec.js", "*.spec.ts"],
         cases: &["<it>", "<it:*", "<it.*", "<fit:*", "<test>", "<test:*", "<test.*", "<specify:*", "<only:*", "<each:*", "<concurrent:*"],
         suites: &["<describe*", "<fdescribe*", "<context:*", "<suite*"],
         runners: &[

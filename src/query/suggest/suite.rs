@@ -54,7 +54,7 @@ impl<'a> Suite<'a> {
         let Some(conventions) = self.conventions(file)? else { return Ok(false) };
         let (folder, name) = split_path(graph.path(file)?);
         let is_collected = graph.file(file)?.is_test && matches(conventions.files, name);
-        if !is_collected && !conventions.has_inline_tests {
+        if !is_collected && !self.may_hold_cases(file, conventions)? {
             return Ok(false);
         }
         for node in graph.nodes_in(file)? {
@@ -65,6 +65,12 @@ impl<'a> Suite<'a> {
         // Its cases may be inherited or generated, or it may be a plain script. A helper is imported.
         let is_data = folder.split('/').any(|part| DATA_FOLDERS.contains(&part));
         Ok(is_collected && !is_data && !name.ends_with(".d.ts") && !self.is_used_elsewhere(file)?)
+    }
+
+    /// Though it is product code. A runner collects a file by its name, whoever imports it.
+    fn may_hold_cases(&self, file: FileId, conventions: &Conventions) -> Result<bool> {
+        let name = split_path(self.network.graph.path(file)?).1;
+        Ok(conventions.has_inline_tests || matches(conventions.files_beside_product, name))
     }
 
     fn is_used_elsewhere(&self, file: FileId) -> Result<bool> {
@@ -82,7 +88,7 @@ impl<'a> Suite<'a> {
         let graph = &self.network.graph;
         let node = graph.node(id)?;
         let Some(conventions) = self.conventions(node.file)? else { return Ok(false) };
-        let may_hold_tests = graph.file(node.file)?.is_test || conventions.has_inline_tests;
+        let may_hold_tests = graph.file(node.file)?.is_test || self.may_hold_cases(node.file, conventions)?;
         if !may_hold_tests || !matches!(node.kind, ChunkKind::Function | ChunkKind::Method) {
             return Ok(false);
         }

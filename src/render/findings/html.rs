@@ -1,5 +1,6 @@
 //! Findings as a page to browse.
 
+use super::coverage::plain_notes;
 use super::{category, caveats, flow_notes, folded, gaps, headline, remarks, title};
 use crate::query::findings::short_id;
 use crate::render::html::{Item, Node, Page, Path, Step};
@@ -15,7 +16,7 @@ pub(crate) fn list(report: &FindingsReport) -> String {
         title: "Findings",
         headline: headline(report),
         caveats: caveats(report).into_iter().chain(report.warnings.iter().cloned()).chain(gaps).collect(),
-        remarks: remarks(report),
+        remarks: [plain_notes(report), remarks(report)].concat(),
         facets: &["severity", "category", "confidence", "folder"],
         items: report.findings.iter().map(|finding| item(report, finding)).collect(),
         ..Page::default()

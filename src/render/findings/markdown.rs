@@ -1,5 +1,6 @@
 //! Findings for a pull request's comment or a job's summary. Text from the repo appears only as code.
 
+use super::coverage::{how_to_accept, left_out};
 use super::{FILES_NAMED, caveats, flow_notes, gaps, headline, listed, main_steps, other_sources, remarks};
 use crate::query::findings::short_id;
 use crate::render::escape::{self, code_block, code_cell, code_span};
@@ -10,6 +11,8 @@ const MAX_BYTES: usize = 60_000;
 /// Kept back for the sentence that says what was cut.
 const RESERVED_BYTES: usize = 300;
 const MAX_NOTE_BYTES: usize = 400;
+const MAX_VALUE_BYTES: usize = 80;
+const MAX_ACCEPTANCE_BYTES: usize = 8000;
 
 const TABLE_HEAD: &str = "| Severity | Category | Sink | Source | Confidence |\n|---|---|---|---|--:|\n";
 
@@ -61,7 +64,16 @@ fn notes(report: &FindingsReport) -> String {
     if !warnings.is_empty() {
         text = format!("> [!WARNING]\n> - {}\n\n", warnings.join("\n> - "));
     }
-    text.extend(remarks(report).into_iter().map(|remark| remark + "\n\n"));
+    if let Some(acceptance) = &report.accept_gaps {
+        text += &match acceptance.line.len() {
+            ..=MAX_ACCEPTANCE_BYTES => {
+                format!("{}\n\n{}\n", how_to_accept(acceptance, short), code_block("json", &acceptance.line))
+            }
+            _ => "The line of config that accepts the gaps is too long for a comment; the log has it.\n\n".to_owned(),
+        };
+    }
+    let left_out = left_out(report, |value| code_span(&value[..value.floor_char_boundary(MAX_VALUE_BYTES)]));
+    text.extend(left_out.into_iter().chain(remarks(report)).map(|remark| remark + "\n\n"));
     text
 }
 

@@ -1,5 +1,6 @@
 //! Findings for people and for other tools, and the sentences that those formats share.
 
+pub(crate) mod coverage;
 pub(crate) mod html;
 pub(crate) mod markdown;
 pub(crate) mod rules;
@@ -10,6 +11,7 @@ pub(crate) mod text;
 use super::style::counted;
 use crate::risk::Category;
 use crate::{Finding, FindingsReport, Flow, FlowPoint, FlowStepKind, HiddenFindings, Location};
+use coverage::gaps;
 
 /// How many skipped or partial files a report names.
 const FILES_NAMED: usize = 10;
@@ -72,13 +74,6 @@ fn remarks(report: &FindingsReport) -> Vec<String> {
         fixed.map(|fixed| format!("Gone since the baseline: {fixed}.")),
     ];
     remarks.into_iter().flatten().collect()
-}
-
-/// Each file that was not fully analysed, with its status and the reason.
-fn gaps(report: &FindingsReport) -> impl Iterator<Item = (&'static str, &String, &String)> {
-    [("skipped", &report.skipped_files), ("partial", &report.partial_files)]
-        .into_iter()
-        .flat_map(|(status, files)| files.iter().map(move |(file, reason)| (status, file, reason)))
 }
 
 /// The two ends, and where the data changes hands. Assignments, and the inside of a helper that only

@@ -3,6 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::coverage::plain_notes;
 use super::{caveats, flow_notes, gaps, title};
 use crate::query::findings::SARIF_FINGERPRINT_KEY;
 use crate::risk::Category;
@@ -183,7 +184,7 @@ impl Writer<'_> {
 
     fn notifications(&self, cuts: &[String]) -> Vec<Value> {
         let note = |level: &str, text: &str| json!({ "level": level, "message": { "text": literal(text) } });
-        let mut warnings = [&caveats(self.report), &self.report.warnings, cuts].concat();
+        let mut warnings = [&caveats(self.report), &plain_notes(self.report), &self.report.warnings, cuts].concat();
         let mut gaps = gaps(self.report).map(|(status, file, reason)| {
             let mut notification = note("warning", &format!("The file is {status}: {reason}"));
             notification["locations"] = json!([{ "physicalLocation": { "artifactLocation": self.artifact(file) } }]);

@@ -37,6 +37,8 @@ fn snippet<'a>(excerpts: &Excerpts, run: &[Mark<'_>]) -> Snippet<'a, Annotation<
         source.extend(line.chars().map(escape::one_for_one));
         source.push('\n');
     }
+    // As many bytes and columns as before, so that the marks stay in place.
+    let source = source.replace(escape::OLD_COMMAND_START, "# [");
     Snippet::source(source).path(escape::terminal(file)).line_start(first as usize).annotations(annotations)
 }
 

@@ -3,6 +3,7 @@
 use annotate_snippets::{Group, Level, Renderer};
 use anstyle::{AnsiColor, Style};
 
+use super::coverage::{how_to_accept, left_out};
 use super::snippet::{Mark, snippets};
 use super::{
     FILES_NAMED, category, caveats, flow_notes, folded, gaps, headline, listed, main_steps, other_sources, remarks,
@@ -25,6 +26,10 @@ pub(crate) fn list(report: &FindingsReport) -> String {
     if let unnamed @ 1.. = gaps.count() {
         closing.push(format!("  and {unnamed} more; `pairofcleats index status` lists them"));
     }
+    if let Some(acceptance) = &report.accept_gaps {
+        closing.extend([how_to_accept(acceptance, escape::terminal), format!("  {}", acceptance.line)]);
+    }
+    closing.extend(left_out(report, escape::terminal));
     closing.extend(remarks(report));
     closing.extend(report.findings.first().map(|finding| {
         paint(FAINT, format_args!("`pairofcleats risk explain {}` shows every step.", short_id(&finding.fingerprint)))

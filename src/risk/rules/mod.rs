@@ -131,6 +131,19 @@ impl Rules {
             .collect()
     }
 
+    /// The user's rules that can stop a flow: all but sources and sinks. A type rule goes by its file.
+    pub(crate) fn own_barriers(&self) -> Vec<String> {
+        let own = self.rules.rows().iter().filter(|rule| !rule.is_built_in);
+        let labels = own.filter_map(|rule| match rule.role {
+            Role::Source(..) | Role::Sink(_) => None,
+            Role::Type(_) => Some(format!("types in {}", rule.origin)),
+            _ => Some(format!("{} {}", rule.role.kind(), rule.id)),
+        });
+        let mut labels: Vec<String> = labels.collect();
+        labels.dedup();
+        labels
+    }
+
     pub(super) fn category_label(&self, rule: &Rule) -> String {
         match &rule.role {
             Role::Source(source, _) => match source.threat_model {

@@ -27,7 +27,7 @@ pub(super) fn parse(
     lower: impl FnOnce(&Program<'_>) -> Result<FileFacts, Refusal>,
 ) -> Result<FileFacts, Refusal> {
     let source_type = source_type(path, text);
-    let shape = scan::scan(text)?;
+    let shape = scan::scan(path, text)?;
     if source_type.is_typescript() && shape.explodes_as_typescript {
         return Err(Refusal("type arguments nest in a way that takes too long to parse".to_owned()));
     }
@@ -42,7 +42,11 @@ pub(super) fn parse(
             let as_flow = (source_type.is_javascript() && !shape.explodes_as_typescript).then(SourceType::tsx);
             let gets_further = |&flow: &SourceType| fatal_error(text, flow).is_none_or(|later| later > at);
             let as_flow = as_flow.filter(gets_further);
-            if as_flow.is_some() {
+            if let Some(flow) = as_flow {
+                let typed = run(&allocator, text, flow);
+                if first_error(text, &typed).is_none() {
+                    return lower(&typed.program);
+                }
                 partial.push_str("; read as TypeScript");
             }
             let source_type = as_flow.unwrap_or(source_type);

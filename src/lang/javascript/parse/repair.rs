@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::lang::conflicts::without_conflicts;
+
 const MAX_PARSES: usize = 256;
 const MAX_PARSED_BYTES: usize = 64 << 20;
 
@@ -31,30 +33,6 @@ pub(super) fn repair(original: &str, fatal_error: impl Fn(&str) -> Option<usize>
         (error, text) = better;
     }
     text
-}
-
-/// Both sides of a conflict usually parse together, unless each opens a bracket.
-fn without_conflicts(text: &str, keeps_both_sides: bool) -> String {
-    let (mut kept, mut is_in_conflict, mut is_dropped) = (String::with_capacity(text.len()), false, false);
-    for line in text.split_inclusive('\n') {
-        let is_marker = match line.get(..7) {
-            Some("<<<<<<<") => {
-                is_in_conflict = true;
-                true
-            }
-            Some(marker @ ("|||||||" | "=======")) if is_in_conflict => {
-                is_dropped = marker == "|||||||" || !keeps_both_sides;
-                true
-            }
-            Some(">>>>>>>") => {
-                (is_in_conflict, is_dropped) = (false, false);
-                true
-            }
-            _ => false,
-        };
-        if is_marker || is_dropped { kept.extend(spaces(line)) } else { kept.push_str(line) }
-    }
-    kept
 }
 
 fn spaces(text: &str) -> impl Iterator<Item = char> {

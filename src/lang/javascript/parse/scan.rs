@@ -3,6 +3,7 @@
 use memchr::{memchr2, memmem};
 
 use crate::lang::Refusal;
+use crate::vocabulary::{MINIFIED, is_named_minified};
 
 const MAX_BRACKETS: usize = 1000;
 
@@ -11,6 +12,9 @@ const MAX_LEVELS: usize = 250_000;
 
 /// People write no line with more tokens, though they paste the odd table.
 const MAX_LINE_TOKENS: usize = 2500;
+
+/// What comes less often than once in this many tokens is not part of a line's style.
+const TOKENS_PER_TRAIT: usize = 100;
 
 /// How many tokens the parser may read again after guessing wrongly that `<` opens type arguments.
 const MAX_REREADING: usize = 20_000_000;
@@ -41,18 +45,29 @@ struct Scanner {
     deepest: usize,
     rereading: usize,
     tokens: usize,
-    tokens_before_line: usize,
-    tokens_on_long_lines: usize,
+    line: Line,
+    minified_tokens: usize,
+    has_handwritten_line: bool,
 }
 
-pub(super) fn scan(text: &str) -> Result<Shape, Refusal> {
+/// Counts over the tokens of one line.
+#[derive(Default)]
+struct Line {
+    tokens: usize,
+    /// Those that a table of data does not have.
+    statements: usize,
+    /// The spaces after punctuation, which a minifier drops.
+    spaces: usize,
+}
+
+pub(super) fn scan(path: &str, text: &str) -> Result<Shape, Refusal> {
     let mut scanner = Scanner::default();
     scanner.run(text.as_bytes());
     if scanner.enclosing.len() > MAX_BRACKETS {
         return Err(Refusal(format!("brackets nest more than {MAX_BRACKETS} deep")));
     }
-    if scanner.tokens_on_long_lines * 2 > scanner.tokens {
-        return Err(Refusal(format!("minified: most of its code is on lines of over {MAX_LINE_TOKENS} tokens")));
+    if scanner.minified_tokens * 2 > scanner.tokens && (!scanner.has_handwritten_line || is_named_minified(path)) {
+        return Err(Refusal(format!("{MINIFIED}: most of its code is on lines of over {MAX_LINE_TOKENS} tokens")));
     }
     if scanner.deepest > MAX_LEVELS {
         return Err(Refusal(format!("a statement chains more than {MAX_LEVELS} tokens")));
@@ -67,6 +82,8 @@ impl Scanner {
             let rest = &text[at + 1..];
             let after_first = match (byte, rest.first()) {
                 (b' ' | b'\t', _) => {
+                    self.line.spaces +=
+                        usize::from(self.line.tokens > 0 && matches!(previous, b"," | b"=" | b"=>" | b"{"));
                     at += 1;
                     continue;
                 }
@@ -106,14 +123,19 @@ impl Scanner {
         self.group.floor += 2 * is_lasting;
         self.group.levels += 1;
         self.tokens += 1;
+        self.line.tokens += 1;
+        self.line.statements += usize::from(matches!(token, b";" | b"=" | b"=>" | b"function" | b"return"));
         self.deepest = self.deepest.max(self.group.levels);
         self.rereading += (1 << self.group.doublings.min(30)) - 1;
     }
 
     fn end_line(&mut self) {
-        let tokens = self.tokens - std::mem::replace(&mut self.tokens_before_line, self.tokens);
-        if tokens > MAX_LINE_TOKENS {
-            self.tokens_on_long_lines += tokens;
+        let Line { tokens, statements, spaces } = std::mem::take(&mut self.line);
+        let is_often = |count: usize| count * TOKENS_PER_TRAIT > tokens;
+        if is_often(spaces) {
+            self.has_handwritten_line = true;
+        } else if tokens > MAX_LINE_TOKENS && is_often(statements) {
+            self.minified_tokens += tokens;
         }
     }
 

@@ -18,6 +18,18 @@ impl<'a> Lowerer<'a> {
         item.all(ATTR).any(|attribute| self.attribute_name(attribute) == name)
     }
 
+    /// The items under `#[cfg(test)]` or `#[test]`.
+    pub(super) fn test_only_items(&self, root: Node<'a>) -> Vec<Span> {
+        let needs_tests = |attribute: Node<'a>| {
+            let words =
+                self.text(attribute).split(|letter: char| !letter.is_alphanumeric() && !"_\"-".contains(letter));
+            let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+            matches!(words[..], ["test"] | [_, "test"] | ["cfg", "all", "test", ..])
+        };
+        let items = root.descendants().filter(|node| matches!(node.kind(), MODULE | USE | FN | IMPL));
+        items.filter(|item| item.all(ATTR).any(needs_tests)).map(Node::span).collect()
+    }
+
     /// What `#[path]` says, on any platform.
     pub(super) fn module_files(&self, module: Node<'a>) -> Vec<&'a str> {
         let attributes = module.all(ATTR).filter(|&it| matches!(self.attribute_name(it), "path" | "cfg_attr"));

@@ -118,7 +118,10 @@ pub(super) fn lower(text: &str) -> Result<FileFacts, Refusal> {
         type_depth: 0,
         is_too_deep: false,
     };
-    Node::first_of(&nodes).into_iter().for_each(|root| lowerer.file(root));
+    if let Some(root) = Node::first_of(&nodes) {
+        lowerer.file(root);
+        lowerer.builder.facts.test_only = lowerer.test_only_items(root);
+    }
     if lowerer.is_too_deep {
         return Err(Refusal(format!("functions nest more than {MAX_FUNCTION_DEPTH} deep")));
     }
