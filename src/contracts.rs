@@ -36,6 +36,7 @@ fn registry() -> Vec<(&'static str, Value)> {
         ("risk_flows", output_schema::<rows::RiskFlowRow>()),
         ("risk_interprocedural_stats", output_schema::<rows::RiskStats>()),
         ("risk_list", output_schema::<crate::FindingsReport>()),
+        ("risk_origins", output_schema::<rows::RiskOriginRow>()),
         ("risk_rules", output_schema::<crate::query::findings::RulesReport>()),
         ("risk_summaries", output_schema::<rows::RiskSummaryRow>()),
         ("rules", input_schema::<crate::risk::RuleFile>()),

@@ -87,6 +87,34 @@ pub(crate) fn fingerprint(symbol_id: &str, category: &str, text_hash: &str, ordi
     long_id([symbol_id, category, text_hash, &ordinal.to_string()])
 }
 
+/// What sinks have in common that differ only in their order: in one function, or in functions of one name.
+pub(crate) fn sink_key(symbol_id: &str, category: &str, text_hash: &str) -> String {
+    format!("sink:{}", hex(&digest([&*without_namesakes(symbol_id), category, text_hash])[..SHORT_ID_BYTES]))
+}
+
+/// `source` is its `symbolId`, `ruleId` and the [`long_id`] of its text. All are empty for shared state.
+pub(crate) fn origin([source, rule_id, text_hash]: [&str; 3], outermost: &str, ordinal: u32) -> String {
+    let [source, outermost] = [source, outermost].map(without_namesakes);
+    format!(
+        "origin:{}",
+        hex(&digest([&source, rule_id, text_hash, &outermost, &ordinal.to_string()])[..SHORT_ID_BYTES])
+    )
+}
+
+/// A `symbolId` without what tells it from others of its name, `~2` or `(String,int)`, since adding one changes that.
+fn without_namesakes(symbol_id: &str) -> String {
+    let (file, mut rest) = symbol_id.split_at(symbol_id.find('#').unwrap_or(0));
+    let mut kept = file.to_owned();
+    while let Some(at) = rest.find(['~', '(']) {
+        kept.push_str(&rest[..at]);
+        rest = match rest[at..].split_at(1) {
+            ("~", after) => after.trim_start_matches(|letter: char| letter.is_ascii_digit()),
+            (_, after) => after.split_once(')').map_or(after, |(_, after)| after),
+        };
+    }
+    kept + rest
+}
+
 /// `text_hash` is in hex, as the rows have it.
 pub(crate) fn chunk_uid(symbol_id: &str, text_hash: &str) -> String {
     format!("ck:{}", hex(&digest([symbol_id, text_hash])[..SHORT_ID_BYTES]))
@@ -138,6 +166,12 @@ mod tests {
         let [first, second] = ["a", "b"].map(|last| symbol_id("a.py", &("x".repeat(50_000) + last)));
         assert!(first.len() < 2 * MAX_SYMBOL_BYTES);
         assert_ne!(first, second);
+    }
+
+    #[test]
+    fn an_origin_does_not_know_which_of_its_namesakes_a_function_is() {
+        assert_eq!(without_namesakes("a(1)~2.js#<use>~12.<then>~2"), "a(1)~2.js#<use>.<then>");
+        assert_eq!(without_namesakes("A.java#A.run(java.lang.String,int).<lambda>"), "A.java#A.run.<lambda>");
     }
 
     #[test]

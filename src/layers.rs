@@ -18,7 +18,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("changes", &["discover"]),
     ("risk", &["ir", "identity", "link", "config"]),
     ("store", &["ir", "identity", "graph", "config"]),
-    ("pipeline", &["ir", "identity", "lang", "link", "graph", "config", "discover", "risk", "store"]),
+    ("pipeline", &["ir", "identity", "lang", "link", "graph", "config", "discover", "changes", "risk", "store"]),
     ("repo", &["ir", "link", "config", "discover", "risk", "store", "pipeline"]),
     ("query", &["ir", "identity", "graph", "config", "changes", "risk", "store", "repo"]),
     ("render", &["identity", "graph", "config", "risk", "store", "pipeline", "query"]),

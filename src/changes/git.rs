@@ -1,9 +1,11 @@
 //! Asks git what changed, in a way that a user's settings cannot alter.
 
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use super::{Changes, FileChange, parse_patch, path_text};
+use crate::discover::{INHERITED_LOCATIONS, git_root};
 use crate::{Error, ErrorKind, Result};
 
 const SETTINGS: [&str; 3] = ["core.quotePath=false", "diff.autoRefreshIndex=false", "core.fsmonitor=false"];
@@ -60,8 +62,8 @@ impl Git<'_> {
             false => None,
         };
         let Some(commit) = found else {
-            if revision == "HEAD" {
-                // Before the first commit everything is new, which is a difference from the empty tree.
+            // Before the first commit and the first push everything is new, which is a difference from the empty tree.
+            if revision == "HEAD" || (revision.len() >= 40 && revision.bytes().all(|digit| digit == b'0')) {
                 return self.line(&["hash-object", "-t", "tree", "--stdin"]);
             }
             let problem = format!("git knows no commit `{revision}`");
@@ -83,20 +85,37 @@ impl Git<'_> {
     }
 
     fn optional_line(&self, arguments: &[&str]) -> Result<Option<String>> {
-        self.run(arguments).map(|output| output.status.success().then(|| first_line(&output.stdout)))
+        self.run(arguments, "").map(|output| output.status.success().then(|| first_line(&output.stdout)))
     }
 
     pub(super) fn output(&self, arguments: &[&str]) -> Result<Vec<u8>> {
-        let output = self.run(arguments)?;
+        self.fed(arguments, "")
+    }
+
+    /// The output, with `input` on standard input.
+    pub(super) fn fed(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
+        let output = self.run(arguments, input)?;
         if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
     }
 
-    fn run(&self, arguments: &[&str]) -> Result<Output> {
+    fn run(&self, arguments: &[&str], input: &str) -> Result<Output> {
         let mut command = Command::new("git");
-        command.current_dir(self.root).stdin(Stdio::null());
+        command.current_dir(self.root).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Under a hook's `GIT_DIR`, git would take the current folder for the root of the work tree.
+        for name in INHERITED_LOCATIONS.iter().filter(|_| git_root(self.root).is_some()) {
+            command.env_remove(name);
+        }
         command.env_remove("GIT_DIFF_OPTS").env("GIT_OPTIONAL_LOCKS", "0").env("LC_ALL", "C");
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
-        command.output().map_err(|error| {
+        let output = command.spawn().and_then(|mut child| {
+            let mut stdin = child.stdin.take().expect("it is piped");
+            std::thread::scope(|scope| {
+                // If git stops reading, its status says why.
+                scope.spawn(move || stdin.write_all(input.as_bytes()));
+                child.wait_with_output()
+            })
+        });
+        output.map_err(|error| {
             Error::new(ErrorKind::Io, format!("--since needs git, which could not be run: {error}. Install git."))
         })
     }

@@ -1,17 +1,20 @@
-//! Which lines changed, from git or from a patch.
+//! Which lines changed, from git or from a patch, and what the files were before.
 
+mod base;
 mod git;
 mod patch;
+mod renames;
 #[cfg(test)]
 mod tests;
 mod touched;
 mod versions;
 
-use std::ops::RangeInclusive;
 use std::path::Path;
 
+pub(crate) use base::{Base, BaseFile};
 pub(crate) use git::since;
 pub(crate) use patch::parse_patch;
+pub(crate) use renames::renames;
 pub(crate) use touched::TouchedPaths;
 pub(crate) use versions::Version;
 
@@ -45,22 +48,7 @@ pub(crate) struct Hunk {
     pub removed: u32,
 }
 
-impl Hunk {
-    /// Whether it adds one of `lines`, or leaves a gap between two of them.
-    pub(crate) fn touches(self, lines: &RangeInclusive<u32>) -> bool {
-        self.start <= *lines.end() && self.start.saturating_add(self.added) > *lines.start()
-    }
-}
-
 impl Changes {
-    /// The change to the file that is now at `path`, or to the submodule that holds it.
-    pub(crate) fn of_file(&self, path: &str) -> Option<&FileChange> {
-        self.files.iter().find(|change| {
-            let rest = change.new_path.as_deref().and_then(|changed| path.strip_prefix(changed));
-            rest.is_some_and(|rest| rest.is_empty() || (change.is_whole && rest.starts_with('/')))
-        })
-    }
-
     /// A patch of a repo inside a larger checkout may name its files from either root.
     pub(crate) fn in_repo(self, root: &Path) -> Self {
         let prefix = git_prefix(root);

@@ -85,14 +85,6 @@ fn what_is_not_a_whole_patch_is_refused() {
     }
 }
 
-#[test]
-fn a_gap_touches_only_the_lines_on_both_its_sides() {
-    let gap = Hunk { start: 5, added: 0, removed: 2 };
-    assert_eq!([4..=5, 5..=9, 1..=4].map(|lines| gap.touches(&lines)), [true, false, false]);
-    let added = Hunk { start: 5, added: 2, removed: 0 };
-    assert_eq!([1..=5, 6..=9, 7..=9].map(|lines| added.touches(&lines)), [true, true, false]);
-}
-
 proptest! {
     #[test]
     fn no_damage_to_a_patch_panics(at in 0..PATCH.len(), cut in 0..40usize, noise in "[-+@ 0-9\"\\\\/\n]{0,12}") {

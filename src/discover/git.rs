@@ -7,7 +7,8 @@ use super::display_name;
 use crate::{Error, ErrorKind, Result};
 
 /// A hook sets these for its own repo, which need not be the one being indexed.
-const INHERITED_LOCATIONS: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"];
+pub(crate) const INHERITED_LOCATIONS: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"];
 
 const SUBMODULE_MODE: &[u8] = b"160000";
 

@@ -3,6 +3,7 @@
 //! A file counts when git tracks it, or when neither a `.gitignore` of the repo's nor its folder's
 //! name rules it out. The config's globs apply on top. Symlinks are never followed.
 
+mod committed;
 mod git;
 mod names;
 mod patterns;
@@ -18,7 +19,8 @@ use std::path::{Path, PathBuf};
 use crate::Result;
 use crate::config::Indexing;
 
-pub(crate) use git::{Tracked, git_root};
+pub(crate) use committed::{Classified, Committed};
+pub(crate) use git::{INHERITED_LOCATIONS, Tracked, git_root};
 use names::display_name;
 pub(crate) use unread::Unread;
 

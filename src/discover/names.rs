@@ -105,7 +105,11 @@ pub(super) fn display_name(bytes: &[u8]) -> String {
 pub(super) fn interpreter(script: &Path) -> Option<String> {
     let mut head = Vec::with_capacity(MAX_SHEBANG_BYTES as usize);
     std::fs::File::open(script).ok()?.take(MAX_SHEBANG_BYTES).read_to_end(&mut head).ok()?;
-    let head = crate::text::decode(head);
+    interpreter_in(&head)
+}
+
+pub(super) fn interpreter_in(content: &[u8]) -> Option<String> {
+    let head = crate::text::decode(content[..content.len().min(MAX_SHEBANG_BYTES as usize)].to_vec());
     let words = head.strip_prefix("#!")?.lines().next()?.split_whitespace();
     let arguments = words.filter(|word| !word.starts_with('-') && !word.contains('='));
     let mut programs = arguments.filter_map(|word| word.rsplit('/').next());

@@ -29,6 +29,16 @@ impl<'a> Patterns<'a> {
         self.selects(self.exclude.matched(path, is_folder))
     }
 
+    /// For a path that git lists, and that no walk has led to. `has_file` knows the others.
+    pub(super) fn leaves_out(&self, path: &str, is_folder: bool, has_file: impl Fn(&str) -> bool) -> bool {
+        let is_left_out = |folder: &str| {
+            let name = folder.rsplit('/').next().unwrap_or(folder);
+            let is_go_vendor = name == "vendor" && has_file(&format!("{folder}/modules.txt"));
+            self.excludes(folder, true) || ((names::holds_dependencies(name) || is_go_vendor) && !self.asks_for(name))
+        };
+        path.match_indices('/').any(|(end, _)| is_left_out(&path[..end])) || self.excludes(path, is_folder)
+    }
+
     pub(super) fn includes(&self, file: &str) -> bool {
         self.include.is_empty() || self.selects(self.include.matched_path_or_any_parents(file, false))
     }

@@ -38,20 +38,13 @@ pub(super) fn absent(
     patterns: &Patterns<'_>,
     classifier: &impl Classifier,
 ) -> Vec<Unread> {
-    let is_left_out = |folder: &str| {
-        let name = folder.rsplit('/').next().unwrap_or(folder);
-        let is_go_vendor = name == "vendor" && tracked.has_file(&format!("{folder}/modules.txt"));
-        patterns.excludes(folder, true)
-            || ((names::holds_dependencies(name) || is_go_vendor) && !patterns.asks_for(name))
-    };
     let unread = paths.iter().filter_map(|path| {
         let unread = if tracked.is_unlisted_submodule(path) {
             patterns.may_include_within(path).then(|| Unread::folder(path, NOT_CHECKED_OUT))?
         } else {
             (classifier.source(path).is_some() && patterns.includes(path)).then(|| Unread::file(path, ABSENT))?
         };
-        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        let counts = !folders.any(is_left_out) && !patterns.excludes(path, unread.is_folder);
+        let counts = !patterns.leaves_out(path, unread.is_folder, |file| tracked.has_file(file));
         counts.then(|| Unread { outermost: outermost.to_owned(), ..unread })
     });
     unread.collect()

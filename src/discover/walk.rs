@@ -210,17 +210,12 @@ impl<C: Classifier> Walk<'_, C> {
 
     fn readable_metadata(&self, entry: &Entry) -> Result<Metadata, String> {
         let metadata = entry.handle.metadata().map_err(|error| format!("cannot be read: {error}"))?;
-        let (size, limit) = (metadata.len(), self.settings.max_file_bytes);
         if metadata.is_symlink() {
             Err("a symlink, which is never followed".to_owned())
         } else if !metadata.is_file() {
             Err("not a regular file".to_owned())
-        } else if size > limit {
-            Err(format!("{size} bytes, above indexing.maxFileBytes ({limit})"))
-        } else if size > u64::from(u32::MAX / 4) {
-            Err(format!("{size} bytes, too many for positions to be counted"))
         } else {
-            Ok(metadata)
+            oversize(metadata.len(), self.settings.max_file_bytes).map_or(Ok(metadata), Err)
         }
     }
 
@@ -241,6 +236,15 @@ impl<C: Classifier> Walk<'_, C> {
 
     fn found(&self) -> MutexGuard<'_, Discovery<C::Source>> {
         self.found.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Why a file of this size must not be read, if so.
+pub(super) fn oversize(size: u64, limit: u64) -> Option<String> {
+    if size > limit {
+        Some(format!("{size} bytes, above indexing.maxFileBytes ({limit})"))
+    } else {
+        (size > u64::from(u32::MAX / 4)).then(|| format!("{size} bytes, too many for positions to be counted"))
     }
 }
 

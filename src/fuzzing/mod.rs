@@ -36,7 +36,7 @@ pub fn source(bytes: &[u8]) {
         let graph = Graph::from_bytes(relate(&program, &links, &Caps::default()).tables.into_bytes());
         graph.and_then(|graph| graph.check()).expect("a graph that was just built is whole");
         if mode == Mode::Code {
-            risk::analyze(&program, &links, &RULES, &Default::default());
+            risk::analyze(&program, &links, &RULES, &Default::default(), risk::FurtherFlows::UpToCaps);
         }
     }
 }

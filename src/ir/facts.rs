@@ -26,6 +26,8 @@ pub(crate) struct FileFacts {
     pub decorations: Vec<Decoration>,
     /// The code that only a build for tests has.
     pub test_only: Vec<Span>,
+    /// In order of position.
+    pub suppressions: Vec<Suppression>,
     /// Why part of the file is missing from these facts, if any is.
     pub partial: Option<String>,
 }

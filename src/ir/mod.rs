@@ -19,6 +19,7 @@ mod names;
 mod print;
 mod program;
 mod semantics;
+mod suppression;
 mod types;
 
 pub(crate) use builder::{FileBuilder, Label, NewCall};
@@ -31,4 +32,5 @@ pub(crate) use lines::*;
 pub(crate) use names::*;
 pub(crate) use program::*;
 pub(crate) use semantics::*;
+pub(crate) use suppression::*;
 pub(crate) use types::*;

@@ -10,6 +10,7 @@ mod paths;
 mod product;
 mod python;
 mod rust;
+mod suppressions;
 mod syntax;
 mod template;
 mod test_paths;

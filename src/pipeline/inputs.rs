@@ -12,7 +12,7 @@ use super::Checkout;
 use super::stamps::{Hash, Stamps};
 use super::survey::Survey;
 use crate::Result;
-use crate::discover::{self, Classifier, Found};
+use crate::discover::{self, Classified, Classifier, Found};
 use crate::lang::Language;
 
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub(super) struct FrontEnd {
     pub language_id: &'static str,
 }
 
-struct FrontEnds(&'static [&'static dyn Language]);
+pub(super) struct FrontEnds(pub &'static [&'static dyn Language]);
 
 impl FrontEnds {
     fn find(&self, identify: impl Fn(&dyn Language) -> Option<&'static str>) -> Option<FrontEnd> {
@@ -76,6 +76,13 @@ impl Input {
             stamps.hash_or(&path, &metadata, hash).map_err(unreadable)
         });
         Self { path, location, front_end, is_manifest, hash, bytes }
+    }
+
+    /// One that is not on disk.
+    pub(super) fn held(path: String, found: Classified<FrontEnd>, bytes: Vec<u8>) -> Self {
+        let Classified { source: front_end, is_manifest, refusal } = found;
+        let hash = refusal.map_or_else(|| Ok(sha256(&bytes)), Err);
+        Self { path, location: PathBuf::new(), front_end, is_manifest, hash, bytes: Some(bytes) }
     }
 
     /// The file may have changed since it was scanned, so `hash` is set to match what is returned.

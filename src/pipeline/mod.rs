@@ -2,6 +2,7 @@
 //!
 //! `build` decides whether there is work to do, and `steps` does it.
 
+mod base;
 mod build;
 mod cache;
 mod checkout;
@@ -19,6 +20,7 @@ mod steps;
 mod survey;
 pub(crate) mod write;
 
+pub(crate) use base::BaseFindings;
 pub use build::BuildOptions;
 pub(crate) use build::{Built, Progress};
 pub(crate) use checkout::{Checkout, ConfigChoice, check_trust};

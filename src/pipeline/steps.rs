@@ -13,7 +13,7 @@ use super::{Checkout, FileCounts, Gaps, damage, write};
 use crate::ir::Program;
 use crate::lang::{self, Workspace};
 use crate::link::{self, Links};
-use crate::risk::{self, RiskInterproceduralState, Rules};
+use crate::risk::{self, FurtherFlows, RiskInterproceduralState, Rules};
 use crate::store::folder::{HeldBuild, Writer};
 use crate::store::rows::{FileMetaRow, FileStatus};
 use crate::{Clock, Error, ErrorKind, Result};
@@ -83,7 +83,8 @@ impl Run<'_> {
         let (links, warnings) = timed(clock, &mut timings.link, || checkout.link(facts));
 
         progress.start("Following flows", None);
-        let analyze = || risk::analyze(program, &links, rules, &config.indexing.risk_interprocedural);
+        let analyze =
+            || risk::analyze(program, &links, rules, &config.indexing.risk_interprocedural, FurtherFlows::UpToCaps);
         let (risk, relations) = rayon::join(
             || timed(clock, &mut timings.risk, || config.gating(checkout.mode).risk.enabled.then(analyze)),
             || timed(clock, &mut timings.relations, || relations::relate(program, &links, &config.indexing.caps())),
@@ -105,7 +106,7 @@ impl Checkout {
     }
 
     /// Also returns warnings, such as one for each manifest that cannot be read.
-    fn link(&self, facts: &Facts) -> (Links, Vec<String>) {
+    pub(super) fn link(&self, facts: &Facts) -> (Links, Vec<String>) {
         let workspace = Workspace { program: &facts.program, manifests: &facts.manifests };
         let mut warnings = Vec::new();
         let semantics = lang::semantics(self.languages(), workspace, &mut warnings);

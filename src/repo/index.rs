@@ -4,15 +4,16 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Repo;
 use crate::config::Config;
-use crate::pipeline::{Built, Checkout, Signature, Survey, write};
+use crate::pipeline::{BaseFindings, Built, Checkout, Signature, Survey, write};
 use crate::risk::Rules;
 use crate::store::folder::HeldBuild;
-use crate::store::rows::LineRemarks;
+use crate::store::rows::{ExcerptRow, IndexState, LineRemarks, WitnessRow};
 use crate::{BuildOptions, Clock, Error, ErrorKind, Result};
 
 /// What to do about an index that may not match the tree.
@@ -157,6 +158,21 @@ impl Index {
     /// Nothing, if the tree has no such line. See [`Checkout::reanalyze`].
     pub(crate) fn line_remarks(&self, path: &str, line: u32) -> Result<Option<LineRemarks>> {
         self.checkout.reanalyze(|program, links, rules| write::line_remarks(program, links, rules, path, line))
+    }
+
+    /// `wanted` has an origin for each fingerprint. See [`Checkout::reanalyze`].
+    pub(crate) fn flows_of_origins(
+        &self,
+        wanted: &FxHashMap<String, String>,
+    ) -> Result<(Vec<WitnessRow>, Vec<ExcerptRow>)> {
+        let settings = &self.config().indexing.risk_interprocedural;
+        self.checkout
+            .reanalyze(|program, links, rules| write::flows_of_origins(program, links, rules, settings, wanted))
+    }
+
+    /// See [`Checkout::analyze_base`].
+    pub(crate) fn base_findings(&self, revision: &str, built: &IndexState) -> Result<BaseFindings> {
+        self.checkout.analyze_base(revision, built)
     }
 
     /// See [`Checkout::outline`].

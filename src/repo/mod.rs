@@ -11,7 +11,7 @@ use crate::pipeline::{self, Built, Checkout, ConfigChoice, Progress};
 use crate::store::folder::{HeldBuild, IndexFolder};
 use crate::{BuildOptions, BuildReport, Clock, Error, ErrorKind, Mode, Result, StatusReport};
 
-pub(crate) use crate::pipeline::{OutlinedChunk, Survey};
+pub(crate) use crate::pipeline::{BaseFindings, OutlinedChunk, Survey};
 pub use index::{Freshness, Index, Tolerance};
 
 const DEFAULT_INDEX_ROOT: &str = ".pairofcleats";

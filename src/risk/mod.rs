@@ -8,6 +8,7 @@
 
 mod build;
 mod code;
+mod components;
 mod disjoint_sets;
 mod explain;
 mod graph;
@@ -23,6 +24,7 @@ mod search;
 mod sites;
 mod solve;
 mod state;
+mod suppressions;
 #[cfg(test)]
 mod tests;
 
@@ -37,6 +39,7 @@ use search::Analysis;
 use sites::Sites;
 
 pub(crate) use explain::explain_line;
+pub(crate) use report::FurtherFlows;
 #[cfg(test)]
 pub(crate) use rules::RuleFile;
 pub(crate) use rules::{Category, RuleListing, Rules};
@@ -48,19 +51,28 @@ pub(crate) fn analyze(
     links: &Links,
     rules: &Rules,
     settings: &RiskInterprocedural,
+    further: FurtherFlows<'_>,
 ) -> RiskInterproceduralState {
     let policy = Policy::new(rules, settings);
-    analyze_under(&Code::new(program, links, rules), settings, policy)
+    analyze_under(&Code::new(program, links, rules), settings, policy, further)
 }
 
-fn analyze_under(code: &Code<'_>, settings: &RiskInterprocedural, policy: Policy) -> RiskInterproceduralState {
+fn analyze_under(
+    code: &Code<'_>,
+    settings: &RiskInterprocedural,
+    policy: Policy,
+    further: FurtherFlows<'_>,
+) -> RiskInterproceduralState {
     let matches = Matches::find(code);
     let sites = Sites::new(code, &matches);
     let follow = |policy| {
         if sites.roots.is_empty() {
-            return Some(RiskInterproceduralState::default());
+            let suppression_faults = suppressions::warnings(code, Some(&Default::default()));
+            return Some(RiskInterproceduralState { suppression_faults, ..Default::default() });
         }
-        with_analysis(code, &matches, &sites, policy, |analysis| report::flows_and_findings(analysis, settings))?
+        with_analysis(code, &matches, &sites, policy, |analysis| {
+            report::flows_and_findings(analysis, settings, further)
+        })?
     };
     let mut state = follow(policy).unwrap_or_else(|| {
         let mut state = follow(policy.after_time_out()).expect("there is no deadline");

@@ -1,5 +1,7 @@
 //! What the taint analysis finds, in terms of the program's facts.
 
+use std::sync::Arc;
+
 use crate::ir::{DefinitionRef, FunctionRef, Span};
 pub(crate) use crate::vocabulary::{Severity, StepKind};
 
@@ -15,6 +17,8 @@ pub(crate) struct RiskInterproceduralState {
     pub stats: Stats,
     /// The ids of the user's rules that matched nothing.
     pub unmatched_rules: Vec<String>,
+    /// A warning for each comment that suppresses less than it says.
+    pub suppression_faults: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -61,6 +65,8 @@ pub(crate) struct Flow {
     pub sink: Endpoint,
     /// An index into the state's findings, which gives the category and severity.
     pub finding: usize,
+    /// Indexes into that finding's origins. There is a second if the flow passes through shared state.
+    pub origins: Vec<usize>,
     /// From the source's chunk to the sink's. A local flow has one.
     pub chunks: Vec<DefinitionRef>,
     /// One between each pair of chunks.
@@ -136,8 +142,29 @@ pub(crate) struct Finding {
     pub flows: Vec<usize>,
     /// Flows that a cap dropped.
     pub omitted_flows: u32,
-    /// Whether every source that reaches it, or the sink itself, is in a test file.
+    /// Every way in, whatever the caps.
+    pub origins: Vec<Origin>,
+    /// Whether every origin is in a test.
     pub is_test_only: bool,
+    /// If comments suppress all of it, the reason that the one on its best flow gives.
+    pub suppression_reason: Option<String>,
+}
+
+/// One way into a finding.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Origin {
+    /// Absent where the data is read from shared state.
+    pub source: Option<Arc<OriginSource>>,
+    pub outermost: DefinitionRef,
+    pub is_test: bool,
+    pub is_suppressed: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct OriginSource {
+    pub end: Endpoint,
+    /// Without layout, and with the key that is read from it.
+    pub text: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -178,7 +205,7 @@ impl RiskInterproceduralState {
     pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
         let unmatched =
             self.unmatched_rules.iter().map(|id| format!("the rule `{id}` matches nothing; check its name"));
-        unmatched.chain(self.cut_short())
+        unmatched.chain(self.cut_short()).chain(self.suppression_faults.iter().cloned())
     }
 
     /// Why the solver stopped before it had followed all data, if it did.

@@ -8,14 +8,6 @@ use crate::support::Project;
 const COMMAND: &str = "command-injection shop/tools.py:5";
 const XSS: &str = "xss shop/views.py:12";
 const REDIRECT: &str = "open-redirect shop/views.py:16";
-const NONE: [&str; 0] = [];
-
-fn committed(project: Project) -> Project {
-    for words in ["init -q -b main", "add .", "commit -q -m start", "switch -q -c work"] {
-        project.git(words);
-    }
-    project
-}
 
 #[test]
 fn a_sink_is_one_finding_with_its_flows_beneath_it_and_the_worst_come_first() {
@@ -168,46 +160,6 @@ fn a_baseline_that_cannot_be_read_stops_the_run() {
 }
 
 #[test]
-fn since_keeps_the_findings_whose_flows_pass_through_changed_functions() {
-    let project = committed(shop());
-    replace(&project, "shop/views.py", "def safe():\n", "def safe():\n    print(1)\n");
-    assert_eq!(findings(&project, "--since main"), NONE);
-    replace(&project, "shop/tools.py", "web.param(\"name\")", "web.param(\"nick\")");
-    project.git("commit -q -a -m rename");
-    assert_eq!(findings(&project, "--since main"), [XSS]);
-    project.write("shop/new.py", "import web\nfrom shop.tools import ping\nping(web.param('a'))\n");
-    assert_eq!(findings(&project, "--since main"), [COMMAND, XSS]);
-    project.run("risk list --since nowhere").exits(2).says("no commit `nowhere`");
-}
-
-#[test]
-fn since_sees_a_flow_that_only_a_deletion_opened() {
-    let project = shop();
-    let check = "    name = web.escape(name)\n";
-    project
-        .write("shop/new.py", format!("import web\ndef f():\n    name = web.param('a')\n{check}    web.write(name)\n"));
-    let project = committed(project);
-    replace(&project, "shop/new.py", check, "");
-    assert_eq!(findings(&project, "--since main"), ["xss shop/new.py:4"]);
-}
-
-#[test]
-fn since_sees_a_flow_that_only_an_import_opened() {
-    let project = shop();
-    project.write("shop/new.py", "import web\nfrom web import escape as go\ndef f():\n    go(web.param('a'))\n");
-    let project = committed(project);
-    replace(&project, "shop/new.py", "escape as go", "write as go");
-    assert_eq!(findings(&project, "--since main"), ["xss shop/new.py:4"]);
-}
-
-#[test]
-fn since_takes_a_moved_file_for_unchanged() {
-    let project = committed(shop());
-    project.git("mv shop/views.py shop/pages.py");
-    assert_eq!(findings(&project, "--since main"), NONE);
-}
-
-#[test]
 fn a_rule_that_matches_nothing_is_a_warning_on_every_run_that_concerns_findings() {
     let (project, mut config) = (shop(), config());
     assert_eq!(project.run("risk list").stderr, "");
@@ -238,15 +190,4 @@ fn the_rules_in_force_are_listed_without_an_index() {
     assert!(project.run("risk rules").stdout.contains("5 rules, 5 of them your own"));
     assert!(!project.path(".pairofcleats").exists());
     Project::new("").run("risk rules --language cobol").exits(2).says("python");
-}
-
-#[test]
-fn the_commit_hook_works_from_the_first_commit_on() {
-    let project = shop();
-    let hook = "risk list --since HEAD --fail-on high";
-    project.git("init -q");
-    project.git("add .");
-    project.run(hook).exits(1);
-    project.git("commit -q -m start");
-    project.run(hook).exits(0);
 }

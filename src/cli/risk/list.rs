@@ -26,10 +26,10 @@ pub(in crate::cli) struct List {
     /// Exit with 3 if the analysis is incomplete, counting tests, vendored, minified and unchanged files too
     #[arg(long)]
     require_complete: bool,
-    /// Leave out the findings of this earlier JSON or SARIF report
+    /// Only what is new since this earlier JSON or SARIF report
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Only findings with a flow through code that changed since the merge base with REV
+    /// Only what is new since the merge base with REV, which is analysed too
     #[arg(long, value_name = "REV")]
     since: Option<String>,
     /// Only findings at least this severe: low, medium, high or critical

@@ -1,5 +1,6 @@
 //! The Python front end, on Ruff's parser.
 
+mod layout;
 mod lower;
 mod modules;
 mod parse;

@@ -1,6 +1,7 @@
 //! The Rust front end, on rust-analyzer's parser.
 
 mod builtins;
+mod layout;
 mod lower;
 mod macro_arguments;
 mod manifests;

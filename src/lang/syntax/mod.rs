@@ -3,6 +3,7 @@
 //! Each step through tree-sitter's own tree is a foreign call that searches hidden nodes. So the
 //! tree is copied once, without recursion, into a flat vector, and comments are left out.
 
+mod layout;
 pub(super) mod quick;
 #[cfg(test)]
 pub(super) mod testing;
@@ -17,6 +18,7 @@ use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 use super::Refusal;
 use super::conflicts::resolve_conflicts;
 use crate::ir::{LineIndex, Span};
+pub(super) use layout::layout;
 
 /// A chain of operators or calls is as deep as it is long, and generated code has long ones.
 const MAX_DEPTH: usize = 10_000;

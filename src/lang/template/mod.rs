@@ -4,6 +4,7 @@
 //! the template's context. Printing a value unescaped becomes a write of `page.unescaped`, which a
 //! rule makes a sink. [`renders`] finds the calls, in any language, that run a template.
 
+mod comments;
 mod ejs;
 mod handlebars;
 mod jinja;
@@ -16,8 +17,10 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
+use super::suppressions::{Layout, with_suppressions};
 use super::{Language, Refusal, Workspace, is_in_test_folder};
 use crate::ir::{FileFacts, ModuleResolver};
+use comments::{Content, EJS, HANDLEBARS, JINJA, comments};
 
 const FAMILY: &str = "template";
 /// Files of these types are templates only in a folder of templates: elsewhere they are static pages.
@@ -57,19 +60,22 @@ impl Language for Template {
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
         let has = |marker| text.contains(marker);
-        let parse = match self.language_id(path) {
-            Some("ejs") => ejs::parse,
-            Some("handlebars") => handlebars::parse,
-            Some("pug") => pug::parse,
-            Some("html") if !has("{%") && (has("<%-") || has("<%=")) => ejs::parse,
-            Some("html") if !has("{%") && ["{{{", "{{#", "{{>", "{{&"].into_iter().any(has) => handlebars::parse,
-            _ => jinja::parse,
+        let language_id = match self.language_id(path) {
+            Some("html") if !has("{%") && (has("<%-") || has("<%=")) => Some("ejs"),
+            Some("html") if !has("{%") && ["{{{", "{{#", "{{>", "{{&"].into_iter().any(has) => Some("handlebars"),
+            by_name => by_name,
         };
-        let parsed = parse(text);
+        let (parsed, tags, outer) = match language_id {
+            Some("ejs") => (ejs::parse(text), EJS, Content::Markup),
+            Some("handlebars") => (handlebars::parse(text), HANDLEBARS, Content::Markup),
+            Some("pug") => (pug::parse(text), &[][..], Content::Script),
+            _ => (jinja::parse(text), JINJA, Content::Markup),
+        };
         if parsed.block_depth() > steps::MAX_DEPTH {
             return Err(Refusal(format!("its blocks are nested more than {} deep", steps::MAX_DEPTH)));
         }
-        Ok(lower::lower(text, parsed))
+        let layout = || Layout { comments: comments(text, tags, outer), statements: Vec::new() };
+        Ok(with_suppressions(lower::lower(text, parsed), layout))
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, _: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::call_sites::CallSiteRows;
-use super::{Locator, suppression};
+use super::{Locator, origins};
 use crate::config::RiskInterprocedural;
 use crate::identity;
 use crate::risk::{Endpoint, Finding, Flow, RiskInterproceduralState, WitnessKind, WitnessStep};
@@ -18,6 +18,8 @@ pub(super) struct RiskRows<'a> {
     pub flow_ids: Vec<String>,
     /// In the order of the state's findings.
     pub findings: Vec<RiskFindingRow>,
+    /// Those of each finding.
+    pub origins: Vec<Vec<RiskOriginRow>>,
 }
 
 /// Products of confidences would otherwise print as 0.63000005.
@@ -27,7 +29,8 @@ pub(super) fn rounded(confidence: f32) -> f32 {
 
 impl<'a> RiskRows<'a> {
     pub(super) fn new(locator: &'a Locator<'a>, state: &'a RiskInterproceduralState) -> Self {
-        let mut rows = Self { locator, state, flow_ids: Vec::new(), findings: Vec::new() };
+        let origins = state.findings.par_iter().map(|finding| origins::rows(locator, finding)).collect();
+        let mut rows = Self { locator, state, flow_ids: Vec::new(), findings: Vec::new(), origins };
         rows.flow_ids = state.flows.par_iter().map(|flow| rows.flow_id(flow)).collect();
         rows.findings = state.findings.par_iter().map(|finding| rows.finding(finding)).collect();
         rows
@@ -62,6 +65,7 @@ impl<'a> RiskRows<'a> {
         let row = |(flow, flow_id): (&Flow, &String)| WitnessRow {
             flow_id: flow_id.clone(),
             fingerprint: self.findings[flow.finding].fingerprint.clone(),
+            origins: flow.origins.iter().map(|&origin| self.origins[flow.finding][origin].origin.clone()).collect(),
             source: self.endpoint(&flow.source),
             confidence: rounded(flow.confidence),
             hop_count: flow.steps.len(),
@@ -96,26 +100,21 @@ impl<'a> RiskRows<'a> {
     }
 
     fn finding(&self, finding: &Finding) -> RiskFindingRow {
-        let sink = self.endpoint(&finding.sink);
-        let text_hash = identity::long_id([finding.normalized_text.as_str()]);
-        let file = finding.sink.chunk.file;
-        let family = self.locator.program.files[file].family;
-        let suppression = suppression::reason(self.locator.lines(file), family, sink.region, &finding.category);
         RiskFindingRow {
             schema_version: SchemaVersion::default(),
-            fingerprint: identity::fingerprint(&sink.symbol_id, &finding.category, &text_hash, finding.text_ordinal),
+            fingerprint: origins::fingerprint(self.locator, finding),
             category: finding.category.clone(),
             cwe: finding.cwe,
             severity: finding.severity,
             confidence: rounded(finding.confidence),
-            sink,
-            sink_text_hash: text_hash,
+            sink: self.endpoint(&finding.sink),
+            sink_text_hash: origins::text_hash(&finding.normalized_text),
             sink_text_ordinal: finding.text_ordinal,
             flow_ids: finding.flows.iter().map(|&index| self.flow_ids[index].clone()).collect(),
             omitted_flows: finding.omitted_flows as usize,
             is_test: finding.is_test_only,
-            suppressed: suppression.is_some(),
-            suppression_reason: suppression.map(identity::raw_text),
+            suppressed: finding.suppression_reason.is_some(),
+            suppression_reason: finding.suppression_reason.as_deref().map(identity::raw_text),
         }
     }
 

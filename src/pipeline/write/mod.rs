@@ -4,9 +4,10 @@ mod call_sites;
 mod chunks;
 mod flows;
 mod locator;
+mod origins;
 mod remarks;
 mod summaries;
-mod suppression;
+mod traces;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -22,6 +23,7 @@ use crate::store::{BuildWriter, FORMAT_VERSION, GRAPH_FILE};
 use flows::RiskRows;
 use locator::Locator;
 pub(crate) use remarks::line_remarks;
+pub(crate) use traces::{findings_with_origins, flows_of_origins};
 
 #[derive(Clone, Copy)]
 pub(crate) struct WriteInput<'a> {
@@ -76,6 +78,7 @@ fn write_risk(
 ) -> Result<Vec<RiskFlowRow>> {
     if gating.findings_artifact.enabled {
         writer.rows(rows.findings.clone())?;
+        writer.rows(rows.origins.concat())?;
         writer.rows(rows.witnesses())?;
         writer.rows(rows.excerpts())?;
     }
@@ -94,7 +97,7 @@ fn write_risk(
 
 fn absent_files(gating: &Gating) -> BTreeMap<String, String> {
     let gated: [(Gate, &[&str]); 3] = [
-        (gating.findings_artifact, &[RiskFindingRow::FILE, WitnessRow::FILE, ExcerptRow::FILE]),
+        (gating.findings_artifact, &[RiskFindingRow::FILE, RiskOriginRow::FILE, WitnessRow::FILE, ExcerptRow::FILE]),
         (gating.summary_artifacts, &[RiskSummaryRow::FILE, RiskStats::FILE]),
         (gating.flow_artifacts, &[RiskFlowRow::FILE, CallSiteRow::FILE]),
     ];

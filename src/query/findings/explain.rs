@@ -74,7 +74,7 @@ impl Index {
     /// Gives every step of a finding's flows. For a line with no finding it analyses the tree again, to say why.
     pub fn explain(&self, request: &ExplainRequest) -> Result<Explanation> {
         let network = Network::open(self)?;
-        let (stored, target) = (Stored::read(&network.build)?, request.target.trim());
+        let (stored, target) = (Stored::read(&network.build, true)?, request.target.trim());
         let mut explanation = Explanation {
             index_signature: self.signature().to_owned(),
             line: None,

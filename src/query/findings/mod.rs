@@ -1,9 +1,11 @@
 //! Lists and explains the findings that a build stored.
 
 mod baseline;
+mod compare;
 mod coverage;
 mod explain;
 mod narrowing;
+mod novelty;
 mod report;
 mod request;
 mod rules;
@@ -11,8 +13,6 @@ mod since;
 mod stored;
 
 use std::collections::BTreeMap;
-
-use rustc_hash::FxHashSet;
 
 use crate::graph::Truncation;
 use crate::store::Build;
@@ -24,12 +24,12 @@ use coverage::Coverage;
 pub use coverage::{Acceptance, Gap};
 pub use explain::{ExplainRequest, Explanation, Remark};
 pub use narrowing::Narrowing;
+use novelty::Comparison;
 pub(crate) use report::short_id;
 pub use report::{Finding, FindingsReport, FindingsSummary, Flow, FlowPoint, HiddenFindings, Location, RuleMatch};
 use request::Filter;
 pub use request::FindingsRequest;
 pub(crate) use rules::{RulesReport, RulesRequest};
-use since::Touched;
 pub(crate) use stored::Excerpts;
 use stored::Stored;
 
@@ -42,20 +42,18 @@ impl Index {
     /// Lists the places where untrusted data reaches a dangerous use, worst first.
     pub fn findings(&self, request: &FindingsRequest) -> Result<FindingsReport> {
         let build = Build::open(self.build_dir())?;
-        let (state, stored) = (build.state(), Stored::read(&build)?);
+        let (state, mut stored) = (build.state(), Stored::read(&build, request.include_tests)?);
         let needs_files =
             request.paths.len() + request.exclude_paths.len() > 0 || state.files.partial + state.files.skipped > 0;
         let files: Vec<FileMetaRow> = if needs_files { build.rows()? } else { Vec::new() };
         let (rules, survey) = (self.rules()?, self.survey()?);
         let categories = rules.categories().to_vec();
-        let mut selection = Selection {
-            request,
-            filter: Filter::new(request, self.root(), &categories, &files)?,
-            baseline: request.baseline.as_deref().map(baseline::read).transpose()?,
-            touched: request.since.as_deref().map(|revision| Touched::since(self, revision)).transpose()?,
-            hidden: HiddenFindings::default(),
-        };
-        let selected = selection.run(&stored)?;
+        let filter = Filter::new(request, self.root(), &categories, &files)?;
+        let (mut listed, mut hidden) = select(&stored, request, &filter);
+        let comparison = Comparison { index: self, state, request, filter: &filter };
+        let novelty = comparison.keep_new(&mut stored, &mut listed, &mut hidden)?;
+        let rows = listed.into_iter().map(|place| &stored.findings[place]);
+        let selected: Vec<Selected<'_>> = rows.map(|row| (row, stored.listed_witnesses(row).collect())).collect();
         let (findings, cuts) = within_limits(&stored, &selected, request);
         let Coverage { incomplete, gaps, acceptance } = Coverage::of(self, state, &files, &survey, request)?;
         Ok(FindingsReport {
@@ -67,70 +65,52 @@ impl Index {
             config_file: narrowing::config_name(self),
             narrowed_by: narrowing::narrowings(self, &rules, &survey),
             unsupported: survey.unsupported.clone(),
-            summary: selection.summary(&stored, &selected, state),
+            summary: summary(&selected, hidden, novelty.fixed, state),
             findings,
             skipped_files: reasons(&files, FileStatus::Skipped),
             partial_files: reasons(&files, FileStatus::Partial),
             truncation: state.truncation.iter().filter(|record| record.scope == "risk").cloned().chain(cuts).collect(),
-            warnings: [self.warnings_for_findings(), selection.filter.warnings].concat(),
+            warnings: [self.warnings_for_findings(), filter.warnings, novelty.warnings].concat(),
             categories,
             excerpts: stored.excerpts,
         })
     }
 }
 
-struct Selection<'a> {
-    request: &'a FindingsRequest,
-    filter: Filter<'a>,
-    baseline: Option<FxHashSet<String>>,
-    touched: Option<Touched<'a>>,
-    hidden: HiddenFindings,
+/// The places of the findings that the request's flags and filters keep.
+fn select(stored: &Stored, request: &FindingsRequest, filter: &Filter<'_>) -> (Vec<usize>, HiddenFindings) {
+    let (mut listed, mut hidden) = (Vec::new(), HiddenFindings::default());
+    for (place, row) in stored.findings.iter().enumerate() {
+        if row.is_test && !request.include_tests {
+            hidden.tests += 1;
+        } else if row.suppressed && !request.include_suppressed {
+            hidden.suppressed += 1;
+        } else if !filter.admits(row) {
+            hidden.filtered += 1;
+        } else {
+            listed.push(place);
+        }
+    }
+    (listed, hidden)
 }
 
-impl Selection<'_> {
-    fn run<'a>(&mut self, stored: &'a Stored) -> Result<Vec<Selected<'a>>> {
-        let FindingsRequest { include_tests, include_suppressed, .. } = *self.request;
-        let mut selected = Vec::new();
-        for row in &stored.findings {
-            let witnesses: Vec<_> =
-                stored.witnesses(row).iter().filter(|flow| include_tests || !flow.is_test).collect();
-            // The change may lie on a part of a flow that a cap dropped.
-            let is_all_known = stored.dropped_flows(row) == 0 && witnesses.iter().all(|flow| flow.omitted_steps == 0);
-            if row.is_test && !include_tests {
-                self.hidden.tests += 1;
-            } else if row.suppressed && !include_suppressed {
-                self.hidden.suppressed += 1;
-            } else if !self.filter.admits(row) {
-                self.hidden.filtered += 1;
-            } else if self.baseline.as_ref().is_some_and(|known| known.contains(&row.fingerprint)) {
-                self.hidden.baseline += 1;
-            } else if let Some(touched) = self.touched.as_mut().filter(|_| is_all_known)
-                && !touched.finding(row, &witnesses)?
-            {
-                self.hidden.unchanged += 1;
-            } else {
-                selected.push((row, witnesses));
-            }
-        }
-        Ok(selected)
+fn summary(
+    selected: &[Selected<'_>],
+    hidden: HiddenFindings,
+    fixed: Option<usize>,
+    state: &IndexState,
+) -> FindingsSummary {
+    let mut by_severity = BTreeMap::new();
+    for (row, _) in selected.iter().filter(|(row, _)| !row.suppressed) {
+        *by_severity.entry(row.severity).or_default() += 1;
     }
-
-    fn summary(&self, stored: &Stored, selected: &[Selected<'_>], state: &IndexState) -> FindingsSummary {
-        let mut by_severity = BTreeMap::new();
-        for (row, _) in selected.iter().filter(|(row, _)| !row.suppressed) {
-            *by_severity.entry(row.severity).or_default() += 1;
-        }
-        let fixed = self.baseline.as_ref().map(|known| {
-            known.len().saturating_sub(stored.findings.iter().filter(|row| known.contains(&row.fingerprint)).count())
-        });
-        FindingsSummary {
-            total: selected.len(),
-            by_severity,
-            hidden: self.hidden,
-            fixed,
-            files_analysed: state.files.total - state.files.skipped,
-            sources: state.source_roots,
-        }
+    FindingsSummary {
+        total: selected.len(),
+        by_severity,
+        hidden,
+        fixed,
+        files_analysed: state.files.total - state.files.skipped,
+        sources: state.source_roots,
     }
 }
 

@@ -76,15 +76,15 @@ pub struct FindingsSummary {
 #[derive(Debug, Clone, Copy, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct HiddenFindings {
-    /// The sink, or every source, is in a test file.
+    /// They are in tests, or only tests reach them.
     pub tests: usize,
     /// A comment suppresses them.
     pub suppressed: usize,
     /// They fail a filter.
     pub filtered: usize,
-    /// The baseline has them.
+    /// The baseline has them, with all their origins.
     pub baseline: usize,
-    /// The change touches none of their flows.
+    /// So has the merge base.
     pub unchanged: usize,
 }
 
@@ -96,6 +96,15 @@ pub struct Finding {
     /// Survives line shifts, reformatting and unrelated edits.
     #[schemars(pattern("^sha256:[0-9a-f]{64}$"))]
     pub fingerprint: String,
+    /// The same for sinks that differ only in their order, which a comparison pairs by their origins.
+    pub sink_key: String,
+    /// A key for each way in, whether or not its flow is listed. Sorted.
+    pub origins: Vec<String>,
+    /// Those that the baseline or the merge base lacks. Absent without either.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_origins: Option<Vec<String>>,
+    /// The ways in that comments suppress while others remain. They are not among `origins`.
+    pub suppressed_origins: usize,
     /// Such as `sql-injection`.
     pub category: String,
     /// The category's number in the Common Weakness Enumeration.
@@ -107,14 +116,14 @@ pub struct Finding {
     pub confidence: f32,
     /// Where the harm is done.
     pub sink: RuleMatch,
-    /// Whether the sink, or every source that reaches it, is in a test file.
+    /// Whether it is in a test, or only tests reach it.
     pub is_test: bool,
-    /// Whether a `pairofcleats-ignore` comment covers it.
+    /// Whether `pairofcleats-ignore` comments cover every way in.
     pub suppressed: bool,
-    /// What that comment gives as its reason.
+    /// What the one on its best flow gives as its reason.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suppression_reason: Option<String>,
-    /// Best first.
+    /// Those of `newOrigins` first, and otherwise best first.
     pub flows: Vec<Flow>,
     /// Flows that a cap of the build or of the request left out.
     pub omitted_flows: usize,
@@ -128,6 +137,8 @@ pub struct Flow {
     /// Survives line shifts.
     #[schemars(pattern("^sha256:[0-9a-f]{64}$"))]
     pub flow_id: String,
+    /// The one of its finding's origins that it is, and a second if it passes through shared state.
+    pub origins: Vec<String>,
     /// Where the data enters.
     pub source: RuleMatch,
     /// How sure the rules and the calls on the way are.

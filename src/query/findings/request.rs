@@ -27,13 +27,13 @@ pub struct FindingsRequest {
     pub paths: Vec<String>,
     /// No findings whose sink is in one of these.
     pub exclude_paths: Vec<String>,
-    /// Also findings whose sink, or every source, is in a test file.
+    /// Also findings that are in tests, or that only tests reach.
     pub include_tests: bool,
     /// Also findings that a comment suppresses.
     pub include_suppressed: bool,
-    /// Only findings with a flow through code that changed since the merge base with this git revision.
+    /// Only findings, and ways into them, that the merge base with this git revision does not have.
     pub since: Option<String>,
-    /// Only findings that this earlier JSON or SARIF report does not have.
+    /// Only findings, and ways into them, that this earlier JSON or SARIF report does not have.
     // Not read from JSON, where it would let a remote caller name any file.
     #[serde(skip)]
     pub baseline: Option<PathBuf>,

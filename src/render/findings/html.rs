@@ -1,7 +1,7 @@
 //! Findings as a page to browse.
 
 use super::coverage::plain_notes;
-use super::{category, caveats, flow_notes, folded, gaps, headline, remarks, title};
+use super::{category, caveats, flow_notes, folded, gaps, headline, origin_notes, remarks, title};
 use crate::query::findings::short_id;
 use crate::render::html::{Item, Node, Page, Path, Step};
 use crate::render::style::counted;
@@ -50,6 +50,9 @@ fn item(report: &FindingsReport, finding: &Finding) -> Item {
             finding.confidence, finding.sink.rule_id
         )),
         category(&report.categories, &finding.category).and_then(|category| category.description.clone()),
+        origin_notes(finding)
+            .reduce(|first, second| format!("{first}; {second}"))
+            .map(|notes| format!("Note: {notes}.")),
         finding.suppression_reason.as_ref().map(|reason| format!("Suppressed: {reason}")),
         (unshown > 0).then(|| format!("Not shown here: {}.", counted(unshown, "more flow"))),
     ];

@@ -1,7 +1,9 @@
 //! Findings for a pull request's comment or a job's summary. Text from the repo appears only as code.
 
 use super::coverage::{how_to_accept, left_out};
-use super::{FILES_NAMED, caveats, flow_notes, gaps, headline, listed, main_steps, other_sources, remarks};
+use super::{
+    FILES_NAMED, caveats, flow_notes, gaps, headline, listed, main_steps, origin_notes, other_sources, remarks,
+};
 use crate::query::findings::short_id;
 use crate::render::escape::{self, code_block, code_cell, code_span};
 use crate::{Finding, FindingsReport};
@@ -105,6 +107,7 @@ fn details(finding: &Finding) -> String {
     let (places, unnamed) = other_sources(finding);
     let sources = listed(places.iter().map(|place| code_span(place)).collect(), unnamed);
     notes.extend(sources.map(|sources| format!("also reached from {sources}")));
+    notes.extend(origin_notes(finding));
     notes.extend(finding.suppression_reason.iter().map(|reason| format!("suppressed: {}", code_span(reason))));
     notes.extend(finding.cwe.map(|cwe| format!("[CWE-{cwe}](https://cwe.mitre.org/data/definitions/{cwe}.html)")));
     notes.push(format!("every step: `pairofcleats risk explain {}`", short_id(&finding.fingerprint)));

@@ -27,7 +27,9 @@ fn title<'a>(categories: &'a [Category], finding: &'a Finding) -> &'a str {
 /// `3 findings: 1 critical, 2 high`.
 fn headline(report: &FindingsReport) -> String {
     let summary = &report.summary;
-    let is_new = summary.fixed.is_some() || summary.hidden.unchanged > 0;
+    let is_new = summary.fixed.is_some()
+        || summary.hidden.unchanged > 0
+        || report.findings.iter().any(|it| it.new_origins.is_some());
     let noun = if is_new { "new finding" } else { "finding" };
     if summary.total == 0 {
         return format!("No {noun}s in {}", counted(summary.files_analysed, "file"));
@@ -64,7 +66,7 @@ fn remarks(report: &FindingsReport) -> Vec<String> {
         (suppressed, "suppressed (`--include-suppressed`)"),
         (filtered, "filtered out"),
         (baseline, "in the baseline"),
-        (unchanged, "in unchanged code"),
+        (unchanged, "already in the merge base"),
     ];
     let hidden: Vec<_> =
         hidden.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}")).collect();
@@ -120,6 +122,17 @@ fn flow_notes(flow: &Flow) -> Vec<String> {
             .then(|| format!("{} in the middle were not stored", counted(flow.omitted_steps, "step"))),
     ];
     notes.into_iter().flatten().collect()
+}
+
+/// Why a finding is listed although a baseline, a merge base or a comment covers a part of it.
+fn origin_notes(finding: &Finding) -> impl Iterator<Item = String> {
+    let (all, new) = (finding.origins.len(), finding.new_origins.as_ref().map(Vec::len));
+    let notes = [
+        new.filter(|&new| new < all).map(|new| format!("the sink is known; new ways in: {new} of {all}")),
+        (finding.suppressed_origins > 0)
+            .then(|| format!("comments suppress {} in", counted(finding.suppressed_origins, "other way"))),
+    ];
+    notes.into_iter().flatten()
 }
 
 /// The places of the first few sources after the best one, and how many others there are.

@@ -115,6 +115,8 @@ impl Writer<'_> {
                 // By way of text, because widening 0.9 from f32 would write 0.8999999761581421.
                 "confidence": finding.confidence.to_string().parse::<f64>().ok(),
                 "sinkRuleId": finding.sink.rule_id,
+                "sinkKey": finding.sink_key,
+                "origins": finding.origins,
             },
         });
         if let flows @ [_, ..] = self.code_flows(finding).as_slice() {

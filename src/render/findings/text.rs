@@ -6,8 +6,8 @@ use anstyle::{AnsiColor, Style};
 use super::coverage::{how_to_accept, left_out};
 use super::snippet::{Mark, snippets};
 use super::{
-    FILES_NAMED, category, caveats, flow_notes, folded, gaps, headline, listed, main_steps, other_sources, remarks,
-    title,
+    FILES_NAMED, category, caveats, flow_notes, folded, gaps, headline, listed, main_steps, origin_notes,
+    other_sources, remarks, title,
 };
 use crate::query::findings::{Excerpts, short_id};
 use crate::render::escape;
@@ -111,6 +111,7 @@ fn diagnostic(
         let label = "untrusted data arrives here, by a flow that a cap left out".to_owned();
         marks.push(Mark { at: &finding.sink.at, label, is_primary: true });
     }
+    notes.extend(origin_notes(finding));
     notes.extend(finding.suppression_reason.as_deref().map(|reason| match reason {
         "" => "suppressed, with no reason given".to_owned(),
         reason => format!("suppressed: {reason}"),

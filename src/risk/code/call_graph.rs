@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::Code;
 use crate::ir::*;
 use crate::link::{CallLink, SiteKind, Target, Via};
+use crate::risk::components::for_each_component;
 
 pub(in crate::risk) struct CallGraph {
     /// Sorted.
@@ -81,39 +82,22 @@ impl CallGraph {
     }
 }
 
-/// Strongly connected components, by one depth-first search with its own stack. A function's number is
-/// 0 until it is seen, then its place among the open ones, and at last that of its component.
+/// For each function, the number of its strongly connected component.
 fn cycles(code: &Code<'_>) -> Table<FileId, Table<FunctionId, u32>> {
-    let files = code.program.files.rows().iter();
+    let (files, mut count, mut component) = (&code.program.files, 0, 0);
     let mut numbers: Table<FileId, Table<FunctionId, u32>> =
-        files.map(|it| vec![0; it.facts.functions.len()].into()).collect();
-    let callees = |function: FunctionRef| code.links[function].calls.iter().filter_map(|call| code.only_target(call));
-    let (mut path, mut open, mut component) = (Vec::new(), Vec::new(), u32::MAX);
-    for start in code.program.files.iter().flat_map(|(file, it)| it.facts.functions.ids().map(move |id| file.with(id)))
-    {
-        let mut next = Some(start).filter(|start| numbers[start.file][start.id] == 0);
-        loop {
-            if let Some(function) = next.take() {
-                open.push(function);
-                numbers[function.file][function.id] = open.len() as u32;
-                path.push((open.len() as u32, open.len() as u32, callees(function)));
-            }
-            let Some((place, lowest, rest)) = path.last_mut() else { break };
-            match rest.next().map(|callee| (callee, numbers[callee.file][callee.id])) {
-                Some((callee, 0)) => next = Some(callee),
-                Some((_, number)) => *lowest = number.min(*lowest),
-                None => {
-                    let (place, lowest) = (*place, *lowest);
-                    path.pop();
-                    if lowest == place {
-                        open.drain(place as usize - 1..).for_each(|member| numbers[member.file][member.id] = component);
-                        component -= 1;
-                    } else if let Some((_, above, _)) = path.last_mut() {
-                        *above = lowest.min(*above);
-                    }
-                }
-            }
-        }
+        files.rows().iter().map(|it| vec![0; it.facts.functions.len()].into()).collect();
+    let mut firsts = Table::<FileId, usize>::default();
+    for functions in numbers.rows() {
+        firsts.push(count);
+        count += functions.len();
     }
+    let functions = files.iter().flat_map(|(file, it)| it.facts.functions.ids().map(move |id| file.with(id)));
+    let callees = |function: FunctionRef| code.links[function].calls.iter().filter_map(|call| code.only_target(call));
+    let index = |function: FunctionRef| firsts[function.file] + function.id.index();
+    for_each_component(count, index, functions, callees, |members| {
+        members.iter().for_each(|member| numbers[member.file][member.id] = component);
+        component += 1;
+    });
     numbers
 }

@@ -3,7 +3,9 @@
 //! Each finding has its best flow, whatever the config's caps say. They cut only further flows.
 
 mod call_sites;
+mod origins;
 mod sink_text;
+mod source_text;
 
 use std::collections::BTreeMap;
 
@@ -14,13 +16,23 @@ use super::code::Code;
 use super::limits::{MAX_ARCS_IN_REGION, MAX_DEEP_FACTS};
 use super::matching::{Matched, Matches};
 use super::policy::Reach;
-use super::search::{Analysis, Route, Search, SinkId, Witness};
+use super::search::{Analysis, Route, Routes, Search, SinkId, Witness};
 use super::state::*;
+use super::suppressions::{self, Comments};
 use crate::config::{RiskInterprocedural, Strictness};
 use crate::ir::{Id, Table};
+use origins::Origins;
 
 /// Roots are searched this many at a time, so that no witnesses are built once no more flows fit.
 const BATCH: usize = 256;
+
+/// Which flows are wanted besides the best of each finding.
+#[derive(Clone, Copy)]
+pub(crate) enum FurtherFlows<'a> {
+    UpToCaps,
+    /// For each finding, one of the origin at this place among its origins.
+    OfOrigin(&'a (dyn Fn(&Finding) -> Option<usize> + Sync)),
+}
 
 /// What one root reaches besides the sinks that it is the best source of.
 #[derive(Default)]
@@ -31,12 +43,15 @@ struct Harvest {
 }
 
 struct Report<'a, 's> {
+    /// The first of the searches. All of them know every sink's category.
     search: &'s Search<'a, 's>,
+    origins: &'s Origins<'a, 's>,
     settings: &'s RiskInterprocedural,
     is_local: bool,
     /// The flows that are the best of their findings, by root, until that root is added.
     best: FxHashMap<usize, Vec<(Route, Witness)>>,
-    best_routes: Vec<Route>,
+    /// Each with the reason for its sink's suppression.
+    best_routes: Vec<(Route, Option<String>)>,
     /// Without propagation, a sink that data gets to through another function is no finding.
     is_found: Table<SinkId, bool>,
     /// How many further flows still fit.
@@ -51,15 +66,19 @@ struct Report<'a, 's> {
 pub(super) fn flows_and_findings(
     analysis: Analysis<'_, '_>,
     settings: &RiskInterprocedural,
+    further: FurtherFlows<'_>,
 ) -> Option<RiskInterproceduralState> {
     let (policy, roots) = (analysis.library.policy, analysis.sites.roots.len());
     let is_local = policy.reach != Reach::Everything;
     let search = Search::new(analysis, is_local, settings.strictness == Strictness::Conservative && !is_local);
+    let origins = Origins::new(search);
+    let search = &origins.searches[0];
     let (best, best_routes, flows, omitted_by_cap) = Default::default();
     let (room, omitted_by_sink) = (settings.max_total_flows, vec![0; search.categories.len()].into());
     let is_found = vec![false; search.categories.len()].into();
     let mut report = Report {
-        search: &search,
+        search,
+        origins: &origins,
         settings,
         is_local,
         best,
@@ -76,10 +95,14 @@ pub(super) fn flows_and_findings(
             return None;
         }
         let batch = first..roots.min(first + BATCH);
-        let harvests: Vec<Harvest> = batch.clone().into_par_iter().map(|root| report.harvest(root)).collect();
+        let harvest = |root| match further {
+            FurtherFlows::UpToCaps => report.harvest(root),
+            FurtherFlows::OfOrigin(_) => Harvest::default(),
+        };
+        let harvests: Vec<Harvest> = batch.clone().into_par_iter().map(harvest).collect();
         batch.zip(harvests).for_each(|(root, harvest)| report.add(root, harvest));
     }
-    Some(report.finish())
+    Some(report.finish(further))
 }
 
 pub(super) fn unmatched_rules(code: &Code<'_>, matches: &Matches) -> Vec<String> {
@@ -95,14 +118,50 @@ impl Report<'_, '_> {
         if self.is_local { 0 } else { self.settings.max_depth }
     }
 
+    /// `routes` are by search. Of those to each sink, the one from its own search is kept. Best first.
+    fn shown(&self, routes: &[Routes]) -> Vec<Route> {
+        let all =
+            routes.iter().enumerate().flat_map(|(search, routes)| routes.found.iter().map(move |it| (search, it)));
+        let mut shown: Vec<Route> = all
+            .filter(|(search, route)| self.origins.by_sink[route.arrival.id].search == *search)
+            .map(|it| *it.1)
+            .collect();
+        shown.sort_by_key(Route::rank);
+        shown
+    }
+
+    fn witness(&self, routes: &[Routes], route: &Route) -> Witness {
+        let search = self.origins.by_sink[route.arrival.id].search;
+        self.origins.searches[search].witness(&routes[search], route, self.max_steps())
+    }
+
+    /// `routes` are the first search's, which has every sink that is suppressed.
+    fn suppression_reason(&self, routes: &Routes, route: &Route) -> Option<String> {
+        let comments =
+            Comments { code: self.search.analysis.library.code, category: self.search.categories[route.arrival.id] };
+        self.origins.by_sink[route.arrival.id].is_suppressed().then(|| {
+            let comment = self.search.comment_on(routes, route, comments);
+            comment
+                .map_or_else(String::new, |it| comments.code.program.facts(it.file).suppressions[it.id].reason.clone())
+        })
+    }
+
+    fn flow_of_origin(&self, sink: SinkId, origin: usize) -> Option<Flow> {
+        let origins = &self.origins.by_sink[sink];
+        let search = &self.origins.searches[origins.search];
+        let routes = search.routes_by(origins.ways_in[origin]);
+        let route = routes.found.iter().find(|route| route.arrival.id == sink)?;
+        Some(self.flow(route, search.witness(&routes, route, self.max_steps()), Vec::new()))
+    }
+
     fn find_best_flows(&mut self) {
-        let routes = self.search.best_routes();
-        let with_witness = |&route: &Route| (route, self.search.witness(&routes, &route, self.max_steps()));
-        let mut flows: Vec<(Route, Witness)> = routes.found.par_iter().map(with_witness).collect();
+        let routes: Vec<Routes> = self.origins.searches.iter().map(Search::best_routes).collect();
+        let with_witness = |route: Route| (route, self.witness(&routes, &route));
+        let mut flows: Vec<(Route, Witness)> = self.shown(&routes).into_par_iter().map(with_witness).collect();
         flows.retain(|(_, witness)| !self.is_local || witness.steps.is_empty());
         self.room = self.room.saturating_sub(flows.len());
         flows.iter().for_each(|flow| self.is_found[flow.0.arrival.id] = true);
-        self.best_routes.extend(flows.iter().map(|flow| flow.0));
+        self.best_routes = flows.iter().map(|flow| (flow.0, self.suppression_reason(&routes[0], &flow.0))).collect();
         flows.into_iter().for_each(|flow| self.best.entry(flow.0.root).or_default().push(flow));
     }
 
@@ -114,16 +173,19 @@ impl Report<'_, '_> {
             () if self.room == 0 => (0, Cap::MaxTotalFlows),
             () => (self.settings.max_paths_per_root.saturating_sub(best.len()), Cap::MaxPathsPerRoot),
         };
-        let routes = self.search.routes_from(root, room + best.len());
+        let searches = self.origins.searches.iter();
+        let routes: Vec<Routes> = searches.map(|search| search.routes_from(root, room + best.len())).collect();
         // A route's own count may be too high, as when a global is read in the function that wrote it.
         let max_hops = self.max_steps().saturating_add(1).saturating_mul(2);
         let mut harvest = Harvest::default();
-        for &route in
-            routes.found.iter().filter(|route| !best.contains(&route.arrival.id) && self.is_found[route.arrival.id])
+        for route in self
+            .shown(&routes)
+            .into_iter()
+            .filter(|route| !best.contains(&route.arrival.id) && self.is_found[route.arrival.id])
         {
             let is_full = harvest.flows.len() >= room;
             let is_wanted = route.hops() <= max_hops && (self.is_local || !is_full);
-            let witness = is_wanted.then(|| self.search.witness(&routes, &route, self.max_steps()));
+            let witness = is_wanted.then(|| self.witness(&routes, &route));
             match witness.filter(|witness| witness.steps.len() <= self.max_steps()) {
                 None if self.is_local => {}
                 _ if is_full => harvest.cuts.push((cap, Some(route.arrival.id))),
@@ -131,7 +193,8 @@ impl Report<'_, '_> {
                 None => harvest.cuts.push((Cap::MaxDepth, Some(route.arrival.id))),
             }
         }
-        harvest.cuts.extend((routes.is_unfinished && harvest.cuts.is_empty()).then_some((cap, None)));
+        let is_unfinished = routes.iter().any(|routes| routes.is_unfinished);
+        harvest.cuts.extend((is_unfinished && harvest.cuts.is_empty()).then_some((cap, None)));
         harvest
     }
 
@@ -148,21 +211,26 @@ impl Report<'_, '_> {
         }
         harvest.flows.extend(self.best.remove(&root).into_iter().flatten());
         harvest.flows.sort_by_key(|(route, _)| self.order(route));
-        let sites = self.search.analysis.sites;
         for (route, witness) in harvest.flows {
-            let barriers = witness.points.iter().filter(|point| point.kind == WitnessKind::Sanitizer).count() as u32;
-            self.flows.push(Flow {
-                source: sites.endpoint(route.source),
-                sink: sites.endpoint(route.arrival.sink),
-                finding: route.arrival.id.index(),
-                chunks: witness.chunks,
-                steps: witness.steps,
-                confidence: route.confidence,
-                sanitizer_barriers_hit: if route.arrival.verdict.is_sanitized { barriers.max(1) } else { 0 },
-                is_conservative: route.arrival.is_conservative(),
-                caps_hit: caps.clone(),
-                witness: witness.points,
-            });
+            self.flows.push(self.flow(&route, witness, caps.clone()));
+        }
+    }
+
+    fn flow(&self, route: &Route, witness: Witness, caps_hit: Vec<Cap>) -> Flow {
+        let sites = self.search.analysis.sites;
+        let barriers = witness.points.iter().filter(|point| point.kind == WitnessKind::Sanitizer).count() as u32;
+        Flow {
+            source: sites.endpoint(route.source),
+            sink: sites.endpoint(route.arrival.sink),
+            finding: route.arrival.id.index(),
+            origins: witness.ways_in.iter().filter_map(|&it| self.origins.place_of(route.arrival.id, it)).collect(),
+            chunks: witness.chunks,
+            steps: witness.steps,
+            confidence: route.confidence,
+            sanitizer_barriers_hit: if route.arrival.verdict.is_sanitized { barriers.max(1) } else { 0 },
+            is_conservative: route.arrival.is_conservative(),
+            caps_hit,
+            witness: witness.points,
         }
     }
 
@@ -172,9 +240,17 @@ impl Report<'_, '_> {
         (arrival.sink.0.file, sites.found(arrival.sink).span, category)
     }
 
-    fn finish(mut self) -> RiskInterproceduralState {
+    fn finish(mut self, further: FurtherFlows<'_>) -> RiskInterproceduralState {
         let Analysis { library, graph, solution, .. } = self.search.analysis;
-        let findings = self.findings();
+        let (sinks, mut findings): (Vec<SinkId>, Vec<Finding>) = self.findings().into_iter().unzip();
+        if let FurtherFlows::OfOrigin(wanted) = further {
+            let trace = |(&sink, finding)| self.flow_of_origin(sink, wanted(finding)?);
+            let flows: Vec<Option<Flow>> = sinks.par_iter().zip(&findings).map(trace).collect();
+            for (finding, flow) in flows.into_iter().enumerate().filter_map(|(finding, flow)| Some((finding, flow?))) {
+                findings[finding].flows.push(self.flows.len());
+                self.flows.push(Flow { finding, ..flow });
+            }
+        }
         let sampled_away = call_sites::sample(library.code, &mut self.flows, self.settings.max_call_sites_per_edge);
         self.omitted_by_cap.insert(Cap::MaxCallSitesPerEdge, sampled_away);
         self.omitted_by_cap.insert(Cap::Widening, solution.tangled.len() as u64);
@@ -191,11 +267,19 @@ impl Report<'_, '_> {
         let hit = self.omitted_by_cap.iter().filter(|&(_, &omitted)| omitted > 0);
         let caps_hit = hit.map(|(&cap, &omitted)| CapHit { cap, limit: limit(cap) as u64, omitted }).collect();
         let stats = Stats { functions_analyzed: graph.function_count() as u64, caps_hit, ..Stats::default() };
-        RiskInterproceduralState { flows: self.flows, findings, stats, ..RiskInterproceduralState::default() }
+        let is_whole = !self.is_local && solution.flooded_regions == 0;
+        let suppression_faults = suppressions::warnings(library.code, is_whole.then_some(&self.origins.used_comments));
+        RiskInterproceduralState {
+            flows: self.flows,
+            findings,
+            stats,
+            suppression_faults,
+            ..RiskInterproceduralState::default()
+        }
     }
 
     /// Also points each flow at its finding.
-    fn findings(&mut self) -> Vec<Finding> {
+    fn findings(&mut self) -> Vec<(SinkId, Finding)> {
         let (Analysis { library, sites, .. }, mut routes) =
             (self.search.analysis, std::mem::take(&mut self.best_routes));
         let mut flows_by_sink: Table<SinkId, Vec<usize>> = vec![Vec::new(); self.search.categories.len()].into();
@@ -203,10 +287,10 @@ impl Report<'_, '_> {
             .iter()
             .enumerate()
             .for_each(|(index, flow)| flows_by_sink[SinkId::from_index(flow.finding)].push(index));
-        routes.sort_by_key(|route| self.order(route));
+        routes.sort_by_key(|(route, _)| self.order(route));
         let (code, mut findings) = (library.code, Vec::with_capacity(routes.len()));
         let mut texts = sink_text::SinkTexts::new(code, sites);
-        for route in routes {
+        for (route, suppression_reason) in routes {
             let (id, mut flows) = (route.arrival.id, std::mem::take(&mut flows_by_sink[route.arrival.id]));
             flows.iter().for_each(|&flow| self.flows[flow].finding = findings.len());
             let is_test = |end: &Endpoint| code.program.files[end.chunk.file].is_test;
@@ -216,18 +300,24 @@ impl Report<'_, '_> {
             let (sink, category) =
                 (sites.endpoint(route.arrival.sink), &code.rules.categories[self.search.categories[id]]);
             let (normalized_text, text_ordinal) = texts.of(route.arrival.sink);
-            findings.push(Finding {
-                category: category.id.clone(),
-                cwe: category.cwe,
-                severity: sink.severity.unwrap_or(category.severity),
-                confidence: self.flows[flows[0]].confidence,
-                normalized_text,
-                text_ordinal,
-                flows,
-                omitted_flows: self.omitted_by_sink[id],
-                is_test_only: is_test(&sink) || route.is_from_test(),
-                sink,
-            });
+            let origins = &self.origins.by_sink[id];
+            findings.push((
+                id,
+                Finding {
+                    category: category.id.clone(),
+                    cwe: category.cwe,
+                    severity: sink.severity.unwrap_or(category.severity),
+                    confidence: self.flows[flows[0]].confidence,
+                    normalized_text,
+                    text_ordinal,
+                    flows,
+                    omitted_flows: self.omitted_by_sink[id],
+                    origins: origins.origins.clone(),
+                    is_test_only: origins.is_test_only(),
+                    suppression_reason,
+                    sink,
+                },
+            ));
         }
         findings
     }

@@ -45,7 +45,7 @@ impl<'a> SinkTexts<'a> {
 }
 
 /// Leaves out what a formatter may change, and the callbacks, which are chunks of their own.
-fn normalized(facts: &FileFacts, span: Span) -> String {
+pub(super) fn normalized(facts: &FileFacts, span: Span) -> String {
     let order = &facts.definitions_in_order;
     let later = order[order.partition_point(|&id| facts.definitions[id].span.start <= span.start)..].iter();
     let nested = later.map(|&id| facts.definitions[id].span).take_while(|&inner| span.contains(inner));

@@ -6,8 +6,11 @@
 mod arcs;
 mod conservative;
 mod events;
+mod reach;
 mod routes;
 mod summaries;
+mod suppressed;
+mod ways_in;
 mod witness;
 
 use rustc_hash::FxHashMap;
@@ -22,6 +25,7 @@ use super::state::CallSiteRef;
 use crate::ir::{DefinitionRef, FileId, Id, Span, Table, define_ids};
 use arcs::{ArcIndex, Cost};
 pub(super) use routes::{Route, Routes};
+pub(super) use ways_in::WayIn;
 pub(super) use witness::Witness;
 
 define_ids! {
@@ -51,6 +55,7 @@ pub(super) struct Search<'a, 's> {
     /// The best last arc to each fact that a summary stands for.
     inside: FxHashMap<FactId, summaries::Inside>,
     pub categories: Table<SinkId, CategoryId>,
+    pub files: Table<SinkId, FileId>,
     sink_ids: FxHashMap<(FileId, Span, CategoryId), SinkId>,
 }
 
@@ -80,6 +85,12 @@ pub(super) struct Arrival {
     factor: f32,
 }
 
+impl Destination {
+    fn arc(self) -> Option<ArcIndex> {
+        if let Self::Fact(arc) = self { Some(arc) } else { None }
+    }
+}
+
 impl Arrival {
     pub(super) fn is_conservative(&self) -> bool {
         self.last_edge.is_none()
@@ -93,14 +104,15 @@ impl<'a, 's> Search<'a, 's> {
         let incoming = arcs::Incoming::new(solution);
         let is_open = |via: Via| !(is_local && matches!(via, Via::Call(_) | Via::Return(_)));
         let useful = incoming.leading_to(solution.hits.iter().map(|hit| hit.from), |arc| is_open(arc.via), |_| None);
-        let inside = summaries::best_ways_inside(analysis, &incoming, &useful);
+        let inside = summaries::best_ways_inside(analysis, &incoming, &useful, |_| true);
         let mut by_source = FxHashMap::<MatchRef, Vec<PlaceId>>::default();
         solution.starts.iter().for_each(|&(source, fact)| by_source.entry(source).or_default().push(PlaceId(fact.0)));
         let places =
             |&source: &MatchRef| by_source.get(&source).into_iter().flatten().map(move |&place| (source, place));
         let starts = sites.roots.iter().map(|root| root.iter().flat_map(places).collect()).collect();
-        let (ways, first_ways, categories, sink_ids) = Default::default();
-        let mut search = Self { analysis, starts, ways, first_ways, inside, categories, sink_ids };
+        let (ways, categories, files, sink_ids) = Default::default();
+        let mut search =
+            Self { analysis, starts, ways, first_ways: Table::default(), inside, categories, files, sink_ids };
         for index in useful {
             let (from, cost) = (PlaceId(solution.arcs[index.index()].from.0), analysis.cost(index, &search.inside));
             search.ways.push(Way { from, to: Destination::Fact(index), cost });
@@ -110,17 +122,16 @@ impl<'a, 's> Search<'a, 's> {
         }
         let places = if with_call_paths { search.add_call_paths() } else { solution.facts.len() };
         search.ways.sort_by_key(|way| way.from);
-        let mut first_ways = Vec::with_capacity(places + 1);
-        (0..).zip(&search.ways).for_each(|(index, way)| first_ways.resize(way.from.index() + 1, index));
-        first_ways.resize(places + 1, search.ways.len() as u32);
-        Self { first_ways: first_ways.into(), ..search }
+        Self { first_ways: first_ways(&search.ways, places), ..search }
     }
 
     fn add_arrival(&mut self, from: PlaceId, sink: MatchRef, verdict: Verdict, last_edge: Option<(FactId, u32)>) {
         let found = self.analysis.sites.found(sink);
         let category = self.analysis.library.code.rules[found.rule].sink().expect("it is a sink").category;
-        let id =
-            *self.sink_ids.entry((sink.0.file, found.span, category)).or_insert_with(|| self.categories.push(category));
+        let id = *self.sink_ids.entry((sink.0.file, found.span, category)).or_insert_with(|| {
+            self.files.push(sink.0.file);
+            self.categories.push(category)
+        });
         let doubt = match last_edge {
             None => CONSERVATIVE,
             Some(_) if verdict.is_sanitized => WEAKENED,
@@ -135,4 +146,20 @@ impl<'a, 's> Search<'a, 's> {
         let (start, end) = (self.first_ways[place], self.first_ways[PlaceId(place.0 + 1)]);
         (start..).zip(&self.ways[start as usize..end as usize])
     }
+
+    fn next_place(&self, way: &Way) -> Option<PlaceId> {
+        match way.to {
+            Destination::Fact(arc) => Some(PlaceId(self.analysis.solution.arcs[arc.index()].to.0)),
+            Destination::Chunk(next, ..) => Some(next),
+            Destination::Sink(_) => None,
+        }
+    }
+}
+
+/// Where the ways of each place start, and where the last one's end.
+fn first_ways(ways: &[Way], places: usize) -> Table<PlaceId, u32> {
+    let mut firsts = Vec::with_capacity(places + 1);
+    (0..).zip(ways).for_each(|(index, way)| firsts.resize(way.from.index() + 1, index));
+    firsts.resize(places + 1, ways.len() as u32);
+    firsts.into()
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::ways_in::Progress;
 use super::*;
 use crate::risk::limits::{MAX_FACTS_PAST_CAP, MAX_FACTS_PER_ROOT, NEAR_STEPS};
 
@@ -46,11 +47,7 @@ impl Route {
         self.label.cost.hops as usize
     }
 
-    pub(in crate::risk) fn is_from_test(&self) -> bool {
-        self.label.is_from_test
-    }
-
-    fn rank(&self) -> impl Ord + use<> {
+    pub(in crate::risk) fn rank(&self) -> impl Ord + use<> {
         let Verdict { is_sanitized, is_harmless } = self.arrival.verdict;
         let Label { is_conservative, is_from_test, cost } = self.label;
         (
@@ -66,34 +63,40 @@ impl Route {
 
 impl Search<'_, '_> {
     /// The ways that a route takes, up to its last fact.
-    pub(super) fn ways_of(&self, routes: &Routes, route: &Route) -> Vec<Destination> {
+    pub(super) fn ways_of(&self, routes: &Routes, route: &Route) -> Vec<&Way> {
         let previous = |visit: u32| routes.visits[visit as usize].previous;
         let steps = std::iter::successors(previous(route.last), |&(visit, _)| previous(visit));
-        let mut ways: Vec<Destination> = steps.map(|(_, way)| self.ways[way as usize].to).collect();
+        let mut ways: Vec<&Way> = steps.map(|(_, way)| &self.ways[way as usize]).collect();
         ways.reverse();
         ways
     }
 
     pub(in crate::risk) fn best_routes(&self) -> Routes {
-        self.routes(0..self.starts.len(), usize::MAX, usize::MAX)
+        self.routes(0..self.starts.len(), usize::MAX, usize::MAX, None)
     }
 
     /// Past `max_routes` it goes on only for a while, to tell what is left out.
     pub(in crate::risk) fn routes_from(&self, root: usize, max_routes: usize) -> Routes {
-        self.routes(root..root + 1, max_routes, MAX_FACTS_PER_ROOT)
+        self.routes(root..root + 1, max_routes, MAX_FACTS_PER_ROOT, None)
     }
 
-    fn routes(&self, roots: std::ops::Range<usize>, max_routes: usize, max_facts: usize) -> Routes {
+    pub(in crate::risk) fn routes_by(&self, way_in: WayIn) -> Routes {
+        let roots = way_in.root.map_or(0..self.starts.len(), |root| root as usize..root as usize + 1);
+        self.routes(roots, usize::MAX, usize::MAX, Some(way_in))
+    }
+
+    fn routes(&self, roots: std::ops::Range<usize>, max_routes: usize, max_facts: usize, by: Option<WayIn>) -> Routes {
         let (mut visits, mut queue, files) = (Vec::new(), BinaryHeap::new(), &self.analysis.library.code.program.files);
         for (root, &(source, place)) in
             roots.flat_map(|root| self.starts[root].iter().map(move |start| (root as u32, start)))
         {
             let cost = Cost::new(self.analysis.sites.found(source).confidence, 0);
             let label = Label { is_conservative: false, is_from_test: files[source.0.file].is_test, cost };
-            queue.push(Reverse((label, visits.len() as u32, place)));
+            queue.push(Reverse((label, visits.len() as u32, (place, Progress::at_start(by)))));
             visits.push(Visit { previous: None, root, source });
         }
-        let (mut labels, mut best) = (FxHashMap::<PlaceId, Label>::default(), FxHashMap::<SinkId, Route>::default());
+        let (mut labels, mut best) =
+            (FxHashMap::<(PlaceId, Progress), Label>::default(), FxHashMap::<SinkId, Route>::default());
         let mut past_cap = 0;
         while let Some(Reverse((label, last, place))) = queue.pop().filter(|_| past_cap <= MAX_FACTS_PAST_CAP) {
             if labels.get(&place).is_some_and(|&known| known < label) {
@@ -101,7 +104,8 @@ impl Search<'_, '_> {
             }
             past_cap += usize::from(best.len() > max_routes || labels.len() > max_facts);
             let visit = visits[last as usize];
-            for (index, way) in self.ways_from(place) {
+            for (index, way) in self.ways_from(place.0) {
+                let Some(progress) = by.map_or(Some(place.1), |by| self.advance(place.1, way, by)) else { continue };
                 let mut label = Label { cost: label.cost.then(way.cost), ..label };
                 let next = match way.to {
                     Destination::Fact(arc) => PlaceId(self.analysis.solution.arcs[arc.index()].to.0),
@@ -119,6 +123,7 @@ impl Search<'_, '_> {
                         continue;
                     }
                 };
+                let next = (next, progress);
                 if labels.get(&next).is_none_or(|&known| label < known) {
                     labels.insert(next, label);
                     queue.push(Reverse((label, visits.len() as u32, next)));

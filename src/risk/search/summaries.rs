@@ -18,16 +18,18 @@ pub(super) struct Inside {
     pub last: Option<ArcIndex>,
 }
 
-fn exit_of(arc: &Arc) -> Option<FactId> {
+pub(super) fn exit_of(arc: &Arc) -> Option<FactId> {
     if let Via::Summary(_, exit) = arc.via { Some(exit) } else { None }
 }
 
 /// Dijkstra's search, where an arc that is itself a summary waits for both its start and its exit. A way
-/// then rests only on those that were settled before it, so expanding one always ends.
+/// then rests only on those that were settled before it, so expanding one always ends. A fact that only
+/// closed arcs lead to is left out.
 pub(super) fn best_ways_inside(
     analysis: Analysis<'_, '_>,
     incoming: &Incoming<'_>,
     useful: &[ArcIndex],
+    mut is_open: impl FnMut(ArcIndex) -> bool,
 ) -> FxHashMap<FactId, Inside> {
     let arc = |index: ArcIndex| &analysis.solution.arcs[index.index()];
     let exits = useful.iter().filter_map(|&index| exit_of(arc(index)));
@@ -40,6 +42,7 @@ pub(super) fn best_ways_inside(
     let derived: FxHashSet<FactId> = needed.iter().map(|&index| arc(index).to).collect();
     let entries = waiting.iter().map(|it| it.0).filter(|fact| !derived.contains(fact));
     let mut queue: BinaryHeap<_> = entries.map(|entry| Reverse((Cost::NONE, entry, None))).collect();
+    waiting.retain(|&(_, index)| is_open(index));
     let mut best = FxHashMap::<FactId, Inside>::default();
     while let Some(Reverse((cost, fact, last))) = queue.pop() {
         if best.contains_key(&fact) {

@@ -1,7 +1,7 @@
 //! Puts the events of a route into words, and into steps between chunks.
 
 use super::events::Event;
-use super::{Analysis, Route, Routes, Search};
+use super::{Analysis, Route, Routes, Search, WayIn};
 use crate::ir::*;
 use crate::risk::code::Code;
 use crate::risk::graph::{Callee, Input, Note, Site, Step as EdgeStep, Target};
@@ -18,6 +18,7 @@ pub(in crate::risk) struct Witness {
     pub chunks: Vec<DefinitionRef>,
     /// Each with the witness's own call site, if it has one.
     pub steps: Vec<Step>,
+    pub ways_in: Vec<WayIn>,
 }
 
 /// The most bytes of source text that a message quotes.
@@ -61,7 +62,8 @@ impl Search<'_, '_> {
         let room = u32::try_from(max_steps.saturating_sub(direct.steps.len()) / 2).unwrap_or(u32::MAX);
         let full = (has_detours && room > 0)
             .then(|| build(&self.events(&ways, &route.arrival, room.min(MAX_WITNESS_DETOURS))));
-        full.filter(|full| full.steps.len() <= max_steps).unwrap_or(direct)
+        let witness = full.filter(|full| full.steps.len() <= max_steps).unwrap_or(direct);
+        Witness { ways_in: self.ways_in(route, &ways), ..witness }
     }
 }
 

@@ -38,7 +38,13 @@ impl<'a> Case<'a> {
     }
 
     fn analyze(&self) -> RiskInterproceduralState {
-        analyze(&self.fixture.program, &self.fixture.links, &self.rules, &self.config.indexing.risk_interprocedural)
+        analyze(
+            &self.fixture.program,
+            &self.fixture.links,
+            &self.rules,
+            &self.config.indexing.risk_interprocedural,
+            FurtherFlows::UpToCaps,
+        )
     }
 
     fn place(&self, file: FileId, line: u32) -> String {

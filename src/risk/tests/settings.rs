@@ -120,7 +120,12 @@ fn a_spent_time_budget_leaves_summaries_and_local_flows() {
     let case = Case::new(&fixture);
     let settings = &case.config.indexing.risk_interprocedural;
     let policy = Policy::new(&case.rules, settings).until(std::time::Instant::now());
-    let state = analyze_under(&Code::new(&fixture.program, &fixture.links, &case.rules), settings, policy);
+    let state = analyze_under(
+        &Code::new(&fixture.program, &fixture.links, &case.rules),
+        settings,
+        policy,
+        FurtherFlows::UpToCaps,
+    );
     assert!(state.stats.timed_out && state.flows.iter().all(Flow::is_local));
     assert_eq!((state.flows.len(), state.summaries.len()), (2, 4));
 }

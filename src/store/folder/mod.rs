@@ -29,6 +29,7 @@ const LOCK: &str = "lock";
 const POINTER: &str = "current";
 pub(crate) const MANIFEST: &str = "manifest.json";
 
+#[derive(Clone)]
 pub(crate) struct IndexFolder {
     path: PathBuf,
 }

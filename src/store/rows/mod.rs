@@ -1,6 +1,7 @@
 //! The shape of every JSON artifact. These types are the one source of the schemas in `contracts/`.
 
 mod code;
+mod origin;
 mod risk;
 mod state;
 mod witness;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::ir::{LineIndex, Position, Span};
 
 pub(crate) use code::*;
+pub(crate) use origin::*;
 pub(crate) use risk::*;
 pub(crate) use state::*;
 pub use witness::FlowStepKind;

@@ -216,11 +216,21 @@ pub(crate) struct RiskFindingRow {
     pub flow_ids: Vec<String>,
     /// Flows that a cap dropped, or that did not fit in `flowIds`.
     pub omitted_flows: usize,
-    /// Whether the sink, or every source that reaches it, is in a test file.
+    /// Whether every origin is in a test.
     pub is_test: bool,
     pub suppressed: bool,
     /// What the `pairofcleats-ignore` comment gives as its reason.
     pub suppression_reason: Option<String>,
+}
+
+impl RiskFindingRow {
+    pub(crate) fn computed_fingerprint(&self) -> String {
+        crate::identity::fingerprint(&self.sink.symbol_id, &self.category, &self.sink_text_hash, self.sink_text_ordinal)
+    }
+
+    pub(crate) fn sink_key(&self) -> String {
+        crate::identity::sink_key(&self.sink.symbol_id, &self.category, &self.sink_text_hash)
+    }
 }
 
 impl Artifact for RiskFindingRow {

@@ -14,6 +14,7 @@ use crate::ir::LineIndex;
 pub(crate) struct WitnessRow {
     pub flow_id: String,
     pub fingerprint: String,
+    pub origins: Vec<String>,
     pub source: EndpointRow,
     pub confidence: f32,
     pub hop_count: usize,

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::references::{ById, RowCheck, each_row};
-use super::{Fault, FaultCode, Tables};
+use super::{Fault, FaultCode, Tables, origins};
 use crate::identity;
 use crate::store::rows::*;
 use crate::vocabulary::StepKind;
@@ -37,6 +37,7 @@ pub(super) fn check(tables: &Tables, chunks: &ById<'_, ChunkMetaRow>, faults: &m
         has_dropped_flows: oversized.any(|record| record.artifact == RiskFlowRow::FILE && record.dropped > 0),
     };
     each_row(&tables.findings, faults, |check, finding| lookup.check_finding(check, finding));
+    origins::check(tables, &lookup.findings, faults);
     each_row(&tables.flows, faults, |check, flow| lookup.check_flow(check, flow));
     each_row(&tables.witnesses, faults, |check, witness| {
         lookup.check_endpoint(check, &witness.source);
@@ -55,10 +56,8 @@ impl Lookup<'_> {
     }
 
     fn check_finding(&self, check: &mut RowCheck<'_>, finding: &RiskFindingRow) {
-        let RiskFindingRow { sink, category, sink_text_hash, .. } = finding;
-        let computed = identity::fingerprint(&sink.symbol_id, category, sink_text_hash, finding.sink_text_ordinal);
-        check.id("fingerprint", &finding.fingerprint, &computed);
-        self.check_endpoint(check, sink);
+        check.id("fingerprint", &finding.fingerprint, &finding.computed_fingerprint());
+        self.check_endpoint(check, &finding.sink);
         for flow_id in &finding.flow_ids {
             let Some(witness) = check.find(&self.witnesses, flow_id) else { continue };
             check.agrees("fingerprint", &finding.fingerprint, &witness.fingerprint, WitnessRow::FILE);

@@ -2,6 +2,7 @@
 
 mod files;
 mod flows;
+mod origins;
 mod references;
 
 use std::path::Path;
@@ -102,6 +103,7 @@ struct Tables {
     chunks: Rows<ChunkMetaRow>,
     summaries: Rows<RiskSummaryRow>,
     findings: Rows<RiskFindingRow>,
+    origins: Rows<RiskOriginRow>,
     flows: Rows<RiskFlowRow>,
     call_sites: Rows<CallSiteRow>,
     witnesses: Rows<WitnessRow>,
@@ -117,6 +119,7 @@ pub(crate) fn validate(build_folder: &Path) -> Vec<Fault> {
         chunks: folder.rows(),
         summaries: folder.rows(),
         findings: folder.rows(),
+        origins: folder.rows(),
         flows: folder.rows(),
         call_sites: folder.rows(),
         witnesses: folder.rows(),

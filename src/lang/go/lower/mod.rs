@@ -24,7 +24,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{parse, quick};
 use crate::ir::*;
 use crate::lang::Refusal;
-use crate::lang::syntax::Node;
+use crate::lang::suppressions::with_suppressions;
+use crate::lang::syntax::{Node, layout};
 
 pub(super) use builtins::is_builtin_function;
 
@@ -82,7 +83,7 @@ pub(super) fn lower_tree(text: &str, root: Node<'_>, error: Option<String>) -> R
         return Err(Refusal(format!("functions nest more than {MAX_FUNCTION_DEPTH} deep")));
     }
     lowerer.builder.facts.partial = error.or(lowerer.builder.facts.partial.take());
-    Ok(lowerer.builder.finish())
+    Ok(with_suppressions(lowerer.builder.finish(), || layout(text, root)))
 }
 
 impl<'a> Lowerer<'a> {

@@ -28,7 +28,8 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 use crate::lang::Refusal;
-use crate::lang::syntax::{Grammar, Node, Tree};
+use crate::lang::suppressions::with_suppressions;
+use crate::lang::syntax::{Grammar, Node, Tree, layout};
 
 pub(super) static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_java_orchard::LANGUAGE));
 
@@ -88,7 +89,7 @@ pub(super) fn lower_tree(text: &str, tree: &Tree<'_>, is_prelude: bool, stem: &s
         return Err(Refusal(format!("functions and classes nest more than {MAX_SCOPE_DEPTH} deep")));
     }
     lowerer.builder.facts.partial.clone_from(&tree.error);
-    Ok(lowerer.builder.finish())
+    Ok(with_suppressions(lowerer.builder.finish(), || layout(text, tree.root())))
 }
 
 impl<'a> Lowerer<'a> {

@@ -29,6 +29,7 @@ use oxc_span::GetSpan;
 
 use crate::ir::*;
 use crate::lang::Refusal;
+use crate::lang::suppressions::{Layout, with_suppressions};
 use declarations::Container;
 
 /// Each level lengthens the symbol of everything inside it.
@@ -55,6 +56,7 @@ struct Lowerer<'a> {
     commonjs: commonjs::CommonJs,
     docs: docs::Docs,
     primitives: types::Primitives,
+    statement_spans: Vec<Span>,
 }
 
 /// `markup` has the words around a component's scripts.
@@ -71,7 +73,9 @@ pub(super) fn lower(text: &str, program: &ast::Program<'_>, markup: Option<&[Spa
     lowerer.finish_commonjs();
     markup.into_iter().for_each(|words| lowerer.finish_component(text, words));
     lowerer.link_implicit_globals();
-    Ok(lowerer.builder.finish())
+    let comments = || program.comments.iter().map(|comment| Span::new(comment.span.start, comment.span.end)).collect();
+    let layout = || Layout { comments: comments(), statements: lowerer.statement_spans };
+    Ok(with_suppressions(lowerer.builder.finish(), layout))
 }
 
 impl<'a> Lowerer<'a> {
@@ -95,6 +99,7 @@ impl<'a> Lowerer<'a> {
             // The TypeScript compiler ignores types in comments.
             docs: if is_typescript { docs::Docs::default() } else { docs::Docs::new(program) },
             primitives: types::Primitives::default(),
+            statement_spans: Vec::new(),
         }
     }
 

@@ -41,6 +41,7 @@ impl Lowerer<'_> {
 
     fn statement(&mut self, statement: &Statement<'_>, container: Container) {
         let at = span(statement);
+        self.statement_spans.push(at);
         match statement {
             Statement::ExpressionStatement(effect) => match &effect.expression {
                 Expression::AssignmentExpression(assignment) => _ = self.assignment(assignment, container),

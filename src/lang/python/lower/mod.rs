@@ -25,9 +25,11 @@ mod type_declarations;
 use ruff_text_size::Ranged;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layout::layout;
 use super::parse;
 use crate::ir::*;
 use crate::lang::Refusal;
+use crate::lang::suppressions::with_suppressions;
 
 /// Each level lengthens the symbol of everything inside it.
 const MAX_SCOPE_DEPTH: usize = 200;
@@ -76,7 +78,7 @@ pub(super) fn lower(text: &str, dialect: Dialect) -> Result<FileFacts, Refusal> 
         }
         lowerer.export_module_names();
         lowerer.builder.facts.partial = syntax.error;
-        Ok(lowerer.builder.finish())
+        Ok(with_suppressions(lowerer.builder.finish(), || layout(text, syntax.parsed.tokens())))
     })
 }
 

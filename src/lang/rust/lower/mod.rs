@@ -20,9 +20,11 @@ mod uses;
 use ra_ap_parser::SyntaxKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layout::layout;
 use super::tree::{self, Node};
 use crate::ir::*;
 use crate::lang::Refusal;
+use crate::lang::suppressions::with_suppressions;
 
 /// Each level lengthens the symbol of everything inside it.
 const MAX_FUNCTION_DEPTH: usize = 200;
@@ -126,7 +128,7 @@ pub(super) fn lower(text: &str) -> Result<FileFacts, Refusal> {
         return Err(Refusal(format!("functions nest more than {MAX_FUNCTION_DEPTH} deep")));
     }
     lowerer.builder.facts.partial = error;
-    Ok(lowerer.builder.finish())
+    Ok(with_suppressions(lowerer.builder.finish(), || layout(text, Node::first_of(&nodes))))
 }
 
 impl<'a> Lowerer<'a> {

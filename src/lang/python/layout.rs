@@ -1,0 +1,23 @@
+//! Where a file's comments and statements are. A block's header is a statement, and its body is not part of it.
+
+use ruff_python_ast::token::{Token, TokenKind};
+use ruff_text_size::Ranged;
+
+use crate::ir::Span;
+use crate::lang::suppressions::Layout;
+
+pub(super) fn layout(text: &str, tokens: &[Token]) -> Layout {
+    let (mut layout, mut open) = (Layout::default(), None::<Span>);
+    for token in tokens {
+        let span = Span::new(token.start().into(), token.end().into());
+        match token.kind() {
+            // A repair turns a merge marker into a comment.
+            TokenKind::Comment => layout.comments.extend(span.of(text).starts_with('#').then_some(span)),
+            TokenKind::Newline | TokenKind::Semi => layout.statements.extend(open.take()),
+            TokenKind::NonLogicalNewline | TokenKind::Indent | TokenKind::Dedent => {}
+            _ => open.get_or_insert(span).end = span.end,
+        }
+    }
+    layout.statements.extend(open);
+    layout
+}

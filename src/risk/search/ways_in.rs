@@ -1,0 +1,218 @@
+//! Lists every way into each sink, from the ways between facts and with no search for each source.
+//!
+//! Data first *rises* from its source through returns. The function where it turns, to go down into a callee, into
+//! shared state or into the sink, is its *outermost*. Data that is read from shared state rises and turns again, and
+//! the last such turn is a way in of its own. It names no source, or the ways would be sources times readers.
+
+use rayon::prelude::*;
+
+use super::reach::{Reach, SetId};
+use super::*;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::risk) struct WayIn {
+    /// Absent for data that is read from shared state.
+    pub root: Option<u32>,
+    pub outermost: DefinitionRef,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::risk) struct Entrance {
+    pub sink: SinkId,
+    pub way_in: WayIn,
+    /// Only tests supply the data, or a test passes it on.
+    pub is_test: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Move {
+    /// Inside a function, through a call and back, or out to a caller.
+    Rise(PlaceId),
+    Call(PlaceId),
+    Share(PlaceId),
+    Read(PlaceId),
+    Arrive(SinkId),
+}
+
+/// What a turn leads to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Beyond {
+    Sink(SinkId),
+    Sinks(SetId),
+}
+
+/// How far a route has got towards being a given way in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Progress {
+    /// Only a read of shared state can make it so.
+    Astray,
+    Rising,
+    Turned,
+}
+
+impl Progress {
+    pub(super) fn at_start(wanted: Option<WayIn>) -> Self {
+        wanted.map_or(Self::Turned, |wanted| if wanted.root.is_some() { Self::Rising } else { Self::Astray })
+    }
+}
+
+impl Search<'_, '_> {
+    pub(in crate::risk) fn entrances(&self) -> Vec<Entrance> {
+        let Analysis { library, sites, .. } = self.analysis;
+        let is_test = |chunk: DefinitionRef| library.code.program.files[chunk.file].is_test;
+        let source_of = |root: usize| sites.chunk(sites.roots[root][0]);
+        let starts_of = |root: usize| self.starts[root].iter().map(|start| start.1);
+        let all_starts: Vec<PlaceId> = (0..self.starts.len()).flat_map(starts_of).collect();
+        let turns = self.turns(&all_starts, true);
+        let from_root = |root: usize| {
+            turns.leaving(starts_of(root)).into_iter().map(move |(outermost, sink)| {
+                let way_in = WayIn { root: Some(root as u32), outermost: outermost.unwrap_or(source_of(root)) };
+                Entrance { sink, way_in, is_test: is_test(source_of(root)) || is_test(way_in.outermost) }
+            })
+        };
+        let mut entrances: Vec<Entrance> = (0..self.starts.len()).into_par_iter().flat_map_iter(from_root).collect();
+
+        let product_starts = (0..self.starts.len()).filter(|&root| !is_test(source_of(root))).flat_map(starts_of);
+        let mut is_seen: Table<PlaceId, bool> = vec![false; self.first_ways.len()].into();
+        for (starts, is_from_test) in [(product_starts.collect(), false), (all_starts, true)] {
+            let readers = self.readers(starts, &mut is_seen);
+            for (outermost, sink) in self.turns(&readers, false).leaving(readers.iter().copied()) {
+                entrances.extend(outermost.map(|outermost| Entrance {
+                    sink,
+                    way_in: WayIn { root: None, outermost },
+                    is_test: is_from_test || is_test(outermost),
+                }));
+            }
+        }
+        entrances
+    }
+
+    /// The one or two that a route is.
+    pub(super) fn ways_in(&self, route: &Route, ways: &[&Way]) -> Vec<WayIn> {
+        let turn_after = |first: usize| {
+            let turn = ways[first..].iter().find(|way| !matches!(self.move_of(way), Move::Rise(_)));
+            turn.map_or(route.arrival.last_edge.map(|(fact, _)| PlaceId(fact.0)), |way| Some(way.from))
+                .and_then(|place| self.function_at(place))
+        };
+        let outermost = turn_after(0).unwrap_or(self.analysis.sites.chunk(route.source));
+        let last_read = ways.iter().rposition(|way| matches!(self.move_of(way), Move::Read(_)));
+        let shared = last_read.and_then(|read| turn_after(read + 1)).map(|outermost| WayIn { root: None, outermost });
+        [WayIn { root: Some(route.root as u32), outermost }].into_iter().chain(shared).collect()
+    }
+
+    /// Nothing, if a route that takes this way cannot be the wanted way in.
+    pub(super) fn advance(&self, progress: Progress, way: &Way, wanted: WayIn) -> Option<Progress> {
+        let step = self.move_of(way);
+        let source = || wanted.root.map(|root| self.analysis.sites.chunk(self.analysis.sites.roots[root as usize][0]));
+        let progress = match (progress, step) {
+            (_, Move::Read(_)) if wanted.root.is_none() => Progress::Rising,
+            (Progress::Astray | Progress::Turned, _) | (_, Move::Rise(_)) => progress,
+            _ if self.function_at(way.from).or_else(source) == Some(wanted.outermost) => Progress::Turned,
+            _ => Progress::Astray,
+        };
+        let is_lost = progress == Progress::Astray && (wanted.root.is_some() || matches!(step, Move::Arrive(_)));
+        (!is_lost).then_some(progress)
+    }
+
+    fn move_of(&self, way: &Way) -> Move {
+        let Analysis { solution, graph, .. } = self.analysis;
+        let arc = match way.to {
+            Destination::Fact(arc) => solution.arcs[arc.index()],
+            Destination::Chunk(next, ..) => return Move::Call(next),
+            Destination::Sink(arrival) => return Move::Arrive(arrival.id),
+        };
+        let next = PlaceId(arc.to.0);
+        match arc.via {
+            Via::Call(_) => Move::Call(next),
+            Via::Read => Move::Read(next),
+            Via::Edge(_) if graph.unit_of(solution.facts[arc.to].vertex).is_none() => Move::Share(next),
+            Via::Edge(_) | Via::Summary(..) | Via::Return(_) | Via::Merge => Move::Rise(next),
+        }
+    }
+
+    fn moves_from(&self, place: PlaceId) -> impl Iterator<Item = Move> {
+        self.ways_from(place).map(|(_, way)| self.move_of(way))
+    }
+
+    /// A cell, a dispatch and a mere call path have none.
+    fn function_at(&self, place: PlaceId) -> Option<DefinitionRef> {
+        let Analysis { library, solution, graph, .. } = self.analysis;
+        let unit = graph.unit_of(solution.facts.rows().get(place.index())?.vertex)?;
+        unit.function().map(|function| library.code.chunk_of(function))
+    }
+
+    /// The places where data from `pending` comes out of shared state, unless it gets there past a place seen before.
+    fn readers(&self, mut pending: Vec<PlaceId>, is_seen: &mut Table<PlaceId, bool>) -> Vec<PlaceId> {
+        let mut readers = Vec::new();
+        while let Some(place) = pending.pop() {
+            if !std::mem::replace(&mut is_seen[place], true) {
+                for step in self.moves_from(place) {
+                    pending.extend(step.next(true));
+                    readers.extend(if let Move::Read(reader) = step { Some(reader) } else { None });
+                }
+            }
+        }
+        readers
+    }
+
+    fn turns(&self, starts: &[PlaceId], shares: bool) -> Turns {
+        let (places, starts) = (self.first_ways.len(), starts.iter().copied());
+        let next = |place| self.moves_from(place).filter_map(move |step| step.next(shares));
+        let arrivals = |place| self.moves_from(place).filter_map(Move::sink);
+        let sinks = Reach::new(places, starts.clone(), next, arrivals);
+        let rises = |place| self.moves_from(place).filter(Move::is_rise).filter_map(|step| step.next(false));
+        let beyond = |step: Move| {
+            step.sink()
+                .map(Beyond::Sink)
+                .or_else(|| step.next(shares).and_then(|it| sinks.set_of(it)).map(Beyond::Sinks))
+        };
+        let turns_at = |place| {
+            let turns = self.moves_from(place).filter(|step| !step.is_rise());
+            turns.filter_map(&beyond).map(move |beyond| (self.function_at(place), beyond))
+        };
+        let turns = Reach::new(places, starts, rises, turns_at);
+        Turns { sinks, turns }
+    }
+}
+
+impl Move {
+    /// Without `shares`, nothing goes into shared state.
+    fn next(self, shares: bool) -> Option<PlaceId> {
+        match self {
+            Self::Rise(next) | Self::Call(next) | Self::Read(next) => Some(next),
+            Self::Share(cell) => shares.then_some(cell),
+            Self::Arrive(_) => None,
+        }
+    }
+
+    fn sink(self) -> Option<SinkId> {
+        if let Self::Arrive(sink) = self { Some(sink) } else { None }
+    }
+
+    fn is_rise(&self) -> bool {
+        matches!(self, Self::Rise(_))
+    }
+}
+
+struct Turns {
+    sinks: Reach<SinkId>,
+    turns: Reach<(Option<DefinitionRef>, Beyond)>,
+}
+
+impl Turns {
+    /// Each function where data from these places turns, with each sink that it then gets to.
+    fn leaving(&self, starts: impl Iterator<Item = PlaceId>) -> Vec<(Option<DefinitionRef>, SinkId)> {
+        let mut found = Vec::new();
+        for turns in self.turns.labels(starts.filter_map(|start| self.turns.set_of(start))).chunk_by(|a, b| a.0 == b.0)
+        {
+            let (mut sinks, mut sets) = (Vec::new(), Vec::new());
+            turns.iter().for_each(|turn| match turn.1 {
+                Beyond::Sink(sink) => sinks.push(sink),
+                Beyond::Sinks(set) => sets.push(set),
+            });
+            sinks.extend(self.sinks.labels(sets.into_iter()));
+            found.extend(sinks.into_iter().map(|sink| (turns[0].0, sink)));
+        }
+        found
+    }
+}
