@@ -4,12 +4,25 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::git::{Git, UNTRACKED};
-use super::path_text;
+use super::{git_prefix, path_text};
 use crate::Result;
 
-/// A deleted file has nothing left to read, and a moved one may have become product code.
-const NAMES: &[&str] =
-    &["diff", "--name-only", "-z", "--relative", "--no-renames", "--diff-filter=d", "--ignore-submodules=none"];
+/// What is committed or staged, even where the work tree lacks it. A moved file may have become product code.
+const STAGED: &[&str] = &[
+    "diff",
+    "--cached",
+    "--name-only",
+    "-z",
+    "--relative",
+    "--no-renames",
+    "--diff-filter=d",
+    "--ignore-submodules=none",
+    "--end-of-options",
+];
+
+/// Unlike `diff --name-only`, this compares content where only a file's times differ.
+const UNSTAGED: &[&str] =
+    &["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=none", "--", "."];
 
 pub(crate) struct TouchedPaths(BTreeSet<String>);
 
@@ -21,11 +34,15 @@ impl TouchedPaths {
         }
         let git = Git { root };
         let base = git.merge_base(revision)?;
-        // What is committed or staged counts even where the work tree lacks it.
-        let diff = |side: &[&str]| git.output(&[NAMES, side, &["--end-of-options", &base, "--"]].concat());
-        let listing = [diff(&[])?, diff(&["--cached"])?, git.output(UNTRACKED)?].concat();
-        let paths = listing.split(|&byte| byte == 0).filter(|path| !path.is_empty());
-        Ok(Some(Self(paths.map(|path| path_text(path.strip_suffix(b"/").unwrap_or(path))).collect())))
+        let listing = [git.output(&[STAGED, &[&base, "--"]].concat())?, git.output(UNTRACKED)?].concat();
+        let paths = entries(&listing).map(|path| path.trim_end_matches('/').to_owned());
+        let (status, prefix) = (git.output(UNSTAGED)?, git_prefix(root));
+        let edited = entries(&status).filter_map(|entry| {
+            let (state, path) = entry.split_at_checked("XY ".len())?;
+            // A deleted file has nothing left to read.
+            path.strip_prefix(&prefix).filter(|_| !state.contains('D')).map(str::to_owned)
+        });
+        Ok(Some(Self(paths.chain(edited).collect())))
     }
 
     /// Whether the change has this path, something inside it, or a submodule around it.
@@ -34,4 +51,8 @@ impl TouchedPaths {
         folder.match_indices('/').any(|(end, _)| self.0.contains(&folder[..end]))
             || self.0.range(folder.clone()..).next().is_some_and(|touched| touched.starts_with(&folder))
     }
+}
+
+fn entries(listing: &[u8]) -> impl Iterator<Item = String> {
+    listing.split(|&byte| byte == 0).filter(|entry| !entry.is_empty()).map(path_text)
 }

@@ -69,6 +69,7 @@ pub(super) fn other_language(name: &str) -> Option<&'static str> {
         "htm" | "html" => "HTML",
         "ipynb" => "Jupyter",
         "jl" => "Julia",
+        "jsp" => "JSP",
         "kt" | "kts" => "Kotlin",
         "lua" => "Lua",
         "m" | "mm" => "Objective-C",

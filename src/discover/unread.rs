@@ -21,7 +21,7 @@ pub(crate) struct Unread {
 }
 
 impl Unread {
-    pub(super) fn file(path: &str, reason: impl Into<String>) -> Self {
+    pub(crate) fn file(path: &str, reason: impl Into<String>) -> Self {
         Self { path: path.to_owned(), is_folder: false, outermost: path.to_owned(), reason: reason.into() }
     }
 

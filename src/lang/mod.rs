@@ -72,7 +72,7 @@ pub(crate) trait Language: Sync {
     /// A pure function of its arguments. A syntax error gives partial facts, not a refusal.
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal>;
 
-    /// Adds a message to `warnings` for each manifest that it cannot read.
+    /// Adds a message to `warnings` for each manifest that it cannot read. The message starts with the path.
     fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a>;
 
     fn member_rules(&self) -> &'static MemberRules {
@@ -116,6 +116,12 @@ pub(crate) static CODE: &[&dyn Language] =
 
 /// The front ends of prose mode.
 pub(crate) static PROSE: &[&dyn Language] = &[&markdown::Markdown];
+
+/// Whether a file is taken for a manifest only in case another extends it, as `typescript-rules.json` is.
+pub(crate) fn may_be_other_data(manifest: &str) -> bool {
+    let name = manifest.rsplit('/').next().unwrap_or(manifest);
+    name.ends_with(".json") && !["package.", "tsconfig.", "jsconfig.", "lerna."].iter().any(|it| name.starts_with(it))
+}
 
 /// What the linker needs for each of `languages` that the program uses.
 pub(crate) fn semantics<'a>(

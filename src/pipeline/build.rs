@@ -95,7 +95,7 @@ impl Run<'_> {
     fn update(mut self, full: bool, started: Instant) -> Result<Built> {
         let Self { checkout, stamps, .. } = self;
         self.progress.start("Finding files", None);
-        let Scan { inputs, survey, warnings } = checkout.scan(stamps)?;
+        let Scan { inputs, mut survey, warnings } = checkout.scan(stamps)?;
         let signature = Signature::of(checkout, &inputs);
         let verdict = checkout.judge(&signature, stamps, full);
         self.timings.discover = self.clock.elapsed_ms(started);
@@ -130,7 +130,7 @@ impl Run<'_> {
             reasons,
             changed: changed.into_iter().map(str::to_owned).collect(),
             files: FileCounts { parsed, reused: receipt.files.total - receipt.files.skipped - parsed, ..receipt.files },
-            gaps: survey.added_to(receipt.gaps),
+            gaps: survey.merge(receipt.gaps),
             findings: receipt.findings,
             warnings: [warnings, receipt.warnings].concat(),
             timing_ms: Timings { total: self.clock.elapsed_ms(started), ..self.timings },

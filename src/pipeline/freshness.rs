@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Receipt {
-    pub(crate) signature: Signature,
+    pub(super) signature: Signature,
     /// The one given with `--config`: relative to the repo's root if it is inside.
     pub(super) config_file: Option<String>,
     pub(super) manifest_hash: String,
@@ -62,7 +62,7 @@ impl Checkout {
     pub(crate) fn status(&self) -> Result<StatusReport> {
         let (build, receipt) = published(&self.folder)?;
         let stamps = Stamps::load(&self.folder);
-        let scan = self.scan(&stamps)?;
+        let mut scan = self.scan(&stamps)?;
         let reasons = receipt.reasons_to_rebuild(&build, &Signature::of(self, &scan.inputs), &self.folder, &stamps);
         Ok(StatusReport {
             fresh: reasons.is_empty(),
@@ -70,7 +70,7 @@ impl Checkout {
             build_dir: build.dir,
             index_signature: receipt.index_signature(),
             files: receipt.files,
-            gaps: scan.survey.added_to(receipt.gaps),
+            gaps: scan.survey.merge(receipt.gaps),
             warnings: [scan.warnings, receipt.warnings, receipt.risk_warnings].concat(),
         })
     }
@@ -84,10 +84,11 @@ impl Checkout {
         }
     }
 
-    /// The tree as it is now against the build that has this signature, and the warnings about the tree.
-    pub(crate) fn survey(&self, built: &Signature) -> Result<(Survey, Vec<String>)> {
-        let scan = self.scan(&Stamps::load(&self.folder))?;
-        let changes = changes(&Signature::of(self, &scan.inputs).parts_changed_since(built));
+    /// The tree as it is now against a build, and the warnings about the tree.
+    pub(crate) fn survey(&self, built: &Receipt) -> Result<(Survey, Vec<String>)> {
+        let mut scan = self.scan(&Stamps::load(&self.folder))?;
+        scan.survey.merge(built.gaps.clone());
+        let changes = changes(&Signature::of(self, &scan.inputs).parts_changed_since(&built.signature));
         Ok((Survey { changes, ..scan.survey }, scan.warnings))
     }
 }

@@ -81,7 +81,7 @@ pub struct Gaps {
     pub skipped_files: BTreeMap<String, String>,
     /// The reason for each partial file, by path.
     pub partial_files: BTreeMap<String, String>,
-    /// The reason for each file or folder that could not be got at, such as one that a sparse checkout lacks.
+    /// The reason for each other path that was not read, such as a broken manifest or what a sparse checkout lacks.
     #[serde(default)]
     pub unread_paths: BTreeMap<String, String>,
     /// How many files there are in each language that is not supported.

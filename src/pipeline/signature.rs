@@ -11,7 +11,7 @@ use crate::identity::{digest, hex, long_id};
 pub(super) const TOOL_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("PAIROFCLEATS_SOURCE_HASH"));
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Signature {
+pub(super) struct Signature {
     tool: String,
     config: String,
     rules: String,

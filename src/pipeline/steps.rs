@@ -9,6 +9,7 @@ use super::lower::{CacheUse, Facts};
 use super::relations::{self, Relations};
 use super::signature::Signature;
 use super::stamps::Stamps;
+use super::survey::unread_manifests;
 use super::{Checkout, FileCounts, Gaps, damage, write};
 use crate::ir::Program;
 use crate::lang::{self, Workspace};
@@ -43,7 +44,8 @@ impl Run<'_> {
         let mut analysis = facts.without_faulty_files(|facts| self.analyze(facts, rules));
 
         progress.start("Writing", None);
-        let gaps = gaps(&facts.files);
+        let warnings = [&facts.warnings[..], &analysis.warnings].concat();
+        let gaps = Gaps { unread_paths: unread_manifests(&inputs, &warnings), ..gaps(&facts.files) };
         let graph = std::mem::take(&mut analysis.relations.tables);
         let input = write::WriteInput {
             signature: &signature.id(),
@@ -66,7 +68,7 @@ impl Run<'_> {
                     files: counts(&facts, &gaps),
                     gaps,
                     findings: state.findings,
-                    warnings: [&facts.warnings[..], &analysis.warnings].concat(),
+                    warnings,
                     risk_warnings: analysis.risk.iter().flat_map(RiskInterproceduralState::warnings).collect(),
                 })
             })

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Gaps;
+use super::inputs::Input;
 use crate::discover::Unread;
 use crate::lang;
 
@@ -40,8 +41,21 @@ impl Survey {
         (!self.changes.is_empty()).then(|| format!("the index is stale: {}; {remedy}", self.changes.join(", ")))
     }
 
-    pub(super) fn added_to(&self, built: Gaps) -> Gaps {
+    /// Takes in what only the build could tell, and gives the build's gaps with those of the tree.
+    pub(super) fn merge(&mut self, built: Gaps) -> Gaps {
+        let manifests = built.unread_paths.iter();
+        self.unread.extend(manifests.map(|(path, why)| (Unread::file(path, why), lang::holds_only_tests(path))));
         let unread = self.unread.iter().map(|(unread, _)| (unread.outermost.clone(), unread.reason.clone()));
         Gaps { unread_paths: unread.collect(), unsupported: self.unsupported.clone(), ..built }
     }
+}
+
+/// Flows are lost with the imports that a manifest resolves. A warning about one starts with its path.
+pub(super) fn unread_manifests(inputs: &[Input], warnings: &[String]) -> BTreeMap<String, String> {
+    let manifests = inputs.iter().filter(|input| input.is_manifest && !lang::may_be_other_data(&input.path));
+    let unread = manifests.filter_map(|Input { path, .. }| {
+        let is_about_it = |warning: &&String| warning.strip_prefix(path).is_some_and(|it| it.starts_with([' ', ':']));
+        Some((path.clone(), warnings.iter().find(is_about_it)?.clone()))
+    });
+    unread.collect()
 }

@@ -66,7 +66,7 @@ fn file_counts(FileCounts { total, partial, skipped, .. }: FileCounts) -> String
 }
 
 fn gap_lines(gaps: &Gaps, most: usize) -> Vec<String> {
-    let files = [("skipped", &gaps.skipped_files), ("partial", &gaps.partial_files), ("missing", &gaps.unread_paths)]
+    let files = [("skipped", &gaps.skipped_files), ("partial", &gaps.partial_files), ("unread", &gaps.unread_paths)]
         .into_iter()
         .flat_map(|(status, files)| files.iter().map(move |(file, reason)| (status, file, reason)))
         .map(|(status, file, reason)| {

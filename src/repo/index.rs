@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Repo;
 use crate::config::Config;
-use crate::pipeline::{BaseFindings, Built, Checkout, Signature, Survey, write};
+use crate::pipeline::{BaseFindings, Built, Checkout, Receipt, Survey, write};
 use crate::risk::Rules;
 use crate::store::folder::HeldBuild;
 use crate::store::rows::{ExcerptRow, IndexState, LineRemarks, WitnessRow};
@@ -71,8 +71,8 @@ pub struct Index {
 /// What is known of the tree beside the build.
 enum Tree {
     Surveyed(Survey),
-    /// Nobody has looked since the build that has this signature.
-    Unseen(Signature),
+    /// Nobody has looked since this build.
+    Unseen(Box<Receipt>),
 }
 
 impl Repo {
@@ -86,9 +86,9 @@ impl Repo {
         } else {
             let (build, mut receipt) = checkout.inspect()?;
             let tree = if tolerance == Tolerance::Loose {
-                Tree::Unseen(receipt.signature.clone())
+                Tree::Unseen(Box::new(receipt.clone()))
             } else {
-                let (survey, warnings) = checkout.survey(&receipt.signature)?;
+                let (survey, warnings) = checkout.survey(&receipt)?;
                 receipt.warnings.extend(warnings);
                 if let Some(stale) = survey.staleness() {
                     receipt.warnings.extend(tolerance.mismatch(stale)?);

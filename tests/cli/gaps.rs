@@ -1,6 +1,7 @@
 //! Code that was not read fails a gate, until the printed line of config accepts it.
 
 use std::fs;
+use std::time::UNIX_EPOCH;
 
 use serde_json::json;
 
@@ -75,7 +76,7 @@ fn what_git_tracks_and_the_disk_lacks_is_a_gap() {
     let project = app(files).committed();
     project.git("sparse-checkout set web");
     fs::remove_file(project.path("web/gone.py")).unwrap();
-    assert!(project.run("index build").stdout.contains("missing  api: git tracks it"));
+    assert!(project.run("index build").stdout.contains("unread  api: git tracks it"));
     assert_fails_until_accepted(&project, &["api", "web/gone.py"]);
 }
 
@@ -101,6 +102,19 @@ fn a_link_is_a_gap_unless_it_cannot_lead_to_source() {
                  ln -s docs manual && ln -s docs/a.md README && ln -s ../outside node_modules && ln -s ../none .env";
     Run::of(&mut project.shell(links)).exits(0);
     assert_fails_until_accepted(&project, &["alias", "dangling", "link.py", "out"]);
+}
+
+#[test]
+fn a_broken_manifest_is_a_gap_since_imports_resolve_through_it() {
+    let project = app("// --- web/tsconfig.json\n// --- a.js\n// --- a.rs\n// --- a.go\npackage a");
+    let manifests = ["Cargo.toml", "go.mod", "package.json", "pyproject.toml", "tsconfig.json"];
+    let others = ["tests/broken/package.json", "typescript-words.json"];
+    manifests.iter().chain(&others).for_each(|manifest| project.write(manifest, "{[ broken"));
+    project.run("index build").exits(0);
+    assert_eq!(gaps(&project, "--no-refresh --loose"), manifests);
+    assert_eq!(gaps(&project, ""), manifests);
+    project.write(CONFIG, printed_line(&project));
+    project.run(GATE).exits(0);
 }
 
 #[test]
@@ -136,6 +150,7 @@ fn under_since_only_the_gaps_that_the_change_touches_count() {
     let project =
         app(&format!("# --- old.py\n{BROKEN}\n# --- gone.py\n# --- api/a.py\n# --- web/a.py\n{BROKEN}")).committed();
     fs::remove_file(project.path("gone.py")).unwrap();
+    fs::File::options().append(true).open(project.path("old.py")).unwrap().set_modified(UNIX_EPOCH).unwrap();
     assert_eq!(gaps(&project, "--since HEAD"), [""; 0]);
 
     project.git("checkout -q -b change");

@@ -98,7 +98,7 @@ export default 3;
 // --- src/lib/Button.ts
 export default 4;
 // --- src/page.ts
-import limit from '@/lib/limits';
+import limit from '$shared/limits';
 import button from '$lib/Button';
 import './Button.css';
 ",

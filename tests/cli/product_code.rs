@@ -37,7 +37,7 @@ from . import views
 # --- exams/tests/test_views.py
 # a test
 # --- exams/tests/templates/grade.html
-# --- templates/tests/list.html
+# --- templates/tests/partials/list.html
 # --- tests/templates/list.html
 a test
 # --- speed_test.py
@@ -81,6 +81,8 @@ it("works", () => {}); export default 1; // a test
 export default {}; // a test
 // --- routes/load-test.js
 module.exports = (app) => {};
+// --- webhook-test.js
+exports.handler = async (event) => {};
 // --- ping-test.js
 app.get("/ping", (req, res) => {});
 // --- ping.test.js

@@ -5,12 +5,14 @@ use std::ops::Range;
 use crate::ir::Span;
 
 pub(super) struct Component {
-    /// The file with everything but its scripts blanked out, byte for byte so that positions hold.
+    /// The file with all but its scripts and `raw_html` blanked out, byte for byte so that positions hold.
     pub code: String,
     /// A file name that says how to parse the code.
     pub parse_as: &'static str,
     /// Every word of the markup that could be a name from the scripts.
     pub words: Vec<Span>,
+    /// Where each statement starts that stands for an expression that the markup prints unescaped.
+    pub raw_html: Vec<u32>,
 }
 
 pub(super) fn language_id(path: &str) -> Option<&'static str> {
@@ -21,11 +23,11 @@ impl Component {
     pub(super) fn new(text: &str) -> Self {
         let blank = |byte| if matches!(byte, b'\n' | b'\r') { byte } else { b' ' };
         let mut code: Vec<u8> = text.bytes().map(blank).collect();
-        let (mut parse_as, mut words, mut markup_start, mut at) = ("component.js", Vec::new(), 0, 0);
+        let (mut parse_as, mut markup, mut markup_start, mut at) = ("component.js", Vec::new(), 0, 0);
         while let Some(start) = text[at..].find('<').map(|offset| at + offset) {
             at = start + 1;
             let Some((name, body, end)) = raw_element(text, start) else { continue };
-            add_words(text, markup_start..start, &mut words);
+            markup.push(markup_start..start);
             (markup_start, at) = (end, end);
             let tag = &text[start..body.start];
             let is_data = attribute(tag, "type").is_some_and(|ty| ty != "module" && !ty.ends_with("script"));
@@ -43,9 +45,50 @@ impl Component {
             code[start] = b';';
             code[body.clone()].copy_from_slice(text[body].as_bytes());
         }
-        add_words(text, markup_start..text.len(), &mut words);
-        Self { code: String::from_utf8(code).expect("only whole characters were copied"), parse_as, words }
+        markup.push(markup_start..text.len());
+        let (mut words, mut raw_html) = (Vec::new(), Vec::new());
+        for stretch in markup {
+            add_words(text, stretch.clone(), &mut words);
+            for Range { start, end } in raw_expressions(text, stretch) {
+                code[start - 2..start].copy_from_slice(b";(");
+                code[start..end].copy_from_slice(&text.as_bytes()[start..end]);
+                code[end] = b')';
+                raw_html.push(start as u32 - 1);
+            }
+        }
+        Self { code: String::from_utf8(code).expect("only whole characters were copied"), parse_as, words, raw_html }
     }
+}
+
+/// The expressions of `v-html="..."` and `{@html ...}`.
+fn raw_expressions(text: &str, markup: Range<usize>) -> Vec<Range<usize>> {
+    let (mut found, mut at) = (Vec::new(), markup.start);
+    while let Some(offset) = text[at..markup.end].find("html") {
+        let before = &text[markup.start..at + offset];
+        at += offset + "html".len();
+        let rest = &text[at..markup.end];
+        let (start, length) = match rest.as_bytes() {
+            [b'=', quote @ (b'"' | b'\''), ..]
+                if before.strip_suffix("v-").is_some_and(|it| it.ends_with(char::is_whitespace)) =>
+            {
+                (at + 2, rest[2..].find(char::from(*quote)))
+            }
+            [b' ' | b'\t' | b'\r' | b'\n', ..] if before.ends_with("{@") => (at, length_before_closing_brace(rest)),
+            _ => continue,
+        };
+        let Some(length) = length else { break };
+        found.extend((!text[start..start + length].trim().is_empty()).then_some(start..start + length));
+        at = start + length + 1;
+    }
+    found
+}
+
+fn length_before_closing_brace(code: &str) -> Option<usize> {
+    let mut depth = 1;
+    code.bytes().position(|byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth == 0
+    })
 }
 
 /// The name, content and end of what starts here, if that is a comment, script or style.

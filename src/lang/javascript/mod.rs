@@ -53,7 +53,7 @@ impl Language for JavaScript {
             return parse::parse(path, text, |program| lower::lower(text, program, None));
         }
         let component = components::Component::new(text);
-        parse::parse(component.parse_as, &component.code, |program| lower::lower(text, program, Some(&component.words)))
+        parse::parse(component.parse_as, &component.code, |program| lower::lower(text, program, Some(&component)))
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {

@@ -51,12 +51,15 @@ pub(super) fn is_routed(source: &SourceFile, program: &Program) -> bool {
     let is_among_routes = !is_in_test_folder(&format!("{package}/"))
         && !in_package.contains("/__")
         && before_folder(in_package, |folder| ROUTE_FOLDERS.contains(&folder)).is_some_and(|it| !is_in_test_folder(it));
+    let exports = |names: &[&str]| facts.exports.iter().any(|export| names.contains(&&facts.names[export.name]));
     let exports_handler = facts.module_value.is_some()
         || components::language_id(path).is_some()
-        || facts.exports.iter().any(|export| HANDLERS.contains(&&facts.names[export.name]))
+        || exports(HANDLERS)
         || (facts.text.is_empty() && !is_marked(stem(path)));
-    let is_served = (is_among_routes && exports_handler)
-        || ((is_among_routes || !is_in_test_folder(path)) && declares_routes(facts));
+    let is_served = match is_among_routes {
+        true => exports_handler || declares_routes(facts),
+        false => !is_in_test_folder(path) && (exports(&["handler"]) || declares_routes(facts)),
+    };
     is_served && !holds_cases(facts)
 }
 

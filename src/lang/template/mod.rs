@@ -55,7 +55,7 @@ impl Language for Template {
     fn home<'a>(&self, path: &'a str) -> Option<&'a str> {
         let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         let mut folders = folders.map(|folder| folder.rsplit_once('/').unwrap_or(("", folder)));
-        folders.rfind(|(_, name)| is_template_folder(name)).map(|(home, _)| home)
+        folders.find(|(_, name)| is_template_folder(name)).map(|(home, _)| home)
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {

@@ -18,6 +18,13 @@ fn a_syntax_error_leaves_the_file_partial_and_names_its_line() {
 }
 
 #[test]
+fn an_opener_that_nothing_closes_hides_nothing_after_it() {
+    let names = |text: &str| Template.lower("a.jinja", text).unwrap().names.iter().any(|name| name == "banner");
+    assert!(names("<style>@media print {#menu {display: none} }</style>\n{{ banner|safe }}"));
+    assert!(!names("{# {{ banner|safe }} #}"));
+}
+
+#[test]
 fn deep_nesting_leaves_the_file_partial() {
     let (open, close) = ("(".repeat(200), ")".repeat(200));
     let cases = [

@@ -14,7 +14,7 @@ pub(super) fn gaps(report: &FindingsReport) -> impl Iterator<Item = (&'static st
     let files = [("skipped", &report.skipped_files), ("partial", &report.partial_files)];
     let counted = report.gaps.iter().map(move |gap| {
         let status = files.iter().find(|(_, files)| files.contains_key(&gap.path));
-        (status.map_or("missing", |&(status, _)| status), &gap.path, &gap.reason)
+        (status.map_or("unread", |&(status, _)| status), &gap.path, &gap.reason)
     });
     let named: BTreeSet<&String> = report.gaps.iter().map(|gap| &gap.path).collect();
     let all = files.into_iter().flat_map(|(status, files)| files.iter().map(move |(file, why)| (status, file, why)));

@@ -56,7 +56,7 @@ fn notes(report: &FindingsReport) -> String {
     let mut gaps = gaps(report).map(|(status, file, reason)| format!("{} is {status}: {}", short(file), short(reason)));
     warnings.extend(gaps.by_ref().take(FILES_NAMED));
     if let unnamed @ 1.. = gaps.count() {
-        warnings.push(format!("{unnamed} more files are skipped or partial; `pairofcleats index status` lists them."));
+        warnings.push(format!("{unnamed} more files were not fully read; `pairofcleats index status` lists them."));
     }
     warnings.extend(report.warnings.iter().take(FILES_NAMED).map(|warning| short(warning)));
     if let unnamed @ 1.. = report.warnings.len().saturating_sub(FILES_NAMED) {

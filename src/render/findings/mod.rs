@@ -13,7 +13,7 @@ use crate::risk::Category;
 use crate::{Finding, FindingsReport, Flow, FlowPoint, FlowStepKind, HiddenFindings, Location};
 use coverage::gaps;
 
-/// How many skipped or partial files a report names.
+/// How many of the paths that were not fully read a report names.
 const FILES_NAMED: usize = 10;
 
 fn category<'a>(categories: &'a [Category], id: &str) -> Option<&'a Category> {

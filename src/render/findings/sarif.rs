@@ -194,7 +194,7 @@ impl Writer<'_> {
         });
         let files: Vec<Value> = gaps.by_ref().take(MAX_FILE_NOTIFICATIONS).collect();
         if let unnamed @ 1.. = gaps.count() {
-            warnings.push(format!("{unnamed} more files are skipped or partial."));
+            warnings.push(format!("{unnamed} more files were not fully read."));
         }
         let caps = self.report.truncation.iter().map(|Truncation { cap, limit, .. }| {
             note("note", &format!("The cap {cap}, which is {limit}, was reached."))

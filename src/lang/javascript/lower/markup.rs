@@ -1,13 +1,28 @@
 //! What ties a component's markup to its scripts.
 
-use oxc_ast::ast::{ObjectExpression, ObjectPropertyKind};
+use oxc_ast::ast::{ObjectExpression, ObjectPropertyKind, Statement};
 use rustc_hash::FxHashSet;
 
 use super::scopes::Space;
-use super::{Lowerer, span};
+use super::{Container, Lowerer, span};
 use crate::ir::*;
 
 impl Lowerer<'_> {
+    /// The markup is rendered after the scripts have run, and what it prints unescaped becomes an element's HTML.
+    pub(super) fn component_statements(&mut self, statements: &[Statement<'_>], raw_html: &[u32]) {
+        let is_markup = |statement: &&Statement<'_>| raw_html.binary_search(&span(*statement).start).is_ok();
+        let (markup, scripts): (Vec<_>, Vec<_>) = statements.iter().partition(is_markup);
+        self.hoist_functions(statements, Container::Module);
+        scripts.into_iter().for_each(|statement| self.statement(statement, Container::Module));
+        for statement in markup {
+            if let Statement::ExpressionStatement(printed) = statement {
+                let printed = printed.expression.without_parentheses();
+                let (value, element) = (self.expression(printed), self.global("$el", span(printed)));
+                self.builder.write_field(element, "innerHTML", value, span(printed));
+            }
+        }
+    }
+
     /// In a Vue component's options, `this` has the `methods` and the `computed` values wherever it is written.
     pub(super) fn share_component_members(&mut self, literal: &ObjectExpression<'_>, options: ValueId) {
         let (mut receivers, mut members, at) = (vec![options], Vec::new(), span(literal));

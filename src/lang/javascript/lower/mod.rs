@@ -27,6 +27,7 @@ mod types;
 use oxc_ast::ast;
 use oxc_span::GetSpan;
 
+use super::components::Component;
 use crate::ir::*;
 use crate::lang::Refusal;
 use crate::lang::suppressions::{Layout, with_suppressions};
@@ -59,19 +60,25 @@ struct Lowerer<'a> {
     statement_spans: Vec<Span>,
 }
 
-/// `markup` has the words around a component's scripts.
-pub(super) fn lower(text: &str, program: &ast::Program<'_>, markup: Option<&[Span]>) -> Result<FileFacts, Refusal> {
+pub(super) fn lower(
+    text: &str,
+    program: &ast::Program<'_>,
+    component: Option<&Component>,
+) -> Result<FileFacts, Refusal> {
     let mut lowerer = Lowerer::new(text, program);
-    lowerer.is_component = markup.is_some();
+    lowerer.is_component = component.is_some();
     lowerer.hoist_variables(&program.body);
     lowerer.declare_lexical(&program.body);
     lowerer.doc_declarations();
-    lowerer.declared_statements(&program.body, Container::Module);
+    match component {
+        Some(component) => lowerer.component_statements(&program.body, &component.raw_html),
+        None => lowerer.declared_statements(&program.body, Container::Module),
+    }
     if lowerer.is_too_deep {
         return Err(Refusal(format!("functions nest more than {MAX_FUNCTION_DEPTH} deep")));
     }
     lowerer.finish_commonjs();
-    markup.into_iter().for_each(|words| lowerer.finish_component(text, words));
+    component.into_iter().for_each(|component| lowerer.finish_component(text, &component.words));
     lowerer.link_implicit_globals();
     let comments = || program.comments.iter().map(|comment| Span::new(comment.span.start, comment.span.end)).collect();
     let layout = || Layout { comments: comments(), statements: lowerer.statement_spans };

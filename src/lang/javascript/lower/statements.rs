@@ -39,7 +39,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn statement(&mut self, statement: &Statement<'_>, container: Container) {
+    pub(super) fn statement(&mut self, statement: &Statement<'_>, container: Container) {
         let at = span(statement);
         self.statement_spans.push(at);
         match statement {

@@ -39,6 +39,8 @@ fn read_json(path: &str, text: &str, warnings: &mut Vec<String>) -> Option<Value
     let parsed = jsonc_parser::parse_to_serde_value::<Value>(text, &jsonc_parser::ParseOptions::default());
     let problem = match parsed {
         Ok(object @ Value::Object(_)) => return Some(object),
+        // To the compiler, an empty config has the defaults.
+        Ok(Value::Null) => return Some(Value::Object(serde_json::Map::new())),
         Ok(_) => "it is not a JSON object".to_owned(),
         Err(error) => error.to_string(),
     };
@@ -90,6 +92,10 @@ impl ModuleResolver for Modules<'_> {
 /// Its alias is in a config that only a build generates.
 const SVELTEKIT_LIBRARY: &str = "$lib";
 
+/// By convention these stand for a package's sources, in a bundler's config or in one that Nuxt generates.
+const SOURCE_ALIASES: [&str; 4] = ["@/", "~/", "@@/", "~~/"];
+const SOURCE_ROOTS: [&str; 3] = ["src", "app", "."];
+
 /// One lookup, on behalf of one file.
 struct Search<'a> {
     modules: &'a Modules<'a>,
@@ -122,8 +128,13 @@ impl Search<'_> {
         }
         match packages.find(self.importer, name) {
             Some(package) => located(self.in_package(package, subpath)),
+            None if let Some(path) = SOURCE_ALIASES.iter().find_map(|alias| specifier.strip_prefix(alias)) => {
+                let package = packages.enclosing(self.importer).next().map_or("", |package| package.folder);
+                let in_root = |root: &&str| self.file_or_folder(&join(&join(package, root)?, path)?);
+                located(SOURCE_ROOTS.iter().find_map(in_root).filter(|_| aliased.is_empty()))
+            }
             // No package can have such a name, so it is an alias that only a bundler knows.
-            None if specifier.starts_with(['/', '~', '$']) || specifier.starts_with("@/") => Located::Missing,
+            None if specifier.starts_with(['/', '~', '$']) => Located::Missing,
             None => Located::External(specifier.to_owned()),
         }
     }

@@ -25,6 +25,7 @@ pub(super) fn parse(text: &str) -> Parsed {
     let mut rest = text;
     // The tag that ends a stretch of plain text.
     let mut awaited = None;
+    let mut unclosed = Vec::new();
     while let Some(at) = rest.find('{') {
         let tag = &rest[at..];
         rest = &tag[1..];
@@ -34,7 +35,12 @@ pub(super) fn parse(text: &str) -> Parsed {
             Some(b'#') if awaited.is_none() => "#}",
             _ => continue,
         };
-        let Some((inside, after)) = tag[2..].split_once(closer) else { break };
+        // An opener that nothing closes is text, as in the style `@media print {#menu {display: none}}`.
+        let found = if unclosed.contains(&closer) { None } else { tag[2..].split_once(closer) };
+        let Some((inside, after)) = found else {
+            unclosed.extend((!unclosed.contains(&closer)).then_some(closer));
+            continue;
+        };
         rest = after;
         let span = span_of(&tag[..tag.len() - after.len()], text);
         let mut cursor = Cursor::new(inside.trim_matches(TRIM_MARKS), text);
