@@ -27,11 +27,7 @@ const UNSTAGED: &[&str] =
 pub(crate) struct TouchedPaths(BTreeSet<String>);
 
 impl TouchedPaths {
-    /// Nothing for the all-zero revision, since which everything is new.
-    pub(crate) fn since(root: &Path, revision: &str) -> Result<Option<Self>> {
-        if revision.bytes().all(|digit| digit == b'0') {
-            return Ok(None);
-        }
+    pub(crate) fn since(root: &Path, revision: &str) -> Result<Self> {
         let git = Git { root };
         let base = git.merge_base(revision)?;
         let listing = [git.output(&[STAGED, &[&base, "--"]].concat())?, git.output(UNTRACKED)?].concat();
@@ -42,7 +38,7 @@ impl TouchedPaths {
             // A deleted file has nothing left to read.
             path.strip_prefix(&prefix).filter(|_| !state.contains('D')).map(str::to_owned)
         });
-        Ok(Some(Self(paths.chain(edited).collect())))
+        Ok(Self(paths.chain(edited).collect()))
     }
 
     /// Whether the change has this path, something inside it, or a submodule around it.

@@ -152,6 +152,7 @@ fn under_since_only_the_gaps_that_the_change_touches_count() {
     fs::remove_file(project.path("gone.py")).unwrap();
     fs::File::options().append(true).open(project.path("old.py")).unwrap().set_modified(UNIX_EPOCH).unwrap();
     assert_eq!(gaps(&project, "--since HEAD"), [""; 0]);
+    assert_eq!(gaps(&project, &format!("--since {}", "0".repeat(40))), ["gone.py", "old.py", "web/a.py"]);
 
     project.git("checkout -q -b change");
     project.write("api/a.py", "x = 2");

@@ -83,9 +83,8 @@ fn gaps(index: &Index, files: &[FileMetaRow], survey: &Survey, request: &Finding
         unseen.retain(|&(path, _, reason, is_test)| {
             (request.include_tests || !is_test) && !reason.starts_with(MINIFIED) && is_own_code(path)
         });
-        if let Some(revision) = request.since.as_deref().filter(|_| !unseen.is_empty())
-            && let Some(touched) = TouchedPaths::since(index.root(), revision)?
-        {
+        if let Some(revision) = request.since.as_deref().filter(|_| !unseen.is_empty()) {
+            let touched = TouchedPaths::since(index.root(), revision)?;
             unseen.retain(|(path, ..)| touched.overlap(path));
         }
     }
