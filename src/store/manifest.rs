@@ -46,9 +46,9 @@ impl ManifestEntry {
     /// How `content` differs from what was written, if it does.
     pub(super) fn mismatch(&self, content: &[u8]) -> Option<String> {
         if content.len() as u64 != self.bytes {
-            return Some(format!("has {} bytes, but the manifest says {}", content.len(), self.bytes));
+            return Some(format!("has {} bytes, but manifest.json says {}", content.len(), self.bytes));
         }
         (identity::hex(&Sha256::digest(content)) != self.sha256)
-            .then(|| "does not match its SHA-256 in the manifest".to_owned())
+            .then(|| "does not match its SHA-256 in manifest.json".to_owned())
     }
 }
