@@ -118,7 +118,15 @@ impl Base {
     }
 
     /// A config or rule file, which may lie anywhere in the checkout, or behind a link that stays inside it.
-    pub(crate) fn read_setting(&self, path: &Path) -> Option<Vec<u8>> {
+    pub(crate) fn read_setting(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        let (content, name) = (self.blob_at(path), way_to(path, &self.checkouts[0].folder));
+        match self.files.iter().find(|file| !file.is_link && Some(&file.path) == name.as_ref()) {
+            Some(file) if content.is_none() => Err(Self::lacks(file)),
+            _ => Ok(content),
+        }
+    }
+
+    fn blob_at(&self, path: &Path) -> Option<Vec<u8>> {
         let owner = self.checkouts.iter().rev().find(|it| path.starts_with(&it.folder)).unwrap_or(&self.checkouts[0]);
         let request = format!("{}:./{}\n", owner.commit, way_to(path, &owner.folder)?);
         // git fails for a path that leaves the checkout.

@@ -250,9 +250,11 @@ fn a_missing_base_is_an_error_with_its_remedy() {
     project.run("risk list --since nowhere").exits(2).says("no commit `nowhere`");
     project.edit("shop/views.py", "web.escape", "str");
     commit(&project);
-    let object = project.git("rev-parse main:shop/views.py");
-    fs::remove_file(project.path(&format!(".git/objects/{}/{}", &object[..2], object[2..].trim()))).unwrap();
-    project.run(GATE).exits(2).says("shop/views.py").says("fetch-depth: 0");
+    for file in ["shop/views.py", ".pairofcleats.json"] {
+        let object = project.git(&format!("rev-parse main:{file}"));
+        fs::remove_file(project.path(&format!(".git/objects/{}/{}", &object[..2], object[2..].trim()))).unwrap();
+        project.run(GATE).exits(2).says(file).says("fetch-depth: 0");
+    }
 }
 
 #[test]

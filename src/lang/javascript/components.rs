@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::ir::Span;
+use crate::lang::suppressions::Layout;
 
 pub(super) struct Component {
     /// The file with all but its scripts and `raw_html` blanked out, byte for byte so that positions hold.
@@ -108,6 +109,25 @@ fn raw_element(text: &str, start: usize) -> Option<(&'static str, Range<usize>, 
     }
     let to = text[from..].find(closer).map_or(text.len(), |length| from + length);
     Some((name, from..to, text.len().min(to + closer.len())))
+}
+
+/// Adds the markup's comments. None can stand inside a tag, so the lines of a long one count as one statement.
+pub(super) fn add_markup(text: &str, layout: &mut Layout) {
+    let mut at = 0;
+    while let Some(start) = text[at..].find('<').map(|offset| at + offset) {
+        at = start + 1;
+        if let Some((name, _, end)) = raw_element(text, start) {
+            layout.comments.extend((name == "!--").then(|| Span::new(start as u32, end as u32)));
+            at = end;
+        } else if text[at..].starts_with(char::is_alphabetic) {
+            at = start + tag_length(&text[start..]);
+            let line_end = || text[at..].find('\n').map_or(text.len(), |length| at + length);
+            layout
+                .statements
+                .extend(text[start..at].contains('\n').then(|| Span::new(start as u32, line_end() as u32)));
+        }
+    }
+    layout.comments.sort_unstable();
 }
 
 /// An attribute may hold a `>`, as `generic="T extends List<U>"` does.

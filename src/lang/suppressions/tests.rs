@@ -93,7 +93,15 @@ fn a_comment_does_not_reach_into_callbacks_or_along_markup() {
             "x = /[/*]/; no(a); x = ' IGNORE */';",
         ],
     );
-    check(&["a.vue"], &["<script>\nyes(a) // IGNORE\nno(a)\n</script>"]);
+    check(
+        &["a.vue", "a.svelte"],
+        &[
+            "<script>\nyes(a) // IGNORE\nno(a)\nx = '<!-- IGNORE -->' + no(a)\n</script>",
+            "<!-- IGNORE -->\n<p\n  v-html='yes'\n/>\n<p v-html='no(a)' />",
+            "<!-- IGNORE -->\n<p>{@html yes}</p>\n{@html no(a)}",
+            "<p title='<!-- IGNORE -->' v-html='no(a)' />",
+        ],
+    );
 }
 
 #[test]
@@ -106,6 +114,7 @@ fn a_comment_in_a_template_is_about_its_line() {
             "{% comment %} IGNORE {% endcomment %}\n{{ yes|safe }}",
             "<p>It's</p>\n<!-- IGNORE -->\n{{ yes|safe }}",
             "<script>\n// IGNORE\nx = {{ yes|safe }};\n</script>\n// IGNORE\n{{ no|safe }}",
+            "<style>@media print {#menu {top: 0}}</style>\n<!-- IGNORE -->\n{{ yes|safe }}",
             "<a title=\"<!-- IGNORE -->\">{{ no|safe }}</a>",
             "{{ no|default('{# IGNORE #}')|safe }}",
         ],

@@ -35,9 +35,11 @@ pub(super) const JINJA: &[Tag] = &[
 pub(super) fn comments(text: &str, tags: &[Tag], outer: Content) -> Vec<Span> {
     let (mut found, mut at) = (Vec::new(), 0);
     let (mut is_script, mut is_in_element, mut quote) = (outer == Content::Script, false, None);
+    // An opener that nothing closes is text.
+    let tags: Vec<(Tag, usize)> = tags.iter().filter_map(|&tag| Some((tag, text.rfind(tag.1)?))).collect();
     while let Some(letter) = text[at..].chars().next() {
         let rest = &text[at..];
-        let own = tags.iter().copied().find(|tag| rest.starts_with(tag.0));
+        let own = tags.iter().find(|(tag, last_closer)| rest.starts_with(tag.0) && at < *last_closer).map(|it| it.0);
         let tag = own.or_else(|| match quote {
             None if rest.starts_with("<!--") => Some(("<!--", "-->", Content::Comment)),
             None if is_script && rest.starts_with("/*") => Some(("/*", "*/", Content::Comment)),

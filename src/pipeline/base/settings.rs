@@ -16,6 +16,9 @@ impl Checkout {
     pub(super) fn with_settings_of(&self, base: &Base, warnings: &mut Vec<String>) -> Result<(Self, Rules)> {
         let with_rules = |checkout: Self| checkout.rules().map(|rules| (checkout, rules));
         self.settings_in(base).and_then(with_rules).or_else(|error| {
+            if !matches!(error.kind(), ErrorKind::Config | ErrorKind::Rule) {
+                return Err(error);
+            }
             warnings
                 .push(format!("the merge base is analysed with today's config, since its own is unusable: {error}"));
             with_rules(self.with_settings(self.config.clone(), self.rule_files.clone()))
@@ -25,7 +28,7 @@ impl Checkout {
     fn settings_in(&self, base: &Base) -> Result<Self> {
         let path = self.root.join(self.config_file.as_deref().unwrap_or(config::FILE_NAME));
         let is_outside_commits = || self.config_file.is_some() || (self.config.source.is_some() && base.ignores(&path));
-        let config = match base.read_setting(&path) {
+        let config = match base.read_setting(&path)? {
             Some(bytes) => Config::parse(path.clone(), text::decode(bytes))?,
             None if is_outside_commits() => self.config.clone(),
             None => Config::default(),
@@ -44,7 +47,7 @@ impl Checkout {
     fn rule_file_in(&self, base: &Base, folder: &Path, name: &str) -> Result<(PathBuf, String)> {
         let path = folder.join(name);
         let on_disk = || self.rule_files.iter().find(|(known, _)| *known == path).map(|(_, text)| text.clone());
-        let text = base.read_setting(&folder.join(name.replace('\\', "/"))).map(text::decode).or_else(on_disk);
+        let text = base.read_setting(&folder.join(name.replace('\\', "/")))?.map(text::decode).or_else(on_disk);
         let text = text.ok_or_else(|| Error::new(ErrorKind::Rule, format!("it lacks the rule file `{name}`")))?;
         Ok((path, text))
     }

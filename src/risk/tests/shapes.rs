@@ -116,3 +116,11 @@ fn a_recursion_that_counts_makes_finitely_many_contexts() {
         "def count(n, x):\n    if n == -1:\n        sink(x)\n    count(n + 1, x)\ndef main():\n    count(0, source())";
     assert_eq!(run("", code).findings.len(), 1);
 }
+
+#[test]
+fn more_sinks_than_one_set_lists_each_get_their_own_origins() {
+    let chain = lines(1500, |n| format!("def f{n}(x):\n    sink(x)\n    f{}(x)", n + 1));
+    let state = run("", &format!("{chain}def first():\n    f0(source())\ndef second():\n    f400(source())"));
+    let origins: Vec<usize> = state.findings.iter().map(|finding| finding.origins.len()).collect();
+    assert_eq!(origins, [vec![1; 400], vec![2; 1100]].concat());
+}

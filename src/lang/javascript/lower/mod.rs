@@ -80,8 +80,14 @@ pub(super) fn lower(
     lowerer.finish_commonjs();
     component.into_iter().for_each(|component| lowerer.finish_component(text, &component.words));
     lowerer.link_implicit_globals();
-    let comments = || program.comments.iter().map(|comment| Span::new(comment.span.start, comment.span.end)).collect();
-    let layout = || Layout { comments: comments(), statements: lowerer.statement_spans };
+    let layout = || {
+        let comments = program.comments.iter().map(|comment| Span::new(comment.span.start, comment.span.end));
+        let mut layout = Layout { comments: comments.collect(), statements: lowerer.statement_spans };
+        if lowerer.is_component {
+            super::components::add_markup(text, &mut layout);
+        }
+        layout
+    };
     Ok(with_suppressions(lowerer.builder.finish(), layout))
 }
 
