@@ -13,7 +13,7 @@ use crate::config::Config;
 use crate::pipeline::{BaseFindings, Built, Checkout, Receipt, Survey, write};
 use crate::risk::Rules;
 use crate::store::folder::HeldBuild;
-use crate::store::rows::{ExcerptRow, IndexState, LineRemarks, WitnessRow};
+use crate::store::rows::{IndexState, LineRemarks, TracedFlows};
 use crate::{BuildOptions, Clock, Error, ErrorKind, Result};
 
 /// What to do about an index that may not match the tree.
@@ -160,11 +160,8 @@ impl Index {
         self.checkout.reanalyze(|program, links, rules| write::line_remarks(program, links, rules, path, line))
     }
 
-    /// `wanted` has an origin for each fingerprint. See [`Checkout::reanalyze`].
-    pub(crate) fn flows_of_origins(
-        &self,
-        wanted: &FxHashMap<String, String>,
-    ) -> Result<(Vec<WitnessRow>, Vec<ExcerptRow>)> {
+    /// `wanted` has the number of an origin for each fingerprint. See [`Checkout::reanalyze`].
+    pub(crate) fn flows_of_origins(&self, wanted: &FxHashMap<String, u32>) -> Result<TracedFlows> {
         let settings = &self.config().indexing.risk_interprocedural;
         self.checkout
             .reanalyze(|program, links, rules| write::flows_of_origins(program, links, rules, settings, wanted))

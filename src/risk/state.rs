@@ -1,6 +1,6 @@
 //! What the taint analysis finds, in terms of the program's facts.
 
-use std::sync::Arc;
+use std::ops::Range;
 
 use crate::ir::{DefinitionRef, FunctionRef, Span};
 pub(crate) use crate::vocabulary::{Severity, StepKind};
@@ -14,6 +14,8 @@ pub(crate) struct RiskInterproceduralState {
     pub flows: Vec<Flow>,
     /// In order of sink and category. No cap drops one.
     pub findings: Vec<Finding>,
+    /// Every way into any finding, whatever the caps.
+    pub origins: Vec<Origin>,
     pub stats: Stats,
     /// The ids of the user's rules that matched nothing.
     pub unmatched_rules: Vec<String>,
@@ -65,8 +67,8 @@ pub(crate) struct Flow {
     pub sink: Endpoint,
     /// An index into the state's findings, which gives the category and severity.
     pub finding: usize,
-    /// Indexes into that finding's origins. There is a second if the flow passes through shared state.
-    pub origins: Vec<usize>,
+    /// Indexes into the state's origins. There is a second if the flow passes through shared state.
+    pub origins: Vec<u32>,
     /// From the source's chunk to the sink's. A local flow has one.
     pub chunks: Vec<DefinitionRef>,
     /// One between each pair of chunks.
@@ -142,9 +144,10 @@ pub(crate) struct Finding {
     pub flows: Vec<usize>,
     /// Flows that a cap dropped.
     pub omitted_flows: u32,
-    /// Every way in, whatever the caps.
-    pub origins: Vec<Origin>,
-    /// Whether every origin is in a test.
+    /// Runs of indexes into the state's origins: those that comments leave open, and the others.
+    pub origins: Vec<Range<u32>>,
+    pub suppressed_origins: Vec<Range<u32>>,
+    /// Whether the sink, or every origin, is in a test.
     pub is_test_only: bool,
     /// If comments suppress all of it, the reason that the one on its best flow gives.
     pub suppression_reason: Option<String>,
@@ -154,13 +157,12 @@ pub(crate) struct Finding {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Origin {
     /// Absent where the data is read from shared state.
-    pub source: Option<Arc<OriginSource>>,
+    pub source: Option<OriginSource>,
     pub outermost: DefinitionRef,
     pub is_test: bool,
-    pub is_suppressed: bool,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct OriginSource {
     pub end: Endpoint,
     /// Without layout, and with the key that is read from it.

@@ -221,9 +221,10 @@ fn a_damaged_pointer_or_cache_which_a_build_then_replaces() {
 #[test]
 fn an_origin_that_is_not_its_rows_or_that_a_finding_lacks() {
     const ORIGINS: &str = "risk_origins.jsonl";
-    let built = Built::new().edit(ORIGINS, |rows| rows[0]["ordinal"] = json!(1));
+    let built = Built::new().edit(ORIGINS, |rows| rows[0]["outermostSymbolId"] = json!("a.py#f"));
     assert_eq!(built.faults(), ["id-mismatch risk_origins.jsonl:1"]);
-    let built = Built::new().edit(ORIGINS, Vec::clear);
+    Built::new().edit(ORIGINS, Vec::clear).has("bad-reference origin_runs.private:1");
+    let built = Built::new().edit("origin_runs.private", Vec::clear);
     built.has("bad-reference risk_findings.jsonl:1");
     built.has("bad-reference witnesses.private:1");
 }

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +27,7 @@ class Analysis:
     """As `risk list --json` gives them."""
     sink_text_hashes: dict[str, str]
     """By fingerprint. With `origin_rows`, they give the keys that a finding has after a rename."""
-    origin_rows: dict[tuple[str, str], Row]
+    origin_rows: list[Row]
     is_complete: bool
 
 
@@ -60,7 +60,7 @@ def analyse_cold(binary: Path, tree: Path) -> Analysis:
     return Analysis(
         report["findings"],
         {row["fingerprint"]: row["sinkTextHash"] for row in findings},
-        {(row["fingerprint"], row["origin"]): row for row in origins},
+        origins,
         all(record["cap"] not in ("derivations", "timeBudgetMs") for record in report["truncation"]),
     )
 
@@ -89,20 +89,26 @@ def key(prefix: str, *fields: str) -> str:
 def known_after(before: Analysis, moved: dict[str, str]) -> dict[str, list[set[str]]]:
     """The origins of each earlier finding, by `sinkKey`, under the files' new names."""
 
-    def renamed(symbol_id: str) -> str:
+    def renamed(symbol_id: str, paths: dict[str, str]) -> str:
         file, mark, symbol = symbol_id.partition("#")
-        return moved.get(file, file) + mark + re.sub(r"~\d*|\([^)]*\)|\(", "", symbol)
+        return paths.get(file, file) + mark + re.sub(r"~\d*|\([^)]*\)|\(", "", symbol)
 
-    def origin(row: Row) -> str:
+    def origin(row: Row, ordinal: int, paths: dict[str, str]) -> str:
         source = row["source"] or {"symbolId": "", "ruleId": "", "textHash": ""}
-        ends = renamed(source["symbolId"]), source["ruleId"], source["textHash"], renamed(row["outermostSymbolId"])
-        return key("origin", *ends, str(row["ordinal"]))
+        start, outermost = renamed(source["symbolId"], paths), renamed(row["outermostSymbolId"], paths)
+        return key("origin", start, source["ruleId"], source["textHash"], outermost, str(ordinal))
 
+    namesakes = Counter(row["origin"] for row in before.origin_rows)
+    new_keys = {
+        origin(row, ordinal, {}): origin(row, ordinal, moved)
+        for row in before.origin_rows
+        for ordinal in range(namesakes[row["origin"]])
+    }
     known = defaultdict(list)
     for finding in before.findings:
-        fingerprint = finding["fingerprint"]
-        sink = renamed(finding["sink"]["symbolId"]), finding["category"], before.sink_text_hashes[fingerprint]
-        known[key("sink", *sink)].append({origin(before.origin_rows[fingerprint, it]) for it in finding["origins"]})
+        text_hash = before.sink_text_hashes[finding["fingerprint"]]
+        sink_key = key("sink", renamed(finding["sink"]["symbolId"], moved), finding["category"], text_hash)
+        known[sink_key].append({new_keys[it] for it in finding["origins"]})
     return known
 
 

@@ -14,13 +14,13 @@ use crate::Result;
 use crate::changes::{self, Base};
 use crate::config::RiskInterprocedural;
 use crate::risk::{self, FurtherFlows};
-use crate::store::rows::{FileStatus, IndexState, RiskFindingRow, RiskOriginRow};
+use crate::store::rows::{FileStatus, FindingRows, IndexState};
 use files::Sides;
 
 #[derive(Default)]
 pub(crate) struct BaseFindings {
     /// With the base's paths. Absent if the base has all the inputs of the build, and so its findings.
-    pub findings: Option<Vec<(RiskFindingRow, Vec<RiskOriginRow>)>>,
+    pub rows: Option<FindingRows>,
     /// The tree's path for each of the base's that has moved.
     pub renames: FxHashMap<String, String>,
     pub warnings: Vec<String>,
@@ -51,8 +51,8 @@ impl Checkout {
                 warnings.push("the analysis of the merge base was cut short, so old findings may be listed".to_owned());
             }
             warnings.extend(unread_changes(&facts, &sides));
-            let findings = Some(write::findings_with_origins(&facts.program, &state));
-            Ok(BaseFindings { findings, renames: self.renames(&facts, &mut sides), warnings })
+            let rows = Some(write::finding_rows(&facts.program, &state));
+            Ok(BaseFindings { rows, renames: self.renames(&facts, &mut sides), warnings })
         })
     }
 

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::Locator;
 use super::call_sites::CallSiteRows;
-use super::{Locator, origins};
 use crate::config::RiskInterprocedural;
 use crate::identity;
 use crate::risk::{Endpoint, Finding, Flow, RiskInterproceduralState, WitnessKind, WitnessStep};
@@ -18,8 +18,6 @@ pub(super) struct RiskRows<'a> {
     pub flow_ids: Vec<String>,
     /// In the order of the state's findings.
     pub findings: Vec<RiskFindingRow>,
-    /// Those of each finding.
-    pub origins: Vec<Vec<RiskOriginRow>>,
 }
 
 /// Products of confidences would otherwise print as 0.63000005.
@@ -27,10 +25,18 @@ pub(super) fn rounded(confidence: f32) -> f32 {
     (confidence * 1000.0).round() / 1000.0
 }
 
+fn text_hash(finding: &Finding) -> String {
+    identity::long_id([finding.normalized_text.as_str()])
+}
+
+pub(super) fn fingerprint(locator: &Locator<'_>, finding: &Finding) -> String {
+    let symbol_id = locator.symbol_id(finding.sink.chunk);
+    identity::fingerprint(&symbol_id, &finding.category, &text_hash(finding), finding.text_ordinal)
+}
+
 impl<'a> RiskRows<'a> {
     pub(super) fn new(locator: &'a Locator<'a>, state: &'a RiskInterproceduralState) -> Self {
-        let origins = state.findings.par_iter().map(|finding| origins::rows(locator, finding)).collect();
-        let mut rows = Self { locator, state, flow_ids: Vec::new(), findings: Vec::new(), origins };
+        let mut rows = Self { locator, state, flow_ids: Vec::new(), findings: Vec::new() };
         rows.flow_ids = state.flows.par_iter().map(|flow| rows.flow_id(flow)).collect();
         rows.findings = state.findings.par_iter().map(|finding| rows.finding(finding)).collect();
         rows
@@ -65,7 +71,7 @@ impl<'a> RiskRows<'a> {
         let row = |(flow, flow_id): (&Flow, &String)| WitnessRow {
             flow_id: flow_id.clone(),
             fingerprint: self.findings[flow.finding].fingerprint.clone(),
-            origins: flow.origins.iter().map(|&origin| self.origins[flow.finding][origin].origin.clone()).collect(),
+            origins: flow.origins.clone(),
             source: self.endpoint(&flow.source),
             confidence: rounded(flow.confidence),
             hop_count: flow.steps.len(),
@@ -102,13 +108,13 @@ impl<'a> RiskRows<'a> {
     fn finding(&self, finding: &Finding) -> RiskFindingRow {
         RiskFindingRow {
             schema_version: SchemaVersion::default(),
-            fingerprint: origins::fingerprint(self.locator, finding),
+            fingerprint: fingerprint(self.locator, finding),
             category: finding.category.clone(),
             cwe: finding.cwe,
             severity: finding.severity,
             confidence: rounded(finding.confidence),
             sink: self.endpoint(&finding.sink),
-            sink_text_hash: origins::text_hash(&finding.normalized_text),
+            sink_text_hash: text_hash(finding),
             sink_text_ordinal: finding.text_ordinal,
             flow_ids: finding.flows.iter().map(|&index| self.flow_ids[index].clone()).collect(),
             omitted_flows: finding.omitted_flows as usize,

@@ -23,7 +23,7 @@ use crate::store::{BuildWriter, FORMAT_VERSION, GRAPH_FILE};
 use flows::RiskRows;
 use locator::Locator;
 pub(crate) use remarks::line_remarks;
-pub(crate) use traces::{findings_with_origins, flows_of_origins};
+pub(crate) use traces::{finding_rows, flows_of_origins};
 
 #[derive(Clone, Copy)]
 pub(crate) struct WriteInput<'a> {
@@ -78,7 +78,8 @@ fn write_risk(
 ) -> Result<Vec<RiskFlowRow>> {
     if gating.findings_artifact.enabled {
         writer.rows(rows.findings.clone())?;
-        writer.rows(rows.origins.concat())?;
+        writer.rows(rows.origins())?;
+        writer.rows(rows.origin_runs())?;
         writer.rows(rows.witnesses())?;
         writer.rows(rows.excerpts())?;
     }
@@ -97,7 +98,10 @@ fn write_risk(
 
 fn absent_files(gating: &Gating) -> BTreeMap<String, String> {
     let gated: [(Gate, &[&str]); 3] = [
-        (gating.findings_artifact, &[RiskFindingRow::FILE, RiskOriginRow::FILE, WitnessRow::FILE, ExcerptRow::FILE]),
+        (
+            gating.findings_artifact,
+            &[RiskFindingRow::FILE, RiskOriginRow::FILE, OriginRunsRow::FILE, WitnessRow::FILE, ExcerptRow::FILE],
+        ),
         (gating.summary_artifacts, &[RiskSummaryRow::FILE, RiskStats::FILE]),
         (gating.flow_artifacts, &[RiskFlowRow::FILE, CallSiteRow::FILE]),
     ];

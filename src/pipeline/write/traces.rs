@@ -2,38 +2,32 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Locator, RiskRows, origins};
+use super::{Locator, RiskRows, flows};
 use crate::config::RiskInterprocedural;
 use crate::ir::Program;
 use crate::link::Links;
 use crate::risk::{self, Finding, FurtherFlows, RiskInterproceduralState, Rules};
-use crate::store::rows::{ExcerptRow, RiskFindingRow, RiskOriginRow, WitnessRow};
+use crate::store::rows::{FindingRows, TracedFlows};
 
-pub(crate) fn findings_with_origins(
-    program: &Program,
-    state: &RiskInterproceduralState,
-) -> Vec<(RiskFindingRow, Vec<RiskOriginRow>)> {
+pub(crate) fn finding_rows(program: &Program, state: &RiskInterproceduralState) -> FindingRows {
     let locator = Locator::new(program);
-    let RiskRows { findings, origins, .. } = RiskRows::new(&locator, state);
-    findings.into_iter().zip(origins).collect()
+    let rows = RiskRows::new(&locator, state);
+    FindingRows { origins: rows.origins(), runs: rows.origin_runs(), findings: rows.findings }
 }
 
-/// A flow for each of the `wanted` origins, which are by fingerprint.
+/// `wanted` has the number of an origin for each fingerprint.
 pub(crate) fn flows_of_origins(
     program: &Program,
     links: &Links,
     rules: &Rules,
     settings: &RiskInterprocedural,
-    wanted: &FxHashMap<String, String>,
-) -> (Vec<WitnessRow>, Vec<ExcerptRow>) {
+    wanted: &FxHashMap<String, u32>,
+) -> TracedFlows {
     let locator = Locator::new(program);
-    let place = |finding: &Finding| {
-        let origin = wanted.get(&origins::fingerprint(&locator, finding))?;
-        origins::rows(&locator, finding).iter().position(|row| row.origin == *origin)
-    };
-    let state = risk::analyze(program, links, rules, settings, FurtherFlows::OfOrigin(&place));
+    let origin_of = |finding: &Finding| wanted.get(&flows::fingerprint(&locator, finding)).copied();
+    let state = risk::analyze(program, links, rules, settings, FurtherFlows::OfOrigin(&origin_of));
     let rows = RiskRows::new(&locator, &state);
     let mut witnesses = rows.witnesses();
     witnesses.retain(|flow| wanted.get(&flow.fingerprint).is_some_and(|origin| flow.origins.contains(origin)));
-    (witnesses, rows.excerpts())
+    TracedFlows { witnesses, excerpts: rows.excerpts(), origins: rows.origins() }
 }

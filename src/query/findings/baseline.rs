@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::compare::Identity;
@@ -53,7 +54,8 @@ fn findings(text: &str) -> Result<Vec<Identity>, String> {
     };
     let checked = (1..).zip(written).map(|(number, (value, rest))| {
         let fingerprint = value.as_str().and_then(fingerprint);
-        let origins = serde_json::from_value(rest["origins"].clone());
+        let origins = Option::<Vec<&str>>::deserialize(&rest["origins"]);
+        let origins = origins.map(|keys| keys.map(|keys| keys.into_iter().map(Into::into).collect()));
         Ok(Identity {
             fingerprint: fingerprint.ok_or_else(|| format!("its finding {number} has no whole fingerprint"))?,
             sink_key: rest["sinkKey"].as_str().map(str::to_owned),

@@ -4,8 +4,12 @@
 //! origins first, so that inserting one above another does not swap them.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Many findings share each of these.
+pub(super) type Keys = BTreeSet<Rc<str>>;
 
 /// What a finding is compared by.
 #[derive(Debug, Clone, PartialEq)]
@@ -14,12 +18,12 @@ pub(super) struct Identity {
     /// A baseline may lack it.
     pub sink_key: Option<String>,
     /// A baseline without them accepts all.
-    pub origins: Option<BTreeSet<String>>,
+    pub origins: Option<Keys>,
 }
 
 pub(super) struct Difference {
     /// For each of today's findings. Nothing for one that is known in full.
-    pub new_origins: Vec<Option<BTreeSet<String>>>,
+    pub new_origins: Vec<Option<Keys>>,
     /// The fingerprints of the known findings that stand for none.
     pub unpaired: Vec<String>,
 }
@@ -81,7 +85,7 @@ impl Pairing {
 }
 
 /// The origins of `finding` that `other` lacks.
-fn lacking<'a>(finding: &'a Identity, other: &'a Identity) -> impl Iterator<Item = &'a String> {
+fn lacking<'a>(finding: &'a Identity, other: &'a Identity) -> impl Iterator<Item = &'a Rc<str>> {
     finding.origins.iter().zip(&other.origins).flat_map(|(own, others)| own.difference(others))
 }
 
@@ -94,10 +98,10 @@ mod tests {
         let identity = |(ordinal, origins): (usize, &str)| Identity {
             fingerprint: ordinal.to_string(),
             sink_key: Some("sink".to_owned()),
-            origins: (origins != "*").then(|| origins.chars().map(String::from).collect()),
+            origins: (origins != "*").then(|| origins.chars().map(|it| it.to_string().into()).collect()),
         };
         let [known, today] = [known, today].map(|all| all.split(' ').enumerate().map(identity).collect::<Vec<_>>());
-        let word = |new: Option<BTreeSet<String>>| new.map_or("-".to_owned(), String::from_iter);
+        let word = |new: Option<Keys>| new.map_or("-".to_owned(), |new| Vec::from_iter(new).concat());
         compare(&known, &today).new_origins.into_iter().map(word).collect::<Vec<_>>().join(" ")
     }
 

@@ -6,6 +6,7 @@ mod coverage;
 mod explain;
 mod narrowing;
 mod novelty;
+mod origins;
 mod report;
 mod request;
 mod rules;

@@ -1,10 +1,8 @@
 //! Keeps the findings that a baseline and a merge base lack, and puts a new flow of each first.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::compare::{Difference, Identity, compare};
+use super::compare::{Difference, Identity, Keys, compare};
 use super::request::Filter;
 use super::{FindingsRequest, HiddenFindings, Stored, baseline, since};
 use crate::store::rows::IndexState;
@@ -16,7 +14,7 @@ pub(super) struct Novelty {
     pub fixed: Option<usize>,
     pub warnings: Vec<String>,
     /// By place among the stored findings. Absent until something has been compared.
-    new_origins: Option<FxHashMap<usize, BTreeSet<String>>>,
+    new_origins: Option<FxHashMap<usize, Keys>>,
 }
 
 pub(super) struct Comparison<'a> {
@@ -38,7 +36,8 @@ impl Comparison<'_> {
         if self.request.baseline.is_none() && self.request.since.is_none() {
             return Ok(novelty);
         }
-        let today: Vec<Identity> = listed.iter().map(|&place| stored.identity(&stored.findings[place])).collect();
+        let today: Vec<Identity> =
+            listed.iter().map(|&place| stored.origins.identity(&stored.findings[place])).collect();
         if let Some(path) = &self.request.baseline {
             let known = baseline::read(path)?;
             novelty.warnings.extend(baseline::notice(path, &known));
@@ -65,10 +64,9 @@ impl Comparison<'_> {
         let most = if self.request.max_flows == Some(0) { 0 } else { self.request.max_findings.unwrap_or(u32::MAX) };
         let shown = || listed.iter().take(most as usize);
         let unwritten = |stored: &Stored| shown().filter_map(|&place| stored.unwritten_origin(place)).collect();
-        let wanted: FxHashMap<String, String> = unwritten(stored);
+        let wanted: FxHashMap<String, u32> = unwritten(stored);
         if !wanted.is_empty() {
-            let (witnesses, excerpts) = self.index.flows_of_origins(&wanted)?;
-            stored.add_flows(witnesses, excerpts);
+            stored.add_flows(self.index.flows_of_origins(&wanted)?);
         }
         shown().for_each(|&place| stored.put_new_flows_first(place));
         let lost = unwritten(stored).len();
@@ -80,8 +78,8 @@ impl Comparison<'_> {
 
 impl Novelty {
     /// An origin is new only if every comparison says so. Returns how many findings this one leaves out.
-    fn narrow(&mut self, listed: &[usize], found: Vec<Option<BTreeSet<String>>>) -> usize {
-        let mut kept: FxHashMap<usize, BTreeSet<String>> =
+    fn narrow(&mut self, listed: &[usize], found: Vec<Option<Keys>>) -> usize {
+        let mut kept: FxHashMap<usize, Keys> =
             listed.iter().zip(found).filter_map(|(&place, origins)| Some((place, origins?))).collect();
         let before = self.new_origins.as_ref().map_or(listed.len(), FxHashMap::len);
         if let Some(earlier) = &self.new_origins {

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::compare::Identity;
+use super::compare::Keys;
+use super::origins::{Member, Origins};
 use super::{Finding, Flow, FlowPoint, Location, RuleMatch};
 use crate::Result;
 use crate::store::Build;
-use crate::store::rows::{EndpointRow, ExcerptRow, Region, RiskFindingRow, RiskOriginRow, Row, WitnessRow};
+use crate::store::rows::{EndpointRow, ExcerptRow, Region, RiskFindingRow, Row, TracedFlows, WitnessRow};
 
 const MAX_TEXT_BYTES: usize = 200;
 
@@ -41,25 +42,10 @@ pub(super) struct Stored {
     pub findings: Vec<RiskFindingRow>,
     /// By fingerprint, best first.
     witnesses: FxHashMap<String, Vec<WitnessRow>>,
+    pub origins: Origins,
     /// By fingerprint.
-    origins: FxHashMap<String, Vec<RiskOriginRow>>,
-    new_origins: FxHashMap<String, BTreeSet<String>>,
-    pub include_tests: bool,
+    new_origins: FxHashMap<String, Keys>,
     pub excerpts: Excerpts,
-}
-
-/// The origins that a report lists and a comparison counts.
-pub(super) fn counted_origins<'a>(
-    row: &RiskFindingRow,
-    origins: &'a [RiskOriginRow],
-    include_tests: bool,
-) -> impl Iterator<Item = &'a RiskOriginRow> {
-    origins.iter().filter(move |origin| (include_tests || !origin.is_test) && (row.suppressed || !origin.suppressed))
-}
-
-pub(super) fn identity_of<'a>(row: &RiskFindingRow, origins: impl Iterator<Item = &'a RiskOriginRow>) -> Identity {
-    let origins = origins.map(|origin| origin.origin.clone()).collect();
-    Identity { fingerprint: row.fingerprint.clone(), sink_key: Some(row.sink_key()), origins: Some(origins) }
 }
 
 impl Stored {
@@ -75,57 +61,51 @@ impl Stored {
         rows.sort_by_cached_key(|row| (row.is_test, ranks.get(&row.flow_id).copied().unwrap_or(usize::MAX)));
         let mut witnesses = FxHashMap::<String, Vec<WitnessRow>>::default();
         rows.into_iter().for_each(|row| witnesses.entry(row.fingerprint.clone()).or_default().push(row));
-        let mut origins = FxHashMap::<String, Vec<RiskOriginRow>>::default();
-        for row in build.rows::<RiskOriginRow>()? {
-            origins.entry(row.fingerprint.clone()).or_default().push(row);
-        }
-        let (new_origins, excerpts) = (FxHashMap::default(), Excerpts(build.rows()?));
-        Ok(Self { findings, witnesses, origins, new_origins, include_tests, excerpts })
+        let origins = Origins::new(build.rows()?, build.rows()?, include_tests);
+        Ok(Self { findings, witnesses, origins, new_origins: FxHashMap::default(), excerpts: Excerpts(build.rows()?) })
     }
 
-    fn all_origins(&self, row: &RiskFindingRow) -> &[RiskOriginRow] {
-        self.origins.get(&row.fingerprint).map_or(&[], Vec::as_slice)
-    }
-
-    fn origins(&self, row: &RiskFindingRow) -> impl Iterator<Item = &RiskOriginRow> {
-        counted_origins(row, self.all_origins(row), self.include_tests)
-    }
-
-    pub(super) fn identity(&self, row: &RiskFindingRow) -> Identity {
-        identity_of(row, self.origins(row))
-    }
-
-    pub(super) fn set_new_origins(&mut self, place: usize, origins: BTreeSet<String>) {
+    pub(super) fn set_new_origins(&mut self, place: usize, origins: Keys) {
         self.new_origins.insert(self.findings[place].fingerprint.clone(), origins);
     }
 
-    /// A finding's fingerprint and one of its new origins, if no flow shows any of them.
-    pub(super) fn unwritten_origin(&self, place: usize) -> Option<(String, String)> {
-        let row = &self.findings[place];
-        let new = self.new_origins.get(&row.fingerprint)?;
-        let is_written = self.listed_witnesses(row).any(|flow| flow.origins.iter().any(|origin| new.contains(origin)));
-        let unwritten = self.origins(row).filter(|origin| !is_written && new.contains(&origin.origin));
-        unwritten.min_by_key(|origin| origin.source.is_none()).map(|it| (it.fingerprint.clone(), it.origin.clone()))
+    fn new_numbers(&self, row: &RiskFindingRow) -> BTreeSet<u32> {
+        let is_new =
+            |member: &Member| self.new_origins.get(&row.fingerprint).is_some_and(|it| it.contains(&member.key));
+        self.origins.of(row).into_iter().filter(is_new).map(|member| member.number).collect()
     }
 
-    pub(super) fn add_flows(&mut self, witnesses: Vec<WitnessRow>, excerpts: Vec<ExcerptRow>) {
-        for witness in witnesses {
+    /// A finding's fingerprint and one of its new origins, if no flow shows any of them.
+    pub(super) fn unwritten_origin(&self, place: usize) -> Option<(String, u32)> {
+        let row = &self.findings[place];
+        let new = self.new_numbers(row);
+        let is_written = self.listed_witnesses(row).any(|flow| flow.origins.iter().any(|origin| new.contains(origin)));
+        new.first().filter(|_| !is_written).map(|&number| (row.fingerprint.clone(), number))
+    }
+
+    /// Those of a tree that has changed since the build are of no use.
+    pub(super) fn add_flows(&mut self, traced: TracedFlows) {
+        if traced.origins != self.origins.rows {
+            return;
+        }
+        for witness in traced.witnesses {
             let flows = self.witnesses.entry(witness.fingerprint.clone()).or_default();
             flows.retain(|flow| flow.flow_id != witness.flow_id);
             flows.push(witness);
         }
-        self.excerpts.extend(excerpts);
+        self.excerpts.extend(traced.excerpts);
     }
 
     pub(super) fn put_new_flows_first(&mut self, place: usize) {
-        let fingerprint = &self.findings[place].fingerprint;
-        if let Some((flows, new)) = self.witnesses.get_mut(fingerprint).zip(self.new_origins.get(fingerprint)) {
+        let row = &self.findings[place];
+        let new = self.new_numbers(row);
+        if let Some(flows) = self.witnesses.get_mut(&row.fingerprint) {
             flows.sort_by_key(|flow| !flow.origins.iter().any(|origin| new.contains(origin)));
         }
     }
 
     pub(super) fn listed_witnesses(&self, row: &RiskFindingRow) -> impl Iterator<Item = &WitnessRow> {
-        self.witnesses(row).iter().filter(|flow| self.include_tests || !flow.is_test)
+        self.witnesses(row).iter().filter(|flow| self.origins.include_tests || !flow.is_test)
     }
 
     pub(super) fn witnesses(&self, row: &RiskFindingRow) -> &[WitnessRow] {
@@ -139,14 +119,19 @@ impl Stored {
 
     /// With the first `most` of `witnesses`.
     pub(super) fn finding(&self, row: &RiskFindingRow, witnesses: &[&WitnessRow], most: usize) -> Finding {
-        let is_left_out =
-            |origin: &&RiskOriginRow| origin.suppressed && !row.suppressed && (self.include_tests || !origin.is_test);
+        let members = self.origins.of(row);
+        let keys: FxHashMap<u32, &str> = members.iter().map(|member| (member.number, &*member.key)).collect();
+        let mut origins: Vec<String> = members.iter().filter(|it| it.counts).map(|it| it.key.to_string()).collect();
+        origins.sort_unstable();
         Finding {
             fingerprint: row.fingerprint.clone(),
             sink_key: row.sink_key(),
-            origins: self.origins(row).map(|origin| origin.origin.clone()).collect(),
-            new_origins: self.new_origins.get(&row.fingerprint).map(|new| new.iter().cloned().collect()),
-            suppressed_origins: self.all_origins(row).iter().filter(is_left_out).count(),
+            suppressed_origins: members.len() - origins.len(),
+            origins,
+            new_origins: self
+                .new_origins
+                .get(&row.fingerprint)
+                .map(|new| new.iter().map(|it| it.to_string()).collect()),
             category: row.category.clone(),
             cwe: row.cwe,
             severity: row.severity,
@@ -155,12 +140,12 @@ impl Stored {
             is_test: row.is_test,
             suppressed: row.suppressed,
             suppression_reason: row.suppression_reason.clone(),
-            flows: witnesses.iter().take(most).map(|witness| self.flow(witness)).collect(),
+            flows: witnesses.iter().take(most).map(|witness| self.flow(witness, &keys)).collect(),
             omitted_flows: self.dropped_flows(row) + witnesses.len().saturating_sub(most),
         }
     }
 
-    fn flow(&self, witness: &WitnessRow) -> Flow {
+    fn flow(&self, witness: &WitnessRow, keys: &FxHashMap<u32, &str>) -> Flow {
         let steps = witness.steps.iter().map(|step| FlowPoint {
             kind: step.kind,
             at: self.excerpts.locate(&step.symbol_id, &step.file, step.region),
@@ -168,7 +153,7 @@ impl Stored {
         });
         Flow {
             flow_id: witness.flow_id.clone(),
-            origins: witness.origins.clone(),
+            origins: witness.origins.iter().filter_map(|number| Some((*keys.get(number)?).to_owned())).collect(),
             source: self.rule_match(&witness.source),
             confidence: witness.confidence,
             hop_count: witness.hop_count,

@@ -30,8 +30,8 @@ const BATCH: usize = 256;
 #[derive(Clone, Copy)]
 pub(crate) enum FurtherFlows<'a> {
     UpToCaps,
-    /// For each finding, one of the origin at this place among its origins.
-    OfOrigin(&'a (dyn Fn(&Finding) -> Option<usize> + Sync)),
+    /// For each finding, one of the origin with this number.
+    OfOrigin(&'a (dyn Fn(&Finding) -> Option<u32> + Sync)),
 }
 
 /// What one root reaches besides the sinks that it is the best source of.
@@ -139,17 +139,16 @@ impl Report<'_, '_> {
     fn suppression_reason(&self, routes: &Routes, route: &Route) -> Option<String> {
         let comments =
             Comments { code: self.search.analysis.library.code, category: self.search.categories[route.arrival.id] };
-        self.origins.by_sink[route.arrival.id].is_suppressed().then(|| {
+        self.origins.by_sink[route.arrival.id].is_suppressed.then(|| {
             let comment = self.search.comment_on(routes, route, comments);
             comment
                 .map_or_else(String::new, |it| comments.code.program.facts(it.file).suppressions[it.id].reason.clone())
         })
     }
 
-    fn flow_of_origin(&self, sink: SinkId, origin: usize) -> Option<Flow> {
-        let origins = &self.origins.by_sink[sink];
-        let search = &self.origins.searches[origins.search];
-        let routes = search.routes_by(origins.ways_in[origin]);
+    fn flow_of_origin(&self, sink: SinkId, origin: u32) -> Option<Flow> {
+        let search = &self.origins.searches[self.origins.by_sink[sink].search];
+        let routes = self.origins.routes_of(search, origin)?;
         let route = routes.found.iter().find(|route| route.arrival.id == sink)?;
         Some(self.flow(route, search.witness(&routes, route, self.max_steps()), Vec::new()))
     }
@@ -223,7 +222,7 @@ impl Report<'_, '_> {
             source: sites.endpoint(route.source),
             sink: sites.endpoint(route.arrival.sink),
             finding: route.arrival.id.index(),
-            origins: witness.ways_in.iter().filter_map(|&it| self.origins.place_of(route.arrival.id, it)).collect(),
+            origins: witness.ways_in.iter().filter_map(|&it| self.origins.number_of(route.arrival.id, it)).collect(),
             chunks: witness.chunks,
             steps: witness.steps,
             confidence: route.confidence,
@@ -272,6 +271,7 @@ impl Report<'_, '_> {
         RiskInterproceduralState {
             flows: self.flows,
             findings,
+            origins: self.origins.numbering.origins(),
             stats,
             suppression_faults,
             ..RiskInterproceduralState::default()
@@ -312,8 +312,9 @@ impl Report<'_, '_> {
                     text_ordinal,
                     flows,
                     omitted_flows: self.omitted_by_sink[id],
-                    origins: origins.origins.clone(),
-                    is_test_only: origins.is_test_only(),
+                    origins: origins.open.0.clone(),
+                    suppressed_origins: origins.suppressed.0.clone(),
+                    is_test_only: origins.is_test_only,
                     suppression_reason,
                     sink,
                 },

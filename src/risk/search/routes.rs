@@ -80,12 +80,17 @@ impl Search<'_, '_> {
         self.routes(root..root + 1, max_routes, MAX_FACTS_PER_ROOT, None)
     }
 
-    pub(in crate::risk) fn routes_by(&self, way_in: WayIn) -> Routes {
-        let roots = way_in.root.map_or(0..self.starts.len(), |root| root as usize..root as usize + 1);
+    pub(in crate::risk) fn routes_by(&self, way_in: WayIn, roots: impl Iterator<Item = usize>) -> Routes {
         self.routes(roots, usize::MAX, usize::MAX, Some(way_in))
     }
 
-    fn routes(&self, roots: std::ops::Range<usize>, max_routes: usize, max_facts: usize, by: Option<WayIn>) -> Routes {
+    fn routes(
+        &self,
+        roots: impl Iterator<Item = usize>,
+        max_routes: usize,
+        max_facts: usize,
+        by: Option<WayIn>,
+    ) -> Routes {
         let (mut visits, mut queue, files) = (Vec::new(), BinaryHeap::new(), &self.analysis.library.code.program.files);
         for (root, &(source, place)) in
             roots.flat_map(|root| self.starts[root].iter().map(move |start| (root as u32, start)))

@@ -14,12 +14,6 @@ pub(in crate::risk) struct WayIn {
     /// Absent for data that is read from shared state.
     pub root: Option<u32>,
     pub outermost: DefinitionRef,
-}
-
-#[derive(Clone, Copy)]
-pub(in crate::risk) struct Entrance {
-    pub sink: SinkId,
-    pub way_in: WayIn,
     /// Only tests supply the data, or a test passes it on.
     pub is_test: bool,
 }
@@ -57,34 +51,45 @@ impl Progress {
 }
 
 impl Search<'_, '_> {
-    pub(in crate::risk) fn entrances(&self) -> Vec<Entrance> {
-        let Analysis { library, sites, .. } = self.analysis;
-        let is_test = |chunk: DefinitionRef| library.code.program.files[chunk.file].is_test;
-        let source_of = |root: usize| sites.chunk(sites.roots[root][0]);
+    /// Each with its sinks, which may repeat.
+    pub(in crate::risk) fn all_ways_in(&self) -> Vec<(WayIn, Vec<SinkId>)> {
         let starts_of = |root: usize| self.starts[root].iter().map(|start| start.1);
         let all_starts: Vec<PlaceId> = (0..self.starts.len()).flat_map(starts_of).collect();
         let turns = self.turns(&all_starts, true);
         let from_root = |root: usize| {
-            turns.leaving(starts_of(root)).into_iter().map(move |(outermost, sink)| {
-                let way_in = WayIn { root: Some(root as u32), outermost: outermost.unwrap_or(source_of(root)) };
-                Entrance { sink, way_in, is_test: is_test(source_of(root)) || is_test(way_in.outermost) }
-            })
+            let found = turns.leaving(starts_of(root)).into_iter();
+            found.map(move |(outermost, sinks)| (self.way_from(root, outermost), sinks))
         };
-        let mut entrances: Vec<Entrance> = (0..self.starts.len()).into_par_iter().flat_map_iter(from_root).collect();
+        let mut found: Vec<_> = (0..self.starts.len()).into_par_iter().flat_map_iter(from_root).collect();
 
-        let product_starts = (0..self.starts.len()).filter(|&root| !is_test(source_of(root))).flat_map(starts_of);
+        let product_starts =
+            (0..self.starts.len()).filter(|&root| !self.is_test(self.source_of(root))).flat_map(starts_of);
         let mut is_seen: Table<PlaceId, bool> = vec![false; self.first_ways.len()].into();
         for (starts, is_from_test) in [(product_starts.collect(), false), (all_starts, true)] {
             let readers = self.readers(starts, &mut is_seen);
-            for (outermost, sink) in self.turns(&readers, false).leaving(readers.iter().copied()) {
-                entrances.extend(outermost.map(|outermost| Entrance {
-                    sink,
-                    way_in: WayIn { root: None, outermost },
-                    is_test: is_from_test || is_test(outermost),
-                }));
+            for (outermost, sinks) in self.turns(&readers, false).leaving(readers.iter().copied()) {
+                found.extend(outermost.map(|outermost| (self.way_from_shared_state(outermost, is_from_test), sinks)));
             }
         }
-        entrances
+        found
+    }
+
+    fn source_of(&self, root: usize) -> DefinitionRef {
+        self.analysis.sites.chunk(self.analysis.sites.roots[root][0])
+    }
+
+    fn is_test(&self, chunk: DefinitionRef) -> bool {
+        self.analysis.library.code.program.files[chunk.file].is_test
+    }
+
+    fn way_from(&self, root: usize, outermost: Option<DefinitionRef>) -> WayIn {
+        let source = self.source_of(root);
+        let outermost = outermost.unwrap_or(source);
+        WayIn { root: Some(root as u32), outermost, is_test: self.is_test(source) || self.is_test(outermost) }
+    }
+
+    fn way_from_shared_state(&self, outermost: DefinitionRef, is_from_test: bool) -> WayIn {
+        WayIn { root: None, outermost, is_test: is_from_test || self.is_test(outermost) }
     }
 
     /// The one or two that a route is.
@@ -94,16 +99,17 @@ impl Search<'_, '_> {
             turn.map_or(route.arrival.last_edge.map(|(fact, _)| PlaceId(fact.0)), |way| Some(way.from))
                 .and_then(|place| self.function_at(place))
         };
-        let outermost = turn_after(0).unwrap_or(self.analysis.sites.chunk(route.source));
         let last_read = ways.iter().rposition(|way| matches!(self.move_of(way), Move::Read(_)));
-        let shared = last_read.and_then(|read| turn_after(read + 1)).map(|outermost| WayIn { root: None, outermost });
-        [WayIn { root: Some(route.root as u32), outermost }].into_iter().chain(shared).collect()
+        let is_from_test = self.is_test(self.source_of(route.root));
+        let shared =
+            last_read.and_then(|read| turn_after(read + 1)).map(|it| self.way_from_shared_state(it, is_from_test));
+        [self.way_from(route.root, turn_after(0))].into_iter().chain(shared).collect()
     }
 
     /// Nothing, if a route that takes this way cannot be the wanted way in.
     pub(super) fn advance(&self, progress: Progress, way: &Way, wanted: WayIn) -> Option<Progress> {
         let step = self.move_of(way);
-        let source = || wanted.root.map(|root| self.analysis.sites.chunk(self.analysis.sites.roots[root as usize][0]));
+        let source = || wanted.root.map(|root| self.source_of(root as usize));
         let progress = match (progress, step) {
             (_, Move::Read(_)) if wanted.root.is_none() => Progress::Rising,
             (Progress::Astray | Progress::Turned, _) | (_, Move::Rise(_)) => progress,
@@ -200,8 +206,8 @@ struct Turns {
 }
 
 impl Turns {
-    /// Each function where data from these places turns, with each sink that it then gets to.
-    fn leaving(&self, starts: impl Iterator<Item = PlaceId>) -> Vec<(Option<DefinitionRef>, SinkId)> {
+    /// Each function where data from these places turns, with the sinks that it then gets to.
+    fn leaving(&self, starts: impl Iterator<Item = PlaceId>) -> Vec<(Option<DefinitionRef>, Vec<SinkId>)> {
         let mut found = Vec::new();
         for turns in self.turns.labels(starts.filter_map(|start| self.turns.set_of(start))).chunk_by(|a, b| a.0 == b.0)
         {
@@ -211,7 +217,7 @@ impl Turns {
                 Beyond::Sinks(set) => sets.push(set),
             });
             sinks.extend(self.sinks.labels(sets.into_iter()));
-            found.extend(sinks.into_iter().map(|sink| (turns[0].0, sink)));
+            found.push((turns[0].0, sinks));
         }
         found
     }

@@ -121,6 +121,15 @@ fn a_recursion_that_counts_makes_finitely_many_contexts() {
 fn more_sinks_than_one_set_lists_each_get_their_own_origins() {
     let chain = lines(1500, |n| format!("def f{n}(x):\n    sink(x)\n    f{}(x)", n + 1));
     let state = run("", &format!("{chain}def first():\n    f0(source())\ndef second():\n    f400(source())"));
-    let origins: Vec<usize> = state.findings.iter().map(|finding| finding.origins.len()).collect();
+    let origins: Vec<usize> =
+        state.findings.iter().map(|finding| finding.origins.iter().map(|run| run.len()).sum()).collect();
     assert_eq!(origins, [vec![1; 400], vec![2; 1100]].concat());
+}
+
+#[test]
+fn sources_times_sinks_take_no_room_for_each_pair() {
+    let body = lines(200, |n| format!("    text += source({n})\n    sink(text)"));
+    let state = run("", &format!("def main():\n    text = ''\n{body}"));
+    let runs = state.findings.iter().flat_map(|finding| finding.origins.clone());
+    assert_eq!((state.origins.len(), Vec::from_iter(runs)), (200, Vec::from_iter((1..=200).map(|end| 0..end))));
 }

@@ -216,7 +216,7 @@ pub(crate) struct RiskFindingRow {
     pub flow_ids: Vec<String>,
     /// Flows that a cap dropped, or that did not fit in `flowIds`.
     pub omitted_flows: usize,
-    /// Whether every origin is in a test.
+    /// Whether the sink, or every origin, is in a test file.
     pub is_test: bool,
     pub suppressed: bool,
     /// What the `pairofcleats-ignore` comment gives as its reason.

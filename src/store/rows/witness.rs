@@ -14,7 +14,8 @@ use crate::ir::LineIndex;
 pub(crate) struct WitnessRow {
     pub flow_id: String,
     pub fingerprint: String,
-    pub origins: Vec<String>,
+    /// By number.
+    pub origins: Vec<u32>,
     pub source: EndpointRow,
     pub confidence: f32,
     pub hop_count: usize,
