@@ -107,7 +107,7 @@ fn slot_read(body: &Function, value: ValueId) -> Option<Slot> {
 }
 
 fn slot_written(body: &Function, value: ValueId) -> Option<Slot> {
-    let elements = |object| Some(uncopied(body, object)).map(Slot::Elements);
+    let elements = |object| Some(Slot::Elements(uncopied(body, object)));
     match body.op(value) {
         Op::Store { variable, .. } => Some(Slot::Variable(variable)),
         Op::WriteField { object, name, .. } => Some(field(body, object, name)),
