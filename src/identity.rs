@@ -102,7 +102,7 @@ pub(crate) fn origin([source, rule_id, text_hash]: [&str; 3], outermost: &str, o
 }
 
 /// A `symbolId` without what tells it from others of its name, `~2` or `(String,int)`, since adding one changes that.
-fn without_namesakes(symbol_id: &str) -> String {
+pub(crate) fn without_namesakes(symbol_id: &str) -> String {
     let (file, mut rest) = symbol_id.split_at(symbol_id.find('#').unwrap_or(0));
     let mut kept = file.to_owned();
     while let Some(at) = rest.find(['~', '(']) {

@@ -29,6 +29,7 @@ mod store;
 #[cfg(test)]
 mod testing;
 mod text;
+mod vendored;
 mod vocabulary;
 
 pub use cli::run_command_line;

@@ -3,21 +3,21 @@
 //! Past a bound, the state gets coarser, and data may seem to reach more places. The few bounds that
 //! can also lose a flow are marked in `docs/taint.md`.
 
-/// Keys in an exact access path.
+/// Keys in an exact access path. Longer ones are left to the coarse solver.
 pub(super) const MAX_PATH_DEPTH: u8 = 6;
 
-/// Keys in a path that no vertex cuts short.
+/// The same at a tangled vertex.
 pub(super) const SHALLOW_DEPTH: u8 = 2;
 
-/// Facts with longer paths at one vertex, before it counts as tangled and cuts further ones short.
-pub(super) const MAX_DEEP_FACTS: u32 = 16;
+/// Facts with longer paths at one vertex, before it counts as tangled.
+pub(super) const MAX_DEEP_FACTS: u32 = 64;
 
-/// Facts in a function with a tangled vertex, before it keeps no keys at all.
+/// Facts in a function with a tangled vertex, before it leaves all held data to the coarse solver.
 pub(super) const MAX_FACTS_IN_TANGLED_FUNCTION: u32 = 10_000;
 
-/// Derivations in one connected part of the pruned graph, before data is no longer followed there.
-/// It keeps a framework or a standard library, in which nearly everything reaches everything, to seconds.
-pub(super) const MAX_ARCS_IN_REGION: u32 = 2_500_000;
+/// Derivations in one connected part of the pruned graph, before all that is left there goes to the coarse
+/// solver. Most applications stay below it, and frameworks and standard libraries do not.
+pub(super) const MAX_EXACT_ARCS_IN_REGION: u32 = 1_000_000;
 
 /// Facts at one vertex before one that says that all of the value is tainted stands for further ones.
 pub(super) const MAX_UNCROWDED_FACTS: u32 = 12;
@@ -82,6 +82,9 @@ pub(super) const MAX_FACTS_PER_ROOT: usize = 20_000;
 /// Facts that the search for a root's further flows goes on for after a cap has cut it, to count what is left out.
 pub(super) const MAX_FACTS_PAST_CAP: usize = 256;
 
+/// Ways into a sink that coarse data gets to, before one origin stands for all of them.
+pub(super) const MAX_COARSE_ORIGINS: usize = 200;
+
 /// Calls that a witness follows in and out again. Others are shown as one step.
 pub(super) const MAX_WITNESS_DETOURS: u32 = 32;
 
@@ -97,7 +100,7 @@ pub(super) const BY_KNOWN_VALUE: f32 = 0.7;
 /// The most confidence that a flow through shared state has, since the order of events is not known.
 pub(super) const THROUGH_SHARED_STATE: f32 = 0.8;
 
-/// The same for a flow whose path was cut short, or whose entry was merged with others.
+/// The same for a flow that the coarse solver found, or whose entry was merged with others.
 pub(super) const THROUGH_COARSE_STEP: f32 = 0.6;
 
 /// Steps between functions that cost no confidence. With twice as many, a flow has half.

@@ -1,7 +1,9 @@
 //! The choices that hold for one whole run of the analysis.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use super::limits::MAX_EXACT_ARCS_IN_REGION;
 use super::marks::Marks;
 use super::rules::Rules;
 use crate::config::{RiskInterprocedural, SanitizerPolicy};
@@ -15,6 +17,11 @@ pub(super) struct Policy {
     pub explains: bool,
     pub cleared_by_conversion: Marks,
     cleared_by_prefix_check: Marks,
+    /// See [`MAX_EXACT_ARCS_IN_REGION`].
+    pub max_exact_arcs: u32,
+    /// Seeds another order for the solvers' work, which must change nothing.
+    #[cfg(test)]
+    pub shuffle: Option<u64>,
     deadline: Option<Instant>,
 }
 
@@ -36,6 +43,9 @@ impl Policy {
             explains: false,
             cleared_by_conversion: rules.cleared_by_conversion(),
             cleared_by_prefix_check: rules.cleared_by_prefix_check(),
+            max_exact_arcs: MAX_EXACT_ARCS_IN_REGION,
+            #[cfg(test)]
+            shuffle: None,
             deadline: None,
         };
         budget.and_then(|budget| Instant::now().checked_add(budget)).map_or(policy, |deadline| policy.until(deadline))
@@ -55,6 +65,20 @@ impl Policy {
 
     pub(super) fn is_out_of_time(self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    #[cfg(not(test))]
+    pub(super) fn in_order_of_work(self, items: Range<usize>) -> impl Iterator<Item = usize> {
+        items
+    }
+
+    #[cfg(test)]
+    pub(super) fn in_order_of_work(self, items: Range<usize>) -> impl Iterator<Item = usize> {
+        let mut items: Vec<usize> = items.collect();
+        if let Some(seed) = self.shuffle {
+            items.sort_by_cached_key(|item| xxhash_rust::xxh3::xxh3_64_with_seed(&item.to_le_bytes(), seed));
+        }
+        items.into_iter()
     }
 
     /// Whether data with these marks is still worth following.

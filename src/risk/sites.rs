@@ -8,6 +8,7 @@ use super::matching::{Match, Matched, Matches};
 use super::rules::Role;
 use super::state::*;
 use crate::ir::*;
+use crate::vendored::is_vendored_script;
 
 /// One of a function's matches.
 pub(super) type MatchRef = (FunctionRef, u32);
@@ -20,6 +21,8 @@ pub(super) struct Sites<'a> {
     /// The matches at each source site, best first. Sites in test files come last.
     pub roots: Vec<Vec<MatchRef>>,
     pub sinks: FxHashMap<DefinitionRef, Vec<MatchRef>>,
+    /// The copies of browser libraries that have sources. As in any other dependency, these are no roots.
+    vendored: Vec<FileId>,
 }
 
 struct Site<'a> {
@@ -34,8 +37,14 @@ impl<'a> Sites<'a> {
         let chunks = files.par_iter().flat_map_iter(|sites| sites.chunk_by(|a, b| a.chunk == b.chunk));
         let summaries: Vec<ChunkSummary> = chunks.map(|sites| summary(code, sites)).collect();
         let (mut sources, mut sinks) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        let is_source = |site: &Site<'_>| matches!(code.rules[site.found.rule].role, Role::Source(..));
+        let is_vendored = |(id, file): &(FileId, &SourceFile)| {
+            files[id.index()].iter().any(is_source) && is_vendored_script(&file.path, &file.facts.text)
+        };
+        let vendored: Vec<FileId> = code.program.files.iter().filter(is_vendored).map(|(id, _)| id).collect();
         for site in files.iter().flatten() {
             match code.rules[site.found.rule].role {
+                Role::Source(..) if vendored.binary_search(&site.chunk.file).is_ok() => {}
                 Role::Source(..) => sources.push(site),
                 Role::Sink(_) => sinks.entry(site.chunk).or_default().push(site.id),
                 _ => {}
@@ -48,10 +57,10 @@ impl<'a> Sites<'a> {
             .map(|same| same.iter().map(|site| site.id).collect())
             .collect();
         let summary_of = summaries.iter().enumerate().map(|(index, summary)| (summary.chunk, index)).collect();
-        Self { code, matches, summaries, summary_of, roots, sinks }
+        Self { code, matches, summaries, summary_of, roots, sinks, vendored }
     }
 
-    pub(super) fn functions_with_sources(&self) -> impl Iterator<Item = FunctionRef> {
+    pub(super) fn functions_with_sources(&self) -> impl Iterator<Item = FunctionRef> + Clone {
         self.roots.iter().flatten().map(|source| source.0)
     }
 
@@ -97,6 +106,7 @@ impl<'a> Sites<'a> {
         state.stats.chunks_considered =
             program.files.rows().iter().map(|file| file.facts.definitions.len() as u64).sum();
         state.stats.source_roots = self.roots.len() as u64;
+        state.vendored_scripts = self.vendored.iter().map(|&file| program.files[file].path.clone()).collect();
         state.summaries = self.summaries;
     }
 }

@@ -19,6 +19,8 @@ pub(crate) struct RiskInterproceduralState {
     pub stats: Stats,
     /// The ids of the user's rules that matched nothing.
     pub unmatched_rules: Vec<String>,
+    /// The copies of browser libraries whose own sources were not followed.
+    pub vendored_scripts: Vec<String>,
     /// A warning for each comment that suppresses less than it says.
     pub suppression_faults: Vec<String>,
 }
@@ -197,27 +199,15 @@ pub(crate) enum Cap {
     MaxPathsPerRoot,
     MaxTotalFlows,
     MaxCallSitesPerEdge,
-    /// Objects that hold one another made too many access paths in a function.
+    /// A function had more access paths than are kept apart, and its data was followed coarsely.
     Widening,
-    /// Connected code had too many ways for data to be followed to the end.
-    Derivations,
 }
 
 impl RiskInterproceduralState {
     pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
         let unmatched =
             self.unmatched_rules.iter().map(|id| format!("the rule `{id}` matches nothing; check its name"));
-        unmatched.chain(self.cut_short()).chain(self.suppression_faults.iter().cloned())
-    }
-
-    /// Why the solver stopped before it had followed all data, if it did.
-    pub(crate) fn cut_short(&self) -> Option<String> {
-        let hit = self.stats.caps_hit.iter().find(|hit| hit.cap == Cap::Derivations)?;
-        Some(format!(
-            "the taint analysis reached its bound on work in {} of the repo's connected parts, where long flows may be \
-             missing; leave vendored libraries out with indexing.exclude",
-            hit.omitted
-        ))
+        unmatched.chain(self.suppression_faults.iter().cloned())
     }
 }
 
@@ -230,7 +220,6 @@ impl Cap {
             Self::MaxTotalFlows => "maxTotalFlows",
             Self::MaxCallSitesPerEdge => "maxCallSitesPerEdge",
             Self::Widening => "widening",
-            Self::Derivations => "derivations",
         }
     }
 }

@@ -87,3 +87,21 @@ fn a_config_that_the_repo_holds_reads_nothing_outside_it() {
     project.write("service/.pairofcleats.json", naming("../rules.json"));
     project.run("risk list --repo service").exits(0);
 }
+
+#[test]
+fn a_served_copy_of_a_library_gives_no_finding_of_its_own_and_is_named() {
+    let script = "export function show(text) { document.write(text) }\ndocument.write(location.hash)";
+    let project = Project::new(&format!(
+        "// --- static/widget-1.2.3.js\n// MIT license\n{script}\n// --- static/own.js\n{script}\n\
+         // --- static/page.js\nimport {{ show }} from './widget-1.2.3.js'\nshow(location.search)"
+    ));
+    let report = project.json("risk list");
+    let sinks = report["findings"].as_array().unwrap().iter().map(|finding| &finding["sink"]);
+    let mut places: Vec<_> =
+        sinks.map(|sink| format!("{}:{}", sink["file"].as_str().unwrap(), sink["startLine"])).collect();
+    places.sort();
+    assert_eq!(places, ["static/own.js:2", "static/widget-1.2.3.js:2"]);
+    assert_eq!(report["vendoredScripts"], json!(["static/widget-1.2.3.js"]));
+    let text = project.run("risk list").exits(0).stdout;
+    assert!(text.contains("whose own input is not followed: static/widget-1.2.3.js"), "{text}");
+}

@@ -47,7 +47,7 @@ impl Checkout {
                 let (links, _) = earlier.link(facts);
                 risk::analyze(&facts.program, &links, &rules, &settings, FurtherFlows::OfOrigin(&|_| None))
             });
-            if state.stats.timed_out || state.cut_short().is_some() {
+            if state.stats.timed_out {
                 warnings.push("the analysis of the merge base was cut short, so old findings may be listed".to_owned());
             }
             warnings.extend(unread_changes(&facts, &sides));

@@ -141,6 +141,7 @@ fn index_state(input: WriteInput<'_>, gating: &Gating, rows: &RiskRows<'_>) -> I
         timed_out: stats.timed_out,
         incomplete: incomplete_reasons(gating, rows.state, &settings),
         unmatched_rules: rows.state.unmatched_rules.clone(),
+        vendored_scripts: rows.state.vendored_scripts.clone(),
         truncation: input.graph_truncation.iter().cloned().chain(risk_truncation).chain(timeout).collect(),
     }
 }
@@ -151,7 +152,7 @@ fn incomplete_reasons(gating: &Gating, risk: &RiskInterproceduralState, settings
     }
     let gated =
         gating.propagation.reason.map(|reason| format!("no flow was followed out of its function, because {reason}"));
-    gated.into_iter().chain(risk.stats.timed_out.then(|| timeout_reason(settings))).chain(risk.cut_short()).collect()
+    gated.into_iter().chain(risk.stats.timed_out.then(|| timeout_reason(settings))).collect()
 }
 
 fn timeout_reason(settings: &RiskInterprocedural) -> String {
@@ -184,23 +185,5 @@ fn stats(
         caps_hit: risk.stats.caps_hit.iter().map(|hit| hit.cap.as_str().to_owned()).collect(),
         dropped_records: writer.oversized(),
         artifacts: risk_files.iter().filter_map(|&file| Some((file.to_owned(), writer.row_count(file)?))).collect(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::risk::{Cap, CapHit};
-
-    fn reasons_after(cap: Cap) -> Vec<String> {
-        let mut risk = RiskInterproceduralState::default();
-        risk.stats.caps_hit.push(CapHit { cap, limit: 1, omitted: 1 });
-        incomplete_reasons(&Config::default().gating(Mode::Code), &risk, &RiskInterprocedural::default())
-    }
-
-    #[test]
-    fn a_solver_that_stopped_early_is_incomplete_and_a_cap_on_further_flows_is_not() {
-        assert!(reasons_after(Cap::Derivations).concat().contains("bound on work"));
-        assert_eq!(reasons_after(Cap::MaxDepth), [""; 0]);
     }
 }

@@ -11,6 +11,7 @@ use crate::changes::TouchedPaths;
 use crate::config::{self, Config, Glob, jsonc};
 use crate::repo::Survey;
 use crate::store::rows::{FileMetaRow, FileStatus, IndexState};
+use crate::vendored::is_in_vendor_folder;
 use crate::vocabulary::{MINIFIED, is_named_minified};
 use crate::{Index, Result};
 
@@ -102,18 +103,9 @@ fn gaps(index: &Index, files: &[FileMetaRow], survey: &Survey, request: &Finding
 
 /// Neither a copy of someone else's code, nor declarations alone.
 fn is_own_code(path: &str) -> bool {
-    let folders: Vec<&str> = path.split('/').rev().skip(1).collect();
-    let is_vendored = folders.iter().enumerate().any(|(at, &folder)| match folder {
-        "third_party" | "third-party" | "thirdparty" | "_vendor" | "vendored" | ".yarn" => true,
-        // Among the modules of an application, a vendor is someone who sells.
-        "vendor" | "vendors" => {
-            let above = &folders[at + 1..];
-            (above.is_empty() && folder == "vendor")
-                || above.iter().any(|it| matches!(*it, "static" | "public" | "assets" | "wwwroot"))
-        }
-        _ => false,
-    });
-    !is_vendored && !is_named_minified(path) && ![".d.ts", ".pyi"].iter().any(|ending| path.ends_with(ending))
+    !is_in_vendor_folder(path)
+        && !is_named_minified(path)
+        && ![".d.ts", ".pyi"].iter().any(|ending| path.ends_with(ending))
 }
 
 fn acceptance(index: &Index, gaps: &[Gap]) -> Acceptance {

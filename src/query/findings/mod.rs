@@ -64,6 +64,7 @@ impl Index {
             gaps,
             accept_gaps: acceptance,
             config_file: narrowing::config_name(self),
+            vendored_scripts: state.vendored_scripts.clone(),
             narrowed_by: narrowing::narrowings(self, &rules, &survey),
             unsupported: survey.unsupported.clone(),
             summary: summary(&selected, hidden, novelty.fixed, state),

@@ -33,6 +33,8 @@ pub struct FindingsReport {
     pub config_file: Option<String>,
     /// What that config, and the repo's ignore files, leave out or switch off.
     pub narrowed_by: Vec<Narrowing>,
+    /// The copies of browser libraries whose own sources were not followed.
+    pub vendored_scripts: Vec<String>,
     /// How many files there are in each language that is not supported.
     pub unsupported: BTreeMap<String, usize>,
     /// The answer in figures.

@@ -27,7 +27,7 @@ pub(crate) fn how_to_accept(acceptance: &Acceptance, quote: impl Fn(&str) -> Str
     format!("To accept the gaps and leave that code unchecked, put this in {}, {placement}:", quote(config_file))
 }
 
-/// A sentence for each setting that can hide a finding, and one for the languages that are not read.
+/// A sentence for each setting that can hide a finding, and for the libraries and languages left out.
 pub(super) fn left_out(report: &FindingsReport, quote: impl Fn(&str) -> String) -> Vec<String> {
     let config = quote(report.config_file.as_deref().unwrap_or_default());
     let sentences = report.narrowed_by.iter().map(|narrowing| {
@@ -38,7 +38,10 @@ pub(super) fn left_out(report: &FindingsReport, quote: impl Fn(&str) -> String) 
     });
     let languages = (!report.unsupported.is_empty())
         .then(|| format!("Not analysed, in other languages: {}.", list_languages(&report.unsupported)));
-    sentences.chain(languages).collect()
+    let vendored = report.vendored_scripts.iter().take(VALUES_NAMED).map(|path| quote(path)).collect();
+    let vendored = listed(vendored, report.vendored_scripts.len().saturating_sub(VALUES_NAMED))
+        .map(|paths| format!("Taken for copies of libraries, whose own input is not followed: {paths}."));
+    sentences.chain(vendored).chain(languages).collect()
 }
 
 /// For a format in which all text is plain.

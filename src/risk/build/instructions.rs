@@ -5,6 +5,7 @@ use super::checks::{Subject, variable_expression};
 use super::contexts::in_context;
 use crate::ir::*;
 use crate::link::{Meaning, SiteKind, Typed};
+use crate::risk::code::Spot;
 use crate::risk::graph::*;
 use crate::risk::heap::{Root, Value, Write};
 use crate::risk::marks::Marks;
@@ -154,6 +155,9 @@ impl<'a> Builder<'a, '_> {
             return self.constant(constant).into();
         }
         let (owner, key) = (self.operand(object), self.field_key(name));
+        if self.is_enum_member(&owner) {
+            return Value::default();
+        }
         if let Some(mut result) = self.implied_call(SiteKind::Getter, object, &[]) {
             result.include(&self.heap.derived(&owner, Extent::Own));
             return result;
@@ -167,6 +171,20 @@ impl<'a> Builder<'a, '_> {
             value.known = variable.known;
         }
         value
+    }
+
+    /// Whether the field that is read is a constant of a type that is an object at run time. It is no object
+    /// itself, so a callee that is handed it can put nothing in it for every other reader to find.
+    fn is_enum_member(&self, owner: &Value<'a>) -> bool {
+        let program = self.code.program;
+        let is_type = |object| match self.heap.object(object).root {
+            Root::Outer(Base::Shared(Cell::Variable(variable))) => program[variable]
+                .definition
+                .is_some_and(|it| program[variable.file.with(it)].kind == DefinitionKind::Type),
+            _ => false,
+        };
+        let origin = || self.code.origin(Spot { function: self.own.function, value: self.at });
+        owner.only_object().is_some_and(is_type) && matches!(self.code.op(origin()), Op::Constant(_))
     }
 
     fn read_element(&mut self, object: ValueId, key: ValueId) -> Value<'a> {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cells::Channels;
 use super::*;
@@ -41,6 +41,8 @@ pub(super) struct Walk<'a, 'l> {
     pub graph: Supergraph<'a>,
     pub reached: Table<VertexId, Reached>,
     pub channels: Channels,
+    /// The functions whose sources count.
+    roots: FxHashSet<FunctionRef>,
     queue: VecDeque<VertexId>,
     unit_ids: FxHashMap<UnitKey<'a>, UnitId>,
     /// The units that are still to be built, and the vertices that wait for one.
@@ -62,10 +64,12 @@ struct CalleeState {
 
 pub(super) fn walk<'a>(
     library: &Library<'a>,
-    with_sources: impl Iterator<Item = FunctionRef>,
+    with_sources: impl Iterator<Item = FunctionRef> + Clone,
 ) -> Option<(Supergraph<'a>, Table<VertexId, Reached>)> {
     let (graph, reached, channels, queue, unit_ids, unbuilt, blocked, handed, callees) = Default::default();
-    let mut walk = Walk { library, graph, reached, channels, queue, unit_ids, unbuilt, blocked, handed, callees };
+    let roots = with_sources.clone().collect();
+    let mut walk =
+        Walk { library, graph, reached, channels, roots, queue, unit_ids, unbuilt, blocked, handed, callees };
     with_sources.for_each(|function| _ = walk.unit(&function.into()));
     while !walk.unbuilt.is_empty() {
         if library.policy.is_out_of_time() {
@@ -127,8 +131,9 @@ impl<'a> Walk<'a, '_> {
                 self.await_own_data(link, call.callee.callee);
             }
         }
+        let root = function.filter(|function| self.roots.contains(function));
         for (function, &(index, node)) in
-            function.iter().flat_map(|&it| graph.sources.iter().map(move |source| (it, source)))
+            root.iter().flat_map(|&it| graph.sources.iter().map(move |source| (it, source)))
         {
             self.graph.sources.push(((function, index), VertexId(first.0 + node.0)));
             self.reach(VertexId(first.0 + node.0), KeyMask::WHOLE, Ways::OWN);

@@ -74,7 +74,7 @@ pub(super) struct SharedCell {
 /// Gives nothing if the time budget runs out.
 pub(super) fn prune<'a>(
     library: &Library<'a>,
-    with_sources: impl Iterator<Item = FunctionRef>,
+    with_sources: impl Iterator<Item = FunctionRef> + Clone,
 ) -> Option<Supergraph<'a>> {
     let (mut graph, reached) = forward::walk(library, with_sources)?;
     (graph.useful, graph.regions) = backward::walk(library, &graph, &reached);

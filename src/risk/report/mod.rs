@@ -3,6 +3,7 @@
 //! Each finding has its best flow, whatever the config's caps say. They cut only further flows.
 
 mod call_sites;
+mod folds;
 mod origins;
 mod sink_text;
 mod source_text;
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
-use super::limits::{MAX_ARCS_IN_REGION, MAX_DEEP_FACTS};
+use super::limits::MAX_DEEP_FACTS;
 use super::matching::{Matched, Matches};
 use super::policy::Reach;
 use super::search::{Analysis, Route, Routes, Search, SinkId, Witness};
@@ -252,8 +253,7 @@ impl Report<'_, '_> {
         }
         let sampled_away = call_sites::sample(library.code, &mut self.flows, self.settings.max_call_sites_per_edge);
         self.omitted_by_cap.insert(Cap::MaxCallSitesPerEdge, sampled_away);
-        self.omitted_by_cap.insert(Cap::Widening, solution.tangled.len() as u64);
-        self.omitted_by_cap.insert(Cap::Derivations, solution.flooded_regions as u64);
+        self.omitted_by_cap.insert(Cap::Widening, solution.spilling.len() as u64);
         let limit = |cap| match cap {
             Cap::MaxDepth => self.settings.max_depth,
             Cap::MaxRoots => self.settings.max_roots,
@@ -261,13 +261,12 @@ impl Report<'_, '_> {
             Cap::MaxTotalFlows => self.settings.max_total_flows,
             Cap::MaxCallSitesPerEdge => self.settings.max_call_sites_per_edge,
             Cap::Widening => MAX_DEEP_FACTS as usize,
-            Cap::Derivations => MAX_ARCS_IN_REGION as usize,
         };
         let hit = self.omitted_by_cap.iter().filter(|&(_, &omitted)| omitted > 0);
         let caps_hit = hit.map(|(&cap, &omitted)| CapHit { cap, limit: limit(cap) as u64, omitted }).collect();
         let stats = Stats { functions_analyzed: graph.function_count() as u64, caps_hit, ..Stats::default() };
-        let is_whole = !self.is_local && solution.flooded_regions == 0;
-        let suppression_faults = suppressions::warnings(library.code, is_whole.then_some(&self.origins.used_comments));
+        let used_comments = (!self.is_local).then_some(&self.origins.used_comments);
+        let suppression_faults = suppressions::warnings(library.code, used_comments);
         RiskInterproceduralState {
             flows: self.flows,
             findings,

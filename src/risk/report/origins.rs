@@ -6,10 +6,11 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::folds::{Fold, folds};
 use super::source_text::source_text;
 use crate::ir::Table;
 use crate::risk::rules::CategoryId;
-use crate::risk::search::{Analysis, Routes, Search, SinkId, WayIn};
+use crate::risk::search::{Analysis, Bundle, Routes, Search, SinkId, WayIn};
 use crate::risk::state::{Origin, OriginSource};
 use crate::risk::suppressions::{Comments, SuppressionRef};
 
@@ -40,6 +41,10 @@ pub(super) struct Numbering {
     /// By number, each with such a first root.
     ways_in: Vec<WayIn>,
     numbers: FxHashMap<WayIn, u32>,
+    /// The origins that stand for many ways in. Each names its sink in place of a source.
+    folded: FxHashMap<u32, OriginSource>,
+    /// By sink, and whether tests supply them: the latest of those, with its digest.
+    folds: FxHashMap<(SinkId, bool), (u128, u32)>,
 }
 
 impl<'a, 's> Origins<'a, 's> {
@@ -60,8 +65,10 @@ impl<'a, 's> Origins<'a, 's> {
 
     /// That of the sink's origin which a way in belongs to.
     pub(super) fn number_of(&self, sink: SinkId, way_in: WayIn) -> Option<u32> {
-        let (number, own) = (*self.numbering.numbers.get(&self.numbering.first_like(way_in))?, &self.by_sink[sink]);
-        (own.open.contains(number) || own.suppressed.contains(number)).then_some(number)
+        let (Numbering { numbers, folds, .. }, own) = (&self.numbering, &self.by_sink[sink]);
+        let fold = folds.get(&(sink, way_in.is_test)).map(|fold| &fold.1);
+        let mut candidates = numbers.get(&self.numbering.first_like(way_in)).into_iter().chain(fold).copied();
+        candidates.find(|&number| own.open.contains(number) || own.suppressed.contains(number))
     }
 
     /// Only those of one origin.
@@ -103,16 +110,16 @@ impl Numbering {
         let namesakes = ((0..).zip(&sources))
             .map(|(root, it)| *firsts.entry((it.end.chunk, &it.end.rule_id, &it.text)).or_insert(root))
             .collect();
-        Self { sources, namesakes, ways_in: Vec::new(), numbers: FxHashMap::default() }
+        let (numbers, folded, folds) = Default::default();
+        Self { sources, namesakes, ways_in: Vec::new(), numbers, folded, folds }
     }
 
     pub(super) fn origins(&self) -> Vec<Origin> {
-        let origin = |&WayIn { root, outermost, is_test }: &WayIn| Origin {
-            source: root.map(|root| self.sources[root as usize].clone()),
-            outermost,
-            is_test,
+        let origin = |(number, &WayIn { root, outermost, is_test }): (u32, &WayIn)| match self.folded.get(&number) {
+            Some(fold) => Origin { source: Some(fold.clone()), outermost: fold.end.chunk, is_test },
+            None => Origin { source: root.map(|root| self.sources[root as usize].clone()), outermost, is_test },
         };
-        self.ways_in.iter().map(origin).collect()
+        (0..).zip(&self.ways_in).map(origin).collect()
     }
 
     fn first_like(&self, way_in: WayIn) -> WayIn {
@@ -124,23 +131,52 @@ impl Numbering {
     }
 
     fn runs_by_sink(&mut self, search: &Search<'_, '_>) -> Table<SinkId, Runs> {
-        let mut numbered = Vec::new();
-        for (way_in, sinks) in search.all_ways_in() {
-            let way_in = self.first_like(way_in);
-            let number = *self.numbers.entry(way_in).or_insert(self.ways_in.len() as u32);
-            self.ways_in.extend((number as usize == self.ways_in.len()).then_some(way_in));
-            numbered.push((number, sinks));
+        let bundles = search.all_ways_in();
+        let folds = folds(search, &bundles, &self.sources);
+        let mut numbers: Table<SinkId, Vec<u32>> = vec![Vec::new(); folds.len()].into();
+        for (Bundle { ways_in, sinks }, is_test) in bundles.iter().flat_map(|it| [(it, false), (it, true)]) {
+            let is_listed = |sink: &&SinkId| folds[**sink].iter().all(|fold| fold.example.is_test != is_test);
+            if sinks.iter().any(|sink| is_listed(&sink)) {
+                let own: Vec<u32> =
+                    ways_in.iter().filter(|it| it.is_test == is_test).map(|&it| self.number(it)).collect();
+                sinks.iter().filter(is_listed).for_each(|&sink| numbers[sink].extend(&own));
+            }
         }
-        numbered.sort_by_key(|it| it.0);
-        let mut runs: Table<SinkId, Runs> = vec![Runs::default(); search.categories.len()].into();
-        for (number, sinks) in numbered {
-            sinks.into_iter().for_each(|sink| runs[sink].push(number));
+        for (sink, folds) in folds.iter() {
+            numbers[sink].extend(folds.iter().map(|fold| self.number_of_fold(search, sink, fold)));
         }
-        runs
+        numbers.into_rows().into_iter().map(Runs::of).collect()
+    }
+
+    fn number(&mut self, way_in: WayIn) -> u32 {
+        let way_in = self.first_like(way_in);
+        *self.numbers.entry(way_in).or_insert_with(|| {
+            self.ways_in.push(way_in);
+            self.ways_in.len() as u32 - 1
+        })
+    }
+
+    fn number_of_fold(&mut self, search: &Search<'_, '_>, sink: SinkId, fold: &Fold) -> u32 {
+        let key = (sink, fold.example.is_test);
+        if let Some(&(_, number)) = self.folds.get(&key).filter(|known| known.0 == fold.digest) {
+            return number;
+        }
+        let (number, end) = (self.ways_in.len() as u32, search.analysis.sites.endpoint(fold.sink));
+        self.ways_in.push(self.first_like(fold.example));
+        self.folded.insert(number, OriginSource { end, text: fold.digest.to_string() });
+        self.folds.insert(key, (fold.digest, number));
+        number
     }
 }
 
 impl Runs {
+    fn of(mut numbers: Vec<u32>) -> Self {
+        let mut runs = Self::default();
+        numbers.sort();
+        numbers.into_iter().for_each(|number| runs.push(number));
+        runs
+    }
+
     /// `number` is at least the last.
     fn push(&mut self, number: u32) {
         match self.0.last_mut() {

@@ -10,7 +10,7 @@ use crate::ir::{Id, Table, define_ids};
 use crate::risk::graph::{Edge, Target};
 use crate::risk::limits::{THROUGH_COARSE_STEP, THROUGH_SHARED_STATE};
 use crate::risk::prune::{LinkId, Unit};
-use crate::risk::solve::{Arc, Certainty, FactId, Solution, Via};
+use crate::risk::solve::{Arc, FactId, Solution, Via};
 
 define_ids! { ArcIndex }
 
@@ -104,18 +104,19 @@ impl<'a, 's> Analysis<'a, 's> {
 
     /// A summary's exit must be in `inside`.
     pub(super) fn cost(&self, index: ArcIndex, inside: &FxHashMap<FactId, Inside>) -> Cost {
-        let Arc { from, to, via } = self.solution.arcs[index.index()];
-        let cost = match via {
+        let Arc { from, via, .. } = self.solution.arcs[index.index()];
+        match via {
             Via::Call(edge) => self.crossing(self.link(from, edge)),
             Via::Return(link) => self.crossing(link),
             Via::Summary(edge, exit) => {
                 Cost { hops: 0, ..self.crossing(self.link(from, edge)).then(inside[&exit].cost) }
             }
+            Via::Through(edge) => {
+                Cost { hops: 0, ..self.crossing(self.link(from, edge)).then(Cost::new(THROUGH_COARSE_STEP, 0)) }
+            }
             Via::Read => Cost::new(THROUGH_SHARED_STATE, 1),
             Via::Merge => Cost::new(THROUGH_COARSE_STEP, 0),
             Via::Edge(_) => Cost::NONE,
-        };
-        let is_guess = self.solution.shapes[self.solution.facts[to].data.shape].certainty == Certainty::Guess;
-        if is_guess { cost.then(Cost::new(THROUGH_COARSE_STEP, 0)) } else { cost }
+        }
     }
 }

@@ -45,6 +45,9 @@ impl Search<'_, '_> {
                 Via::Call(edge) => {
                     events.extend([Event::Edge(from, edge), Event::Enter(self.analysis.link(from, edge), to)])
                 }
+                Via::Through(edge) => {
+                    events.extend([Event::Edge(from, edge), Event::Through(self.analysis.link(from, edge))])
+                }
                 Via::Return(link) => events.push(Event::Leave(link)),
                 Via::Summary(edge, exit) => {
                     let link = self.analysis.link(from, edge);

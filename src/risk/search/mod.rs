@@ -25,7 +25,7 @@ use super::state::CallSiteRef;
 use crate::ir::{DefinitionRef, FileId, Id, Span, Table, define_ids};
 use arcs::{ArcIndex, Cost};
 pub(super) use routes::{Route, Routes};
-pub(super) use ways_in::WayIn;
+pub(super) use ways_in::{Bundle, WayIn};
 pub(super) use witness::Witness;
 
 define_ids! {
@@ -139,6 +139,17 @@ impl<'a, 's> Search<'a, 's> {
         };
         let arrival = Arrival { id, sink, verdict, last_edge, factor: found.confidence * doubt };
         self.ways.push(Way { from, to: Destination::Sink(arrival), cost: Cost::NONE });
+    }
+
+    /// For each sink that the coarse solver's data gets to, its match.
+    pub(super) fn coarse_arrivals(&self) -> Table<SinkId, Option<MatchRef>> {
+        let mut sinks: Table<SinkId, _> = vec![None; self.categories.len()].into();
+        for way in self.ways.iter().filter(|way| self.analysis.solution.is_coarse(FactId(way.from.0))) {
+            if let Destination::Sink(arrival) = way.to {
+                sinks[arrival.id] = sinks[arrival.id].max(Some(arrival.sink));
+            }
+        }
+        sinks
     }
 
     /// Each with its place among all ways.

@@ -12,7 +12,7 @@ use crate::ir::{Id, Table, define_ids};
 use crate::risk::components::for_each_component;
 
 /// Labels in a set before it names its parts instead. It affects only time and memory.
-const MAX_LISTED_LABELS: usize = 1024;
+const MAX_LISTED_LABELS: usize = 2048;
 
 define_ids! { SetId }
 

@@ -109,9 +109,11 @@ impl<'a, 's> Search<'a, 's> {
         let Analysis { library, sites, solution, .. } = self.analysis;
         match way {
             Destination::Fact(arc) => match solution.arcs[arc.index()] {
-                Arc { from, via: Via::Edge(edge) | Via::Call(edge) | Via::Summary(edge, _), .. } => {
-                    self.barriers_on_edge(from, edge, comments)
-                }
+                Arc {
+                    from,
+                    via: Via::Edge(edge) | Via::Call(edge) | Via::Summary(edge, _) | Via::Through(edge),
+                    ..
+                } => self.barriers_on_edge(from, edge, comments),
                 Arc { via: Via::Return(link), .. } => self.barriers_on_call(link, comments),
                 Arc { via: Via::Read | Via::Merge, .. } => Vec::new(),
             },

@@ -3,6 +3,7 @@
 //! Data first *rises* from its source through returns. The function where it turns, to go down into a callee, into
 //! shared state or into the sink, is its *outermost*. Data that is read from shared state rises and turns again, and
 //! the last such turn is a way in of its own. It names no source, or the ways would be sources times readers.
+//! Data that passes from the exact solver to the coarse one counts as read from shared state.
 
 use rayon::prelude::*;
 
@@ -16,6 +17,12 @@ pub(in crate::risk) struct WayIn {
     pub outermost: DefinitionRef,
     /// Only tests supply the data, or a test passes it on.
     pub is_test: bool,
+}
+
+/// Each of the ways in leads to each of the sinks. Their product can be too large to list.
+pub(in crate::risk) struct Bundle {
+    pub ways_in: Vec<WayIn>,
+    pub sinks: Vec<SinkId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,25 +58,27 @@ impl Progress {
 }
 
 impl Search<'_, '_> {
-    /// Each with its sinks, which may repeat.
-    pub(in crate::risk) fn all_ways_in(&self) -> Vec<(WayIn, Vec<SinkId>)> {
+    pub(in crate::risk) fn all_ways_in(&self) -> Vec<Bundle> {
         let starts_of = |root: usize| self.starts[root].iter().map(|start| start.1);
         let all_starts: Vec<PlaceId> = (0..self.starts.len()).flat_map(starts_of).collect();
         let turns = self.turns(&all_starts, true);
         let from_root = |root: usize| {
             let found = turns.leaving(starts_of(root)).into_iter();
-            found.map(move |(outermost, sinks)| (self.way_from(root, outermost), sinks))
+            found.map(move |(outermost, beyond)| (self.way_from(root, outermost), beyond))
         };
-        let mut found: Vec<_> = (0..self.starts.len()).into_par_iter().flat_map_iter(from_root).collect();
+        let mut found = turns.bundles((0..self.starts.len()).into_par_iter().flat_map_iter(from_root).collect());
 
         let product_starts =
             (0..self.starts.len()).filter(|&root| !self.is_test(self.source_of(root))).flat_map(starts_of);
         let mut is_seen: Table<PlaceId, bool> = vec![false; self.first_ways.len()].into();
         for (starts, is_from_test) in [(product_starts.collect(), false), (all_starts, true)] {
             let readers = self.readers(starts, &mut is_seen);
-            for (outermost, sinks) in self.turns(&readers, false).leaving(readers.iter().copied()) {
-                found.extend(outermost.map(|outermost| (self.way_from_shared_state(outermost, is_from_test), sinks)));
-            }
+            let turns = self.turns(&readers, false);
+            let way_in = |(outermost, beyond): (Option<_>, _)| {
+                Some((self.way_from_shared_state(outermost?, is_from_test), beyond))
+            };
+            found
+                .extend(turns.bundles(turns.leaving(readers.iter().copied()).into_iter().filter_map(way_in).collect()));
         }
         found
     }
@@ -129,10 +138,11 @@ impl Search<'_, '_> {
         };
         let next = PlaceId(arc.to.0);
         match arc.via {
+            _ if solution.is_coarse(arc.to) && !solution.is_coarse(arc.from) => Move::Read(next),
             Via::Call(_) => Move::Call(next),
             Via::Read => Move::Read(next),
             Via::Edge(_) if graph.unit_of(solution.facts[arc.to].vertex).is_none() => Move::Share(next),
-            Via::Edge(_) | Via::Summary(..) | Via::Return(_) | Via::Merge => Move::Rise(next),
+            Via::Edge(_) | Via::Summary(..) | Via::Through(_) | Via::Return(_) | Via::Merge => Move::Rise(next),
         }
     }
 
@@ -206,19 +216,33 @@ struct Turns {
 }
 
 impl Turns {
-    /// Each function where data from these places turns, with the sinks that it then gets to.
-    fn leaving(&self, starts: impl Iterator<Item = PlaceId>) -> Vec<(Option<DefinitionRef>, Vec<SinkId>)> {
-        let mut found = Vec::new();
-        for turns in self.turns.labels(starts.filter_map(|start| self.turns.set_of(start))).chunk_by(|a, b| a.0 == b.0)
-        {
-            let (mut sinks, mut sets) = (Vec::new(), Vec::new());
-            turns.iter().for_each(|turn| match turn.1 {
-                Beyond::Sink(sink) => sinks.push(sink),
-                Beyond::Sinks(set) => sets.push(set),
+    /// Each function where data from these places turns, with what it then leads to.
+    fn leaving(&self, starts: impl Iterator<Item = PlaceId>) -> Vec<(Option<DefinitionRef>, Vec<Beyond>)> {
+        let turns = self.turns.labels(starts.filter_map(|start| self.turns.set_of(start)));
+        turns.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|turn| turn.1).collect())).collect()
+    }
+
+    fn bundles(&self, found: Vec<(WayIn, Vec<Beyond>)>) -> Vec<Bundle> {
+        let (mut places, mut groups) = (FxHashMap::<&[Beyond], usize>::default(), Vec::<(&[Beyond], Vec<_>)>::new());
+        for (way_in, beyond) in &found {
+            let place = *places.entry(beyond).or_insert_with(|| {
+                groups.push((beyond, Vec::new()));
+                groups.len() - 1
             });
-            sinks.extend(self.sinks.labels(sets.into_iter()));
-            found.push((turns[0].0, sinks));
+            groups[place].1.push(*way_in);
         }
-        found
+        groups.into_par_iter().map(|(beyond, ways_in)| Bundle { ways_in, sinks: self.sinks_of(beyond) }).collect()
+    }
+
+    fn sinks_of(&self, beyond: &[Beyond]) -> Vec<SinkId> {
+        let (mut sinks, mut sets) = (Vec::new(), Vec::new());
+        beyond.iter().for_each(|&beyond| match beyond {
+            Beyond::Sink(sink) => sinks.push(sink),
+            Beyond::Sinks(set) => sets.push(set),
+        });
+        sinks.extend(self.sinks.labels(sets.into_iter()));
+        sinks.sort();
+        sinks.dedup();
+        sinks
     }
 }

@@ -32,6 +32,10 @@ pub(super) struct Entries {
 }
 
 impl Entries {
+    pub(super) fn calls(&self, entry: EntryId) -> &[Caller] {
+        &self.summaries[entry].calls
+    }
+
     fn merged(&mut self, unit: UnitId) -> EntryId {
         let next = self.summaries.next_id();
         *self
@@ -57,18 +61,14 @@ impl Solver<'_, '_> {
         };
         let (unit, data) =
             (self.graph.links[caller.link].callee.expect("it has an input"), self.picked_from(data, None));
-        if !self.counts.add_arc(vertex) {
-            return;
-        }
+        self.counts.add_arc(vertex);
         let is_opened = input == Input::Receiver && self.solution.paths[data.path].is_elements;
-        let is_computed = self.solution.shapes[data.shape].certainty == Certainty::Computed;
-        let data = if is_opened && is_computed { self.at_most(data, Certainty::Inferred) } else { data };
+        let data = if is_opened { self.as_receiver(data) } else { data };
         if self.counts.merges_entries(unit) {
             let entry = self.entries.merged(unit);
             self.derive(caller.from, Fact { vertex, entry, data }, Via::Call(caller.edge));
             return self.enter_merged(caller, entry);
         }
-        let data = self.fitted(vertex, data);
         let (entry, first) = *self.entries.ids.entry((vertex, data)).or_insert_with(|| {
             let entry = self.entries.summaries.push(Summary::default());
             self.counts.add_fact(vertex, self.solution.paths[data.path].depth);
@@ -91,9 +91,6 @@ impl Solver<'_, '_> {
     }
 
     fn add_call(&mut self, caller: Caller, entry: EntryId) {
-        if self.counts.is_full(self.solution.facts[caller.from].vertex) {
-            return;
-        }
         self.entries.summaries[entry].calls.push(caller);
         for index in 0..self.entries.summaries[entry].exits.len() {
             self.come_back(caller, self.entries.summaries[entry].exits[index]);
@@ -116,7 +113,7 @@ impl Solver<'_, '_> {
                     .for_each(|vertex| self.derive(id, Fact { vertex, entry, data }, Via::Return(link)));
             }
         }
-        if !fact.entry.is_input() || self.counts.is_full(fact.vertex) {
+        if !fact.entry.is_input() {
             return;
         }
         self.entries.summaries[fact.entry].exits.push((id, output));

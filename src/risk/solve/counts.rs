@@ -31,13 +31,14 @@ pub(super) struct Counts<'s> {
     /// The vertices that have got facts in this round.
     grown: Vec<VertexId>,
     full: Vec<RegionId>,
+    max_arcs: u32,
 }
 
 impl<'s> Counts<'s> {
-    pub(super) fn new(graph: &'s Supergraph<'_>) -> Self {
+    pub(super) fn new(graph: &'s Supergraph<'_>, max_arcs: u32) -> Self {
         let (vertices, units) =
             (vec![AtVertex::default(); graph.owners.len()], vec![InUnit::default(); graph.units.len()]);
-        let by_region = vec![(0, false); graph.owners.len()].into();
+        let by_region = vec![(0, max_arcs == 0); graph.owners.len()].into();
         Self {
             owners: &graph.owners,
             regions: &graph.regions,
@@ -46,28 +47,18 @@ impl<'s> Counts<'s> {
             units: units.into(),
             grown: Vec::new(),
             full: Vec::new(),
+            max_arcs,
         }
     }
 
-    /// The keys that a path keeps there.
-    pub(super) fn depth_at(&self, vertex: VertexId) -> u8 {
-        match self.owners[vertex] {
+    /// Whether a fact with this many keys is left to the coarse solver there.
+    pub(super) fn spills(&self, vertex: VertexId, depth: u8) -> bool {
+        let most = match self.owners[vertex] {
             Owner::Unit(unit) if self.units[unit].is_saturated => 0,
             _ if self.vertices[vertex].is_tangled => SHALLOW_DEPTH,
             _ => MAX_PATH_DEPTH,
-        }
-    }
-
-    pub(super) fn is_flooded(&self, vertex: VertexId) -> bool {
-        self.by_region[self.regions[vertex]].1
-    }
-
-    pub(super) fn is_full(&self, vertex: VertexId) -> bool {
-        self.by_region[self.regions[vertex]].0 >= MAX_ARCS_IN_REGION
-    }
-
-    pub(super) fn flooded_regions(&self) -> usize {
-        self.by_region.rows().iter().filter(|region| region.0 >= MAX_ARCS_IN_REGION).count()
+        };
+        depth > most || self.by_region[self.regions[vertex]].1
     }
 
     pub(super) fn is_crowded(&self, vertex: VertexId) -> bool {
@@ -88,13 +79,10 @@ impl<'s> Counts<'s> {
         }
     }
 
-    /// Returns whether the region has room for it. If not, it is flooded from the next round on, whatever
-    /// the order of this one, and no fact of this round leads to a sink.
-    pub(super) fn add_arc(&mut self, to: VertexId) -> bool {
+    pub(super) fn add_arc(&mut self, to: VertexId) {
         let arcs = &mut self.by_region[self.regions[to]].0;
         *arcs = arcs.saturating_add(1);
-        self.full.extend((*arcs == MAX_ARCS_IN_REGION).then_some(self.regions[to]));
-        *arcs < MAX_ARCS_IN_REGION
+        self.full.extend((*arcs == self.max_arcs).then_some(self.regions[to]));
     }
 
     pub(super) fn add_entry(&mut self, unit: UnitId) {

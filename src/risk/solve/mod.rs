@@ -12,12 +12,16 @@
 //! Facts are only ever added, and there are finitely many. Every derivation is kept as an [`Arc`], and no
 //! chain of arcs returns to a call other than the one that it came from.
 //!
-//! Objects that hold one another would make very many facts at one vertex. Such a vertex gets coarser
-//! ([`counts`]), which adds flows and loses none. The work goes in rounds, each of which derives all that
-//! follows in one step from the round before, and a vertex changes only between rounds. So the result
-//! does not depend on the order of the work, nor on code that shares no data with it.
+//! Objects that hold one another would make very many facts at one vertex, and a framework in which
+//! everything reaches everything very many in all. Past those [`counts`], a fact is *spilled*: nothing is
+//! derived from it here, and the [`coarse`] solver follows it afterwards, which adds flows and loses none.
+//!
+//! The work goes in rounds, each of which derives all that follows in one step from the round before, and
+//! the counts change only between rounds. So the result does not depend on the order of the work, nor on
+//! code that shares no data with it.
 
 mod calls;
+mod coarse;
 mod counts;
 mod paths;
 mod steps;
@@ -31,9 +35,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::build::Library;
 use super::graph::*;
-use super::limits::MAX_PATH_DEPTH;
 use super::marks::Marks;
-use super::prune::{CellId, LinkId, Owner, Supergraph, Unit, UnitId, VertexId};
+use super::prune::{CellId, LinkId, Owner, RegionId, Supergraph, Unit, UnitId, VertexId};
 use super::rules::Role;
 use super::sites::MatchRef;
 use crate::ir::{FunctionRef, Id, Table, define_ids};
@@ -47,6 +50,8 @@ impl EntryId {
     const NONE: Self = Self(u32::MAX);
     /// None either, but the data does not return. See [`OwnData::Confined`].
     const CONFINED: Self = Self(u32::MAX - 1);
+    /// The [`coarse`] solver's facts do not tell one input from another.
+    const ANY_INPUT: Self = Self(u32::MAX - 2);
 
     fn is_input(self) -> bool {
         self < Self::CONFINED
@@ -82,8 +87,6 @@ pub(super) enum Certainty {
     /// It was computed from an object that only holds tainted data, or a method found it among the fields
     /// of a computed value. That is no reason to taint what other functions share.
     Inferred,
-    /// Its path was cut short at a tangled vertex, so it only stands for data somewhere below.
-    Guess,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -114,10 +117,12 @@ pub(super) enum Via {
     Call(u32),
     /// Into a callee, and back from this fact at one of its exits.
     Summary(u32, FactId),
+    /// Into a callee and back, by a way that the [`coarse`] solver has not kept.
+    Through(u32),
     Return(LinkId),
     /// From a cell.
     Read,
-    /// To the fact that stands for all of an argument.
+    /// To a fact that stands for more than this one: all of an argument, or a coarse one.
     Merge,
 }
 
@@ -143,11 +148,17 @@ pub(super) struct Solution {
     pub starts: Vec<(MatchRef, FactId)>,
     pub hits: Vec<Hit>,
     pub paths: Paths,
-    /// The functions that kept a guess out of an object or a cell.
-    pub tangled: FxHashSet<FunctionRef>,
-    /// The regions in which data was no longer followed, because they had too many derivations.
-    pub flooded_regions: usize,
+    /// The functions in which the exact solver left a fact to the coarse one.
+    pub spilling: FxHashSet<FunctionRef>,
     pub shapes: Table<ShapeId, Shape>,
+    /// The facts after these are the coarse solver's.
+    exact_facts: usize,
+}
+
+impl Solution {
+    pub(super) fn is_coarse(&self, fact: FactId) -> bool {
+        (self.exact_facts..self.facts.len()).contains(&fact.index())
+    }
 }
 
 struct Solver<'a, 's> {
@@ -161,21 +172,35 @@ struct Solver<'a, 's> {
     /// The facts that are being derived from.
     round: Range<usize>,
     is_tainted: Table<VertexId, bool>,
+    /// The facts that are left to the coarse solver.
+    spilled: Vec<FactId>,
     /// The arcs that wait for what a check compared with to be tainted.
     gates: FxHashMap<VertexId, Vec<(FactId, Fact, Via)>>,
 }
 
 /// Gives nothing if the time budget runs out.
 pub(super) fn solve<'a>(library: &Library<'a>, graph: &Supergraph<'a>) -> Option<Solution> {
-    let (solution, fact_ids, shape_ids, entries, gates) = Default::default();
-    let (is_tainted, counts) = (vec![false; graph.owners.len()].into(), Counts::new(graph));
-    let mut solver =
-        Solver { library, graph, solution, fact_ids, shape_ids, entries, counts, round: 0..0, is_tainted, gates };
+    let (solution, fact_ids, shape_ids, entries, spilled, gates) = Default::default();
+    let (is_tainted, counts) =
+        (vec![false; graph.owners.len()].into(), Counts::new(graph, library.policy.max_exact_arcs));
+    let mut solver = Solver {
+        library,
+        graph,
+        solution,
+        fact_ids,
+        shape_ids,
+        entries,
+        counts,
+        round: 0..0,
+        is_tainted,
+        spilled,
+        gates,
+    };
     solver.shape(Shape { marks: Marks::NONE, harmless: Marks::NONE, picked_from: None, certainty: Certainty::Source });
     graph.sources.iter().for_each(|&(source, vertex)| solver.start(source, vertex));
     while solver.round.end < solver.solution.facts.len() {
         solver.round = solver.round.end..solver.solution.facts.len();
-        for index in solver.round.clone() {
+        for index in library.policy.in_order_of_work(solver.round.clone()) {
             if index % FACTS_PER_TICK == 0 && library.policy.is_out_of_time() {
                 return None;
             }
@@ -186,7 +211,11 @@ pub(super) fn solve<'a>(library: &Library<'a>, graph: &Supergraph<'a>) -> Option
         }
         solver.counts.end_round();
     }
-    Some(Solution { flooded_regions: solver.counts.flooded_regions(), ..solver.solution })
+    solver.solution.exact_facts = solver.solution.facts.len();
+    if !solver.spilled.is_empty() {
+        coarse::follow_spills(&mut solver)?;
+    }
+    Some(solver.solution)
 }
 
 impl Solver<'_, '_> {
@@ -226,21 +255,6 @@ impl Solver<'_, '_> {
         }
     }
 
-    /// Data as a vertex can take it.
-    fn fitted(&mut self, vertex: VertexId, data: Data) -> Data {
-        let depth = self.counts.depth_at(vertex);
-        if self.solution.paths[data.path].depth <= depth {
-            return if self.counts.is_crowded(vertex) { self.picked_from(data, None) } else { data };
-        }
-        let shape = self.solution.shapes[data.shape];
-        let is_guess = depth < MAX_PATH_DEPTH || self.solution.paths.has_cycle(data.path);
-        let certainty = if is_guess { Certainty::Guess } else { shape.certainty };
-        Data {
-            path: self.solution.paths.truncated(data.path, depth),
-            shape: self.shape(Shape { certainty, picked_from: None, ..shape }),
-        }
-    }
-
     /// At a crowded vertex, a value that an earlier round has tainted whole needs no fact for a part of it.
     fn wider_fact(&self, fact: Fact) -> Option<FactId> {
         if !self.counts.is_crowded(fact.vertex) || self.solution.paths[fact.data.path].is_hidden {
@@ -259,16 +273,17 @@ impl Solver<'_, '_> {
     }
 
     fn derive(&mut self, from: FactId, Fact { vertex, mut entry, data }: Fact, via: Via) {
-        if !self.is_useful(vertex, data) || !self.counts.add_arc(vertex) {
+        if !self.is_useful(vertex, data) {
             return;
         }
+        self.counts.add_arc(vertex);
         if let Owner::Unit(unit) = self.graph.owners[vertex]
             && entry.is_input()
             && self.counts.merges_entries(unit)
         {
             entry = self.entries.merge(entry, unit);
         }
-        let data = self.fitted(vertex, data);
+        let data = if self.counts.is_crowded(vertex) { self.picked_from(data, None) } else { data };
         let fact = Fact { vertex, entry, data };
         let to = self.wider_fact(fact).unwrap_or_else(|| self.fact(fact));
         self.solution.arcs.push(Arc { from, to, via });
@@ -277,8 +292,11 @@ impl Solver<'_, '_> {
     fn derive_from(&mut self, id: FactId) {
         let (graph, fact) = (self.graph, self.solution.facts[id]);
         match (self.solution.paths[fact.data.path].path, graph.owners[fact.vertex]) {
-            _ if self.counts.is_flooded(fact.vertex) => {}
             (Path::Merged, _) => {}
+            _ if self.counts.spills(fact.vertex, self.solution.paths[fact.data.path].depth) => {
+                self.solution.spilling.extend(graph.unit_of(fact.vertex).and_then(Unit::function));
+                self.spilled.push(id);
+            }
             (_, Owner::Cell(cell)) => self.feed_readers(id, cell),
             (_, Owner::Unit(unit)) => {
                 // What was derived before the entries were merged goes on as one fact.
@@ -298,23 +316,24 @@ impl Solver<'_, '_> {
     }
 
     fn open_gate(&mut self, Fact { vertex, data, .. }: Fact) {
-        if self.is_tainted[vertex]
-            || !self.is_readable(data)
-            || self.solution.shapes[data.shape].marks.contains(Marks::ALL_CLEARED)
-        {
-            return;
+        if self.becomes_tainted(vertex, data) {
+            let waiting = self.gates.remove(&vertex).into_iter().flatten();
+            waiting.for_each(|(from, fact, via)| self.derive(from, fact, via));
         }
-        self.is_tainted[vertex] = true;
-        let waiting = self.gates.remove(&vertex).into_iter().flatten();
-        waiting.for_each(|(from, fact, via)| self.derive(from, fact, via));
+    }
+
+    /// Returns whether this is the first data there that spoils a comparison.
+    fn becomes_tainted(&mut self, vertex: VertexId, data: Data) -> bool {
+        let is_first = !self.is_tainted[vertex]
+            && self.is_readable(data)
+            && !self.solution.shapes[data.shape].marks.contains(Marks::ALL_CLEARED);
+        self.is_tainted[vertex] |= is_first;
+        is_first
     }
 
     fn follow(&mut self, id: FactId, fact: Fact, unit: &Unit<'_>, index: u32, edge: &Edge) {
         if matches!(edge.to, Target::Node(node) if self.graph.useful[unit.vertex(node)].is_empty()) {
             return;
-        }
-        if self.spreads_a_guess(fact.data, edge) {
-            return self.solution.tangled.extend(unit.function());
         }
         let stepped = self.step(edge.step, fact.data, Some(unit.graph()));
         let Some(data) = stepped.and_then(|data| self.marked(data, edge.marks)) else { return };
@@ -343,9 +362,7 @@ impl Solver<'_, '_> {
                 let Some(cell) = unit.cell(write).filter(|_| is_shared).map(|cell| &self.graph.cells[cell]) else {
                     return;
                 };
-                if self.solution.shapes[data.shape].certainty == Certainty::Inferred
-                    && !matches!(cell.cell, Cell::Table(..))
-                {
+                if !self.may_enter(cell.cell, data.shape) {
                     return;
                 }
                 let data = self.picked_from(data, None);
@@ -353,13 +370,17 @@ impl Solver<'_, '_> {
                     self.derive(id, Fact { vertex: cell.vertex, entry: EntryId::NONE, data }, Via::Edge(index));
                 }
             }
-            Target::Sink(number) => {
-                let sink = (unit.function().expect("only a function has sinks"), number);
-                let rule = self.library.code.rules[self.library.matches[sink.0][number as usize].rule].sink();
-                let verdict = rule.and_then(|rule| self.verdict(rule, data));
-                self.solution.hits.extend(verdict.map(|verdict| Hit { from: id, edge: index, sink, verdict }));
-            }
+            Target::Sink(_) => self.hit(id, unit, index, data),
         }
+    }
+
+    fn hit(&mut self, from: FactId, unit: &Unit<'_>, edge: u32, data: Data) {
+        let (Target::Sink(number), Some(function)) = (unit.graph().edges[edge as usize].to, unit.function()) else {
+            unreachable!("the edge leads to one of a function's sinks")
+        };
+        let rule = self.library.code.rules[self.library.matches[function][number as usize].rule].sink();
+        let verdict = rule.and_then(|rule| self.verdict(rule, data));
+        self.solution.hits.extend(verdict.map(|verdict| Hit { from, edge, sink: (function, number), verdict }));
     }
 
     fn feed_readers(&mut self, id: FactId, cell: CellId) {

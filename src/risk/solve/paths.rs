@@ -11,12 +11,16 @@ impl PathId {
     /// The value itself is tainted, with all that it holds.
     pub(in crate::risk) const WHOLE: Self = Self(0);
     pub(super) const MERGED: Self = Self(1);
+    pub(super) const SOMEWHERE: Self = Self(2);
+    pub(super) const HIDDEN_SOMEWHERE: Self = Self(3);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::risk) enum Path {
     Whole,
     Under(Key, PathId),
+    /// Under keys that only the [coarse solver](super::coarse) knew.
+    Somewhere,
     /// No data: the fact stands for all that one argument hands to a merged entry.
     Merged,
 }
@@ -40,7 +44,9 @@ pub(in crate::risk) struct Paths {
 impl Default for Paths {
     fn default() -> Self {
         let row = |path| PathInfo { path, first: KeyMask::WHOLE, depth: 0, is_hidden: false, is_elements: true };
-        Self { rows: vec![row(Path::Whole), row(Path::Merged)].into(), ids: FxHashMap::default() }
+        let held = |is_hidden| PathInfo { first: KeyMask::HELD, is_hidden, is_elements: false, ..row(Path::Somewhere) };
+        let rows = vec![row(Path::Whole), row(Path::Merged), held(false), held(true)];
+        Self { rows: rows.into(), ids: FxHashMap::default() }
     }
 }
 
@@ -72,22 +78,5 @@ impl Paths {
                 is_elements,
             })
         })
-    }
-
-    /// Whether it comes back to a key, as where objects hold one another.
-    pub(super) fn has_cycle(&self, path: PathId) -> bool {
-        self.keys(path).enumerate().any(|(index, key)| self.keys(path).skip(index + 1).any(|later| later == key))
-    }
-
-    /// Keeps the first keys, so that all that lies under them counts as tainted.
-    pub(super) fn truncated(&mut self, path: PathId, depth: u8) -> PathId {
-        match self.rows[path] {
-            PathInfo { path: Path::Under(key, rest), depth: own, .. } if own > depth => {
-                let Some(depth) = depth.checked_sub(1) else { return PathId::WHOLE };
-                let rest = self.truncated(rest, depth);
-                self.under(key, rest)
-            }
-            _ => path,
-        }
     }
 }

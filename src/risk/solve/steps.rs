@@ -1,5 +1,7 @@
 //! What an edge does to tainted data, and whether the data does harm at a sink.
 
+use std::ops::{BitAnd, BitOr};
+
 use super::paths::{Path, PathId};
 use super::*;
 use crate::risk::rules::{Accepts, Sink};
@@ -40,14 +42,49 @@ impl Solver<'_, '_> {
         }
     }
 
-    /// A guess is followed through reads and calls to the sinks. In another object or in a cell it would
-    /// make the next tangle's guesses, until everything was tainted.
-    pub(super) fn spreads_a_guess(&self, data: Data, edge: &Edge) -> bool {
-        self.solution.shapes[data.shape].certainty == Certainty::Guess
-            && matches!(
-                (edge.step, edge.to),
-                (Step::Store(_) | Step::Spread, _) | (_, Target::Jump(..) | Target::Exit(Output::Changed(_)))
-            )
+    pub(super) fn may_enter(&self, cell: Cell, shape: ShapeId) -> bool {
+        self.solution.shapes[shape].certainty != Certainty::Inferred || matches!(cell, Cell::Table(..))
+    }
+
+    /// The fields that a method finds in a value that was computed from text are only inferred to be tainted.
+    pub(super) fn as_receiver(&mut self, data: Data) -> Data {
+        let is_computed = self.solution.shapes[data.shape].certainty == Certainty::Computed;
+        if is_computed { self.at_most(data, Certainty::Inferred) } else { data }
+    }
+
+    /// What holds of data that has either shape.
+    pub(super) fn common_shape(&mut self, a: ShapeId, b: ShapeId) -> ShapeId {
+        self.merged_shape(a, b, Marks::bitand, Certainty::min)
+    }
+
+    /// What holds of data that has both.
+    pub(super) fn combined_shape(&mut self, a: ShapeId, b: ShapeId) -> ShapeId {
+        self.merged_shape(a, b, Marks::bitor, Certainty::max)
+    }
+
+    fn merged_shape(
+        &mut self,
+        a: ShapeId,
+        b: ShapeId,
+        marks: fn(Marks, Marks) -> Marks,
+        certainty: fn(Certainty, Certainty) -> Certainty,
+    ) -> ShapeId {
+        if a == b {
+            return a;
+        }
+        let (a, b) = (self.solution.shapes[a], self.solution.shapes[b]);
+        self.shape(Shape {
+            marks: marks(a.marks, b.marks),
+            harmless: marks(a.harmless, b.harmless),
+            picked_from: None,
+            certainty: certainty(a.certainty, b.certainty),
+        })
+    }
+
+    pub(super) fn out_of_record(&mut self, id: ShapeId) -> ShapeId {
+        let shape = self.solution.shapes[id];
+        let marks = shape.marks.without(Marks::IN_RECORD);
+        if marks == shape.marks { id } else { self.shape(Shape { marks, ..shape }) }
     }
 
     fn marks(&self, data: Data) -> Marks {
@@ -89,16 +126,13 @@ impl Solver<'_, '_> {
     }
 
     /// Stored data leaves its record where its field is read.
-    fn loaded(&mut self, key: Key, data: Data) -> Option<Data> {
+    pub(super) fn loaded(&mut self, key: Key, data: Data) -> Option<Data> {
         let shape = self.solution.shapes[data.shape];
         if data.path != PathId::WHOLE || !shape.marks.contains(Marks::IN_RECORD) {
             return Some(data);
         }
         let is_generated = GENERATED_FIELDS.iter().any(|name| Key::name(name) == key);
-        (!is_generated).then(|| Data {
-            shape: self.shape(Shape { marks: shape.marks.without(Marks::IN_RECORD), ..shape }),
-            ..data
-        })
+        (!is_generated).then(|| Data { shape: self.out_of_record(data.shape), ..data })
     }
 
     /// What was read from the database and is only written back is no news.

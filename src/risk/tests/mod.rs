@@ -13,6 +13,7 @@ mod coverage;
 mod laws;
 mod settings;
 mod shapes;
+mod solvers;
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -35,6 +35,9 @@ pub(crate) struct IndexState {
     pub incomplete: Vec<String>,
     /// The ids of the user's rules that matched nothing.
     pub unmatched_rules: Vec<String>,
+    /// The copies of browser libraries whose own sources were not followed.
+    #[serde(default)]
+    pub vendored_scripts: Vec<String>,
     pub truncation: Vec<Truncation>,
 }
 
