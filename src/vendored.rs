@@ -3,6 +3,10 @@
 /// Folders whose files a server hands to browsers as they are.
 const SERVED_FOLDERS: [&str; 4] = ["static", "public", "assets", "wwwroot"];
 
+/// The least that a library has, and the least where only its banner says that it is one.
+const LINES_OF_LIBRARY: usize = 1_000;
+const LINES_OF_BUNDLE: usize = 5_000;
+
 /// Whether a folder on the way says that the file is a copy.
 pub(crate) fn is_in_vendor_folder(path: &str) -> bool {
     let folders: Vec<&str> = path.split('/').rev().skip(1).collect();
@@ -17,16 +21,18 @@ pub(crate) fn is_in_vendor_folder(path: &str) -> bool {
     })
 }
 
-/// A release of a browser library that is served beside the repo's own pages: it lies in a vendor's
-/// folder, or has both a version and a licence banner.
+/// A release of a browser library that is served beside the repo's own pages. To mistake the repo's own
+/// script for one would lose its flows, so no single sign is enough.
 pub(crate) fn is_vendored_script(path: &str, text: &str) -> bool {
-    let below_served = path.split('/').skip_while(|folder| !SERVED_FOLDERS.contains(folder));
-    if !(path.ends_with(".js") || path.ends_with(".mjs")) || below_served.clone().next().is_none() {
+    let mut below_served = path.split('/').skip_while(|folder| !SERVED_FOLDERS.contains(folder));
+    if !(path.ends_with(".js") || path.ends_with(".mjs")) || below_served.next().is_none() {
         return false;
     }
-    let banner = opening_comments(text).to_lowercase();
+    let (banner, lines) = (opening_comments(text).to_lowercase(), text.lines().count());
     let is_licensed = ["/*!", "licen", "@preserve"].iter().any(|mark| banner.contains(mark));
-    is_in_vendor_folder(path) || (is_licensed && below_served.chain([banner.as_str()]).any(has_version))
+    let is_filed_as_copy = below_served.any(|name| name == "vendor" || has_version(name));
+    let is_release = banner.contains("/*!") && has_version(&banner);
+    (is_licensed && is_filed_as_copy && lines >= LINES_OF_LIBRARY) || (is_release && lines >= LINES_OF_BUNDLE)
 }
 
 fn opening_comments(text: &str) -> &str {
@@ -51,30 +57,39 @@ fn has_version(text: &str) -> bool {
 mod tests {
     use super::*;
 
+    const LICENCE: &str = "// Licensed under the Apache License, Version 2.0";
+
+    fn is_vendored(path: &str, banner: &str, lines: usize) -> bool {
+        is_vendored_script(path, &format!("{banner}\n{}", "run('1.2.3')\n".repeat(lines)))
+    }
+
     #[test]
     fn a_served_release_of_a_library_is_vendored() {
-        for (path, text) in [
-            ("app/static/js/vendor/widget.js", "run()"),
-            ("src/static/widget-4.0.0.slim.js", "/*\n * Released under the MIT license\n */\nrun()"),
-            ("public/plugins/viewer-5.2.133/web/main.mjs", "// Licensed under the Apache License\nrun()"),
-            ("wwwroot/grid.js", "/* Built by the downloader */\n\n/*! Grid v2.1.8 */\nrun()"),
+        for (path, banner, lines) in [
+            ("app/static/js/vendor/widget.js", LICENCE, 1_000),
+            ("src/static/widget-4.0.0.slim.js", "/*\n * Released under the MIT license\n */", 1_000),
+            ("public/plugins/viewer-5.2.133/web/main.mjs", LICENCE, 1_000),
+            ("wwwroot/grid.js", "/* Built by the downloader */\n\n/*! Grid v2.1.8 */", 5_000),
         ] {
-            assert!(is_vendored_script(path, text), "{path}");
+            assert!(is_vendored(path, banner, lines), "{path}");
         }
     }
 
     #[test]
     fn the_repos_own_scripts_are_not() {
-        for (path, text) in [
-            ("static/app-1.2.3.js", "run()"),
-            ("static/app.js", "// Apache License, Version 2.0\nconst version = '1.2.3'"),
-            ("static/app.js", "// MIT license, since 31.12.2024. Talks to 10.0.0.1.\nrun()"),
-            ("lib/index.js", "/*! Widget v1.2.3, MIT license */\nrun()"),
-            ("releases/1.2.3/static/app.js", "// MIT license\nrun()"),
-            ("src/vendor/static/orders.js", "run()"),
-            ("static/vendor/tool.py", "run()"),
+        for (path, banner, lines) in [
+            ("static/app-1.2.3.js", "", 9_000),
+            ("static/app-1.2.3.js", LICENCE, 900),
+            ("static/app.js", LICENCE, 9_000),
+            ("public/app.js", "/** @license MIT @since 2.1.0 */", 9_000),
+            ("public/app.js", "/*! Shop v1.4.2 */", 4_000),
+            ("static/app.js", "/*! Since 31.12.2024. Talks to 10.0.0.1. */", 9_000),
+            ("lib/index.js", "/*! Widget v1.2.3, MIT license */", 9_000),
+            ("releases/1.2.3/static/app.js", LICENCE, 9_000),
+            ("routes/public/vendors/list.js", LICENCE, 9_000),
+            ("static/vendor/tool.py", LICENCE, 9_000),
         ] {
-            assert!(!is_vendored_script(path, text), "{path}");
+            assert!(!is_vendored(path, banner, lines), "{path} {banner}");
         }
     }
 }

@@ -90,7 +90,9 @@ fn a_config_that_the_repo_holds_reads_nothing_outside_it() {
 
 #[test]
 fn a_served_copy_of_a_library_gives_no_finding_of_its_own_and_is_named() {
-    let script = "export function show(text) { document.write(text) }\ndocument.write(location.hash)";
+    let rest = "run()\n".repeat(1_000);
+    let script =
+        format!("export function show(text) {{ document.write(text) }}\ndocument.write(location.hash)\n{rest}");
     let project = Project::new(&format!(
         "// --- static/widget-1.2.3.js\n// MIT license\n{script}\n// --- static/own.js\n{script}\n\
          // --- static/page.js\nimport {{ show }} from './widget-1.2.3.js'\nshow(location.search)"
