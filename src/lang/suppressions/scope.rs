@@ -27,9 +27,14 @@ impl<'a> Scopes<'a> {
             let (before, after) = (text[..start].trim_ascii_end(), text[end..].trim_ascii_start());
             let wrapper =
                 WRAPPERS.iter().find(|(opener, closer)| before.ends_with(opener) && after.starts_with(closer));
-            let blank = wrapper.map_or(start..end, |(opener, closer)| {
-                before.len() - opener.len()..text.len() - after.len() + closer.len()
-            });
+            // JSX writes `{/* ... */}` on one line. Braces on other lines are a block's.
+            let is_on_one_line = !text[before.len()..start].iter().any(is_line_end)
+                && !text[end..text.len() - after.len()].iter().any(is_line_end);
+            let blank = wrapper
+                .filter(|(opener, _)| *opener != b"{" || is_on_one_line)
+                .map_or(start..end, |(opener, closer)| {
+                    before.len() - opener.len()..text.len() - after.len() + closer.len()
+                });
             code[blank].iter_mut().filter(|byte| !is_line_end(byte)).for_each(|byte| *byte = b' ');
         }
         let is_function = |kind| matches!(kind, DefinitionKind::Function | DefinitionKind::Method);

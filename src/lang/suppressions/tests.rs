@@ -68,6 +68,7 @@ fn a_comment_is_about_its_own_statement_where_statements_have_braces() {
             "if (yes(a)) { // IGNORE\n  no(a);\n}",
             "// IGNORE\nif (a) { yes(a); }",
             "if (no(a)) {\n  no(a);\n} // IGNORE\nno(a);",
+            "if (no(a)) {\n  // IGNORE\n}\nno(a);",
             "if (a) {\nf();\n// IGNORE\n}\nno(a);",
             "// old(a); // IGNORE\nno(a);",
             "/* Old:\n// IGNORE\n*/\nno(a);",
