@@ -231,3 +231,16 @@ fn the_second_side_of_a_conflict_is_read() {
     assert_eq!(crate::support::set_of(&report["findings"], "/sink/file"), names);
     assert_eq!(each(&report["gaps"], "/path"), names);
 }
+
+#[cfg(unix)]
+#[test]
+fn under_since_a_gap_counts_when_the_config_or_a_links_target_changes() {
+    let project = app(&format!("# --- old.py\n{BROKEN}\n# --- data/views.txt\nx = 1"));
+    Run::of(&mut project.shell("ln -s data/views.txt views.py")).exits(0);
+    let project = project.committed();
+    assert_eq!(gaps(&project, "--since HEAD"), [""; 0]);
+    project.write("data/views.txt", "x = 2");
+    assert_eq!(gaps(&project, "--since HEAD"), ["views.py"]);
+    project.write(CONFIG, "{}");
+    assert_eq!(gaps(&project, "--since HEAD"), ["old.py", "views.py"]);
+}

@@ -86,7 +86,16 @@ fn gaps(index: &Index, files: &[FileMetaRow], survey: &Survey, request: &Finding
         });
         if let Some(revision) = request.since.as_deref().filter(|_| !unseen.is_empty()) {
             let touched = TouchedPaths::since(index.root(), revision)?;
-            unseen.retain(|(path, ..)| touched.overlap(path));
+            // The config decides what is read, and what lies behind a link may have been edited under its own name.
+            let is_config_touched = config_name(index).is_some_and(|config| touched.overlap(&config));
+            let root = index.root().canonicalize().ok();
+            let target = |path: &str| {
+                let target = index.root().join(path).canonicalize().ok()?;
+                Some(target.strip_prefix(root.as_ref()?).ok()?.to_str()?.replace('\\', "/"))
+            };
+            unseen.retain(|(path, ..)| {
+                is_config_touched || touched.overlap(path) || target(path).is_some_and(|it| touched.overlap(&it))
+            });
         }
     }
     let mut gaps: Vec<_> = (unseen.into_iter())
