@@ -86,6 +86,9 @@ impl<'a> Builder<'a, '_> {
         {
             value.include(&self.cell_value(Cell::Captures(variable.file), key));
             value.known = in_context(self.context, key);
+            // An inner function is not kept among the variables, so it is made again of those that it captures.
+            let captures = self.code.function_named(variable).and_then(|function| self.code.captures(function));
+            captures.into_iter().for_each(|captures| value.include(&self.heap.closure(captures).into()));
         }
         self.loaded(value, variable)
     }

@@ -4,7 +4,7 @@ use super::Code;
 use crate::ir::*;
 use crate::risk::limits::MAX_LISTED_CAPTURES;
 
-/// What a function uses itself, and what the functions that it holds or calls use. A file's
+/// What a function uses itself, and what the functions that it holds, names or calls use. A file's
 /// top-level variables are shared state instead.
 #[derive(Clone)]
 pub(in crate::risk) enum Captures {
@@ -57,6 +57,15 @@ impl Code<'_> {
         std::iter::successors(Some(inner.id), parent).any(|ancestor| ancestor == outer)
     }
 
+    /// The function that a variable always is.
+    pub(in crate::risk) fn function_named(&self, variable: VariableRef) -> Option<FunctionRef> {
+        if let Op::Closure(function) = self.op(self.only_value(variable)?) {
+            Some(variable.file.with(function))
+        } else {
+            None
+        }
+    }
+
     fn captures_in(&self, file: FileId) -> &FileCaptures {
         self.files[file].captures.get_or_init(|| {
             let functions = &self.program.facts(file).functions;
@@ -76,10 +85,9 @@ impl Code<'_> {
         for instruction in body.instructions.rows().iter().filter(|_| is_nested(body)) {
             let (Op::Load { variable, .. } | Op::Store { variable, .. }) = instruction.op else { continue };
             let variable = function.file.with(variable);
-            // What a named inner function needs is passed to its callers directly.
-            let is_function = || self.only_value(variable).is_some_and(|spot| matches!(self.op(spot), Op::Closure(_)));
+            // What a named inner function needs goes directly to those that name it.
             let is_outer = ![FunctionId::TOP_LEVEL, function.id].contains(&self.program[variable].owner);
-            if is_outer && !self.is_imported(variable) && !is_function() {
+            if is_outer && !self.is_imported(variable) && self.function_named(variable).is_none() {
                 found.add(variable);
             }
         }
@@ -93,7 +101,11 @@ impl Code<'_> {
             heirs[id].extend(function.parent.filter(|&parent| is_nested(&functions[parent])));
             let targets = self.links[file.with(id)].calls.iter().flat_map(|call| &call.targets);
             let callees = targets.filter(|target| target.definition.file == file).filter_map(|target| target.function);
-            callees.for_each(|callee| heirs[callee].push(id));
+            let named = function.instructions.rows().iter().filter_map(|instruction| match instruction.op {
+                Op::Load { variable, .. } => self.function_named(file.with(variable)),
+                _ => None,
+            });
+            callees.chain(named.map(|named| named.id)).for_each(|callee| heirs[callee].push(id));
         }
         let mut pending: Vec<FunctionId> = functions.ids().filter(|&id| !variables[id].is_empty()).collect();
         while let Some(from) = pending.pop() {
