@@ -146,3 +146,47 @@ fn a_baseline_without_origins_matches_by_fingerprint_and_asks_to_be_written_agai
         assert_eq!(findings(&project, "--baseline base"), ["command-injection shop/new.py:3"]);
     }
 }
+
+#[test]
+fn another_key_of_a_source_is_another_origin_however_it_is_spelled() {
+    let app = |reads: &[&str]| {
+        let calls: String = reads.iter().map(|read| format!("  run({read});\n")).collect();
+        format!(
+            "import express from 'express';\nconst ID = 'id', CMD = 'cmd';\nfunction run(text) {{ eval(text); }}\n\
+             express().post('/', async (req) => {{\n{calls}}});"
+        )
+    };
+    let project = Project::new(&format!("// --- app.ts\n{}", app(&["req.body.id", "req.body.options.id"])));
+    accept(&project, "json");
+    for spelling in
+        ["(req.body as any).@", "(req.body).@", "(req.body || {}).@", "(await req.body).@", "req.body.options.@"]
+    {
+        for (key, exit) in [("id.split(',')", 0), ("cmd", 1)] {
+            project.write("app.ts", app(&[&spelling.replace('@', key)]));
+            project.run("risk list --baseline base --fail-on low").exits(exit);
+        }
+    }
+    for (constant, exit) in [("ID", 0), ("CMD", 1)] {
+        project.write("app.ts", app(&[&format!("req.body[{constant}]")]));
+        project.run("risk list --baseline base --fail-on low").exits(exit);
+    }
+}
+
+#[test]
+fn a_new_caller_of_a_shared_source_is_new_however_deep_the_data_lies() {
+    let app = |first: &str| {
+        let deep = |key: &str| format!("{}req.query.{key}{}", "{ k: ".repeat(8), " }".repeat(8));
+        format!(
+            "const app = require('express')();\nconst a = (req) => ({});\nconst b = (req) => ({});\n\
+             function run(box) {{ eval(box{}); }}\nfunction one(req) {{ {first} }}\nfunction two(req) {{ run(b(req)); }}\n\
+             app.get('/one', one);\napp.get('/two', two);",
+            deep("a"),
+            deep("b"),
+            ".k".repeat(8)
+        )
+    };
+    let project = Project::new(&format!("// --- app.js\n{}", app("run(a(req));")));
+    accept(&project, "json");
+    project.write("app.js", app("run(a(req)); run(b(req));"));
+    assert_eq!(new_finding(&project)["newOrigins"].as_array().unwrap().len(), 1);
+}

@@ -3,7 +3,7 @@
 //! Data first *rises* from its source through returns. The function where it turns, to go down into a callee, into
 //! shared state or into the sink, is its *outermost*. Data that is read from shared state rises and turns again, and
 //! the last such turn is a way in of its own. It names no source, or the ways would be sources times readers.
-//! Data that passes from the exact solver to the coarse one counts as read from shared state.
+//! For the same reason, data counts as read from shared state where a flooded region leaves it to the coarse solver.
 
 use rayon::prelude::*;
 
@@ -137,8 +137,11 @@ impl Search<'_, '_> {
             Destination::Sink(arrival) => return Move::Arrive(arrival.id),
         };
         let next = PlaceId(arc.to.0);
+        let is_spill = solution.is_coarse(arc.to) && !solution.is_coarse(arc.from);
         match arc.via {
-            _ if solution.is_coarse(arc.to) && !solution.is_coarse(arc.from) => Move::Read(next),
+            _ if is_spill && solution.flooded.contains(&graph.regions[solution.facts[arc.to].vertex]) => {
+                Move::Read(next)
+            }
             Via::Call(_) => Move::Call(next),
             Via::Read => Move::Read(next),
             Via::Edge(_) if graph.unit_of(solution.facts[arc.to].vertex).is_none() => Move::Share(next),

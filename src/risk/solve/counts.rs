@@ -61,6 +61,10 @@ impl<'s> Counts<'s> {
         depth > most || self.by_region[self.regions[vertex]].1
     }
 
+    pub(super) fn flooded_regions(&self) -> impl Iterator<Item = RegionId> {
+        self.by_region.iter().filter(|(_, region)| region.1).map(|(id, _)| id)
+    }
+
     pub(super) fn is_crowded(&self, vertex: VertexId) -> bool {
         self.vertices[vertex].is_crowded
     }

@@ -151,6 +151,8 @@ pub(super) struct Solution {
     /// The functions in which the exact solver left a fact to the coarse one.
     pub spilling: FxHashSet<FunctionRef>,
     pub shapes: Table<ShapeId, Shape>,
+    /// The regions that had too many derivations to be solved exactly.
+    pub flooded: FxHashSet<RegionId>,
     /// The facts after these are the coarse solver's.
     exact_facts: usize,
 }
@@ -212,6 +214,7 @@ pub(super) fn solve<'a>(library: &Library<'a>, graph: &Supergraph<'a>) -> Option
         solver.counts.end_round();
     }
     solver.solution.exact_facts = solver.solution.facts.len();
+    solver.solution.flooded = solver.counts.flooded_regions().collect();
     if !solver.spilled.is_empty() {
         coarse::follow_spills(&mut solver)?;
     }
