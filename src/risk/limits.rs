@@ -1,7 +1,7 @@
 //! Every bound on the taint analysis that the config does not set.
 //!
-//! Past a bound, the state gets coarser, and data may seem to reach more places. The few bounds that
-//! can also lose a flow are marked in `docs/taint.md`.
+//! Past a bound, the state gets coarser, and data may seem to reach more places. Only the bounds on
+//! aliases can also lose a flow, as `docs/taint.md` says.
 
 /// Keys in an exact access path. Longer ones are left to the coarse solver.
 pub(super) const MAX_PATH_DEPTH: u8 = 6;
