@@ -89,8 +89,10 @@ impl Explainer<'_, '_> {
             Role::Source(..) => "this is a source".to_owned(),
             Role::Sink(_) => format!("this is a sink for {categories}"),
             Role::Sanitizer(_) => format!("this is a sanitizer for {categories}"),
+            Role::Guard(guard) if guard.tests.is_some() => "this tests what the text holds".to_owned(),
             Role::Guard(_) => format!("this is a guard for {categories}"),
             Role::View(_) => "a check of this value counts for the value that it shows".to_owned(),
+            Role::Edit(_) => "the rule says what this call does to the text".to_owned(),
             Role::Propagator(_) | Role::Type(_) => "the rule says what this call passes on".to_owned(),
         };
         let is_end = |route: &Route| route.source == id || route.arrival.sink == id;

@@ -27,6 +27,7 @@ mod state;
 mod suppressions;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use crate::config::RiskInterprocedural;
 use crate::ir::Program;

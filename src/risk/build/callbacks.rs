@@ -2,7 +2,6 @@
 
 use super::Builder;
 use super::arguments::Actuals;
-use super::checks::Shown;
 use super::invoke::{Callees, Invocation};
 use crate::ir::*;
 use crate::link::SiteKind;
@@ -44,9 +43,7 @@ impl<'a> Builder<'a, '_> {
         };
         // The call's result says that the callback accepted something only where a rule says so.
         let filters = self.rules_at(self.at).any(|(.., role)| matches!(role, Role::Propagator(it) if it.filters));
-        if let Some([truthy, _]) = self.checks.by_helpers.remove(&self.at).filter(|_| filters) {
-            self.checks.by_helpers.insert(self.at, [truthy, Shown::new()]);
-        }
+        self.keep_callback_proofs(actuals, filters);
         for (number, found) in
             self.own.matches.numbered(self.at).filter(|it| it.1.part == Matched::Callback(index as u32))
         {

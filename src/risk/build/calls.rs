@@ -10,13 +10,15 @@ use crate::ir::*;
 use crate::link::{Meaning, SiteKind, Via};
 use crate::risk::code::{Operands, Spot};
 use crate::risk::graph::*;
-use crate::risk::heap::{Value, Write};
+use crate::risk::heap::Value;
 use crate::risk::rules::{Outcome, PropagatorRule, Role, Sink};
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn call(&mut self, call: &'a Call) -> Value<'a> {
         self.may_throw();
-        let actuals = self.actuals(call);
+        let mut actuals = self.actuals(call);
+        self.edit_operands(&mut actuals);
+        self.fill_from_sources(&actuals);
         let (mut models, mut is_sink) = (SmallVec::<[&'a PropagatorRule; 2]>::new(), false);
         for (index, _, role) in self.rules_at(self.at) {
             match role {
@@ -25,12 +27,6 @@ impl<'a> Builder<'a, '_> {
                     self.check_sink(index, sink, &actuals);
                 }
                 Role::Propagator(model) => models.push(model.as_ref()),
-                Role::Source(rule, _) if !rule.fills.is_empty() => {
-                    let data = Value::from(Some(self.heap.graph.source(index)));
-                    let filled: Vec<Value<'a>> =
-                        rule.fills.iter().flat_map(|it| self.values_at(&actuals, it)).collect();
-                    filled.iter().for_each(|place| self.heap.write(place, Key::ANY, &data, Write::Add));
-                }
                 _ => {}
             }
         }

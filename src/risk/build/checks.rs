@@ -3,6 +3,7 @@
 //! A check is kept under the value that was checked, under the expression that fetched it, so that
 //! fetching it again gives a checked value too, and under the input that it is, for the function's facts.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -11,12 +12,13 @@ use smallvec::SmallVec;
 use super::Builder;
 use super::choices::{Choices, Test};
 use crate::ir::*;
-use crate::risk::code::{Operands, Spot};
+use crate::risk::code::Operands;
 use crate::risk::graph::*;
 use crate::risk::heap::{ObjectId, Persistent, Value};
 use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LOOKUP_DEPTH};
 use crate::risk::marks::Marks;
-use crate::risk::rules::{Mark, Role};
+use crate::risk::rules::{Editing, Mark, Role};
+use crate::risk::text::Facts;
 
 define_ids! { SubjectId, ReferenceId }
 
@@ -62,15 +64,22 @@ pub(super) struct Checks<'a> {
     pub by_helpers: FxHashMap<ValueId, [Shown; 2]>,
     /// The same for the first parameter of a call's callback.
     pub by_callbacks: FxHashMap<ValueId, [Option<Check>; 2]>,
+    /// What a call of an asynchronous helper will show by its result, and by returning, once it is awaited.
+    pub deferred: FxHashMap<ValueId, ([Shown; 2], Shown)>,
+    /// The argument that a call of a helper shows, with what a check of its result counts for.
+    pub views: FxHashMap<ValueId, (ValueId, Marks)>,
+    /// The checked variables that closures may read, and the checks that came before each closure.
+    pub variables: BTreeMap<SubjectId, VariableRef>,
+    pub before_closures: FxHashMap<FunctionId, Passed>,
     pub choices: Choices<'a>,
     /// The last instruction that came before a check.
-    latest: Option<ValueId>,
+    pub latest: Option<ValueId>,
 }
 
 impl Check {
     /// What holds whichever of the two was passed.
     pub(super) fn meet(&self, other: &Self) -> Self {
-        Self { marks: self.marks & other.marks, firm: self.firm & other.firm, ..self.with_references_of(other) }
+        Self { marks: self.marks.meet(other.marks), firm: self.firm.meet(other.firm), ..self.with_references_of(other) }
     }
 
     pub(super) fn and(&self, later: &Self) -> Self {
@@ -84,15 +93,15 @@ impl Check {
     }
 
     pub(super) fn implies(&self, other: &Self) -> bool {
-        self.marks.contains(other.marks) && self.firm.contains(other.firm)
+        self.marks.meet(other.marks) == other.marks && self.firm.meet(other.firm) == other.firm
     }
 
     pub(super) fn made_at(self, writes: u32) -> Self {
         Self { writes, ..self }
     }
 
-    pub(super) fn only_for(self, marks: Marks) -> Self {
-        Self { marks: self.marks & marks, firm: self.firm & marks, ..self }
+    pub(super) fn map(self, map: impl Fn(Marks) -> Marks) -> Self {
+        Self { marks: map(self.marks), firm: map(self.firm), ..self }
     }
 }
 
@@ -215,7 +224,11 @@ impl<'a> Builder<'a, '_> {
                 None => unchecked.push(part),
             }
         }
-        let common = common?.only_for(Marks::ALL_CLEARED);
+        // A path that was normalized before the check has lost the fact that it follows a base.
+        let appends = self.rules_at(at).any(|(.., role)| matches!(role, Role::Edit(it) if it.does == Editing::Append));
+        let common = common?.map(|marks| {
+            marks.of_parts() | Marks::from(Facts::PREFIXED).only_if(appends && marks.facts().contains(Facts::NO_PARENT))
+        });
         let unchecked: Vec<Value<'a>> = unchecked.iter().map(|&part| self.values[part].clone()).collect();
         Some(common.meet(&self.new_check(common.at, Marks::ALL_CLEARED, &unchecked)))
     }
@@ -283,34 +296,6 @@ impl<'a> Builder<'a, '_> {
     pub(super) fn forget_checks_of(&mut self, value: ValueId, keys: &[Key]) {
         if !self.checks.passed.is_unused() {
             self.checks.forget(Subject::Expression(part_expression(self.expression(value, 0), keys)));
-        }
-    }
-
-    /// Notes a check of a value, or of a field of it, and of whatever that value is a view of.
-    pub(super) fn clear_value(&mut self, value: ValueId, keys: &[Key], mut check: Check, shown: &mut Shown) {
-        let mut value = self.uncopied(value);
-        self.checks.latest = self.checks.latest.max(Some(self.at));
-        for _ in 0..MAX_LOOKUP_DEPTH {
-            let held = self.heap.read_path(&self.values[value], keys);
-            if !held.is_empty() {
-                let expression = Subject::Expression(part_expression(self.expression(value, 0), keys));
-                let subjects = keys.is_empty().then_some(Subject::Value(value)).into_iter().chain([expression]);
-                shown.extend(subjects.chain(self.input_subject(&held)).map(|it| (self.checks.id(it), check.clone())));
-            }
-            let view =
-                self.rules_at(value).find_map(|(.., role)| if let Role::View(view) = role { Some(view) } else { None });
-            let Some(view) = view.filter(|_| keys.is_empty()) else { return };
-            let Some(&viewed) = Operands::of(self.own.body, value).select(&view.of, self.own.names).first() else {
-                return;
-            };
-            let viewer = std::mem::replace(&mut value, self.uncopied(viewed));
-            check = check.only_for(view.counts_for | Marks::PREFIX_CHECKED);
-            // A view of a list that is written in place shows each item: `commonpath([base, path])`.
-            if self.op(value) == Op::Allocate(Shape::List) {
-                let items = self.code.items(Spot { function: self.own.function, value }, None);
-                let earlier = items.into_iter().filter(|item| item.value < viewer);
-                return earlier.for_each(|item| self.clear_value(item.value, &[], check.clone(), shown));
-            }
         }
     }
 

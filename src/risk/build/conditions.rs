@@ -1,5 +1,7 @@
 //! What a condition shows about the values that it checks.
 
+use std::cmp::Ordering;
+
 use smallvec::SmallVec;
 
 use super::Builder;
@@ -30,6 +32,8 @@ impl Result {
             (Outcome::Found, Self::Among([is_missing, ..])) => !is_missing,
             (Outcome::NotFound, Self::Among(possible)) => possible == [true, false, false, false],
             (Outcome::Zero, Self::Among(possible)) => possible == [false, true, false, false],
+            (Outcome::NonZero, Self::Truth(truth)) => truth,
+            (Outcome::NonZero, Self::Among([_, is_zero, ..])) => !is_zero,
             _ => false,
         }
     }
@@ -81,6 +85,7 @@ impl<'a> Builder<'a, '_> {
             }
             (Op::Call(_), _) => {
                 self.show_rules(at, |outcome| result.is(outcome), &mut inquiry.shown);
+                self.show_text_tests(at, |outcome| result.is(outcome), &mut inquiry.shown);
                 if let (Some(sides), Result::Truth(truth)) = (self.checks.by_helpers.get(&at), result) {
                     inquiry.shown.extend(sides[usize::from(!truth)].iter().cloned());
                 }
@@ -99,8 +104,19 @@ impl<'a> Builder<'a, '_> {
     fn show_among(&mut self, at: ValueId, value: ValueId, reference: ValueId, inquiry: &mut Inquiry) {
         if !self.values[value].known.is_constant() {
             let check = self.new_check(at, Marks::ALL_CLEARED, &[self.values[reference].clone()]);
+            // A URL with an empty host may still lead anywhere, as `///host` does.
+            if matches!(self.values[reference].known, Known::Text("") | Known::Null | Known::Absent)
+                && self.shows_other_text(value)
+            {
+                self.checks.latest = self.checks.latest.max(Some(self.at));
+                return self.clear_itself(value, &[], &check, &mut inquiry.shown);
+            }
             self.clear_value(value, &[], check, &mut inquiry.shown);
         }
+    }
+
+    fn shows_other_text(&self, value: ValueId) -> bool {
+        self.view_behind(self.uncopied(value)).is_some_and(|(_, scope)| !scope.contains(Marks::ALL_CLEARED))
     }
 
     fn show_comparison(
@@ -113,6 +129,7 @@ impl<'a> Builder<'a, '_> {
     ) {
         let holds = truth != (operator == Binary::NotEqual);
         self.show_rules(at, |outcome| Result::Truth(holds).is(outcome), &mut inquiry.shown);
+        self.show_text_tests(at, |outcome| Result::Truth(holds).is(outcome), &mut inquiry.shown);
         if operator == Binary::In && holds {
             self.show_among(at, left, right, inquiry);
         }
@@ -128,6 +145,10 @@ impl<'a> Builder<'a, '_> {
                 }
                 _ => {}
             }
+            let allows = |order: Ordering| {
+                compare(operator, if is_left { order } else { order.reverse() }).is_none_or(|it| it == truth)
+            };
+            self.show_character(at, [value, other], allows, &mut inquiry.shown);
             if is_equality && holds {
                 self.show_among(at, value, other, inquiry);
             }
@@ -160,7 +181,15 @@ impl<'a> Builder<'a, '_> {
     /// Applies the guard rules at an instruction whose outcome passes `has_happened`.
     pub(super) fn show_rules(&mut self, at: ValueId, has_happened: impl Fn(Outcome) -> bool, shown: &mut Shown) {
         for (_, found, role) in self.rules_at(at) {
-            let Role::Guard(Guard { checks, safe_when, clears, against, needs_normalized, is_by_callback }) = role
+            let Role::Guard(Guard {
+                checks,
+                safe_when,
+                clears,
+                against,
+                needs_normalized,
+                is_by_callback,
+                tests: None,
+            }) = role
             else {
                 continue;
             };
@@ -170,7 +199,11 @@ impl<'a> Builder<'a, '_> {
             let operands = Operands::of(self.own.body, at).lined_up(found.binding);
             let references = against.iter().flat_map(|place| operands.select(&place.root, self.own.names));
             let references: SmallVec<[Value<'a>; 1]> = references.map(|it| self.values[it].clone()).collect();
-            let marks = if *needs_normalized { Marks::PREFIX_CHECKED } else { clears.without(found.spares) };
+            let marks = if *needs_normalized {
+                Marks::PREFIX_CHECKED
+            } else {
+                self.within_pattern(&self.code.rules[found.rule], self.spot(at), *clears)
+            };
             let mut check = self.new_check(at, marks, &references);
             if *is_by_callback {
                 let Some(inner) = self.checked_by_callback(at, *safe_when != Outcome::Falsy) else { continue };
@@ -188,7 +221,7 @@ impl<'a> Builder<'a, '_> {
     }
 }
 
-fn compare(operator: Binary, order: std::cmp::Ordering) -> Option<bool> {
+fn compare(operator: Binary, order: Ordering) -> Option<bool> {
     Some(match operator {
         Binary::Equal => order.is_eq(),
         Binary::NotEqual => order.is_ne(),

@@ -8,7 +8,6 @@ use crate::link::{Meaning, SiteKind, Typed};
 use crate::risk::code::Spot;
 use crate::risk::graph::*;
 use crate::risk::heap::{Root, Value, Write};
-use crate::risk::marks::Marks;
 use crate::risk::rules::Role;
 
 impl<'a> Builder<'a, '_> {
@@ -23,21 +22,8 @@ impl<'a> Builder<'a, '_> {
         if !is_fetch && !matches!(op, Op::Parameter(_) | Op::Unary { .. } | Op::Call(_)) {
             return value;
         }
-        let mut source = None;
-        for (index, found, role) in self.rules_at(self.at) {
-            match role {
-                Role::Sanitizer(sanitizer) => value = self.sanitized(&value, sanitizer.clears.without(found.spares)),
-                Role::Source(rule, _)
-                    if rule.fills.is_empty() && source.is_none_or(|(_, best)| found.confidence > best) =>
-                {
-                    source = Some((index, found.confidence));
-                }
-                _ => {}
-            }
-        }
-        if let Some((index, _)) = source {
-            value = self.with_source(value, index);
-        }
+        value = self.after_sanitizers(value);
+        value = self.with_sources(value);
         if !value.is_empty() && self.is_typed(Typed::Number) {
             return self.converted(&value).with(value.known);
         }
@@ -50,23 +36,6 @@ impl<'a> Builder<'a, '_> {
             value = Value::from(self.heap.allocate(Kind::Unknown, data)).with(value.known);
         }
         self.checked_again(value)
-    }
-
-    /// The source is an object of its own, so that a write to one of its fields replaces that field.
-    fn with_source(&mut self, value: Value<'a>, index: u32) -> Value<'a> {
-        let mut node = None;
-        let source = self.heap.graph.source(index);
-        self.heap.graph.feed(source, Step::Copy, &mut node);
-        self.heap.feed(&value, Step::Copy, &mut node);
-        self.heap.allocate_alias(Kind::Unknown, node, &value).into()
-    }
-
-    pub(super) fn sanitized(&mut self, value: &Value<'a>, clears: Marks) -> Value<'a> {
-        if !self.library.policy.follows(clears) {
-            return Value::default();
-        }
-        let data = self.heap.derived(value, Extent::Deep);
-        self.noted(self.heap.marked(data, clears), Note::Sanitized(clears))
     }
 
     pub(super) fn constant(&self, constant: InFile<Constant>) -> Known<'a> {

@@ -99,7 +99,8 @@ impl<'a> Builder<'a, '_> {
             _ => OwnData::Returned,
         };
         let call = GraphCall { callee, site: Some(callees.site), outputs, own_data };
-        let call = pass(&mut self.heap, call, &given);
+        let passed = self.checks.passed.clone();
+        let call = self.with_checked_variables(&passed, |this| pass(&mut this.heap, call, &given));
         let nothing = FunctionFacts::default();
         let (known_changes, facts) = (facts.filter(|_| !has_functions), facts.unwrap_or(&nothing));
         apply(&mut self.heap, call, &given, (facts, known_changes), how != Invocation::Direct);
@@ -288,7 +289,8 @@ impl<'a, 'l> Builder<'a, 'l> {
                 let (given, mut callee) = (self.closure_input(&[target], &Actuals::default()), UnitKey::from(closure));
                 self.add_captured_functions(closure, &mut callee.context);
                 let call = GraphCall { callee, site: None, outputs: SmallVec::new(), own_data: OwnData::Ignored };
-                pass(&mut self.heap, call, given.as_slice());
+                let passed = self.checks.before_closures.get(&closure.id).cloned().unwrap_or_default();
+                self.with_checked_variables(&passed, |this| pass(&mut this.heap, call, given.as_slice()));
             }
         }
     }

@@ -15,6 +15,7 @@ use crate::ir::*;
 use crate::risk::graph::*;
 use crate::risk::heap::{Change, ObjectId, Part, Slot, Value, Write};
 use crate::risk::limits::{MAX_CARRIED_DEPTH, PASSES_BEFORE_WIDENING};
+use crate::risk::marks::Marks;
 
 #[derive(Default)]
 pub(super) struct Loops<'a> {
@@ -189,26 +190,29 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// A loop that goes on only after checking each element has checked the collection when it runs out.
+    /// One over constants has also run at least once, so the checks that every turn passed hold.
     pub(super) fn learn_from_loop(&mut self, head: BlockId, state: &mut State<'a>) {
-        let Some((collection, check)) = self.checked_by_loop(head) else { return };
-        let mut shown = Shown::new();
-        self.set_state(state.clone());
-        self.clear_value(collection, &[], check, &mut shown);
-        super::checks::learn(&mut state.passed, &shown);
+        let Some((element, collection)) = self.element_of_finished_loop(head) else { return };
+        let Some((first, others)) = self.loops.by_head.get(&head).and_then(|it| it.turns.split_first()) else { return };
+        let passed = others.iter().fold(first.passed.clone(), |all, it| all.intersection(&it.passed, Check::meet));
+        if !self.code.constant_elements(self.spot(collection)).is_empty() {
+            state.passed = passed;
+        } else if let Some(check) = self.checks.of_value(&passed, element).filter(|_| !self.is_looked_into(collection))
+        {
+            let (check, mut shown) = (check.clone().map(Marks::of_sequence), Shown::new());
+            self.set_state(state.clone());
+            self.clear_value(collection, &[], check, &mut shown);
+            super::checks::learn(&mut state.passed, &shown);
+        }
     }
 
-    fn checked_by_loop(&self, head: BlockId) -> Option<(ValueId, Check)> {
+    /// The element and the collection, if the current block is where a loop with this head runs out.
+    fn element_of_finished_loop(&self, head: BlockId) -> Option<(ValueId, ValueId)> {
         let Exit::Fork(turn, end) = self.own.body.blocks[head].exit else { return None };
-        let mut fetches = self.own.body.blocks[turn].values().filter(|_| end == self.control.block);
-        let (element, collection) = fetches.find_map(|at| match self.op(at) {
+        self.own.body.blocks[turn].values().filter(|_| end == self.control.block).find_map(|at| match self.op(at) {
             Op::Unary { operator: Unary::Element, value } => Some((at, value)),
             _ => None,
-        })?;
-        let turns = self.loops.by_head.get(&head)?.turns.iter();
-        let mut checks = turns.map(|state| self.checks.of_value(&state.passed, element));
-        let first = checks.next()??.clone();
-        let common = checks.try_fold(first, |common, check| Some(common.meet(check?)))?;
-        (!self.is_looked_into(collection)).then_some((collection, common))
+        })
     }
 
     /// A loop may give only a map's keys, which say nothing of what is read by key or by a method.

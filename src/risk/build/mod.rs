@@ -9,6 +9,7 @@ mod arguments;
 mod by_instruction;
 mod callbacks;
 mod calls;
+mod captured_checks;
 mod checks;
 mod choices;
 mod conditions;
@@ -19,13 +20,18 @@ mod effects;
 mod exits;
 mod instructions;
 mod invoke;
+mod joins;
 mod library;
 mod loops;
 mod models;
 mod operators;
 mod proofs;
+mod sources;
 mod stored;
+mod text_edits;
+mod text_tests;
 mod variables;
+mod views;
 
 use std::sync::Arc;
 

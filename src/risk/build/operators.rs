@@ -1,13 +1,12 @@
-//! Operators, constant folding, and building text.
+//! Operators and constant folding.
 
 use super::Builder;
 use super::checks::Subject;
+use super::joins::placeholders;
 use crate::ir::*;
 use crate::link::SiteKind;
-use crate::risk::code::Spot;
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
-use crate::risk::limits::MAX_FOLDED_TEXT;
 use crate::risk::marks::Marks;
 
 impl<'a> Builder<'a, '_> {
@@ -27,6 +26,7 @@ impl<'a> Builder<'a, '_> {
                 self.may_throw();
                 self.publish_cells();
                 self.heap.epoch += 1;
+                self.settle_proofs(operand);
                 value
             }
             (Unary::Element, _) => {
@@ -131,65 +131,6 @@ impl<'a> Builder<'a, '_> {
         self.heap.overwrite(&place, &value);
         if place.is_empty() { value.with(Known::Nothing) } else { place }
     }
-
-    pub(super) fn concatenate(&mut self, parts: &[ValueId], mut is_text: bool) -> Value<'a> {
-        let (mut text, mut so_far) = (None, Known::Text(""));
-        let last_with_data = parts.iter().rposition(|&part| !self.values[part].is_empty()).unwrap_or(0);
-        for (index, &id) in parts.iter().enumerate() {
-            let mut part = self.operand(id);
-            if index < last_with_data && !so_far.fixes_host() && part.known == Known::Nothing && self.is_base_url(id) {
-                (part.known, is_text) = (Known::Located, true);
-            }
-            let (known, form) = (part.known, if is_text { Marks::TEXT } else { Marks::NONE });
-            self.append_text(part, if so_far.fixes_host() { form | Marks::AFTER_HOST } else { form }, &mut text);
-            so_far = self.followed_by(so_far, known);
-        }
-        self.noted(text.into(), Note::Joined).with(if is_text { so_far } else { Known::Nothing })
-    }
-
-    fn append_text(&mut self, part: Value<'a>, marks: Marks, text: &mut Option<NodeId>) {
-        let part = self.heap.marked(part, marks);
-        self.heap.derive(&part, Extent::Deep, text);
-    }
-
-    /// A setting or field whose text, as it is written elsewhere, fixes a host.
-    fn is_base_url(&self, value: ValueId) -> bool {
-        let fixes_host = |text: &str| Known::Text(text).fixes_host();
-        self.code.is_made_of(Spot { function: self.own.function, value }, &fixes_host, 0)
-    }
-
-    fn followed_by(&self, start: Known<'a>, end: Known<'a>) -> Known<'a> {
-        match (start, end) {
-            (Known::Text(""), _) if end.is_text() => end,
-            (Known::Text(start), Known::Text(end)) if start.len() + end.len() <= MAX_FOLDED_TEXT => {
-                let texts = self.library.texts;
-                Known::Text(&texts[texts.push([start, end].concat())])
-            }
-            (Known::Text(""), _) => Known::SomeText,
-            _ if start.fixes_host() || end.fixes_host() || end == Known::Text("/") => Known::Located,
-            _ => Known::SomeText,
-        }
-    }
-
-    /// The text that putting `parts`, in order, into a format string gives.
-    pub(super) fn formatted(&mut self, template: &Value<'a>, parts: &[Value<'a>]) -> Value<'a> {
-        let (mut text, mut so_far, mut pieces) = (None, Known::Text(""), placeholders(template.known));
-        self.append_text(template.clone(), Marks::NONE, &mut text);
-        for part in parts {
-            so_far = pieces.next().map_or(so_far, |piece| self.followed_by(so_far, piece));
-            let marks = if so_far.fixes_host() { Marks::TEXT | Marks::AFTER_HOST } else { Marks::TEXT };
-            self.append_text(part.clone(), marks, &mut text);
-            so_far = self.followed_by(so_far, part.known);
-        }
-        Value::from(text).with(if so_far.fixes_host() { Known::Located } else { Known::SomeText })
-    }
-}
-
-/// The text before each placeholder of a format string, from the start of the one before.
-fn placeholders(template: Known<'_>) -> impl Iterator<Item = Known<'_>> {
-    let text = if let Known::Text(text) = template { text } else { "" };
-    let pieces = text.split_inclusive(['%', '{']).filter_map(|piece| piece.strip_suffix(['%', '{']));
-    pieces.map(Known::Text).chain((template == Known::Located).then_some(template))
 }
 
 /// Only what every language agrees on is folded.

@@ -131,6 +131,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub(super) fn closure(&mut self, function: FunctionRef) -> Value<'a> {
+        self.note_closure(function.id);
         let closure = match self.code.captures(function) {
             Some(captures) => self.heap.closure(captures),
             None => self.heap.allocate(Kind::Unknown, None),

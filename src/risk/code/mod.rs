@@ -2,8 +2,10 @@
 
 mod call_graph;
 mod captures;
+mod constants;
 mod literals;
 mod operands;
+mod places;
 mod readers;
 mod services;
 

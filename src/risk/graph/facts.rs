@@ -96,6 +96,10 @@ pub(in crate::risk) struct Proofs {
     pub if_true: Option<Vec<Proof>>,
     pub if_false: Option<Vec<Proof>>,
     pub on_return: Option<Vec<Proof>>,
+    /// The inputs that any result but a null shows, each with what a check of the result counts for.
+    pub viewed: Option<Vec<Proof>>,
+    /// They hold only once the result has been awaited.
+    pub is_deferred: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -109,7 +113,13 @@ pub(in crate::risk) struct Proof {
 impl Proofs {
     pub(in crate::risk) fn map(&self, map: impl Fn(&Proof) -> Option<Proof>) -> Self {
         let side = |side: &Option<Vec<Proof>>| side.as_ref().map(|proofs| proofs.iter().filter_map(&map).collect());
-        Self { if_true: side(&self.if_true), if_false: side(&self.if_false), on_return: side(&self.on_return) }
+        Self {
+            if_true: side(&self.if_true),
+            if_false: side(&self.if_false),
+            on_return: side(&self.on_return),
+            viewed: side(&self.viewed),
+            is_deferred: self.is_deferred,
+        }
     }
 
     /// Keeps what holds whichever of two ways the outcome came about.
@@ -117,6 +127,8 @@ impl Proofs {
         meet(&mut self.if_true, other.if_true);
         meet(&mut self.if_false, other.if_false);
         meet(&mut self.on_return, other.on_return);
+        meet(&mut self.viewed, other.viewed);
+        self.is_deferred |= other.is_deferred;
     }
 }
 
@@ -125,7 +137,7 @@ fn meet(own: &mut Option<Vec<Proof>>, other: Option<Vec<Proof>>) {
     let Some(earlier) = own.take() else { return *own = Some(other) };
     let mut common = Vec::new();
     for (a, b) in earlier.iter().flat_map(|a| other.iter().filter(|b| b.subject == a.subject).map(move |b| (a, b))) {
-        let mut both = Proof { marks: a.marks & b.marks, ..a.clone() };
+        let mut both = Proof { marks: a.marks.meet(b.marks), ..a.clone() };
         both.references.extend(b.references.iter().filter(|it| !a.references.contains(it)).cloned());
         if both.marks != Marks::NONE && !common.contains(&both) {
             common.push(both);

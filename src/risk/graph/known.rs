@@ -1,6 +1,7 @@
 //! What is certain about a value, whether or not it is tainted.
 
 use crate::ir::{ClassRef, FunctionRef};
+use crate::risk::text::Position;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(in crate::risk) enum Known<'a> {
@@ -12,9 +13,8 @@ pub(in crate::risk) enum Known<'a> {
     Boolean(bool),
     Integer(i64),
     Text(&'a str),
-    SomeText,
-    /// Text that has already fixed the host, if it is a URL.
-    Located,
+    /// Text that is not constant, and ends here.
+    SomeText(Position),
     Function(FunctionRef),
     /// An instance of this very class.
     Instance(ClassRef),
@@ -28,7 +28,7 @@ impl Known<'_> {
     }
 
     pub(in crate::risk) fn is_text(self) -> bool {
-        matches!(self, Self::Text(_) | Self::SomeText | Self::Located)
+        matches!(self, Self::Text(_) | Self::SomeText(_))
     }
 
     pub(in crate::risk) fn truth(self) -> Option<bool> {
@@ -41,12 +41,17 @@ impl Known<'_> {
         }
     }
 
-    /// Whether text that follows it can no longer choose a URL's host.
-    pub(in crate::risk) fn fixes_host(self) -> bool {
-        let Self::Text(text) = self else { return self == Self::Located };
-        match text.split_once("//") {
-            Some((_, authority)) => authority.contains(['/', '?', '#']),
-            None => text != "/" && text.contains(['/', '?', '#']),
+    /// Where text that follows it lands.
+    pub(in crate::risk) fn end(self) -> Position {
+        self.after(Position::START)
+    }
+
+    /// The same if it comes at `start`.
+    pub(in crate::risk) fn after(self, start: Position) -> Position {
+        match self {
+            Self::Text(text) => start.after(text),
+            Self::SomeText(end) => start.after_piece(end),
+            _ => start.after_unknown(),
         }
     }
 
@@ -60,8 +65,7 @@ impl Known<'_> {
     pub(in crate::risk) fn join(self, other: Self) -> Self {
         match self {
             _ if self == other => self,
-            _ if self.fixes_host() && other.fixes_host() => Self::Located,
-            _ if self.is_text() && other.is_text() => Self::SomeText,
+            _ if self.is_text() && other.is_text() => Self::SomeText(self.end().join(other.end())),
             _ => Self::Nothing,
         }
     }

@@ -13,6 +13,7 @@ mod writer;
 use smallvec::SmallVec;
 
 use super::marks::Marks;
+use super::text::Edit;
 use crate::ir::*;
 pub(super) use cell::{Cell, CellRead, ServiceId};
 pub(super) use facts::*;
@@ -58,6 +59,8 @@ pub(super) struct Edge {
     pub to: Target,
     pub step: Step,
     pub marks: Marks,
+    /// It comes after the marks.
+    pub edit: Option<Edit>,
     /// What a witness shows of it.
     pub trail: Option<TrailId>,
 }

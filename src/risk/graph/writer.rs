@@ -43,8 +43,14 @@ impl<'a> GraphWriter<'a> {
     pub(in crate::risk) fn connect(&mut self, from: impl Into<Feed>, step: Step, to: Target) {
         let Feed { node, marks, trail } = from.into();
         if (step, marks, to) != (Step::Copy, Marks::NONE, Target::Node(node)) {
-            self.graph.edges.push(Edge { from: node, to, step, marks, trail });
+            self.graph.edges.push(Edge { from: node, to, step, marks, edit: None, trail });
         }
+    }
+
+    /// Makes `to`, if it is not there yet, a text that holds the data after an edit.
+    pub(in crate::risk) fn edit(&mut self, Feed { node, marks, trail }: Feed, edit: Edit, to: &mut Option<NodeId>) {
+        let (to, step) = (Target::Node(*to.get_or_insert_with(|| self.node())), Step::Derive(Extent::Deep));
+        self.graph.edges.push(Edge { from: node, to, step, marks, edit: Some(edit), trail });
     }
 
     pub(in crate::risk) fn connect_once(&mut self, from: NodeId, to: NodeId) {

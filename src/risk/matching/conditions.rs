@@ -2,18 +2,13 @@
 
 use std::borrow::Cow;
 
-use smallvec::SmallVec;
-
 use super::function::FileMatcher;
 use super::names::{States, Use};
-use super::{regex, settings};
+use super::settings;
 use crate::ir::*;
-use crate::risk::code::{Operands, Spot};
+use crate::risk::code::Spot;
 use crate::risk::limits::MAX_LITERAL_LENGTH;
-use crate::risk::marks::Marks;
-use crate::risk::rules::{Expected, Place, Root, RuleId, Selector, glob_matches};
-
-type Spots = SmallVec<[Spot; 2]>;
+use crate::risk::rules::{Expected, Place, Root, RuleId, glob_matches};
 
 const UNKNOWN_PART: &str = "{}";
 
@@ -41,7 +36,12 @@ impl FileMatcher<'_> {
             let number = take_number(&mut next, expected);
             !is_chosen(place)
                 || is_wanted
-                    == self.holds(expected, (id, number), &self.spots(place, call), (!is_wanted).then_some(call))
+                    == self.holds(
+                        expected,
+                        (id, number),
+                        &self.matcher.code.spots(place, call),
+                        (!is_wanted).then_some(call),
+                    )
         })
     }
 
@@ -63,12 +63,17 @@ impl FileMatcher<'_> {
             }),
             Expected::Named { .. } => each
                 .any(|spot| self.matcher.automaton.hit(&self.names_of(spot), rule, Use::Condition(number)).is_some()),
-            Expected::Regex { pattern } => each.filter_map(|spot| self.regex(spot)).any(|it| it.is(*pattern)),
+            Expected::Regex { pattern } => each.filter_map(|spot| code.regex(spot)).any(|it| it.is(*pattern)),
             Expected::Configured { with, method } => {
                 let is_made_so = |call: Spot| {
                     let mut next = number + 1;
                     with.iter().all(|(place, inner)| {
-                        self.holds(inner, (rule, take_number(&mut next, inner)), &self.spots(place, call), exempted)
+                        self.holds(
+                            inner,
+                            (rule, take_number(&mut next, inner)),
+                            &self.matcher.code.spots(place, call),
+                            exempted,
+                        )
                     })
                 };
                 if method.is_empty() {
@@ -86,49 +91,9 @@ impl FileMatcher<'_> {
         }
     }
 
-    /// The categories whose attacks get past the pattern that a sanitizer or guard relies on.
-    pub(super) fn spared_by_pattern(&self, id: RuleId, call: Spot) -> Marks {
-        let rules = self.matcher.code.rules;
-        let places = rules[id].when.iter().filter(|(_, expected)| matches!(expected, Expected::Regex { .. }));
-        let patterns = places.flat_map(|(place, _)| self.spots(place, call)).filter_map(|spot| self.regex(spot));
-        patterns.fold(Marks::NONE, |spared, pattern| spared | rules.served_by(&pattern.listed_in_classes()))
-    }
-
     /// The constant first argument of a call that registers a handler.
     pub(super) fn route(&self, call: Spot) -> Option<&str> {
-        self.text(*self.spots(&Root::position(0).into(), call).first()?)
-    }
-
-    /// The values at a place of a call. A part that the text does not show counts as absent.
-    fn spots(&self, place: &Place, call: Spot) -> Spots {
-        let code = self.matcher.code;
-        let operands = Operands::of(&code.program[call.function], call.value);
-        let mut spots = Spots::from_iter(match place.root {
-            Root::Receiver => operands.receiver.map(|it| call.with(it)),
-            Root::Return => Some(call),
-            _ => None,
-        });
-        for index in place.root.select(&operands.arguments, code.names(call.function.file)) {
-            let Argument { kind, value, .. } = operands.arguments[index];
-            spots.extend(match (&place.root, kind) {
-                (Root::Argument { keyword: Some(name), .. }, ArgumentKind::KeywordSpread) => {
-                    code.field(call.with(value), name)
-                }
-                _ => Some(call.with(value)),
-            });
-        }
-        for selector in &place.selectors {
-            let inner = |&spot: &Spot| -> Spots {
-                match selector {
-                    Selector::Field(name) => code.field(spot, name).into_iter().collect(),
-                    Selector::Index(index) => code.items(spot, Some(*index)),
-                    Selector::Element | Selector::Item => code.items(spot, None),
-                    Selector::KeyedBy(_) | Selector::Keys | Selector::Error => Spots::new(),
-                }
-            };
-            spots = spots.iter().flat_map(inner).collect();
-        }
-        spots
+        self.text(*self.matcher.code.spots(&Root::position(0).into(), call).first()?)
     }
 
     fn is_false(&self, spot: Spot) -> bool {
@@ -179,21 +144,5 @@ impl FileMatcher<'_> {
             .meanings(spot.value)
             .for_each(|it| self.matcher.add_names(it, &mut states));
         states
-    }
-
-    /// A pattern literal, a string, or a call that compiles one of these.
-    fn regex(&self, spot: Spot) -> Option<regex::Regex<'_>> {
-        let code = self.matcher.code;
-        let mut origin = code.origin(spot);
-        if matches!(code.op(origin), Op::Call(_)) {
-            origin = code.origin(
-                origin.with(Operands::of(&code.program[origin.function], origin.value).arguments.first()?.value),
-            );
-        }
-        let text = code.text_of(origin)?;
-        Some(match code.op(origin) {
-            Op::Constant(Constant::Pattern(_)) => regex::Regex::literal(text),
-            _ => regex::Regex::plain(text),
-        })
     }
 }

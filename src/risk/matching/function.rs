@@ -11,7 +11,6 @@ use super::{Hint, Hints, Match, Matched, Matcher};
 use crate::ir::*;
 use crate::link::{Binding, Meaning};
 use crate::risk::code::{Operands, Spot, uncopied};
-use crate::risk::marks::Marks;
 use crate::risk::rules::{FunctionSelector, Role, RuleId};
 
 /// What a file's matches tell other files.
@@ -296,8 +295,6 @@ impl<'a> FileMatcher<'a> {
 
     pub(super) fn record(&mut self, at: ValueId, hit: Hit, span: Span, part: Matched) {
         let confidence = hit.confidence * self.matcher.code.rules[hit.rule].confidence;
-        let spares =
-            if part == Matched::Instruction { self.spared_by_pattern(hit.rule, self.spot(at)) } else { Marks::NONE };
-        self.matches.push(Match { at, rule: hit.rule, confidence, span, part, binding: Binding::default(), spares });
+        self.matches.push(Match { at, rule: hit.rule, confidence, span, part, binding: Binding::default() });
     }
 }

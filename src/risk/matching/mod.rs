@@ -10,7 +10,6 @@ mod exports;
 mod function;
 mod inherited;
 mod names;
-mod regex;
 mod selectors;
 mod settings;
 
@@ -21,7 +20,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::code::{Code, Spot};
-use super::marks::Marks;
 use super::rules::RuleId;
 use crate::ir::*;
 use crate::link::{Binding, ExternalName, Meaning};
@@ -38,8 +36,6 @@ pub(super) struct Match {
     pub part: Matched,
     /// How the call's arguments line up with what the rule speaks of.
     pub binding: Binding,
-    /// The categories that a sanitizer or guard fails to clear here.
-    pub spares: Marks,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -24,7 +24,7 @@ struct Origin {
 }
 
 /// A key of one rule, and what is wrong with it.
-type Problem = (&'static str, String);
+pub(super) type Problem = (&'static str, String);
 
 impl Rules {
     /// `read` is given each path of the config's, joined to the config file's folder.
@@ -49,7 +49,7 @@ impl Rules {
             rules.key_iterators.extend(origin.family.filter(|_| file.map_iteration == Some(MapIteration::Keys)));
             rules.with_private_fields.extend(origin.family.filter(|_| file.lowercase_fields_are_private));
         }
-        let mut loader = Loader { rules, origins_by_id: FxHashMap::default() };
+        let mut loader = Loader { rules, origins_by_id: FxHashMap::default(), former_ids: Vec::new() };
         for (origin, file) in files.into_iter().filter(|(origin, _)| settings.include_defaults || !origin.is_built_in) {
             loader.add_file(&origin, file)?;
         }
@@ -74,13 +74,8 @@ impl Rules {
         })
     }
 
-    fn clearing(&self, key: &'static str, names: &[String]) -> Result<Marks, Problem> {
+    pub(super) fn clearing(&self, key: &'static str, names: &[String]) -> Result<Marks, Problem> {
         names.iter().try_fold(Marks::NONE, |marks, name| Ok(marks | Marks::cleared(self.category(key, name)?)))
-    }
-
-    /// No categories stand for all of them.
-    fn clearing_or_all(&self, names: &[String]) -> Result<Marks, Problem> {
-        if names.is_empty() { Ok(Marks::ALL_CLEARED) } else { self.clearing("categories", names) }
     }
 }
 
@@ -124,6 +119,8 @@ impl Origin {
 struct Loader {
     rules: Rules,
     origins_by_id: FxHashMap<String, String>,
+    /// Each with the id that its rule has now.
+    former_ids: Vec<(String, String)>,
 }
 
 impl Loader {
@@ -132,11 +129,11 @@ impl Loader {
         origin.each("sources", file.sources, |mut rule| self.add(origin, rule.take_head(), self.source(rule)?))?;
         origin.each("sinks", file.sinks, |mut rule| self.add(origin, rule.take_head(), self.sink(rule)?))?;
         origin.each("sanitizers", file.sanitizers, |mut rule| {
-            let (head, clears) = (rule.take_head(), self.rules.clearing_or_all(&rule.categories)?);
-            self.add(origin, head, Role::Sanitizer(Sanitizer { reads: rule.read.0, clears }))
+            self.add(origin, rule.take_head(), self.rules.sanitizer(rule)?)
         })?;
-        origin.each("guards", file.guards, |mut rule| self.add(origin, rule.take_head(), self.guard(rule)?))?;
-        origin.each("views", file.views, |mut rule| self.add(origin, rule.take_head(), self.view(rule)?))?;
+        origin.each("edits", file.edits, |mut rule| self.add(origin, rule.take_head(), checks::edit(rule)?))?;
+        origin.each("guards", file.guards, |mut rule| self.add(origin, rule.take_head(), self.rules.guard(rule)?))?;
+        origin.each("views", file.views, |mut rule| self.add(origin, rule.take_head(), self.rules.view(rule)?))?;
         origin.each("propagators", file.propagators, |mut rule| {
             self.rules.clearing("onlyFor", &rule.only_for)?;
             self.add(origin, rule.take_head(), propagator(rule)?)
@@ -150,6 +147,7 @@ impl Loader {
         if let Some(other) = self.origins_by_id.insert(head.id.clone(), origin.label.clone()) {
             return Err(("id", format!("`{}` is already the id of a rule in {other}; choose another", head.id)));
         }
+        self.former_ids.extend(head.formerly.iter().map(|former| (former.clone(), head.id.clone())));
         let rule = new_rule(origin, head, role)?;
         if rule.calls.is_empty() && rule.reads().is_empty() && rule.writes().is_empty() && rule.selector().is_none() {
             let keys = match rule.role {
@@ -172,15 +170,16 @@ impl Loader {
             let problem = "the rule can match nothing; give it `name`, `parameter`, `variable` or `field`";
             return Err(("name", problem.to_owned()));
         }
-        let (id, call, when, unless) = Default::default();
+        let (id, formerly, call, when, unless) = Default::default();
         let languages = std::mem::take(&mut rule.languages).0;
-        let head = Head { id, languages, confidence: rule.confidence, call, when, unless };
+        let head = Head { id, formerly, languages, confidence: rule.confidence, call, when, unless };
         self.rules.rules.push(new_rule(origin, head, Role::Type(rule))?);
         Ok(())
     }
 
     fn source(&self, rule: SourceRule) -> Result<Role, Problem> {
         let marks = self.rules.clearing("safeFor", &rule.safe_for)? | if rule.text { Marks::TEXT } else { Marks::NONE };
+        let marks = marks | checks::of_text(&rule.lacks, &rule.is);
         Ok(Role::Source(rule, marks))
     }
 
@@ -198,6 +197,8 @@ impl Loader {
             severity: rule.severity.unwrap_or(self.rules.categories[category].severity),
             accepts: rule.accepts.unwrap_or(Accepts::Anything),
             except_fields: rule.except_fields.0,
+            uses_as: rule.uses_as.or((rule.accepts == Some(Accepts::Start)).then_some(UrlUse::Address)),
+            encodes: rule.encodes,
             note: rule.note,
             inputs,
             writes: rule.write.0,
@@ -205,33 +206,20 @@ impl Loader {
         }))
     }
 
-    fn guard(&self, rule: GuardRule) -> Result<Role, Problem> {
-        Ok(Role::Guard(Guard {
-            checks: operand("checks", rule.checks)?,
-            safe_when: rule.safe_when.unwrap_or(Outcome::Truthy),
-            clears: self.rules.clearing_or_all(&rule.categories)?,
-            against: rule.against,
-            needs_normalized: rule.normalized,
-            is_by_callback: rule.by_callback,
-        }))
-    }
-
-    fn view(&self, rule: ViewRule) -> Result<Role, Problem> {
-        let counts_for = self.rules.clearing_or_all(&rule.categories)?;
-        Ok(Role::View(View { reads: rule.read.0, of: operand("of", rule.of)?, counts_for }))
-    }
-
     /// Keeps the rules that the settings turn on.
     fn select(self, settings: &RiskRules) -> Result<Rules> {
         let Rules { rules, categories, key_iterators, with_private_fields } = self.rules;
         let ids = self.origins_by_id.keys().chain(categories.rows().iter().map(|category| &category.id));
+        let ids = ids.chain(self.former_ids.iter().map(|(former, _)| former));
         let mut known: Vec<&str> = ids.map(String::as_str).collect();
         if let Some(unknown) = settings.disable.iter().find(|glob| !known.iter().any(|id| glob_matches(glob, id))) {
             known.sort_unstable();
             let remedy = suggestion(unknown, known, "`risk rules` lists them");
             return Err(fault(format!("`indexing.riskRules.disable`: `{unknown}` is no rule or category; {remedy}")));
         }
-        let is_disabled = |id: &str| !id.is_empty() && settings.disable.iter().any(|glob| glob_matches(glob, id));
+        let is_named = |id: &str| !id.is_empty() && settings.disable.iter().any(|glob| glob_matches(glob, id));
+        let is_disabled =
+            |id: &str| is_named(id) || self.former_ids.iter().any(|(former, now)| now == id && is_named(former));
         let is_on = |rule: &Rule| match &rule.role {
             _ if is_disabled(&rule.id) => false,
             Role::Source(source, _) => source.threat_model.is_none_or(|model| settings.threat_models.contains(&model)),
@@ -261,19 +249,8 @@ fn new_rule(origin: &Origin, head: Head, role: Role) -> Result<Rule, Problem> {
     })
 }
 
-fn required<T>(key: &'static str, value: Option<T>) -> Result<T, Problem> {
+pub(super) fn required<T>(key: &'static str, value: Option<T>) -> Result<T, Problem> {
     value.ok_or((key, "this key is required".to_owned()))
-}
-
-fn operand(key: &'static str, place: Option<Place>) -> Result<Root, Problem> {
-    match required(key, place)? {
-        Place { root, callback: None, selectors }
-            if selectors.is_empty() && !matches!(root, Root::Return | Root::Events | Root::Stored | Root::State) =>
-        {
-            Ok(root)
-        }
-        _ => Err((key, "name a whole argument or the receiver, such as `arg0`".to_owned())),
-    }
 }
 
 fn propagator(rule: PropagatorRule) -> Result<Role, Problem> {

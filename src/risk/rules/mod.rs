@@ -1,5 +1,6 @@
 //! The rules in force: the built-in files and the user's, checked and put in one table.
 
+mod checks;
 mod format;
 mod load;
 mod pattern;
@@ -7,6 +8,7 @@ mod place;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use checks::{Guard, Sanitizer, TextEdit, View};
 pub(crate) use format::*;
 pub(crate) use pattern::{Part, Pattern, glob_matches};
 pub(crate) use place::{CallbackPart, Move, Place, Root, Selector};
@@ -52,6 +54,7 @@ pub(crate) enum Role {
     Sanitizer(Sanitizer),
     Guard(Guard),
     View(View),
+    Edit(TextEdit),
     Propagator(Box<PropagatorRule>),
 }
 
@@ -61,40 +64,19 @@ pub(crate) struct Sink {
     pub severity: Severity,
     pub accepts: Accepts,
     pub except_fields: Vec<String>,
+    pub uses_as: Option<UrlUse>,
+    pub encodes: String,
     pub note: Option<String>,
     pub inputs: Vec<Place>,
     pub writes: Vec<Pattern>,
     pub returns: Option<FunctionSelector>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Sanitizer {
-    pub reads: Vec<Pattern>,
-    pub clears: Marks,
-}
-
-#[derive(Debug)]
-pub(crate) struct Guard {
-    pub checks: Root,
-    pub safe_when: Outcome,
-    pub clears: Marks,
-    pub against: Option<Place>,
-    pub needs_normalized: bool,
-    pub is_by_callback: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct View {
-    pub reads: Vec<Pattern>,
-    pub of: Root,
-    pub counts_for: Marks,
-}
-
 /// One rule, as `risk rules` shows it.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct RuleListing {
     pub id: String,
-    /// `source`, `sink`, `sanitizer`, `guard`, `view` or `propagator`.
+    /// `source`, `sink`, `sanitizer`, `guard`, `view`, `edit` or `propagator`.
     pub kind: &'static str,
     /// As in [`Signal::category`](super::Signal::category); empty for a propagator.
     pub category: String,
@@ -156,16 +138,8 @@ impl Rules {
             Role::Sanitizer(Sanitizer { clears: marks, .. })
             | Role::Guard(Guard { clears: marks, .. })
             | Role::View(View { counts_for: marks, .. }) => self.cleared_names(*marks),
-            Role::Type(_) | Role::Propagator(_) => String::new(),
+            Role::Type(_) | Role::Edit(_) | Role::Propagator(_) => String::new(),
         }
-    }
-
-    fn cleared_names(&self, marks: Marks) -> String {
-        if marks.contains(Marks::ALL_CLEARED) {
-            return "all".to_owned();
-        }
-        let cleared = self.categories.iter().filter(|&(id, _)| marks.contains(Marks::cleared(id)));
-        cleared.map(|(_, category)| category.id.as_str()).collect::<Vec<_>>().join(",")
     }
 
     /// What turning a value into a number or a boolean makes it safe for.
@@ -178,21 +152,6 @@ impl Rules {
     pub(super) fn cleared_but_for(&self, kept: &[String]) -> Marks {
         let kept = self.categories.iter().filter(|(_, category)| kept.contains(&category.id));
         kept.fold(Marks::ALL_CLEARED, |marks, (id, _)| marks.without(Marks::cleared(id)))
-    }
-
-    /// The categories that have an attack made of these characters.
-    pub(super) fn served_by(&self, allowed: &str) -> Marks {
-        let is_possible = |attack: &String| attack.chars().all(|letter| allowed.contains(letter));
-        let served = self.categories.iter().filter(|(_, category)| category.attack_characters.iter().any(is_possible));
-        served.fold(Marks::NONE, |marks, (id, _)| marks | Marks::cleared(id))
-    }
-
-    /// What a normalized path is safe for once its start has been checked.
-    pub(super) fn cleared_by_prefix_check(&self) -> Marks {
-        self.rules.rows().iter().fold(Marks::NONE, |marks, rule| match &rule.role {
-            Role::Guard(guard) if guard.needs_normalized => marks | guard.clears,
-            _ => marks,
-        })
     }
 
     /// Whether a loop over a map gives its keys, as opposed to its entries.
@@ -274,6 +233,7 @@ impl Role {
             Self::Sanitizer(_) => "sanitizer",
             Self::Guard(_) => "guard",
             Self::View(_) => "view",
+            Self::Edit(_) => "edit",
             Self::Propagator(_) => "propagator",
         }
     }

@@ -220,7 +220,10 @@ impl<'a> Builder<'a, '_> {
             Note::Passed(callee) => {
                 (WitnessKind::Propagation, format!("passes through `{}`", self.quote(file, callee)))
             }
-            Note::Sanitized(marks) if marks.contains(self.category) || marks.contains(Marks::PREFIX_CHECKED) => {
+            Note::Sanitized(marks)
+                if self.code.rules.helped_by(marks).contains(self.category)
+                    || marks.contains(Marks::PREFIX_CHECKED) =>
+            {
                 (WitnessKind::Sanitizer, format!("checked or made safe by `{}`", self.quote(file, span)))
             }
             Note::Sanitized(_) => {

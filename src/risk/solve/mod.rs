@@ -25,6 +25,7 @@ mod coarse;
 mod counts;
 mod paths;
 mod steps;
+mod verdict;
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -339,7 +340,7 @@ impl Solver<'_, '_> {
             return;
         }
         let stepped = self.step(edge.step, fact.data, Some(unit.graph()));
-        let Some(data) = stepped.and_then(|data| self.marked(data, edge.marks)) else { return };
+        let Some(data) = stepped.and_then(|data| self.crossed(data, edge)) else { return };
         match edge.to {
             Target::Node(node) => {
                 let (next, via) = (Fact { vertex: unit.vertex(node), data, ..fact }, Via::Edge(index));

@@ -1,6 +1,6 @@
-//! What an edge does to tainted data, and whether the data does harm at a sink.
+//! What an edge does to the access path of tainted data.
 
-use std::ops::{BitAnd, BitOr};
+use std::ops::BitOr;
 
 use super::paths::{Path, PathId};
 use super::*;
@@ -54,7 +54,7 @@ impl Solver<'_, '_> {
 
     /// What holds of data that has either shape.
     pub(super) fn common_shape(&mut self, a: ShapeId, b: ShapeId) -> ShapeId {
-        self.merged_shape(a, b, Marks::bitand, Certainty::min)
+        self.merged_shape(a, b, Marks::meet, Certainty::min)
     }
 
     /// What holds of data that has both.
@@ -144,30 +144,12 @@ impl Solver<'_, '_> {
         self.marked(Data { path, ..data }, Marks::TEXT | Marks::IN_RECORD)
     }
 
-    pub(super) fn marked(&mut self, data: Data, marks: Marks) -> Option<Data> {
-        if marks == Marks::NONE {
-            return Some(data);
-        }
-        let (policy, shape) = (self.library.policy, self.solution.shapes[data.shape]);
-        let marks = policy.then(shape.marks, marks).without(Marks::UNDOING);
-        policy.follows(marks).then(|| Data {
-            shape: if marks == shape.marks { data.shape } else { self.shape(Shape { marks, ..shape }) },
-            ..data
-        })
-    }
-
-    pub(super) fn verdict(&self, sink: &Sink, data: Data) -> Option<Verdict> {
-        let (policy, Shape { marks, harmless, .. }) = (self.library.policy, self.solution.shapes[data.shape]);
+    /// Whether a sink looks at the part of a value where the data lies.
+    pub(super) fn is_seen_by(&self, sink: &Sink, data: Data) -> bool {
         let is_excepted = |key: Key| sink.except_fields.iter().any(|field| Key::name(field) == key);
-        let is_seen = data.path == PathId::WHOLE
+        data.path == PathId::WHOLE
             || (matches!(sink.accepts, Accepts::Anything | Accepts::Object)
                 && self.is_readable(data)
-                && !self.solution.paths.keys(data.path).any(is_excepted));
-        let is_sanitized = marks.contains(Marks::cleared(sink.category));
-        let is_harmless = harmless.contains(Marks::cleared(sink.category))
-            || (sink.accepts == Accepts::Start && marks.contains(Marks::AFTER_HOST))
-            || (sink.accepts == Accepts::Object && marks.contains(Marks::TEXT));
-        (is_seen && (!is_sanitized || policy.weakens) && (!is_harmless || policy.explains))
-            .then_some(Verdict { is_sanitized, is_harmless })
+                && !self.solution.paths.keys(data.path).any(is_excepted))
     }
 }

@@ -159,7 +159,7 @@ impl Coarse<'_, '_, '_> {
                 }
                 _ => {
                     for taint in self.step(vertex, edge.step, taint) {
-                        if let Some(Data { shape, .. }) = self.solver.marked(taint.data(), edge.marks) {
+                        if let Some(Data { shape, .. }) = self.solver.crossed(taint.data(), edge) {
                             self.arrive(unit, index, Taint { shape, ..taint }, ways, moves);
                         }
                     }

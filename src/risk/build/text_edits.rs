@@ -1,0 +1,169 @@
+//! What sanitizers and edits of text make known about data.
+
+use super::Builder;
+use super::arguments::Actuals;
+use crate::ir::*;
+use crate::risk::code::Spot;
+use crate::risk::graph::*;
+use crate::risk::heap::Value;
+use crate::risk::marks::Marks;
+use crate::risk::rules::{Editing, Expected, RegexKind, Role, Root, Rule, TextEdit};
+use crate::risk::text::{Characters, Edit, Facts, MatchExtent};
+
+/// What a replacement looks for.
+struct Sought<'a> {
+    /// What is known once it is gone.
+    absence: Marks,
+    /// The characters that it finds one by one.
+    characters: Option<Characters>,
+    text: Option<&'a str>,
+}
+
+impl<'a> Builder<'a, '_> {
+    /// The current instruction's value, after the sanitizers that match it.
+    pub(super) fn after_sanitizers(&mut self, mut value: Value<'a>) -> Value<'a> {
+        for (_, found, role) in self.rules_at(self.at) {
+            let Role::Sanitizer(sanitizer) = role else { continue };
+            let (code, call) = (self.code, self.spot(self.at));
+            let marks = match &sanitizer.matches {
+                Some(place) => {
+                    let regex = code.spots(place, call).first().and_then(|&spot| code.regex(spot));
+                    regex.map(|regex| regex.of_match(code.rules)).unwrap_or_default()
+                }
+                None => self.within_pattern(&code.rules[found.rule], call, sanitizer.clears),
+            };
+            if marks != Marks::NONE {
+                value = self.sanitized(&value, marks);
+            }
+        }
+        value
+    }
+
+    pub(super) fn sanitized(&mut self, value: &Value<'a>, clears: Marks) -> Value<'a> {
+        if !self.library.policy.follows(clears) {
+            return Value::default();
+        }
+        let data = self.heap.derived(value, Extent::Deep);
+        self.noted(self.heap.marked(data, clears), Note::Sanitized(clears))
+    }
+
+    /// A rule that relies on a pattern clears only what the pattern keeps out.
+    pub(super) fn within_pattern(&self, rule: &Rule, call: Spot, clears: Marks) -> Marks {
+        let (code, rules) = (self.code, self.code.rules);
+        let places = rule.when.iter().filter(|(_, expected)| matches!(expected, Expected::Regex { .. }));
+        let patterns = places.flat_map(|(place, _)| code.spots(place, call)).filter_map(|spot| code.regex(spot));
+        patterns.fold(clears, |clears, regex| {
+            let known = if regex.is(RegexKind::Complement) {
+                regex.if_not_matched(MatchExtent::Anywhere, rules)
+            } else {
+                regex.of_match(rules)
+            };
+            if clears.contains(Marks::ALL_CLEARED) { known } else { clears.without(rules.served_by(known)) }
+        })
+    }
+
+    /// Carries out the edits of the current call on its operands, before anything is computed from them.
+    pub(super) fn edit_operands(&mut self, actuals: &mut Actuals<'a>) {
+        for (.., role) in self.rules_at(self.at) {
+            let Role::Edit(rule) = role else { continue };
+            let Some((marks, edit)) = self.effect_of(rule) else { continue };
+            if rule.of == Root::Receiver {
+                actuals.receiver = self.edited(&actuals.receiver, marks, edit);
+            }
+            for index in rule.of.select(&actuals.arguments, self.own.names) {
+                actuals.values[index] = self.edited(&actuals.values[index], marks, edit);
+            }
+        }
+    }
+
+    fn edited(&mut self, value: &Value<'a>, marks: Marks, edit: Option<Edit>) -> Value<'a> {
+        let (mut value, mut node) = (value.clone(), None);
+        if let Some(edit) = edit.filter(|_| !value.is_empty()) {
+            self.heap.feeds(&value).into_iter().for_each(|feed| self.heap.graph.edit(feed, edit, &mut node));
+            value = node.into();
+        }
+        let value = self.heap.marked(value, marks);
+        let helps = self.code.rules.helped_by(marks) & Marks::ALL_CLEARED != Marks::NONE;
+        if helps { self.noted(value, Note::Sanitized(marks)) } else { value }
+    }
+
+    /// The marks come after the edit.
+    fn effect_of(&self, rule: &TextEdit) -> Option<(Marks, Option<Edit>)> {
+        let (code, call) = (self.code, self.spot(self.at));
+        let at = |place: &Option<_>| place.as_ref().and_then(|place| code.spots(place, call).first().copied());
+        match rule.does {
+            Editing::Append => Some((Facts::PREFIXED.into(), None)),
+            Editing::Cut => Some((Marks::NONE, Some(Edit::Cuts))),
+            Editing::TrimStart => {
+                let trimmed = self.constant_text(at(&rule.what)?)?.split_inclusive(|_| true);
+                let facts = trimmed.fold(Facts::NONE, |facts, first| facts | Facts::not_starting_with(first));
+                Some((facts.into(), Some(Edit::Cuts)))
+            }
+            _ => {
+                let sought = self.sought(at(&rule.what)?, rule.does)?;
+                let Some(with) = at(&rule.with) else { return Some(sought.replaced_by("")) };
+                match self.constant_text(with) {
+                    Some(replacement) => Some(sought.replaced_by(replacement)),
+                    // A function that is run on each of a list of characters is there to escape them.
+                    None => {
+                        self.is_function(with).then_some((sought.absence, None)).filter(|_| sought.characters.is_some())
+                    }
+                }
+            }
+        }
+    }
+
+    fn sought(&self, spot: Spot, does: Editing) -> Option<Sought<'a>> {
+        let code = self.code;
+        let text = self.constant_text(spot).filter(|_| does != Editing::ReplacePattern);
+        if let Some(text) = text {
+            let characters = (text.chars().count() == 1).then(|| Characters::of(text));
+            let absence = if characters.is_some() || text == ".." { Facts::without_part(text) } else { Facts::NONE };
+            let absence = Marks::from(absence).only_if(does == Editing::Replace);
+            return Some(Sought { absence, characters, text: Some(text) });
+        }
+        let regex = code.regex(spot)?;
+        let absence = regex.if_not_matched(MatchExtent::Anywhere, code.rules);
+        // Taking out one slash, or one pair, can leave another at the start.
+        let absence =
+            if regex.trims_start() { absence } else { absence.without(Facts::START.into()) | regex.lacked().into() };
+        let is_all = regex.replaces_all || regex.trims_start();
+        Some(Sought { absence: absence.only_if(is_all), characters: regex.single_characters(), text: None })
+    }
+
+    fn is_function(&self, spot: Spot) -> bool {
+        matches!(self.code.op(self.code.origin(spot)), Op::Closure(_))
+    }
+
+    /// Also one that was joined from constants here.
+    pub(super) fn constant_text(&self, spot: Spot) -> Option<&'a str> {
+        match (spot.function == self.own.function).then(|| self.values[spot.value].known) {
+            Some(Known::Text(text)) => Some(text),
+            _ => self.code.constant_text(spot),
+        }
+    }
+}
+
+impl Sought<'_> {
+    fn replaced_by(&self, replacement: &str) -> (Marks, Option<Edit>) {
+        let finds = |character| self.characters.is_some_and(|set| set.contains(character));
+        let repeats_match = ["$&", "$0", "$1", "\\0", "\\1", "\\g<"].iter().any(|it| replacement.contains(it));
+        let is_doubled = replacement.len() == 2 && replacement.chars().all(|it| finds(it) && "'\"`\\".contains(it));
+        let is_shell_quote = finds('\'') && matches!(replacement, "'\\''" | "'\"'\"'" | "'\\\\''");
+        match replacement.as_bytes() {
+            _ if (is_doubled && replacement[..1] == replacement[1..]) || is_shell_quote => (self.absence, None),
+            [b'\\', b'\\', b'\\', b'\\'] if finds('\\') => (self.absence, None),
+            [b'\\', ..] if repeats_match && finds('\\') => (self.absence & Facts::lacking("'\"`$\\").into(), None),
+            [b'\\', ..] if (repeats_match || replacement.ends_with(['\'', '"'])) && self.absence != Marks::NONE => {
+                (Marks::NONE, Some(Edit::Backslashes { single: finds('\''), double: finds('"') }))
+            }
+            _ if repeats_match => (Marks::NONE, None),
+            [] if self.text == Some("..") => (self.absence, None),
+            [] => (self.absence, Some(Edit::Deletes)),
+            &[byte] => (self.absence.without(Facts::lacking(replacement).into()), Some(Edit::Restores(byte))),
+            // An entity or a percent escape is no longer the character that it stands for.
+            [b'&', .., b';'] => (self.absence, None),
+            _ => (self.absence.without(Facts::lacking(replacement).into()), None),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Notes a check of a value for all that the value shows: the text that it was parsed from, or its parts.
+
+use smallvec::SmallVec;
+
+use super::Builder;
+use super::checks::{Check, Shown, Subject, part_expression};
+use crate::ir::*;
+use crate::risk::code::Operands;
+use crate::risk::graph::*;
+use crate::risk::limits::MAX_LOOKUP_DEPTH;
+use crate::risk::marks::Marks;
+use crate::risk::rules::{Mark, Role, Syntax};
+use crate::risk::text::Facts;
+
+impl Builder<'_, '_> {
+    /// Notes a check of a value, or of a field of it.
+    pub(super) fn clear_value(&mut self, value: ValueId, keys: &[Key], check: Check, shown: &mut Shown) {
+        self.checks.latest = self.checks.latest.max(Some(self.at));
+        let mut pending = SmallVec::<[(ValueId, Check); 2]>::from_iter([(value, check)]);
+        for _ in 0..MAX_LOOKUP_DEPTH * 2 {
+            let Some((value, check)) = pending.pop() else { return };
+            self.clear_itself(value, keys, &check, shown);
+            if keys.is_empty() {
+                pending.extend(self.checks_behind(self.uncopied(value), &check).filter(|it| it.1.marks != Marks::NONE));
+            }
+        }
+    }
+
+    pub(super) fn clear_itself(&mut self, written: ValueId, keys: &[Key], check: &Check, shown: &mut Shown) {
+        let value = self.uncopied(written);
+        let held = self.heap.read_path(&self.values[value], keys);
+        if held.is_empty() {
+            return;
+        }
+        let expression = Subject::Expression(part_expression(self.expression(value, 0), keys));
+        let subjects = keys.is_empty().then_some(Subject::Value(value)).into_iter().chain([expression]);
+        shown.extend(subjects.chain(self.input_subject(&held)).map(|it| (self.checks.id(it), check.clone())));
+        if keys.is_empty() {
+            self.clear_variable(written, check, shown);
+        }
+    }
+
+    /// The values that a check of `value` counts for too.
+    fn checks_behind(&self, value: ValueId, check: &Check) -> impl Iterator<Item = (ValueId, Check)> + use<> {
+        let (operands, for_paths) = (Operands::of(self.own.body, value), self.code.rules.with_syntax(Syntax::Path));
+        let normalizes = |role: &Role| matches!(role, Role::Propagator(it) if it.marks == Some(Mark::Normalized));
+        let (values, check): (SmallVec<[ValueId; 2]>, _) = match (self.op(value), self.view_behind(value)) {
+            // A resolved copy that lies in a folder shows that what it was made of does.
+            _ if self.rules_at(value).any(|(.., role)| normalizes(role)) => {
+                let is_inside = |marks: Marks| marks.contains(Marks::PREFIX_CHECKED) || marks.contains(for_paths);
+                let made_of = operands.receiver.into_iter().chain(operands.arguments.iter().map(|it| it.value));
+                (made_of.collect(), check.clone().map(|marks| for_paths.only_if(is_inside(marks))))
+            }
+            (_, Some((viewed, scope))) => {
+                let in_place = self.items_in_place(viewed, value);
+                (in_place.into_iter().chain([viewed]).collect(), check.clone().map(|marks| self.within(marks, scope)))
+            }
+            (Op::Concat(parts), _) => (self.own.body.operands(parts).into(), check.clone().map(Marks::of_parts)),
+            (Op::Binary { operator: Binary::Add | Binary::Divide, left, right }, _)
+                if !matches!(self.values[right].known, Known::Integer(_)) =>
+            {
+                (SmallVec::from_buf([left, right]), check.clone().map(Marks::of_parts))
+            }
+            _ => (SmallVec::new(), check.clone()),
+        };
+        values.into_iter().map(move |value| (value, check.clone()))
+    }
+
+    /// The value that this one shows, and what a check counts for there.
+    pub(super) fn view_behind(&self, value: ValueId) -> Option<(ValueId, Marks)> {
+        let mut views =
+            self.rules_at(value).filter_map(|(.., role)| if let Role::View(it) = role { Some(it) } else { None });
+        let Some(view) = views.next() else { return self.checks.views.get(&value).copied() };
+        Some((*Operands::of(self.own.body, value).select(&view.of, self.own.names).first()?, view.counts_for))
+    }
+
+    /// A view of a list that is written in place shows each item: `commonpath([base, path])`.
+    fn items_in_place(&self, list: ValueId, viewer: ValueId) -> SmallVec<[ValueId; 2]> {
+        let is_in_place = self.op(self.uncopied(list)) == Op::Allocate(Shape::List);
+        let items = is_in_place.then(|| self.code.items(self.spot(list), None)).into_iter().flatten();
+        items.map(|item| item.value).filter(|&item| item < viewer).collect()
+    }
+
+    /// Facts about a host's name say nothing of the URL's text, but those about a path hold for its parts.
+    fn within(&self, marks: Marks, scope: Marks) -> Marks {
+        if scope.contains(Marks::ALL_CLEARED) {
+            return marks;
+        }
+        let is_of = |syntax| scope.contains(self.code.rules.with_syntax(syntax));
+        let has_host = marks.facts().contains(Facts::UNDER_DOMAIN) || marks.contains(Marks::AFTER_HOST);
+        let of_path = Marks::from(marks.facts() & Facts::OF_PARTS).only_if(is_of(Syntax::Path));
+        (marks & (scope | Marks::PREFIX_CHECKED)) | scope.only_if(has_host && is_of(Syntax::Url)) | of_path
+    }
+}

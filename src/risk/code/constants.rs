@@ -1,0 +1,73 @@
+//! The constant texts, characters and lists of them that checks compare with.
+
+use smallvec::SmallVec;
+
+use super::{Code, Operands, Spot};
+use crate::ir::*;
+
+type Texts<'a> = SmallVec<[&'a str; 4]>;
+
+impl<'a> Code<'a> {
+    /// A string or a character.
+    pub(in crate::risk) fn constant_text(&self, spot: Spot) -> Option<&'a str> {
+        let origin = self.origin(spot);
+        match self.op(origin) {
+            Op::Constant(Constant::String(_)) => self.text_of(origin),
+            // Go and Rust count a character as a number.
+            Op::Constant(Constant::Number) => match self.in_single_quotes(origin)? {
+                "\\n" => Some("\n"),
+                "\\r" => Some("\r"),
+                "\\t" => Some("\t"),
+                written => Some(written.strip_prefix('\\').unwrap_or(written)).filter(|it| it.len() == 1),
+            },
+            _ => None,
+        }
+    }
+
+    pub(in crate::risk) fn is_character_literal(&self, spot: Spot) -> bool {
+        let origin = self.origin(spot);
+        let is_typed = matches!(self.op(origin), Op::Constant(Constant::Number))
+            || matches!(self.op(spot), Op::Cast { value, .. } if value == origin.value);
+        is_typed && self.in_single_quotes(origin).is_some()
+    }
+
+    fn in_single_quotes(&self, spot: Spot) -> Option<&'a str> {
+        let written = self.program[spot.function].span(spot.value).of(&self.program.facts(spot.function.file).text);
+        written.trim_start_matches('b').strip_prefix('\'')?.strip_suffix('\'')
+    }
+
+    /// One constant, or those of a list that has nothing else: a literal, or a call such as `List.of("a", "b")`.
+    pub(in crate::risk) fn constant_texts(&self, spot: Spot) -> Texts<'a> {
+        let origin = self.origin(spot);
+        let items = match self.op(origin) {
+            Op::Allocate(_) => self.literal_items(origin),
+            Op::Call(_) if self.makes_collection(origin) => {
+                let operands = Operands::of(&self.program[origin.function], origin.value);
+                operands.arguments.iter().map(|argument| origin.with(argument.value)).collect()
+            }
+            _ => SmallVec::from_slice(&[origin]),
+        };
+        items.into_iter().map(|item| self.constant_text(item)).collect::<Option<_>>().unwrap_or_default()
+    }
+
+    /// What a loop over a constant gives: a list's items, or a text's characters.
+    pub(in crate::risk) fn constant_elements(&self, spot: Spot) -> Texts<'a> {
+        match self.constant_text(spot) {
+            Some(text) => text.split_inclusive(|_| true).collect(),
+            None => self.constant_texts(spot),
+        }
+    }
+
+    fn literal_items(&self, list: Spot) -> SmallVec<[Spot; 2]> {
+        let span = self.program[list.function].span(list.value);
+        let mut items = self.items(list, None);
+        items.retain(|item| span.contains(self.program[item.function].span(item.value)));
+        items
+    }
+
+    fn makes_collection(&self, call: Spot) -> bool {
+        let Op::Call(id) = self.op(call) else { return false };
+        let callee = self.program[call.function].calls[id].callee_span.of(&self.program.facts(call.function.file).text);
+        callee.ends_with(".of") || callee.ends_with("asList")
+    }
+}

@@ -1,0 +1,74 @@
+//! Rules that name values, and say where untrusted data comes from.
+
+use super::*;
+
+object! {
+    /// Gives a value a second name, so that rules written for that name match it.
+    TypeRule {
+        /// The name that the value gets.
+        is: Option<Pattern>,
+        /// Values with one of these qualified names.
+        name: Many<Pattern>,
+        parameter: Option<FunctionSelector>,
+        /// Variables with one of these plain names.
+        variable: Many<String>,
+        /// Fields with one of these plain names, of any object.
+        field: Many<String>,
+        languages: Many<String>,
+        /// Below 1 the rule is a guess, which gives way when the value's type is known.
+        #[schemars(range(min = 0, max = 1))]
+        confidence: Option<f32>,
+    }
+}
+
+object! {
+    /// Picks functions, and parameters of them. Every key that is given must hold.
+    FunctionSelector {
+        /// The function's qualified name. A method also has its name under each outside base class.
+        function: Many<Pattern>,
+        /// A decorator of the function or of its class. The rule's conditions are about its arguments.
+        decorator: Many<Pattern>,
+        /// Whether a decorator of the function's class does not count.
+        own_decorator: bool,
+        /// The callee of a call that is handed the function. The rule's conditions are about that call.
+        passed_to: Many<Pattern>,
+        /// Globs over the file's path.
+        file: Many<Glob>,
+        /// Whether the function is part of what its file exports.
+        exported: Option<bool>,
+        /// The parameter's name.
+        name: Many<String>,
+        /// The parameter's position, from 0 and without the receiver.
+        index: Vec<u32>,
+        /// The parameter's declared type, its decorator, or the callee that gives its default.
+        annotation: Many<Pattern>,
+        except_name: Many<String>,
+        except_annotation: Many<Pattern>,
+        /// Leaves out a parameter that the route converts: text such as `<int:{}>`, with `{}` for its
+        /// name, in the first argument of the decorator or of the call that is handed the function.
+        except_in_route: Many<String>,
+    }
+}
+
+rule! {
+    /// Where untrusted data comes from.
+    SourceRule {
+        /// The names of fields or imported values.
+        read: Many<Pattern>,
+        parameter: Option<FunctionSelector>,
+        /// The parts of the call that the data is put in, where it is not the result.
+        fills: Many<Place>,
+        /// The threat model that turns it on. Without one it is always on.
+        threat_model: Option<ThreatModel>,
+        /// Categories that this data cannot cause.
+        safe_for: Many<String>,
+        /// Whether it is a request's path, and so no source in a function whose decorators give only fixed routes.
+        fixed_by_route: bool,
+        /// Whether the data is always text, never an object of the sender's making.
+        text: bool,
+        /// Characters that the data cannot hold.
+        lacks: String,
+        /// What else is known of its text.
+        is: Many<TextFact>,
+    }
+}

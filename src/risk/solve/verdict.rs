@@ -1,0 +1,40 @@
+//! What an edge makes known about tainted data, and whether the data does harm at a sink.
+
+use super::*;
+use crate::risk::rules::{Accepts, Sink};
+use crate::risk::text;
+
+impl Solver<'_, '_> {
+    /// Gives nothing if the data is no longer worth following.
+    pub(super) fn crossed(&mut self, data: Data, edge: &Edge) -> Option<Data> {
+        let data = self.marked(data, edge.marks)?;
+        let Some(edit) = edge.edit else { return Some(data) };
+        let (rules, marks) = (self.library.code.rules, self.solution.shapes[data.shape].marks);
+        Some(self.with_marks(data, edit.apply(marks, |syntax| rules.with_syntax(syntax))))
+    }
+
+    pub(super) fn marked(&mut self, data: Data, marks: Marks) -> Option<Data> {
+        if marks == Marks::NONE {
+            return Some(data);
+        }
+        let policy = self.library.policy;
+        let marks = policy.then(self.solution.shapes[data.shape].marks, marks).without(Marks::UNDOING);
+        policy.follows(marks).then(|| self.with_marks(data, marks))
+    }
+
+    fn with_marks(&mut self, data: Data, marks: Marks) -> Data {
+        let shape = self.solution.shapes[data.shape];
+        if marks == shape.marks { data } else { Data { shape: self.shape(Shape { marks, ..shape }), ..data } }
+    }
+
+    pub(super) fn verdict(&self, sink: &Sink, data: Data) -> Option<Verdict> {
+        let (policy, Shape { marks, harmless, .. }) = (self.library.policy, self.solution.shapes[data.shape]);
+        let is_sanitized = marks.contains(Marks::cleared(sink.category))
+            || text::is_safe(marks.facts(), sink, &self.library.code.rules.categories[sink.category]);
+        let is_harmless = harmless.contains(Marks::cleared(sink.category))
+            || (sink.accepts == Accepts::Start && marks.contains(Marks::AFTER_HOST))
+            || (sink.accepts == Accepts::Object && marks.contains(Marks::TEXT));
+        (self.is_seen_by(sink, data) && (!is_sanitized || policy.weakens) && (!is_harmless || policy.explains))
+            .then_some(Verdict { is_sanitized, is_harmless })
+    }
+}
