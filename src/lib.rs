@@ -42,4 +42,4 @@ pub use query::*;
 pub use repo::{Freshness, Index, Repo, Tolerance};
 pub use store::rows::{FlowStepKind, Region};
 pub use store::{Fault, FaultCode, Validation};
-pub use vocabulary::Severity;
+pub use vocabulary::{Approximation, ConfidenceBand, Severity, SharedState, SharedStateKind};

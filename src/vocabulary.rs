@@ -42,6 +42,98 @@ pub(crate) enum StepKind {
     Shared,
 }
 
+/// How far a finding's confidence lets it be trusted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ConfidenceBand {
+    /// 0.9 or more.
+    Strong,
+    /// From 0.7 up to 0.9.
+    Fair,
+    /// Below 0.7.
+    Weak,
+}
+
+impl ConfidenceBand {
+    pub(crate) fn of(confidence: f32) -> Self {
+        match confidence {
+            0.9.. => Self::Strong,
+            0.7.. => Self::Fair,
+            _ => Self::Weak,
+        }
+    }
+
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Strong => "strong",
+            Self::Fair => "fair",
+            Self::Weak => "weak",
+        }
+    }
+}
+
+/// Where one function leaves data for another, with no call between them.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SharedState {
+    /// What sort of place it is.
+    pub kind: SharedStateKind,
+    /// That of the column, event, variable or field. Null where the code does not show it.
+    pub name: Option<String>,
+    /// The table of a column, or the class of a field.
+    pub owner: Option<String>,
+}
+
+/// What sort of place functions share data in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SharedStateKind {
+    /// A database table.
+    Table,
+    /// An event or a queue.
+    Event,
+    /// A global, or a variable that closures assign.
+    Variable,
+    /// A field of a class, or of an object that a framework hands around.
+    Field,
+    /// Anything else that a library keeps, such as a component's state.
+    Library,
+}
+
+impl SharedState {
+    /// `code` marks a name from the repo.
+    pub(crate) fn label(&self, code: impl Fn(&str) -> String) -> String {
+        use SharedStateKind::*;
+        match (self.kind, self.name.as_deref().map(&code), self.owner.as_deref().map(&code)) {
+            (Table, Some(name), Some(owner)) => format!("the column {name} of the table {owner}"),
+            (Table, Some(name), None) => format!("the column {name} of a table"),
+            (Table, None, Some(owner)) => format!("the table {owner}"),
+            (Table, None, None) => "a table".to_owned(),
+            (Event, Some(name), _) => format!("the event or queue {name}"),
+            (Event, None, _) => "an event or queue".to_owned(),
+            (Variable, Some(name), _) => format!("the shared variable {name}"),
+            (Variable, None, _) => "a shared variable".to_owned(),
+            (Field, Some(name), Some(owner)) => format!("the field {name} of {owner}"),
+            (Field, Some(name), None) => format!("the shared field {name}"),
+            (Field, None, Some(owner)) => format!("a field of {owner}"),
+            (Field, None, None) => "a shared field".to_owned(),
+            (Library, ..) => "state that a library keeps".to_owned(),
+        }
+    }
+}
+
+/// How the analysis may have taken more to be untrusted than is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Approximation {
+    /// A bound was passed, so fields or calls are no longer all told apart.
+    Coarse,
+    /// Only a part of an object was untrusted, and all that is computed from it is taken to be.
+    Inferred,
+}
+
 /// Starts the reason of a file that is skipped for being a minifier's output.
 pub(crate) const MINIFIED: &str = "minified";
 

@@ -100,6 +100,12 @@ pub(super) const BY_KNOWN_VALUE: f32 = 0.7;
 /// The most confidence that a flow through shared state has, since the order of events is not known.
 pub(super) const THROUGH_SHARED_STATE: f32 = 0.8;
 
+/// What confidence is multiplied by for each step through shared state after the first.
+pub(super) const EACH_FURTHER_SHARED_STEP: f32 = 0.8;
+
+/// The most confidence that a flow has whose data is only inferred to be tainted.
+pub(super) const INFERRED: f32 = 0.7;
+
 /// The same for a flow that the coarse solver found, or whose entry was merged with others.
 pub(super) const THROUGH_COARSE_STEP: f32 = 0.6;
 

@@ -6,6 +6,7 @@
 //! 4. [`solve`] finds every fact about tainted data there.
 //! 5. [`search`] picks the most convincing ways through the facts, and [`report`] makes flows and findings of them.
 
+mod advice;
 mod build;
 mod code;
 mod components;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::ir::{DefinitionRef, FunctionRef, Span};
-pub(crate) use crate::vocabulary::{Severity, StepKind};
+pub(crate) use crate::vocabulary::{Approximation, Severity, SharedState, SharedStateKind, StepKind};
 
 #[derive(Debug, Default)]
 pub(crate) struct RiskInterproceduralState {
@@ -82,6 +82,8 @@ pub(crate) struct Flow {
     pub caps_hit: Vec<Cap>,
     /// Every point from the source to the sink, assignments included.
     pub witness: Vec<WitnessStep>,
+    /// The point of the witness where the data is joined into the dangerous text, or else the sink's.
+    pub fix_site: usize,
 }
 
 impl Flow {
@@ -113,6 +115,10 @@ pub(crate) struct WitnessStep {
     pub span: Span,
     /// What happens here, for a person: "assigned to `host`".
     pub message: String,
+    pub reads: Option<SharedState>,
+    pub writes: Option<SharedState>,
+    /// Only the first point of each kind has it.
+    pub approximation: Option<Approximation>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -142,6 +148,8 @@ pub(crate) struct Finding {
     /// The sink's text without layout, and its place among the chunk's sinks of this category and text.
     pub normalized_text: String,
     pub text_ordinal: u32,
+    /// How to fix it.
+    pub fix: Option<String>,
     /// Indexes into the state's flows, best first. There is always one.
     pub flows: Vec<usize>,
     /// Flows that a cap dropped.

@@ -29,9 +29,11 @@ fn markdown() {
 #[test]
 fn a_list_passes_over_the_inside_of_a_helper_that_only_hands_data_back() {
     let project = shop();
-    project
-        .write("shop/new.py", "import web\ndef wrap(text):\n    return f'({text})'\nweb.shell(wrap(web.param('a')))\n");
-    let shows_the_inside = |command| project.run(command).exits(0).stdout.contains("return f'");
+    project.write(
+        "shop/new.py",
+        "import web\ndef wrap(text):\n    return text.strip()\nweb.shell(wrap(web.param('a')))\n",
+    );
+    let shows_the_inside = |command| project.run(command).exits(0).stdout.contains("return text");
     assert_eq!(["risk list --path new.py", "risk explain shop/new.py:4"].map(shows_the_inside), [false, true]);
 }
 

@@ -33,4 +33,5 @@ mod suggesting;
 mod support;
 mod suppressions;
 mod terminal;
+mod traces;
 mod validation;

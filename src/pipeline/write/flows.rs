@@ -7,8 +7,10 @@ use super::Locator;
 use super::call_sites::CallSiteRows;
 use crate::config::RiskInterprocedural;
 use crate::identity;
-use crate::risk::{Endpoint, Finding, Flow, RiskInterproceduralState, WitnessKind, WitnessStep};
+use crate::risk::{Endpoint, Finding, Flow, RiskInterproceduralState, SharedState, WitnessKind, WitnessStep};
 use crate::store::rows::*;
+
+const MAX_FIX_BYTES: usize = 1000;
 
 /// The risk state with its ids, which several artifacts share.
 pub(super) struct RiskRows<'a> {
@@ -49,6 +51,7 @@ impl<'a> RiskRows<'a> {
             fingerprint: self.findings[flow.finding].fingerprint.clone(),
             source: self.endpoint(&flow.source),
             sink: self.endpoint(&flow.sink),
+            fix_site: Some(self.fix_site(flow)),
             path: FlowPath {
                 chunk_uids: flow.chunks.iter().map(|&chunk| self.locator.chunk_uid(chunk)).collect(),
                 call_site_ids_by_step: flow.steps.iter().map(|step| sites.ids(&step.call_sites)).collect(),
@@ -73,6 +76,7 @@ impl<'a> RiskRows<'a> {
             fingerprint: self.findings[flow.finding].fingerprint.clone(),
             origins: flow.origins.clone(),
             source: self.endpoint(&flow.source),
+            fix_site: Some(self.fix_site(flow)),
             confidence: rounded(flow.confidence),
             hop_count: flow.steps.len(),
             is_test: is_in_test(&flow.source) || is_in_test(&flow.sink),
@@ -116,6 +120,7 @@ impl<'a> RiskRows<'a> {
             sink: self.endpoint(&finding.sink),
             sink_text_hash: text_hash(finding),
             sink_text_ordinal: finding.text_ordinal,
+            fix: finding.fix.as_ref().map(|fix| fix[..fix.floor_char_boundary(MAX_FIX_BYTES)].to_owned()),
             flow_ids: finding.flows.iter().map(|&index| self.flow_ids[index].clone()).collect(),
             omitted_flows: finding.omitted_flows as usize,
             is_test: finding.is_test_only,
@@ -137,6 +142,16 @@ impl<'a> RiskRows<'a> {
         }
     }
 
+    fn fix_site(&self, flow: &Flow) -> FixSiteRow {
+        let WitnessStep { chunk, span, .. } = flow.witness[flow.fix_site];
+        FixSiteRow {
+            chunk_uid: self.locator.chunk_uid(chunk),
+            symbol_id: self.locator.symbol_id(chunk),
+            file: self.locator.path(chunk.file).to_owned(),
+            region: self.locator.region(chunk.file, span),
+        }
+    }
+
     fn step(&self, step: &WitnessStep) -> FlowStep {
         FlowStep {
             kind: step_kind(step.kind),
@@ -144,8 +159,17 @@ impl<'a> RiskRows<'a> {
             file: self.locator.path(step.chunk.file).to_owned(),
             region: self.locator.region(step.chunk.file, step.span),
             message: identity::raw_text(&step.message),
+            reads: step.reads.as_ref().map(shortened),
+            writes: step.writes.as_ref().map(shortened),
+            approximation: step.approximation,
         }
     }
+}
+
+/// An event's name may be any string.
+fn shortened(state: &SharedState) -> SharedState {
+    let [name, owner] = [&state.name, &state.owner].map(|name| name.as_deref().map(identity::raw_text));
+    SharedState { kind: state.kind, name, owner }
 }
 
 fn step_kind(kind: WitnessKind) -> FlowStepKind {

@@ -1,6 +1,7 @@
 //! Lists and explains the findings that a build stored.
 
 mod baseline;
+mod causes;
 mod compare;
 mod coverage;
 mod explain;
@@ -21,6 +22,7 @@ use crate::store::rows::{FileMetaRow, FileStatus, IndexState, RiskFindingRow, Wi
 use crate::{Index, Result};
 
 pub(crate) use baseline::SARIF_FINGERPRINT_KEY;
+pub use causes::Cause;
 use coverage::Coverage;
 pub use coverage::{Acceptance, Gap};
 pub use explain::{ExplainRequest, Explanation, Remark};
@@ -68,6 +70,7 @@ impl Index {
             narrowed_by: narrowing::narrowings(self, &rules, &survey),
             unsupported: survey.unsupported.clone(),
             summary: summary(&selected, hidden, novelty.fixed, state),
+            causes: causes::causes(&stored, &selected[..findings.len()]),
             findings,
             skipped_files: reasons(&files, FileStatus::Skipped),
             partial_files: reasons(&files, FileStatus::Partial),

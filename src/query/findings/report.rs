@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Acceptance, Excerpts, Gap, Narrowing};
+use super::{Acceptance, Cause, Excerpts, Gap, Narrowing};
 use crate::graph::Truncation;
 use crate::risk::Category;
 use crate::store::rows::{FlowStepKind, Region};
-use crate::vocabulary::Severity;
+use crate::vocabulary::{Approximation, ConfidenceBand, Severity, SharedState};
 
 /// How many hex digits of an id a person is shown.
 const SHORT_ID_DIGITS: usize = 10;
@@ -41,6 +41,8 @@ pub struct FindingsReport {
     pub summary: FindingsSummary,
     /// Worst first: by severity, then confidence, then place.
     pub findings: Vec<Finding>,
+    /// What several of those findings have in common, in the order of each one's worst.
+    pub causes: Vec<Cause>,
     /// The reason for each file that was not analysed, by path.
     pub skipped_files: BTreeMap<String, String>,
     /// The reason for each file that was analysed with a part missing, by path.
@@ -116,8 +118,14 @@ pub struct Finding {
     /// That of its best flow.
     #[schemars(range(min = 0, max = 1))]
     pub confidence: f32,
+    /// The band that the confidence lies in.
+    pub confidence_band: ConfidenceBand,
     /// Where the harm is done.
     pub sink: RuleMatch,
+    /// How to fix it, with the library that the code uses where that is known.
+    pub fix: Option<String>,
+    /// The `fixSite` of each flow, once, whether or not the request has room for the flow.
+    pub fix_sites: Vec<Location>,
     /// Whether it is in a test, or only tests reach it.
     pub is_test: bool,
     /// Whether `pairofcleats-ignore` comments cover every way in.
@@ -143,6 +151,8 @@ pub struct Flow {
     pub origins: Vec<String>,
     /// Where the data enters.
     pub source: RuleMatch,
+    /// Where it is joined into the dangerous text, or the sink if that is nowhere.
+    pub fix_site: Location,
     /// How sure the rules and the calls on the way are.
     #[schemars(range(min = 0, max = 1))]
     pub confidence: f32,
@@ -169,6 +179,15 @@ pub struct FlowPoint {
     pub at: Location,
     /// What happens, for a person.
     pub message: String,
+    /// The shared state that the data comes out of here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reads: Option<SharedState>,
+    /// That which it goes into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writes: Option<SharedState>,
+    /// How the flow is less certain from here on. Only the first step of each kind has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approximation: Option<Approximation>,
 }
 
 /// A place that a source or sink rule matched.
@@ -186,7 +205,7 @@ pub struct RuleMatch {
 }
 
 /// A span of source.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Location {

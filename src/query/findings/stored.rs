@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::Keys;
 use super::origins::{Member, Origins};
 use super::{Finding, Flow, FlowPoint, Location, RuleMatch};
-use crate::Result;
 use crate::store::Build;
 use crate::store::rows::{EndpointRow, ExcerptRow, Region, RiskFindingRow, Row, TracedFlows, WitnessRow};
+use crate::{ConfidenceBand, Result};
 
 const MAX_TEXT_BYTES: usize = 200;
 
@@ -123,6 +123,8 @@ impl Stored {
         let keys: FxHashMap<u32, &str> = members.iter().map(|member| (member.number, &*member.key)).collect();
         let mut origins: Vec<String> = members.iter().filter(|it| it.counts).map(|it| it.key.to_string()).collect();
         origins.sort_unstable();
+        let mut seen = FxHashSet::default();
+        let distinct = witnesses.iter().filter(|witness| seen.insert(&witness.fix_site));
         Finding {
             fingerprint: row.fingerprint.clone(),
             sink_key: row.sink_key(),
@@ -136,25 +138,39 @@ impl Stored {
             cwe: row.cwe,
             severity: row.severity,
             confidence: row.confidence,
+            confidence_band: ConfidenceBand::of(row.confidence),
             sink: self.rule_match(&row.sink),
+            fix: row.fix.clone(),
+            fix_sites: distinct.map(|witness| self.fix_site(row, witness)).collect(),
             is_test: row.is_test,
             suppressed: row.suppressed,
             suppression_reason: row.suppression_reason.clone(),
-            flows: witnesses.iter().take(most).map(|witness| self.flow(witness, &keys)).collect(),
+            flows: witnesses.iter().take(most).map(|witness| self.flow(row, witness, &keys)).collect(),
             omitted_flows: self.dropped_flows(row) + witnesses.len().saturating_sub(most),
         }
     }
 
-    fn flow(&self, witness: &WitnessRow, keys: &FxHashMap<u32, &str>) -> Flow {
+    pub(super) fn fix_site(&self, row: &RiskFindingRow, witness: &WitnessRow) -> Location {
+        match &witness.fix_site {
+            Some(site) => self.excerpts.locate(&site.symbol_id, &site.file, site.region),
+            None => self.rule_match(&row.sink).at,
+        }
+    }
+
+    fn flow(&self, row: &RiskFindingRow, witness: &WitnessRow, keys: &FxHashMap<u32, &str>) -> Flow {
         let steps = witness.steps.iter().map(|step| FlowPoint {
             kind: step.kind,
             at: self.excerpts.locate(&step.symbol_id, &step.file, step.region),
             message: step.message.clone(),
+            reads: step.reads.clone(),
+            writes: step.writes.clone(),
+            approximation: step.approximation,
         });
         Flow {
             flow_id: witness.flow_id.clone(),
             origins: witness.origins.iter().filter_map(|number| Some((*keys.get(number)?).to_owned())).collect(),
             source: self.rule_match(&witness.source),
+            fix_site: self.fix_site(row, witness),
             confidence: witness.confidence,
             hop_count: witness.hop_count,
             is_conservative: witness.is_conservative,
@@ -164,7 +180,7 @@ impl Stored {
         }
     }
 
-    fn rule_match(&self, end: &EndpointRow) -> RuleMatch {
+    pub(super) fn rule_match(&self, end: &EndpointRow) -> RuleMatch {
         let at = self.excerpts.locate(&end.symbol_id, &end.file, end.region);
         RuleMatch { rule_id: end.rule_id.clone(), chunk_uid: end.chunk_uid.clone(), at }
     }

@@ -1,24 +1,27 @@
 //! Findings as a page to browse.
 
 use super::coverage::plain_notes;
-use super::{category, caveats, flow_notes, folded, gaps, headline, origin_notes, remarks, title};
+use super::trace::{every_step, flow_notes, kept, lead};
+use super::{backticked, caveats, confidence, gaps, groups, headline, origin_notes, remarks, shared_cause, title};
 use crate::query::findings::short_id;
 use crate::render::html::{Item, Node, Page, Path, Step};
 use crate::render::style::counted;
-use crate::{Finding, FindingsReport, Flow, FlowStepKind, Location};
+use crate::{Cause, Finding, FindingsReport, Flow, FlowStepKind, Location};
 
 const MAX_FLOWS: usize = 8;
 const CONTEXT_LINES: u32 = 2;
 
 pub(crate) fn list(report: &FindingsReport) -> String {
     let gaps = gaps(report).map(|(status, file, reason)| format!("{file} is {status}: {reason}"));
+    let groups = groups(report, &report.findings);
+    let items = groups.iter().flat_map(|group| group.findings.iter().map(|finding| item(report, finding, group.cause)));
     let mut page = Page {
         title: "Findings",
         headline: headline(report),
         caveats: caveats(report).into_iter().chain(report.warnings.iter().cloned()).chain(gaps).collect(),
         remarks: [plain_notes(report), remarks(report)].concat(),
-        facets: &["severity", "category", "confidence", "folder"],
-        items: report.findings.iter().map(|finding| item(report, finding)).collect(),
+        facets: &["severity", "category", "confidence", "folder", "cause"],
+        items: items.collect(),
         ..Page::default()
     };
     for step in page.items.iter().flat_map(|item| &item.paths).flat_map(|path| &path.steps) {
@@ -33,23 +36,28 @@ pub(crate) fn list(report: &FindingsReport) -> String {
     page.render()
 }
 
-fn item(report: &FindingsReport, finding: &Finding) -> Item {
+fn item(report: &FindingsReport, finding: &Finding, cause: Option<&Cause>) -> Item {
     let (sink, title) = (&finding.sink.at, title(&report.categories, finding));
     let end = |edge| Node { id: finding.fingerprint.clone(), label: title.to_owned(), place: sink.place(), edge };
-    let mut paths: Vec<Path> = finding.flows.iter().take(MAX_FLOWS).map(|flow| path(flow, end("reaches"))).collect();
+    let mut paths: Vec<Path> =
+        finding.flows.iter().take(MAX_FLOWS).map(|flow| path(finding, flow, end("reaches"))).collect();
     let unshown = finding.flows.len() + finding.omitted_flows - paths.len();
     if paths.is_empty() {
-        let steps = vec![step(sink, "untrusted data arrives here")];
-        paths.push(Path { label: String::new(), notes: Vec::new(), nodes: vec![end("")], steps });
+        let steps = vec![step(sink, "untrusted data arrives here", false)];
+        paths.push(Path { label: String::new(), lead: Vec::new(), notes: Vec::new(), nodes: vec![end("")], steps });
     }
     let cwe = finding.cwe.map(|cwe| format!("CWE-{cwe} · ")).unwrap_or_default();
     let id = short_id(&finding.fingerprint);
+    let sites: Vec<String> = finding.fix_sites.iter().map(|site| backticked(&site.place())).collect();
     let facts = [
         Some(format!(
-            "{cwe}confidence {:.2} · rule `{}` · `pairofcleats risk explain {id}`",
-            finding.confidence, finding.sink.rule_id
+            "{cwe}confidence {} · rule `{}` · `pairofcleats risk explain {id}`",
+            confidence(finding),
+            finding.sink.rule_id
         )),
-        category(&report.categories, &finding.category).and_then(|category| category.description.clone()),
+        finding.fix.as_ref().map(|fix| format!("Fix: {fix}")),
+        (sites.len() > 1).then(|| format!("Its flows have {} fix sites: {}.", sites.len(), sites.join(", "))),
+        cause.map(|cause| shared_cause(cause, backticked) + "."),
         origin_notes(finding)
             .reduce(|first, second| format!("{first}; {second}"))
             .map(|notes| format!("Note: {notes}.")),
@@ -57,7 +65,10 @@ fn item(report: &FindingsReport, finding: &Finding) -> Item {
         (unshown > 0).then(|| format!("Not shown here: {}.", counted(unshown, "more flow"))),
     ];
     let severity = if finding.suppressed { "suppressed" } else { finding.severity.as_str() };
-    let confidence = if finding.confidence >= 0.8 { "0.8 or more" } else { "below 0.8" };
+    let cause = cause.map_or("of its own".to_owned(), |cause| {
+        let place = cause.at.place();
+        place.rsplit_once('/').map_or(&*place, |(_, name)| name).to_owned()
+    });
     let folder = sink.file.rsplit_once('/').map_or(".", |(folder, _)| folder);
     Item {
         badge: severity.to_owned(),
@@ -65,13 +76,15 @@ fn item(report: &FindingsReport, finding: &Finding) -> Item {
         title: format!("{title} in {}", sink.enclosing_symbol().unwrap_or(&sink.file)),
         place: sink.place(),
         facts: facts.into_iter().flatten().collect(),
-        facets: [severity, &finding.category, confidence, folder].map(str::to_owned).into(),
+        facets: [severity, &finding.category, finding.confidence_band.as_str(), folder, &cause]
+            .map(str::to_owned)
+            .into(),
         paths,
     }
 }
 
 /// A box for each chunk that the data passes through, and one for the sink.
-fn path(flow: &Flow, sink: Node) -> Path {
+fn path(finding: &Finding, flow: &Flow, sink: Node) -> Path {
     let mut edge = "";
     let mut nodes = Vec::new();
     for visit in flow.steps.chunk_by(|earlier, later| earlier.at.symbol_id == later.at.symbol_id) {
@@ -93,20 +106,27 @@ fn path(flow: &Flow, sink: Node) -> Path {
         };
     }
     nodes.push(sink);
+    let steps = every_step(flow);
     Path {
         label: format!("From {}", flow.source.at.place()),
-        notes: flow_notes(flow),
+        lead: lead(finding, flow, std::slice::from_ref(&flow.fix_site), backticked),
+        notes: flow_notes(flow, str::to_owned),
         nodes,
-        steps: folded(&flow.steps).iter().map(|point| step(&point.at, &point.message)).collect(),
+        steps: steps
+            .iter()
+            .zip(kept(&steps))
+            .map(|(shown, is_kept)| step(shown.at, &shown.message, !is_kept))
+            .collect(),
     }
 }
 
-fn step(at: &Location, message: &str) -> Step {
+fn step(at: &Location, message: &str, folded: bool) -> Step {
     let (region, line) = (at.region, at.region.start_line);
     Step {
         message: message.to_owned(),
         file: at.file.clone(),
         line,
+        folded,
         window: [line.saturating_sub(CONTEXT_LINES), line + CONTEXT_LINES],
         columns: Some([region.start_col, if region.end_line == line { region.end_col } else { u32::MAX }]),
     }

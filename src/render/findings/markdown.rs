@@ -1,8 +1,10 @@
 //! Findings for a pull request's comment or a job's summary. Text from the repo appears only as code.
 
 use super::coverage::{how_to_accept, left_out};
+use super::trace::{flow_notes, lead, main_steps};
 use super::{
-    FILES_NAMED, caveats, flow_notes, gaps, headline, listed, main_steps, origin_notes, other_sources, remarks,
+    FILES_NAMED, Group, caveats, confidence, gaps, groups, headline, listed, origin_notes, other_sources, remarks,
+    shared_cause,
 };
 use crate::query::findings::short_id;
 use crate::render::escape::{self, code_block, code_cell, code_span};
@@ -14,9 +16,10 @@ const MAX_BYTES: usize = 60_000;
 const RESERVED_BYTES: usize = 300;
 const MAX_NOTE_BYTES: usize = 400;
 const MAX_VALUE_BYTES: usize = 80;
+const OTHERS_NAMED: usize = 50;
 const MAX_ACCEPTANCE_BYTES: usize = 8000;
 
-const TABLE_HEAD: &str = "| Severity | Category | Sink | Source | Confidence |\n|---|---|---|---|--:|\n";
+const TABLE_HEAD: &str = "| Severity | Category | Sink | Source | Fix at | Confidence |\n|---|---|---|---|---|---|\n";
 
 pub(crate) fn list(report: &FindingsReport) -> String {
     let mut text = format!("## {}\n\n{}", headline(report), notes(report));
@@ -27,7 +30,9 @@ pub(crate) fn list(report: &FindingsReport) -> String {
     let room = MAX_BYTES - RESERVED_BYTES;
     let rows = append_while_it_fits(&mut text, report.findings.iter().map(row), room * 2 / 3);
     text.push('\n');
-    let details = append_while_it_fits(&mut text, report.findings[..rows].iter().map(details), room);
+    let groups = groups(report, &report.findings[..rows]);
+    let shown = append_while_it_fits(&mut text, groups.iter().map(details), room);
+    let details: usize = groups[..shown].iter().map(|group| group.findings.len()).sum();
     let total = report.findings.len();
     if details < total {
         text.push_str(&format!(
@@ -86,24 +91,47 @@ fn row(finding: &Finding) -> String {
     let others = (finding.flows.len() + finding.omitted_flows).saturating_sub(1);
     let source = first.and_then(|first| listed(vec![first], others)).unwrap_or_default();
     let (category, sink) = (code_cell(&finding.category), code_cell(&finding.sink.at.place()));
-    format!("| {severity} | {category} | {sink} | {source} | {:.2} |\n", finding.confidence)
+    let first = finding.fix_sites.first().map(|site| code_cell(&site.place()));
+    let fix_at = first.and_then(|first| listed(vec![first], finding.fix_sites.len() - 1)).unwrap_or_default();
+    format!("| {severity} | {category} | {sink} | {source} | {fix_at} | {} |\n", confidence(finding))
 }
 
-fn details(finding: &Finding) -> String {
+/// A user's rule may give the advice, so it is prose only where that can neither link nor mention.
+fn advice(text: &str) -> String {
+    let is_plain = |prose: &str| {
+        prose.chars().all(|letter| letter.is_ascii_alphanumeric() || " ,.;:'-".contains(letter))
+            && !prose.contains("www.")
+    };
+    let parts: Vec<&str> = text.split('`').collect();
+    if !parts.iter().step_by(2).all(|prose| is_plain(prose)) {
+        return code_span(text);
+    }
+    let shown = |(index, part): (usize, &&str)| if index % 2 == 0 { (*part).to_owned() } else { code_span(part) };
+    parts.iter().enumerate().map(shown).collect()
+}
+
+/// The steps of the first finding, and a line for each of the others.
+fn details(group: &Group<'_>) -> String {
+    let (finding, others) = (group.findings[0], &group.findings[1..]);
     let sink = &finding.sink.at;
     let code = |text: &str| format!("<code>{}</code>", escape::html(text));
     let within = sink.enclosing_symbol().map(|symbol| format!(" in {},", code(symbol))).unwrap_or_default();
-    let summary = format!("{}{within} at {}", code(&finding.category), code(&sink.place()));
+    let more = if others.is_empty() { String::new() } else { format!(", and {} more of one cause", others.len()) };
+    let summary = format!("{}{within} at {}{more}", code(&finding.category), code(&sink.place()));
     let best = finding.flows.first();
     let steps = best.map(main_steps).unwrap_or_default();
     let lines =
         steps.chunk_by(|earlier, later| earlier.at.place() == later.at.place()).zip(1..).map(|(run, number)| {
-            let messages: Vec<_> = run.iter().map(|step| step.message.as_str()).collect();
+            let messages: Vec<_> = run.iter().map(|step| step.label()).collect();
             format!("{number}. {}: {}\n     {}\n", run[0].at.place(), messages.join(", then "), run[0].at.text)
         });
     let code = if steps.is_empty() { sink.text.clone() } else { lines.collect() };
 
-    let mut notes = best.map(flow_notes).unwrap_or_default();
+    let lead = best.map(|best| lead(finding, best, &finding.fix_sites, code_span)).unwrap_or_default();
+    let mut lead: Vec<String> = lead.iter().map(|(word, text)| format!("- **{word}** {text}\n")).collect();
+    lead.extend(finding.fix.iter().map(|fix| format!("- **fix:** {}\n", advice(fix))));
+
+    let mut notes = best.map(|best| flow_notes(best, code_span)).unwrap_or_default();
     let (places, unnamed) = other_sources(finding);
     let sources = listed(places.iter().map(|place| code_span(place)).collect(), unnamed);
     notes.extend(sources.map(|sources| format!("also reached from {sources}")));
@@ -111,9 +139,22 @@ fn details(finding: &Finding) -> String {
     notes.extend(finding.suppression_reason.iter().map(|reason| format!("suppressed: {}", code_span(reason))));
     notes.extend(finding.cwe.map(|cwe| format!("[CWE-{cwe}](https://cwe.mitre.org/data/definitions/{cwe}.html)")));
     notes.push(format!("every step: `pairofcleats risk explain {}`", short_id(&finding.fingerprint)));
+    if let Some(cause) = group.cause.filter(|_| !others.is_empty()) {
+        let mut lines: Vec<String> =
+            others.iter().take(OTHERS_NAMED).map(|other| of_same_cause(other, finding)).collect();
+        lines.extend(others.len().checked_sub(OTHERS_NAMED + 1).map(|unnamed| format!("and {} more", unnamed + 1)));
+        notes.push(format!("{}. The others:\n  - {}", shared_cause(cause, code_span), lines.join("\n  - ")));
+    }
     format!(
-        "<details><summary>{summary}</summary>\n\n{}\n- {}\n\n</details>\n\n",
+        "<details><summary>{summary}</summary>\n\n{}\n{}\n- {}\n\n</details>\n\n",
+        lead.concat(),
         code_block("text", &code),
         notes.join("\n- ")
     )
+}
+
+fn of_same_cause(finding: &Finding, first: &Finding) -> String {
+    let (category, sink) = (code_span(&finding.category), code_span(&finding.sink.at.place()));
+    let fix = finding.fix.as_deref().filter(|_| finding.fix != first.fix).map(|fix| format!(". {}", advice(fix)));
+    format!("{category} at {sink}, id `{}`{}", short_id(&finding.fingerprint), fix.unwrap_or_default())
 }

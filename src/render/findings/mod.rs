@@ -7,14 +7,24 @@ pub(crate) mod rules;
 pub(crate) mod sarif;
 mod snippet;
 pub(crate) mod text;
+mod trace;
+
+use rustc_hash::FxHashMap;
 
 use super::style::counted;
 use crate::risk::Category;
-use crate::{Finding, FindingsReport, Flow, FlowPoint, FlowStepKind, HiddenFindings, Location};
+use crate::{Cause, Finding, FindingsReport, HiddenFindings};
 use coverage::gaps;
 
 /// How many of the paths that were not fully read a report names.
 const FILES_NAMED: usize = 10;
+
+/// Marks text from the repo inside a sentence.
+type Code = fn(&str) -> String;
+
+fn backticked(text: &str) -> String {
+    format!("`{text}`")
+}
 
 fn category<'a>(categories: &'a [Category], id: &str) -> Option<&'a Category> {
     categories.iter().find(|category| category.id == id)
@@ -78,50 +88,45 @@ fn remarks(report: &FindingsReport) -> Vec<String> {
     remarks.into_iter().flatten().collect()
 }
 
-/// The two ends, and where the data changes hands. Assignments, and the inside of a helper that only
-/// hands the data back, are left to `risk explain`.
-fn main_steps(flow: &Flow) -> Vec<FlowPoint> {
-    let is_detail =
-        |kind| matches!(kind, FlowStepKind::Assignment | FlowStepKind::Propagation | FlowStepKind::Parameter);
-    let mut kept: Vec<&FlowPoint> = Vec::new();
-    for step in flow.steps.iter().filter(|step| !is_detail(step.kind)) {
-        let is_its_call = |call: &&FlowPoint| {
-            (call.kind, step.kind) == (FlowStepKind::Call, FlowStepKind::Return)
-                && (&call.at.file, call.at.region) == (&step.at.file, step.at.region)
-        };
-        kept.truncate(kept.iter().rposition(is_its_call).unwrap_or(kept.len()));
-        kept.push(step);
-    }
-    folded(kept)
+/// Findings that are shown together, worst first.
+struct Group<'a> {
+    cause: Option<&'a Cause>,
+    findings: Vec<&'a Finding>,
 }
 
-/// The statement around a value adds no place worth marking, so it shares the value's: "joined, then assigned".
-fn folded<'a>(steps: impl IntoIterator<Item = &'a FlowPoint>) -> Vec<FlowPoint> {
-    let mut folded: Vec<FlowPoint> = Vec::new();
-    for step in steps {
-        let is_statement = matches!(step.kind, FlowStepKind::Assignment | FlowStepKind::Return);
-        let is_around = |inner: &Location| {
-            let (outer, region) = (step.at.region, inner.region);
-            inner.symbol_id == step.at.symbol_id && outer.start() < region.start() && region.end() <= outer.end()
-        };
-        match folded.last_mut() {
-            Some(last) if is_statement && is_around(&last.at) => last.message += &format!(", then {}", step.message),
-            _ => folded.push(step.clone()),
+/// Those of one cause stand where the worst of them would.
+fn groups<'a>(report: &'a FindingsReport, findings: &'a [Finding]) -> Vec<Group<'a>> {
+    let numbered = report.causes.iter().enumerate();
+    let causes: FxHashMap<&String, usize> =
+        numbered.flat_map(|(number, cause)| cause.fingerprints.iter().map(move |it| (it, number))).collect();
+    let (mut groups, mut places) = (Vec::new(), FxHashMap::default());
+    for finding in findings {
+        let cause = causes.get(&finding.fingerprint).copied();
+        let place = cause.map_or(groups.len(), |cause| *places.entry(cause).or_insert(groups.len()));
+        if place == groups.len() {
+            groups.push(Group { cause: cause.map(|cause| &report.causes[cause]), findings: Vec::new() });
         }
+        groups[place].findings.push(finding);
     }
-    folded
+    groups
 }
 
-/// What weakens a flow, or is missing from it.
-fn flow_notes(flow: &Flow) -> Vec<String> {
-    let notes = [
-        flow.is_conservative.then(|| "only a call path joins the two ends; no data was seen to flow".to_owned()),
-        (flow.sanitizer_barriers_hit > 0)
-            .then(|| format!("the data passes {}", counted(flow.sanitizer_barriers_hit as usize, "sanitizer"))),
-        (flow.omitted_steps > 0)
-            .then(|| format!("{} in the middle were not stored", counted(flow.omitted_steps, "step"))),
-    ];
-    notes.into_iter().flatten().collect()
+/// `3 findings share a cause: ...`, with no full stop.
+fn shared_cause(cause: &Cause, code: Code) -> String {
+    let (count, place) = (cause.fingerprints.len(), code(&cause.at.place()));
+    match &cause.through {
+        Some(state) => {
+            format!("{count} findings share a cause: data from {place} passes through {}", state.label(code))
+        }
+        None => format!("{count} findings share a cause: the code at {place}"),
+    }
+}
+
+/// `0.80 (fair)`.
+fn confidence(finding: &Finding) -> String {
+    // Rounded down, so that the figure lies in the band.
+    let hundredths = (finding.confidence * 1000.0).round() as u32 / 10;
+    format!("{}.{:02} ({})", hundredths / 100, hundredths % 100, finding.confidence_band.as_str())
 }
 
 /// Why a finding is listed although a baseline, a merge base or a comment covers a part of it.

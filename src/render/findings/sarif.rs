@@ -1,17 +1,22 @@
 //! Findings as SARIF 2.1.0, in the form and within the limits that GitHub's code scanning takes.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::coverage::plain_notes;
-use super::{caveats, flow_notes, gaps, title};
+use super::trace::{MAX_STEPS, Weight, flow_notes, states, weights};
+use super::{backticked, caveats, gaps, listed, shared_cause, title};
 use crate::query::findings::SARIF_FINGERPRINT_KEY;
 use crate::risk::Category;
-use crate::{Finding, FindingsReport, Flow, Location, Severity, Truncation};
+use crate::{Cause, Finding, FindingsReport, Flow, Location, Severity, Truncation};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const MAX_RESULTS: usize = 5000;
 const MAX_FLOWS_PER_RESULT: usize = 4;
+/// A result may have 100 locations, the sink and the sources among them.
+const MAX_FIX_SITES_PER_RESULT: usize = 90;
+const FIX_SITES_NAMED: usize = 3;
 const MAX_FLOW_LOCATIONS_PER_RESULT: usize = 1000;
 /// An upload may be 10 MB once gzipped. Flow locations repeat so much that this many take far less.
 const MAX_FLOW_LOCATIONS: usize = 60_000;
@@ -27,7 +32,8 @@ pub(crate) struct Log {
 
 /// `prefix` is the way from the git root to the repo's folder.
 pub(crate) fn log(report: &FindingsReport, prefix: &str) -> Log {
-    let mut writer = Writer { report, prefix, locations_left: MAX_FLOW_LOCATIONS, results_without_flows: 0 };
+    let causes = report.causes.iter().flat_map(|cause| cause.fingerprints.iter().map(move |it| (it, cause))).collect();
+    let mut writer = Writer { report, causes, prefix, locations_left: MAX_FLOW_LOCATIONS, results_without_flows: 0 };
     let results: Vec<Value> = report.findings.iter().take(MAX_RESULTS).map(|finding| writer.result(finding)).collect();
     let mut cuts = Vec::new();
     if let cut @ 1.. = report.findings.len() - results.len() {
@@ -88,8 +94,15 @@ fn literal(text: &str) -> String {
     text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
 }
 
+/// The id of the related location. Those of the sources come before it.
+fn first_fix_site(finding: &Finding) -> usize {
+    finding.flows.len().min(MAX_FLOWS_PER_RESULT) + 1
+}
+
 struct Writer<'a> {
     report: &'a FindingsReport,
+    /// By fingerprint.
+    causes: FxHashMap<&'a String, &'a Cause>,
     prefix: &'a str,
     locations_left: usize,
     results_without_flows: usize,
@@ -103,17 +116,26 @@ impl Writer<'_> {
             location["message"] = json!({ "text": "source of the untrusted data" });
             location
         });
+        let fix_sites =
+            finding.fix_sites.iter().take(MAX_FIX_SITES_PER_RESULT).zip(first_fix_site(finding)..).map(|(at, id)| {
+                let mut location = self.location(at);
+                location["id"] = json!(id);
+                location["message"] = json!({ "text": "where to fix it" });
+                location["properties"] = json!({ "fixSite": true });
+                location
+            });
         let mut result = json!({
             "ruleId": finding.category,
             "level": level(finding.severity),
             "message": { "text": self.message(finding) },
             "locations": [self.location(&finding.sink.at)],
-            "relatedLocations": sources.collect::<Vec<_>>(),
+            "relatedLocations": sources.chain(fix_sites).collect::<Vec<_>>(),
             "partialFingerprints": { SARIF_FINGERPRINT_KEY: finding.fingerprint },
             "properties": {
                 "severity": finding.severity,
                 // By way of text, because widening 0.9 from f32 would write 0.8999999761581421.
                 "confidence": finding.confidence.to_string().parse::<f64>().ok(),
+                "confidenceBand": finding.confidence_band,
                 "sinkRuleId": finding.sink.rule_id,
                 "sinkKey": finding.sink_key,
                 "origins": finding.origins,
@@ -130,12 +152,21 @@ impl Writer<'_> {
 
     fn message(&self, finding: &Finding) -> String {
         let title = literal(title(&self.report.categories, finding));
-        let Some(best) = finding.flows.first() else { return format!("{title}: untrusted data reaches this code.") };
-        let others = match finding.flows.len() + finding.omitted_flows - 1 {
-            0 => String::new(),
-            others => format!(" and {others} more"),
-        };
-        format!("{title}: untrusted data from [{}](1){others} reaches this code.", literal(&best.source.at.place()))
+        let way = finding.flows.first().map_or_else(String::new, |best| {
+            let source = format!("[{}](1)", literal(&best.source.at.place()));
+            let sources = listed(vec![source], finding.flows.len() + finding.omitted_flows - 1).unwrap_or_default();
+            let states = states(best, backticked).map(|states| format!(" passes through {} and", literal(&states)));
+            format!(" from {sources}{}", states.unwrap_or_default())
+        });
+        let mut sentences = vec![format!("{title}: untrusted data{way} reaches this code.")];
+        let named = finding.fix_sites.iter().take(FIX_SITES_NAMED).zip(first_fix_site(finding)..);
+        let links = named.map(|(at, id)| format!("[{}]({id})", literal(&at.place()))).collect();
+        let sites = listed(links, finding.fix_sites.len().saturating_sub(FIX_SITES_NAMED));
+        sentences.extend(sites.map(|sites| format!("Fix it at {sites}.")));
+        sentences.extend(finding.fix.as_deref().map(literal));
+        sentences
+            .extend(self.causes.get(&finding.fingerprint).map(|cause| literal(&shared_cause(cause, backticked)) + "."));
+        sentences.join(" ")
     }
 
     fn code_flows(&mut self, finding: &Finding) -> Vec<Value> {
@@ -154,12 +185,18 @@ impl Writer<'_> {
     }
 
     fn code_flow(&self, flow: &Flow) -> Value {
-        let steps = flow.steps.iter().map(|step| {
+        let steps = flow.steps.iter().zip(weights(flow)).map(|(step, weight)| {
             let message = json!({ "text": literal(&step.message) });
-            json!({ "location": { "physicalLocation": self.physical(&step.at), "message": message } })
+            // A viewer folds a trace by this.
+            let importance = match weight {
+                Weight::End | Weight::Doubt => "essential",
+                Weight::Detail if flow.steps.len() > MAX_STEPS => "unimportant",
+                Weight::Main | Weight::Detail => "important",
+            };
+            json!({ "location": { "physicalLocation": self.physical(&step.at), "message": message }, "importance": importance })
         });
         let mut said = vec![format!("From {}", literal(&flow.source.at.place()))];
-        said.extend(flow_notes(flow));
+        said.extend(flow_notes(flow, literal));
         json!({ "message": { "text": said.join("; ") }, "threadFlows": [{ "locations": steps.collect::<Vec<_>>() }] })
     }
 

@@ -38,6 +38,8 @@ pub(super) struct Item {
 #[derive(Serialize)]
 pub(super) struct Path {
     pub label: String,
+    /// What it leads with: each line's word, and the rest.
+    pub lead: Vec<(&'static str, String)>,
     pub notes: Vec<String>,
     /// The boxes of the graph. Paths that start alike share them.
     pub nodes: Vec<Node>,
@@ -58,6 +60,8 @@ pub(super) struct Step {
     pub message: String,
     pub file: String,
     pub line: u32,
+    /// Whether it is shown only on request.
+    pub folded: bool,
     /// The first and last line to show.
     pub window: [u32; 2],
     /// The first column to mark, and the one after the last. Without them the whole line is marked.

@@ -1,7 +1,8 @@
 /**
  * @typedef {{ id: string, label: string, place: string, edge: string }} PathNode
- * @typedef {{ message: string, file: string, line: number, window: [number, number], columns: ?[number, number] }} Step
- * @typedef {{ label: string, notes: string[], nodes: PathNode[], steps: Step[] }} Path
+ * @typedef {{ message: string, file: string, line: number, folded: boolean, window: [number, number],
+ *   columns: ?[number, number] }} Step
+ * @typedef {{ label: string, lead: [string, string][], notes: string[], nodes: PathNode[], steps: Step[] }} Path
  * @typedef {{ badge: string, tone: string, title: string, place: string, facts: string[], facets: string[], paths: Path[] }} Item
  * @typedef {{ headline: string, caveats: string[], remarks: string[], facets: string[], items: Item[],
  *   sources: Record<string, Record<number, string>> }} Page
@@ -144,16 +145,42 @@ function showDetail(item) {
     html("div", { class: "heading" }, badge(item), html("h2", {}, item.title)),
     ...item.facts.map((fact) => html("p", { class: "facts" }, ...prose(fact))),
     ...(tabs.length > 1 ? [html("div", { class: "paths" }, ...tabs)] : []),
+    ...path.lead.map(([word, text]) => html("p", { class: "lead" }, html("span", {}, word), ...prose(text))),
     ...path.notes.map((note) => html("p", { class: "facts caveat" }, note)),
-    html("ol", { class: "steps" }, ...path.steps.map(stepView)),
+    html("ol", { class: "steps" }, ...stepViews(path.steps)),
   );
   byId("detail").scrollTop = 0;
 }
 
-/** @param {Step} step */
-function stepView(step) {
+/**
+ * A run of folded steps is one button, which puts them in its place.
+ * @param {Step[]} steps
+ */
+function stepViews(steps) {
+  const views = [];
+  for (let start = 0, end = 1; start < steps.length; start = end, end += 1) {
+    while (steps[start].folded && steps[end]?.folded) end += 1;
+    const run = () => steps.slice(start, end).map((step, index) => stepView(step, start + index + 1));
+    views.push(...(end - start > 1 ? [fold(run())] : run()));
+  }
+  return views;
+}
+
+/** @param {HTMLElement[]} views */
+function fold(views) {
+  const button = html("button", {}, `Show ${views.length} more steps`);
+  const view = html("li", { class: "fold" }, button);
+  button.addEventListener("click", () => view.replaceWith(...views));
+  return view;
+}
+
+/**
+ * @param {Step} step
+ * @param {number} number
+ */
+function stepView(step, number) {
   const place = html("span", { class: "place" }, `${step.file}:${step.line}`);
-  const view = html("li", {}, html("p", {}, html("span", {}, ...prose(step.message)), place));
+  const view = html("li", { "data-step": number }, html("p", {}, html("span", {}, ...prose(step.message)), place));
   const known = page.sources[step.file] ?? {};
   if (known[step.line] === undefined) return view;
   let [first, last] = [step.line, step.line];

@@ -85,6 +85,7 @@ fn path(number: usize, path: &ImpactPath) -> Path {
     let start = path.hops.first().map(|hop| node(&hop.from, ""));
     Path {
         label: format!("Path {number}: {}, score {:.2}", counted(path.hops.len(), "hop"), path.score),
+        lead: Vec::new(),
         notes: Vec::new(),
         nodes: start
             .into_iter()
@@ -108,6 +109,7 @@ fn step(hop: &Hop, verb: &str) -> Step {
         message: format!("`{}` {verb} `{}`{doubt}", hop.from.label(), hop.to.label()),
         file: file.clone(),
         line,
+        folded: false,
         window: [line.saturating_sub(CONTEXT_LINES), line + CONTEXT_LINES],
         columns: None,
     }

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::advice;
 use super::code::Code;
 use super::limits::MAX_DEEP_FACTS;
 use super::matching::{Matched, Matches};
@@ -21,7 +22,7 @@ use super::search::{Analysis, Route, Routes, Search, SinkId, Witness};
 use super::state::*;
 use super::suppressions::{self, Comments};
 use crate::config::{RiskInterprocedural, Strictness};
-use crate::ir::{Id, Table};
+use crate::ir::{DefinitionRef, Id, Table};
 use origins::Origins;
 
 /// Roots are searched this many at a time, so that no witnesses are built once no more flows fit.
@@ -112,6 +113,14 @@ pub(super) fn unmatched_rules(code: &Code<'_>, matches: &Matches) -> Vec<String>
         own.peek().into_iter().flat_map(|_| matches.iter()).filter(|(.., found)| found.part != Matched::Unmet);
     let matched: FxHashSet<_> = matched.map(|(.., found)| found.rule).collect();
     own.filter(|(id, _)| !matched.contains(id)).map(|(_, rule)| rule.id.clone()).collect()
+}
+
+/// The least is the most convincing.
+fn rank(code: &Code<'_>, flow: &Flow) -> impl Ord + use<> {
+    let is_test = |chunk: &DefinitionRef| code.program.files[chunk.file].is_test;
+    let doubts = flow.witness.iter().filter(|point| point.reads.is_some() || point.approximation.is_some()).count();
+    let tests = (is_test(&flow.source.chunk), flow.chunks.iter().any(is_test));
+    (tests, std::cmp::Reverse(flow.confidence.to_bits()), doubts, flow.steps.len())
 }
 
 impl Report<'_, '_> {
@@ -231,6 +240,7 @@ impl Report<'_, '_> {
             is_conservative: route.arrival.is_conservative(),
             caps_hit,
             witness: witness.points,
+            fix_site: witness.fix_site,
         }
     }
 
@@ -292,14 +302,12 @@ impl Report<'_, '_> {
         for (route, suppression_reason) in routes {
             let (id, mut flows) = (route.arrival.id, std::mem::take(&mut flows_by_sink[route.arrival.id]));
             flows.iter().for_each(|&flow| self.flows[flow].finding = findings.len());
-            let is_test = |end: &Endpoint| code.program.files[end.chunk.file].is_test;
-            let rank =
-                |flow: &Flow| (is_test(&flow.source), std::cmp::Reverse(flow.confidence.to_bits()), flow.steps.len());
-            flows.sort_by_key(|&flow| rank(&self.flows[flow]));
+            flows.sort_by_cached_key(|&flow| rank(code, &self.flows[flow]));
             let (sink, category) =
                 (sites.endpoint(route.arrival.sink), &code.rules.categories[self.search.categories[id]]);
             let (normalized_text, text_ordinal) = texts.of(route.arrival.sink);
             let origins = &self.origins.by_sink[id];
+            let rule = &code.rules[sites.found(route.arrival.sink).rule];
             findings.push((
                 id,
                 Finding {
@@ -307,6 +315,7 @@ impl Report<'_, '_> {
                     cwe: category.cwe,
                     severity: sink.severity.unwrap_or(category.severity),
                     confidence: self.flows[flows[0]].confidence,
+                    fix: advice::fix(rule, category, &code.program.files[sink.chunk.file]),
                     normalized_text,
                     text_ordinal,
                     flows,

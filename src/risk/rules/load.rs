@@ -200,6 +200,7 @@ impl Loader {
             uses_as: rule.uses_as.or((rule.accepts == Some(Accepts::Start)).then_some(UrlUse::Address)),
             encodes: rule.encodes,
             note: rule.note,
+            fix: rule.fix,
             inputs,
             writes: rule.write.0,
             returns: rule.returns,

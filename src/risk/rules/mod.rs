@@ -67,6 +67,7 @@ pub(crate) struct Sink {
     pub uses_as: Option<UrlUse>,
     pub encodes: String,
     pub note: Option<String>,
+    pub fix: Option<String>,
     pub inputs: Vec<Place>,
     pub writes: Vec<Pattern>,
     pub returns: Option<FunctionSelector>,

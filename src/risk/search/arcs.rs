@@ -8,17 +8,21 @@ use super::Analysis;
 use super::summaries::Inside;
 use crate::ir::{Id, Table, define_ids};
 use crate::risk::graph::{Edge, Target};
-use crate::risk::limits::{THROUGH_COARSE_STEP, THROUGH_SHARED_STATE};
+use crate::risk::limits::{INFERRED, THROUGH_COARSE_STEP, THROUGH_SHARED_STATE};
 use crate::risk::prune::{LinkId, Unit};
-use crate::risk::solve::{Arc, FactId, Solution, Via};
+use crate::risk::solve::{Arc, Certainty, FactId, Solution, Via};
 
 define_ids! { ArcIndex }
 
 /// The least is the most convincing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Cost {
+    pub is_through_test: bool,
     /// The bits of the least confidence on the way.
     confidence: Reverse<u32>,
+    pub is_coarse: bool,
+    /// Reads of shared state.
+    pub reads: u32,
     /// Steps between functions, other than in and out of a call that hands the data back.
     pub hops: u32,
     length: u32,
@@ -26,9 +30,11 @@ pub(super) struct Cost {
 
 impl Cost {
     pub(super) const NONE: Self = Self::new(1.0, 0);
+    const COARSE: Self = Self { is_coarse: true, ..Self::new(THROUGH_COARSE_STEP, 0) };
 
     pub(super) const fn new(confidence: f32, hops: u32) -> Self {
-        Self { confidence: Reverse(confidence.to_bits()), hops, length: 1 }
+        let confidence = Reverse(confidence.to_bits());
+        Self { is_through_test: false, confidence, is_coarse: false, reads: 0, hops, length: 1 }
     }
 
     pub(super) fn confidence(self) -> f32 {
@@ -36,8 +42,14 @@ impl Cost {
     }
 
     pub(super) fn then(self, later: Self) -> Self {
-        let (hops, length) = (self.hops.saturating_add(later.hops), self.length.saturating_add(later.length));
-        Self { confidence: self.confidence.max(later.confidence), hops, length }
+        Self {
+            is_through_test: self.is_through_test || later.is_through_test,
+            confidence: self.confidence.max(later.confidence),
+            is_coarse: self.is_coarse || later.is_coarse,
+            reads: self.reads.saturating_add(later.reads),
+            hops: self.hops.saturating_add(later.hops),
+            length: self.length.saturating_add(later.length),
+        }
     }
 }
 
@@ -95,28 +107,36 @@ impl<'a, 's> Analysis<'a, 's> {
     }
 
     fn crossing(&self, link: LinkId) -> Cost {
-        match (self.graph.call(link).site, self.graph.units[self.graph.links[link].caller].function()) {
+        let caller = self.graph.units[self.graph.links[link].caller].function();
+        let cost = match (self.graph.call(link).site, caller) {
             (Some(site), _) => Cost::new(site.confidence, 1),
             (None, Some(_)) => Cost::new(THROUGH_SHARED_STATE, 1),
             (None, None) => Cost::NONE,
-        }
+        };
+        Cost { is_through_test: caller.is_some_and(|it| self.library.code.program.files[it.file].is_test), ..cost }
+    }
+
+    /// Whether data is only inferred to be tainted from this arc on.
+    pub(super) fn infers(&self, arc: Arc) -> bool {
+        let is_inferred =
+            |fact: FactId| self.solution.shapes[self.solution.facts[fact].data.shape].certainty == Certainty::Inferred;
+        is_inferred(arc.to) && !is_inferred(arc.from)
     }
 
     /// A summary's exit must be in `inside`.
     pub(super) fn cost(&self, index: ArcIndex, inside: &FxHashMap<FactId, Inside>) -> Cost {
-        let Arc { from, via, .. } = self.solution.arcs[index.index()];
-        match via {
+        let arc @ Arc { from, via, .. } = self.solution.arcs[index.index()];
+        let cost = match via {
             Via::Call(edge) => self.crossing(self.link(from, edge)),
             Via::Return(link) => self.crossing(link),
             Via::Summary(edge, exit) => {
                 Cost { hops: 0, ..self.crossing(self.link(from, edge)).then(inside[&exit].cost) }
             }
-            Via::Through(edge) => {
-                Cost { hops: 0, ..self.crossing(self.link(from, edge)).then(Cost::new(THROUGH_COARSE_STEP, 0)) }
-            }
-            Via::Read => Cost::new(THROUGH_SHARED_STATE, 1),
-            Via::Merge => Cost::new(THROUGH_COARSE_STEP, 0),
+            Via::Through(edge) => Cost { hops: 0, ..self.crossing(self.link(from, edge)).then(Cost::COARSE) },
+            Via::Read => Cost { reads: 1, ..Cost::new(THROUGH_SHARED_STATE, 1) },
+            Via::Merge => Cost::COARSE,
             Via::Edge(_) => Cost::NONE,
-        }
+        };
+        if self.infers(arc) { cost.then(Cost::new(INFERRED, 0)) } else { cost }
     }
 }

@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::risk::prune::LinkId;
-use crate::risk::solve::Arc;
+use crate::risk::solve::{Arc, Certainty};
+use crate::risk::state::Approximation;
 
 #[derive(Clone, Copy)]
 pub(super) enum Event {
@@ -13,6 +14,9 @@ pub(super) enum Event {
     Leave(LinkId),
     /// In and out of a call, with what lies between left out.
     Through(LinkId),
+    /// From the fact in a cell to the one in its reader.
+    Read(FactId, FactId),
+    Approximated(Approximation),
     CallPath(CallSiteRef, DefinitionRef),
 }
 
@@ -33,20 +37,25 @@ impl Search<'_, '_> {
         // The last runs first. A stack of them stands in for recursion, which a long chain of calls would overflow.
         let (mut tasks, mut events): (Vec<Task>, _) = (ways.iter().rev().map(task).collect(), Vec::new());
         while let Some(task) = tasks.pop() {
-            let Arc { from, to, via } = match task {
+            let arc @ Arc { from, to, via } = match task {
                 Task::Arc(index) => solution.arcs[index.index()],
                 Task::Done(event) => {
                     events.push(event);
                     continue;
                 }
             };
+            if !matches!(via, Via::Summary(..)) && self.analysis.infers(arc) {
+                // After what the arc's own edge shows.
+                tasks.push(Task::Done(Event::Approximated(Approximation::Inferred)));
+            }
             match via {
                 Via::Edge(edge) => events.push(Event::Edge(from, edge)),
                 Via::Call(edge) => {
                     events.extend([Event::Edge(from, edge), Event::Enter(self.analysis.link(from, edge), to)])
                 }
                 Via::Through(edge) => {
-                    events.extend([Event::Edge(from, edge), Event::Through(self.analysis.link(from, edge))])
+                    events.extend([Event::Edge(from, edge), Event::Approximated(Approximation::Coarse)]);
+                    events.push(Event::Through(self.analysis.link(from, edge)));
                 }
                 Via::Return(link) => events.push(Event::Leave(link)),
                 Via::Summary(edge, exit) => {
@@ -55,6 +64,10 @@ impl Search<'_, '_> {
                     // A dispatch and its target are one call.
                     let price = u32::from(graph.call(link).site.is_some());
                     if detours < price {
+                        let is_coarse = self.inside[&exit].cost.is_coarse;
+                        events.extend(is_coarse.then_some(Event::Approximated(Approximation::Coarse)));
+                        events
+                            .extend(self.analysis.infers(arc).then_some(Event::Approximated(Approximation::Inferred)));
                         events.push(Event::Through(link));
                         continue;
                     }
@@ -65,9 +78,13 @@ impl Search<'_, '_> {
                         tasks.push(Task::Arc(last));
                         fact = solution.arcs[last.index()].from;
                     }
+                    if solution.shapes[solution.facts[fact].data.shape].certainty == Certainty::Inferred {
+                        events.push(Event::Approximated(Approximation::Inferred));
+                    }
                     events.push(Event::Enter(link, fact));
                 }
-                Via::Read | Via::Merge => {}
+                Via::Read => events.push(Event::Read(from, to)),
+                Via::Merge => events.push(Event::Approximated(Approximation::Coarse)),
             }
         }
         events.extend(arrival.last_edge.map(|(fact, edge)| Event::Edge(fact, edge)));

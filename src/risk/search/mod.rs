@@ -8,6 +8,7 @@ mod conservative;
 mod events;
 mod reach;
 mod routes;
+mod shared_state;
 mod summaries;
 mod suppressed;
 mod ways_in;

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::ways_in::Progress;
 use super::*;
-use crate::risk::limits::{MAX_FACTS_PAST_CAP, MAX_FACTS_PER_ROOT, NEAR_STEPS};
+use crate::risk::limits::{EACH_FURTHER_SHARED_STEP, MAX_FACTS_PAST_CAP, MAX_FACTS_PER_ROOT, NEAR_STEPS};
 
 #[derive(Clone, Copy)]
 pub(in crate::risk) struct Route {
@@ -51,7 +51,7 @@ impl Route {
         let Verdict { is_sanitized, is_harmless } = self.arrival.verdict;
         let Label { is_conservative, is_from_test, cost } = self.label;
         (
-            is_from_test,
+            is_from_test || cost.is_through_test,
             is_conservative,
             is_sanitized || is_harmless,
             Reverse(self.confidence.to_bits()),
@@ -120,7 +120,8 @@ impl Search<'_, '_> {
                     }
                     Destination::Sink(arrival) => {
                         let nearness = NEAR_STEPS as f32 / label.cost.hops.max(NEAR_STEPS) as f32;
-                        let confidence = label.cost.confidence() * arrival.factor * nearness;
+                        let directness = EACH_FURTHER_SHARED_STEP.powi(label.cost.reads.saturating_sub(1) as i32);
+                        let confidence = label.cost.confidence() * arrival.factor * nearness * directness;
                         let route =
                             Route { root: visit.root as usize, source: visit.source, arrival, confidence, label, last };
                         let known = best.entry(arrival.id).or_insert(route);

@@ -3,6 +3,7 @@
 use super::events::Event;
 use super::{Analysis, Route, Routes, Search, WayIn};
 use crate::ir::*;
+use crate::risk::advice::{self, Join};
 use crate::risk::code::Code;
 use crate::risk::graph::{Callee, Input, Note, Site, Step as EdgeStep, Target};
 use crate::risk::limits::MAX_WITNESS_DETOURS;
@@ -19,10 +20,14 @@ pub(in crate::risk) struct Witness {
     /// Each with the witness's own call site, if it has one.
     pub steps: Vec<Step>,
     pub ways_in: Vec<WayIn>,
+    /// One of the points.
+    pub fix_site: usize,
 }
 
 /// The most bytes of source text that a message quotes.
 const MAX_QUOTE: usize = 60;
+
+const JOINED: &str = "joined with other text";
 
 struct Builder<'a, 's> {
     analysis: Analysis<'a, 's>,
@@ -36,6 +41,13 @@ struct Builder<'a, 's> {
     callee: Option<FunctionRef>,
     /// Taking a part of data that is tainted all through is no step worth showing.
     was_held: bool,
+    /// The name in the latest note.
+    last_name: Option<&'a str>,
+    /// The next point takes the data out of this.
+    read: Option<SharedState>,
+    /// Each kind so far, and whether a point has it yet.
+    approximations: Vec<(Approximation, bool)>,
+    joins: Vec<Join>,
 }
 
 impl Search<'_, '_> {
@@ -54,6 +66,10 @@ impl Search<'_, '_> {
                 caller,
                 callee,
                 was_held: false,
+                last_name: None,
+                read: None,
+                approximations: Vec::new(),
+                joins: Vec::new(),
             }
             .build(route, events)
         };
@@ -92,6 +108,9 @@ impl<'a> Builder<'a, '_> {
                         );
                     }
                 }
+                Event::Read(cell, reader) => self.leave_cell(cell, reader),
+                Event::Approximated(kind) if self.approximations.iter().any(|known| known.0 == kind) => {}
+                Event::Approximated(kind) => self.approximations.push((kind, false)),
                 Event::CallPath(site, target) => {
                     let (span, name) =
                         (self.code.links[site.function].calls[site.index as usize].span, self.code.name_of(target));
@@ -108,7 +127,44 @@ impl<'a> Builder<'a, '_> {
             }
         }
         self.endpoint(route.arrival.sink, WitnessKind::Sink);
-        self.witness
+        let rules = self.code.rules;
+        let sink = rules[self.analysis.sites.found(route.arrival.sink).rule].sink().expect("it is a sink");
+        let fix_site = advice::fix_site(self.code, &self.joins, &rules.categories[sink.category].id);
+        Witness { fix_site: fix_site.unwrap_or(self.witness.points.len() - 1), ..self.witness }
+    }
+
+    fn leave_cell(&mut self, cell: FactId, reader: FactId) {
+        let Analysis { graph, solution, .. } = self.analysis;
+        let reader = graph.unit_of(solution.facts[reader].vertex).and_then(|unit| unit.function());
+        let writer = self.witness.points.last().map(|point| point.chunk.file);
+        let files: Vec<FileId> = writer.into_iter().chain(reader.map(|it| it.file)).collect();
+        self.read = self.analysis.shared_state(cell, self.last_name, &files);
+        // A stored value is data again, whatever text it was made as.
+        if self.read.as_ref().is_some_and(|state| state.kind == SharedStateKind::Table) {
+            self.joins.clear();
+        }
+    }
+
+    /// Marks both ends of a step through shared state, of which `point` is the later.
+    fn pass_through(&mut self, state: SharedState, point: &mut WitnessStep) {
+        let label = state.label(|name| format!("`{name}`"));
+        let is_called = |message: &str, verb: &str| {
+            state.name.as_ref().is_some_and(|name| message.ends_with(&format!("{verb} `{name}`")))
+        };
+        if let Some(writer) = self.witness.points.last_mut() {
+            let is_said = matches!(state.kind, SharedStateKind::Variable | SharedStateKind::Field)
+                && ["stored in", "assigned to"].iter().any(|verb| is_called(&writer.message, verb));
+            if !is_said {
+                writer.message += &format!(", and goes into {label}");
+            }
+            writer.writes = Some(state.clone());
+        }
+        point.message = if is_called(&point.message, "read from") {
+            format!("read from {label}")
+        } else {
+            format!("comes out of {label}, and {}", continued(&point.message))
+        };
+        point.reads = Some(state);
     }
 
     fn endpoint(&mut self, id: MatchRef, kind: WitnessKind) {
@@ -130,7 +186,7 @@ impl<'a> Builder<'a, '_> {
         for &(span, note) in notes.iter().rev() {
             self.was_held |= matches!(note, Note::Stored(_));
             if self.was_held || !matches!(note, Note::Read(_)) {
-                self.note(function.file, span, note);
+                self.note(function, span, note);
             }
         }
         self.was_held = matches!((edge.step, edge.to), (EdgeStep::Store(_), _) | (_, Target::Jump(..)));
@@ -205,8 +261,28 @@ impl<'a> Builder<'a, '_> {
         self.point_in(kind, chunk, span, message);
     }
 
-    fn note(&mut self, file: FileId, span: Span, note: Note) {
-        let names = self.code.names(file);
+    fn note(&mut self, function: FunctionRef, span: Span, note: Note) {
+        let (file, names) = (function.file, self.code.names(function.file));
+        if let Note::Assigned(Some(name)) | Note::Stored(Some(name)) = note {
+            self.last_name = Some(&names[name]);
+        }
+        // Where no key names the state, the code that reads it does.
+        if let (Note::Loaded(Some(name)), Some(state @ SharedState { name: None, .. })) = (note, &mut self.read) {
+            state.name = Some(names[name].to_owned());
+            if state.kind == SharedStateKind::Event {
+                state.kind = SharedStateKind::Field;
+            }
+        }
+        // `a + b + c` is one join.
+        if let Some(inner) = self.joins.last_mut().filter(|_| note == Note::Joined && self.read.is_none())
+            && let [point] = &mut self.witness.points[inner.point..]
+            && inner.function == function
+            && span.contains(inner.span)
+            && point.message.ends_with(JOINED)
+        {
+            (inner.span, point.span) = (span, span);
+            return;
+        }
         let named = |verb: &str, name: Option<Name>, otherwise: &str| match name {
             Some(name) => format!("{verb} `{}`", &names[name]),
             None => format!("{verb} {otherwise}"),
@@ -216,7 +292,7 @@ impl<'a> Builder<'a, '_> {
             Note::Stored(name) => (WitnessKind::Assignment, named("stored in", name, "an element")),
             Note::Read(name) => (WitnessKind::Propagation, named("read from", name, "an element")),
             Note::Loaded(name) => (WitnessKind::Shared, named("read from", name, "a shared variable")),
-            Note::Joined => (WitnessKind::Propagation, "joined with other text".to_owned()),
+            Note::Joined => (WitnessKind::Propagation, JOINED.to_owned()),
             Note::Passed(callee) => {
                 (WitnessKind::Propagation, format!("passes through `{}`", self.quote(file, callee)))
             }
@@ -234,6 +310,11 @@ impl<'a> Builder<'a, '_> {
             Note::Thrown => (WitnessKind::Return, "thrown".to_owned()),
         };
         self.point(kind, file, span, message);
+        let is_joining_call =
+            matches!(note, Note::Passed(callee) if advice::is_joining_call(self.code, function, callee));
+        if note == Note::Joined || is_joining_call {
+            self.joins.push(Join { point: self.witness.points.len() - 1, function, span });
+        }
     }
 
     fn quote(&self, file: FileId, span: Span) -> String {
@@ -262,9 +343,22 @@ impl<'a> Builder<'a, '_> {
         };
         witness.chunks.extend((step.is_some() || previous.is_none()).then_some(chunk));
         witness.steps.extend(step);
-        let point = WitnessStep { kind, chunk, span, message };
-        if witness.points.last() != Some(&point) {
-            witness.points.push(point);
+        let mut point = WitnessStep { kind, chunk, span, message, reads: None, writes: None, approximation: None };
+        if let Some((kind, is_marked)) = self.approximations.iter_mut().find(|it| !it.1) {
+            (point.approximation, *is_marked) = (Some(*kind), true);
+        }
+        if let Some(state) = self.read.take() {
+            self.pass_through(state, &mut point);
+        }
+        if self.witness.points.last() != Some(&point) {
+            self.witness.points.push(point);
         }
     }
+}
+
+/// A message as the second half of a sentence about the data.
+fn continued(message: &str) -> String {
+    let first = message.split(' ').next().unwrap_or_default();
+    let is_participle = first.ends_with("ed") || matches!(first, "read" | "thrown");
+    format!("{}{message}", if is_participle { "is " } else { "" })
 }

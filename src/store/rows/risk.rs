@@ -140,6 +140,17 @@ impl EndpointRow {
     }
 }
 
+/// Where a flow's data is joined into the dangerous text, or its sink if that is nowhere.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct FixSiteRow {
+    pub chunk_uid: String,
+    pub symbol_id: String,
+    pub file: String,
+    #[serde(flatten)]
+    pub region: Region,
+}
+
 /// One source site, sink site and category, with its most convincing path across chunks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -151,6 +162,9 @@ pub(crate) struct RiskFlowRow {
     pub fingerprint: String,
     pub source: EndpointRow,
     pub sink: EndpointRow,
+    /// Builds of earlier versions lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix_site: Option<FixSiteRow>,
     pub path: FlowPath,
     #[schemars(range(min = 0, max = 1))]
     pub confidence: f32,
@@ -212,6 +226,9 @@ pub(crate) struct RiskFindingRow {
     pub sink_text_hash: String,
     /// The sink's place among its chunk's sinks of this category and text, from 0.
     pub sink_text_ordinal: u32,
+    /// How to fix it. Absent for a category of the user's that has no description.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
     /// Best first. Those of local flows are not in `risk_flows.jsonl`.
     pub flow_ids: Vec<String>,
     /// Flows that a cap dropped, or that did not fit in `flowIds`.

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Artifact, EndpointRow, Region, Row};
+use super::{Artifact, EndpointRow, FixSiteRow, Region, Row};
 use crate::ir::LineIndex;
+use crate::vocabulary::{Approximation, SharedState};
 
 /// Every point of one flow, local or not.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +18,8 @@ pub(crate) struct WitnessRow {
     /// By number.
     pub origins: Vec<u32>,
     pub source: EndpointRow,
+    #[serde(default)]
+    pub fix_site: Option<FixSiteRow>,
     pub confidence: f32,
     pub hop_count: usize,
     pub is_test: bool,
@@ -37,6 +40,12 @@ pub(crate) struct FlowStep {
     #[serde(flatten)]
     pub region: Region,
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reads: Option<SharedState>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub writes: Option<SharedState>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approximation: Option<Approximation>,
 }
 
 /// What happens to the data at one point of a flow.

@@ -41,6 +41,7 @@ pub(super) fn check(tables: &Tables, chunks: &ById<'_, ChunkMetaRow>, faults: &m
     each_row(&tables.flows, faults, |check, flow| lookup.check_flow(check, flow));
     each_row(&tables.witnesses, faults, |check, witness| {
         lookup.check_endpoint(check, &witness.source);
+        lookup.check_fix_site(check, witness.fix_site.as_ref());
         lookup.check_is_listed(check, &witness.fingerprint, &witness.flow_id);
     });
     each_row(&tables.summaries, faults, |check, summary| {
@@ -53,6 +54,11 @@ pub(super) fn check(tables: &Tables, chunks: &ById<'_, ChunkMetaRow>, faults: &m
 impl Lookup<'_> {
     fn check_endpoint(&self, check: &mut RowCheck<'_>, end: &EndpointRow) {
         check.chunk(self.chunks, &end.chunk_uid, Some(&end.symbol_id), &end.file);
+    }
+
+    fn check_fix_site(&self, check: &mut RowCheck<'_>, site: Option<&FixSiteRow>) {
+        site.into_iter()
+            .for_each(|site| _ = check.chunk(self.chunks, &site.chunk_uid, Some(&site.symbol_id), &site.file));
     }
 
     fn check_finding(&self, check: &mut RowCheck<'_>, finding: &RiskFindingRow) {
@@ -77,6 +83,7 @@ impl Lookup<'_> {
     fn check_flow(&self, check: &mut RowCheck<'_>, flow: &RiskFlowRow) {
         self.check_endpoint(check, &flow.source);
         self.check_endpoint(check, &flow.sink);
+        self.check_fix_site(check, flow.fix_site.as_ref());
         self.check_is_listed(check, &flow.fingerprint, &flow.flow_id);
         if let Some(finding) = self.findings.get(&flow.fingerprint) {
             let place =
@@ -124,6 +131,9 @@ fn check_shape(check: &mut RowCheck<'_>, flow: &RiskFlowRow) {
     let FlowPath { chunk_uids, call_site_ids_by_step, step_kinds } = &flow.path;
     if (chunk_uids.first(), chunk_uids.last()) != (Some(&flow.source.chunk_uid), Some(&flow.sink.chunk_uid)) {
         check.fault(FaultCode::BrokenPath, "the path does not go from the source's chunk to the sink's".to_owned());
+    }
+    if flow.fix_site.as_ref().is_some_and(|site| !chunk_uids.contains(&site.chunk_uid)) {
+        check.fault(FaultCode::BrokenPath, "the fix site is not on the path".to_owned());
     }
     let steps = chunk_uids.len().saturating_sub(1);
     for (field, length) in [

@@ -24,6 +24,8 @@ rule! {
         encodes: String,
         /// What `risk explain` adds where no untrusted data reaches the sink.
         note: Option<String>,
+        /// How to fix a finding at this sink; the advice for its category, when absent.
+        fix: Option<String>,
         /// Fields, at any depth of a literal, whose data does no harm.
         except_fields: Many<String>,
     }

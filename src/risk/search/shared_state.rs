@@ -1,0 +1,44 @@
+//! Names the shared state that a witness passes through.
+
+use super::Analysis;
+use crate::ir::{ClassRef, FileId, VariableRef};
+use crate::risk::graph::{Cell, Key};
+use crate::risk::prune::Owner;
+use crate::risk::solve::FactId;
+use crate::risk::state::{SharedState, SharedStateKind};
+
+impl Analysis<'_, '_> {
+    /// `fact` lies in a cell. A key is a hash, so its name is looked for in `likely`, and then among those of `files`.
+    pub(super) fn shared_state(&self, fact: FactId, likely: Option<&str>, files: &[FileId]) -> Option<SharedState> {
+        let (code, fact) = (self.library.code, self.solution.facts[fact]);
+        let Owner::Cell(cell) = self.graph.owners[fact.vertex] else { return None };
+        let key = self.solution.paths.keys(fact.data.path).next();
+        let names = || files.iter().flat_map(|&file| code.names(file).iter());
+        let variable = |it: VariableRef| Some(&code.names(it.file)[code.program[it].name?]);
+        let class = |it: ClassRef| Some(code.name_of(it.file.with(code.program[it].definition?)));
+        let name = key.and_then(|key| {
+            let is_named = |name: &&str| key == Key::name(name) || key == Key::private_name(name);
+            match key.as_capture() {
+                Some(captured) => variable(captured),
+                None if key.is_name() => likely.into_iter().chain(names()).find(is_named),
+                None => None,
+            }
+        });
+        let (kind, name, owner) = match self.graph.cells[cell].cell {
+            Cell::Variable(it) => (SharedStateKind::Variable, variable(it), None),
+            Cell::Captures(_) | Cell::Outside(..) => (SharedStateKind::Variable, name, None),
+            Cell::Statics(it) | Cell::Fields(it) => (SharedStateKind::Field, name, class(it)),
+            Cell::Receivers(_) => (SharedStateKind::Field, name, None),
+            Cell::Events(_) if key.is_none_or(|it| it.is_name() || it.is_wildcard()) => {
+                (SharedStateKind::Event, name, None)
+            }
+            Cell::Events(_) => (SharedStateKind::Library, None, None),
+            Cell::Table(_, table) => {
+                // A class's name sorts before that of a variable which holds one of its records.
+                let spellings = names().filter(|it| !it.is_empty() && Key::name(&it.to_lowercase()) == table);
+                (SharedStateKind::Table, name, spellings.min())
+            }
+        };
+        Some(SharedState { kind, name: name.map(str::to_owned), owner: owner.map(str::to_owned) })
+    }
+}
