@@ -40,11 +40,14 @@ impl Marks {
     pub(super) fn then(mut self, later: Self, cleared_by_prefix_check: Self) -> Self {
         if later.contains(Self::DECODED) && !self.contains(Self::ALL_CLEARED) {
             let kept = self.without(Self::ALL_CLEARED | Self::NORMALIZED | Self::PREFIX_CHECKED);
-            let kept = kept.with_facts(self.1 & (Facts::PREFIXED | Facts::STARTS_WITH_SLASH));
+            let kept = kept.with_facts(self.1 & (Facts::PREFIXED | Facts::STARTS_WITH_SLASH | Facts::CHOSEN_PATH));
             return kept.then(later.without(Self::DECODED), cleared_by_prefix_check) | Self::DECODED;
         }
         if self.contains(Self::NORMALIZED) && later.contains(Self::PREFIX_CHECKED) {
             return self | later | cleared_by_prefix_check;
+        }
+        if later.1.contains(Facts::PREFIXED) {
+            self = self.without(Facts::CHOSEN_PATH.into());
         }
         // Normalizing lets a `..` take away what came before, and hides it from a later test.
         if later.contains(Self::NORMALIZED) && !self.1.contains(Facts::NO_PARENT) {

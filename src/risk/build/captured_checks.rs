@@ -14,7 +14,9 @@ impl Builder<'_, '_> {
         }
         let (Op::Load { variable, .. } | Op::Store { variable, .. }) = self.op(value) else { return };
         let shared = self.own.function.file.with(variable);
-        if !self.code.is_global(shared, self.own.function.file) && self.code.stored_value(shared).is_some() {
+        let mut later = self.own.body.instructions.rows()[value.index() + 1..].iter();
+        let is_assigned_again = later.any(|it| matches!(it.op, Op::Store { variable: other, .. } if other == variable));
+        if !self.code.is_global(shared, self.own.function.file) && !is_assigned_again {
             let subject = self.checks.id(Subject::Expression(variable_expression(variable)));
             self.checks.variables.insert(subject, shared);
             shown.push((subject, check.clone()));

@@ -197,7 +197,8 @@ impl<'a> Builder<'a, '_> {
         let passed = others.iter().fold(first.passed.clone(), |all, it| all.intersection(&it.passed, Check::meet));
         if !self.code.constant_elements(self.spot(collection)).is_empty() {
             state.passed = passed;
-        } else if let Some(check) = self.checks.of_value(&passed, element).filter(|_| !self.is_looked_into(collection))
+        } else if let Some(check) =
+            self.checks.of_value(&passed, element).filter(|_| !self.is_looked_into(element, collection))
         {
             let (check, mut shown) = (check.clone().map(Marks::of_sequence), Shown::new());
             self.set_state(state.clone());
@@ -208,17 +209,23 @@ impl<'a> Builder<'a, '_> {
 
     /// The element and the collection, if the current block is where a loop with this head runs out.
     fn element_of_finished_loop(&self, head: BlockId) -> Option<(ValueId, ValueId)> {
-        let Exit::Fork(turn, end) = self.own.body.blocks[head].exit else { return None };
-        self.own.body.blocks[turn].values().filter(|_| end == self.control.block).find_map(|at| match self.op(at) {
-            Op::Unary { operator: Unary::Element, value } => Some((at, value)),
-            _ => None,
+        let (Exit::Fork(turn, end) | Exit::Branch { then: turn, otherwise: end, .. }) = self.own.body.blocks[head].exit
+        else {
+            return None;
+        };
+        self.loops.by_head.get(&head).filter(|_| end == self.control.block)?;
+        let counts = |index: ValueId| self.control.phi_blocks.get(&self.uncopied(index)) == Some(&head);
+        self.own.body.blocks[turn].values().find_map(|at| {
+            let by_index = || self.indexed(at).filter(|&(_, index)| counts(index)).map(|(text, _)| text);
+            Some((at, self.code.collection_of(self.spot(at)).or_else(by_index)?))
         })
     }
 
     /// A loop may give only a map's keys, which say nothing of what is read by key or by a method.
-    fn is_looked_into(&self, collection: ValueId) -> bool {
+    fn is_looked_into(&self, element: ValueId, collection: ValueId) -> bool {
         let collection = self.uncopied(collection);
         self.loops_over_keys()
+            && matches!(self.op(element), Op::Unary { .. })
             && self.own.body.instructions.rows().iter().any(|instruction| match instruction.op {
                 Op::ReadField { object, .. } | Op::ReadElement { object, .. } => self.uncopied(object) == collection,
                 _ => false,

@@ -8,6 +8,7 @@ use crate::link::SiteKind;
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
 use crate::risk::marks::Marks;
+use crate::risk::text::Edit;
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn unary(&mut self, operator: Unary, operand: ValueId) -> Value<'a> {
@@ -110,7 +111,14 @@ impl<'a> Builder<'a, '_> {
                 [left, right].map(|it| self.operand(it)).iter().for_each(|part| self.heap.merge(&union, part));
                 union
             }
-            Binary::Multiply | Binary::Divide | Binary::Remainder | Binary::BitOr => {
+            // Python joins paths so.
+            Binary::Divide => {
+                let [base, name] = [left, right].map(|operand| self.operand(operand));
+                let mut path = self.edited(&name, Marks::NONE, Some(Edit::Resolves));
+                path.include(&self.heap.derived(&base, Extent::Deep));
+                self.noted(path, Note::Joined)
+            }
+            Binary::Multiply | Binary::Remainder | Binary::BitOr => {
                 let data = self.data_of(&[left, right]);
                 self.noted(data, Note::Joined)
             }

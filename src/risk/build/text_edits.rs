@@ -76,7 +76,7 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    fn edited(&mut self, value: &Value<'a>, marks: Marks, edit: Option<Edit>) -> Value<'a> {
+    pub(super) fn edited(&mut self, value: &Value<'a>, marks: Marks, edit: Option<Edit>) -> Value<'a> {
         let (mut value, mut node) = (value.clone(), None);
         if let Some(edit) = edit.filter(|_| !value.is_empty()) {
             self.heap.feeds(&value).into_iter().for_each(|feed| self.heap.graph.edit(feed, edit, &mut node));
@@ -93,6 +93,7 @@ impl<'a> Builder<'a, '_> {
         let at = |place: &Option<_>| place.as_ref().and_then(|place| code.spots(place, call).first().copied());
         match rule.does {
             Editing::Append => Some((Facts::PREFIXED.into(), None)),
+            Editing::Resolve => Some((Marks::NONE, Some(Edit::Resolves))),
             Editing::Cut => Some((Marks::NONE, Some(Edit::Cuts))),
             Editing::TrimStart => {
                 let trimmed = self.constant_text(at(&rule.what)?)?.split_inclusive(|_| true);

@@ -102,9 +102,9 @@ impl<'a> Builder<'a, '_> {
             return SmallVec::from_slice(&[text]);
         }
         let origin = self.code.origin(spot);
-        match self.code.op(origin) {
-            Op::Unary { operator: Unary::Element, value } => self.code.constant_elements(origin.with(value)),
-            Op::Parameter(0) => self.list_given_to(origin.function),
+        match (self.code.collection_of(origin), self.code.op(origin)) {
+            (Some(list), _) => self.code.constant_elements(origin.with(list)),
+            (_, Op::Parameter(0)) => self.list_given_to(origin.function),
             _ => self.code.constant_texts(origin),
         }
     }
@@ -143,7 +143,9 @@ impl<'a> Builder<'a, '_> {
     ) {
         let Some(constant) = self.character(other) else { return };
         let is_equal = !allows(Ordering::Less) && !allows(Ordering::Greater);
-        if let Some((text, index @ (0 | 1))) = self.indexed(value) {
+        if let Some((text, index)) = self.indexed(value)
+            && let Known::Integer(index @ (0 | 1)) = self.values[index].known
+        {
             let prefix = format!("{}{constant}", &"/"[..index as usize]);
             let marks = match allows(Ordering::Equal) {
                 false => Facts::not_starting_with(&prefix).into(),
@@ -161,12 +163,11 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// The text and the index of `text[0]` or `text.charAt(0)`.
-    fn indexed(&self, value: ValueId) -> Option<(ValueId, i64)> {
+    pub(super) fn indexed(&self, value: ValueId) -> Option<(ValueId, ValueId)> {
         let at = self.uncopied(value);
         let operands = (matches!(self.op(at), Op::ReadElement { .. }) || self.picks_character(at))
             .then(|| Operands::of(self.own.body, at))?;
-        let Known::Integer(index) = self.values[operands.arguments.first()?.value].known else { return None };
-        Some((operands.receiver?, index))
+        Some((operands.receiver?, operands.arguments.first()?.value))
     }
 
     fn picks_character(&self, at: ValueId) -> bool {

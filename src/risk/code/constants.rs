@@ -58,6 +58,17 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// What a loop takes this element from, by itself or by each of its keys.
+    pub(in crate::risk) fn collection_of(&self, element: Spot) -> Option<ValueId> {
+        match self.op(element) {
+            Op::Unary { operator: Unary::Element, value } => Some(value),
+            Op::ReadElement { object, key } => {
+                (self.op(element.with(key)) == Op::Unary { operator: Unary::Key, value: object }).then_some(object)
+            }
+            _ => None,
+        }
+    }
+
     fn literal_items(&self, list: Spot) -> SmallVec<[Spot; 2]> {
         let span = self.program[list.function].span(list.value);
         let mut items = self.items(list, None);

@@ -129,7 +129,7 @@ impl Rules {
 
 pub(super) fn edit(rule: EditRule) -> Result<Role, Problem> {
     let does = required("does", rule.does)?;
-    let what = if matches!(does, Editing::Cut | Editing::Append) { None } else { Some(required("what", rule.what)?) };
+    let what = if matches!(does, Editing::Cut | Editing::Append | Editing::Resolve) { None } else { Some(required("what", rule.what)?) };
     Ok(Role::Edit(TextEdit { of: operand("of", rule.of)?, does, what, with: rule.with }))
 }
 
@@ -142,6 +142,7 @@ pub(super) fn of_text(lacks: &str, is: &[TextFact]) -> Marks {
         TextFact::Relative => Facts::not_starting_with("/").into(),
         TextFact::StartsWithSlash => Marks::STARTS_WITH_SLASH,
         TextFact::FixedScheme => Facts::FIXED_SCHEME.into(),
+        TextFact::ChosenPath => Facts::CHOSEN_PATH.into(),
         TextFact::FixedHost => Marks::AFTER_HOST,
     });
     each.fold(Facts::lacking(lacks).into(), |all, marks| all | marks)

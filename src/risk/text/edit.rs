@@ -9,6 +9,8 @@ use crate::risk::rules::Syntax;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::risk) enum Edit {
     Lands(Landing),
+    /// It is resolved against a base, which it replaces if it is absolute.
+    Resolves,
     /// Its start is cut off.
     Cuts,
     /// Something is taken out of it, which brings together what stood around that.
@@ -43,10 +45,11 @@ impl Edit {
         let facts = marks.facts();
         match self {
             Self::Lands(landing) => landing.apply(marks, cleared),
-            Self::Cuts => marks.without(Facts::START.into()),
+            Self::Resolves => marks.without(Facts::CHOSEN_PATH.into()),
+            Self::Cuts => marks.with_facts(facts.with_any_start()),
             Self::Deletes if facts.lacks(".") => marks,
             Self::Deletes => marks.without(Facts::NO_PARENT.into()),
-            Self::Restores(character) => marks.without(Facts::denied_by(character.into()).into()),
+            Self::Restores(character) => marks.without(Facts::lacking_if(|it| it == char::from(character)).into()),
             Self::Backslashes { single, double } if facts.lacks("\\") => {
                 marks | Facts::lacking_if(|it| (single && it == '\'') || (double && it == '"')).into()
             }
@@ -79,8 +82,8 @@ impl Landing {
         };
         marks.with_facts(match self.position.url {
             Url::Start => marks.facts(),
-            Url::Slash => marks.facts().after_slash(),
-            _ => marks.facts().without(Facts::START) | Facts::PREFIXED,
+            Url::Slash => marks.facts().after_slash().without(Facts::CHOSEN_PATH),
+            _ => marks.facts().with_any_start().without(Facts::CHOSEN_PATH) | Facts::PREFIXED,
         })
     }
 

@@ -29,12 +29,14 @@ impl Facts {
     pub(in crate::risk) const CODE_LITERAL: Self = Self(1 << 46);
     /// It ends in a fixed domain, which counts where it is a host's name.
     pub(in crate::risk) const UNDER_DOMAIN: Self = Self(1 << 50);
+    /// Whoever gave it may name any file, so it does harm as a path only once it is put under some folder.
+    pub(in crate::risk) const CHOSEN_PATH: Self = Self(1 << 51);
     /// It lacks what is dangerous in most places of a syntax, and has not been seen to land in any other.
     pub(super) const FIT_FOR_HTML: Self = Self(1 << 47);
     pub(super) const FIT_FOR_SQL: Self = Self(1 << 48);
     pub(super) const FIT_FOR_URL: Self = Self(1 << 49);
 
-    pub(in crate::risk) const LITERAL: Self = Self(Self::SHELL_WORD.0 | Self::SQL_LITERAL.0 | Self::CODE_LITERAL.0);
+    const LITERAL: Self = Self(Self::SHELL_WORD.0 | Self::SQL_LITERAL.0 | Self::CODE_LITERAL.0);
     /// Those that speak of the start of the text.
     pub(in crate::risk) const START: Self =
         Self(SLASH_LIKE << NOT_FIRST | SLASH_LIKE << NOT_SECOND | Self::STARTS_WITH_SLASH.0);
@@ -57,8 +59,7 @@ impl Facts {
             (":", Self::FIT_FOR_URL),
             ("/", Self::FIT_FOR_URL),
         ];
-        let start = lacking | Self::not_first(bits & SLASH_LIKE);
-        implied.into_iter().filter(|it| lacking.lacks(it.0)).fold(start, |facts, it| facts | it.1)
+        implied.into_iter().filter(|it| lacking.lacks(it.0)).fold(lacking.with_any_start(), |facts, it| facts | it.1)
     }
 
     /// What follows from text not holding this part.
@@ -83,6 +84,12 @@ impl Facts {
         if is_domain(suffix) { Self::UNDER_DOMAIN } else { Self::NONE }
     }
 
+    /// Without what is known of its start, but for what follows from the characters that it lacks.
+    pub(in crate::risk) fn with_any_start(self) -> Self {
+        let lacked = self.0 & SLASH_LIKE;
+        self.without(Self::START) | Self::not_first(lacked) | Self(lacked << NOT_SECOND)
+    }
+
     fn not_first(bits: u64) -> Self {
         Self(bits << NOT_FIRST | if bits & 1 == 1 { SLASH_LIKE << NOT_SECOND } else { 0 })
     }
@@ -95,14 +102,11 @@ impl Facts {
         bit(character).is_some_and(|bit| self.0 & bit != 0)
     }
 
-    /// Those that no longer hold once this character may be put anywhere.
-    pub(super) fn denied_by(character: char) -> Self {
-        Self::lacking_if(|tracked| tracked == character)
-    }
-
     /// The same data after a lone slash. What the text did not start with, it now does not go on with.
     pub(super) fn after_slash(self) -> Self {
-        self.without(Self::START) | Self::STARTS_WITH_SLASH | Self((self.0 >> NOT_FIRST & SLASH_LIKE) << NOT_SECOND)
+        self.with_any_start().without(Self::not_first(1))
+            | Self::STARTS_WITH_SLASH
+            | Self((self.0 >> NOT_FIRST & SLASH_LIKE) << NOT_SECOND)
     }
 
     /// Whether a browser stays on its own site for it.

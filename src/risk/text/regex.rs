@@ -96,7 +96,9 @@ impl Regex {
             RegexKind::Strict => is_strict(),
             RegexKind::StrictToEnd => is_strict() && ends(),
             RegexKind::Anchored => is_strict() && starts() && ends(),
-            RegexKind::Complement => self.single_characters().is_some_and(|set| (!set).is_listed()),
+            RegexKind::Complement => {
+                self.single_characters().is_some_and(|set| (!set).is_listed() && (!set).has_words())
+            }
         }
     }
 

@@ -63,6 +63,10 @@ impl Characters {
         self & Self::LETTERS != Self::NONE
     }
 
+    pub(super) fn has_words(self) -> bool {
+        self & Self::WORD != Self::NONE
+    }
+
     /// Whether it picks the punctuation that it allows, as opposed to that which it refuses.
     pub(super) fn is_listed(self) -> bool {
         (self & !(Self::WORD | Self::SPACE | Self::CONTROL)).0.count_ones() <= 20

@@ -25,10 +25,12 @@ impl Facts {
         let has_no_attack = !category.attack_characters.is_empty() && category.attack_characters.iter().all(keeps_out);
         match category.syntax {
             Some(Syntax::Url) => self.choose_no_host(),
+            Some(Syntax::Path) if has(Self::CHOSEN_PATH) => true,
             Some(Syntax::Path) => {
                 self.lacks("/") || (has(Self::NO_PARENT) && (has(Self::PREFIXED) || has(Self::not_starting_with("/"))))
             }
-            Some(Syntax::Shell) => has(Self::PREFIXED) && (has(Self::SHELL_WORD) || has_no_attack),
+            // At the start it names the program, and with a slash any file.
+            Some(Syntax::Shell) => (has(Self::PREFIXED) || self.lacks("/")) && (has(Self::SHELL_WORD) || has_no_attack),
             Some(Syntax::Html) => has(Self::FIT_FOR_HTML),
             Some(Syntax::Xpath) => has(Self::FIT_FOR_SQL),
             Some(Syntax::Sql) => has(Self::FIT_FOR_SQL) || has(Self::SQL_LITERAL),
@@ -39,8 +41,9 @@ impl Facts {
     }
 
     fn choose_no_host(self) -> bool {
+        let follows_base = self.contains(Self::PREFIXED) && self.lacks("@");
         let is_relative = self.contains(Self::not_starting_with("/") | Self::not_starting_with("\\"));
         self.is_local_path()
-            || (self.contains(Self::FIT_FOR_URL) && self.lacks(":") && (is_relative || self.lacks("/")))
+            || (self.contains(Self::FIT_FOR_URL) && self.lacks(":") && (is_relative || self.lacks("/") || follows_base))
     }
 }

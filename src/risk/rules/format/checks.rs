@@ -98,6 +98,8 @@ pub(crate) enum Editing {
     Cut,
     /// Puts it after something else, which an absolute path does not replace.
     Append,
+    /// Puts it after a base folder, unless it is an absolute path.
+    Resolve,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -139,6 +141,8 @@ pub(crate) enum TextFact {
     FixedScheme,
     /// As a URL it has a host that the sender cannot choose.
     FixedHost,
+    /// Its sender may name any file, but not leave a folder that it is put under. Nor does it spoil a comparison.
+    ChosenPath,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
