@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::risk::rules::{Accepts, Sink};
-use crate::risk::text;
+use crate::risk::text::{self, Facts};
 
 impl Solver<'_, '_> {
     /// Gives nothing if the data is no longer worth following.
@@ -25,6 +25,12 @@ impl Solver<'_, '_> {
     fn with_marks(&mut self, data: Data, marks: Marks) -> Data {
         let shape = self.solution.shapes[data.shape];
         if marks == shape.marks { data } else { Data { shape: self.shape(Shape { marks, ..shape }), ..data } }
+    }
+
+    /// Whether a sender who has this data compared with other data can make the comparison hold.
+    pub(super) fn spoils_comparison(&self, data: Data) -> bool {
+        let marks = self.solution.shapes[data.shape].marks;
+        !marks.contains(Marks::ALL_CLEARED) && !marks.facts().contains(Facts::CHOSEN_PATH)
     }
 
     pub(super) fn verdict(&self, sink: &Sink, data: Data) -> Option<Verdict> {
