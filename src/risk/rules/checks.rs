@@ -129,7 +129,11 @@ impl Rules {
 
 pub(super) fn edit(rule: EditRule) -> Result<Role, Problem> {
     let does = required("does", rule.does)?;
-    let what = if matches!(does, Editing::Cut | Editing::Append | Editing::Resolve) { None } else { Some(required("what", rule.what)?) };
+    let what = if matches!(does, Editing::Cut | Editing::Append | Editing::Resolve) {
+        None
+    } else {
+        Some(required("what", rule.what)?)
+    };
     Ok(Role::Edit(TextEdit { of: operand("of", rule.of)?, does, what, with: rule.with }))
 }
 
