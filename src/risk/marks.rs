@@ -60,13 +60,12 @@ impl Marks {
         }
     }
 
-    /// What is known of data that has either. A constant is safe for everything, and has all facts but where it
-    /// is a character, whose own facts count.
+    /// What is known of data that has either. What is safe for everything has all facts, unless it is a character.
     pub(super) fn meet(self, other: Self) -> Self {
         match (self.contains(Self::ALL_CLEARED), other.contains(Self::ALL_CLEARED)) {
             (false, false) => self & other,
-            (true, _) if self.1 == Facts::NONE => other,
-            (_, true) if other.1 == Facts::NONE => self,
+            (true, _) if !self.1.contains(Facts::CHARACTER) => other,
+            (_, true) if !other.1.contains(Facts::CHARACTER) => self,
             (true, _) => other.with_facts(self.1 & other.1),
             (_, true) => self.with_facts(self.1 & other.1),
         }
@@ -93,7 +92,7 @@ impl Marks {
 
     /// Of a collection whose elements have these marks. Constant characters can spell anything together.
     pub(super) fn of_sequence(self) -> Self {
-        if self.1 != Facts::NONE && self.contains(Self::ALL_CLEARED) { self.1.into() } else { self }
+        if self.1.contains(Facts::CHARACTER) { self.1.without(Facts::CHARACTER).into() } else { self }
     }
 
     pub(super) fn only_if(self, holds: bool) -> Self {

@@ -199,6 +199,12 @@ impl<'a> Builder<'a, '_> {
             let operands = Operands::of(self.own.body, at).lined_up(found.binding);
             let references = against.iter().flat_map(|place| operands.select(&place.root, self.own.names));
             let references: SmallVec<[Value<'a>; 1]> = references.map(|it| self.values[it].clone()).collect();
+            // Every path starts with a slash, and one that starts with `..` is not inside.
+            let is_no_folder =
+                |it: &Value<'a>| matches!(it.known, Known::Text(text) if text.len() < 2 || text.starts_with(".."));
+            if *needs_normalized && references.iter().any(is_no_folder) {
+                continue;
+            }
             let marks = if *needs_normalized {
                 Marks::PREFIX_CHECKED
             } else {

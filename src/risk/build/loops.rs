@@ -16,6 +16,8 @@ use crate::risk::graph::*;
 use crate::risk::heap::{Change, ObjectId, Part, Slot, Value, Write};
 use crate::risk::limits::{MAX_CARRIED_DEPTH, PASSES_BEFORE_WIDENING};
 use crate::risk::marks::Marks;
+use crate::risk::rules::Role;
+use crate::risk::text::Facts;
 
 #[derive(Default)]
 pub(super) struct Loops<'a> {
@@ -197,8 +199,10 @@ impl<'a> Builder<'a, '_> {
         let passed = others.iter().fold(first.passed.clone(), |all, it| all.intersection(&it.passed, Check::meet));
         if !self.code.constant_elements(self.spot(collection)).is_empty() {
             state.passed = passed;
-        } else if let Some(check) =
-            self.checks.of_value(&passed, element).filter(|_| !self.is_looked_into(element, collection))
+        } else if let Some(check) = self
+            .checks
+            .of_value(&passed, element)
+            .filter(|check| check.marks.facts().contains(Facts::CHARACTER) || !self.is_looked_into(element, collection))
         {
             let (check, mut shown) = (check.clone().map(Marks::of_sequence), Shown::new());
             self.set_state(state.clone());
@@ -224,11 +228,20 @@ impl<'a> Builder<'a, '_> {
     /// A loop may give only a map's keys, which say nothing of what is read by key or by a method.
     fn is_looked_into(&self, element: ValueId, collection: ValueId) -> bool {
         let collection = self.uncopied(collection);
+        let is_of_text = |role: &Role| match role {
+            Role::Propagator(model) => model.marks.is_some(),
+            _ => matches!(role, Role::Guard(_) | Role::Edit(_)),
+        };
+        let looks_into = |at| match self.op(at) {
+            Op::ReadElement { object, .. } => self.uncopied(object) == collection,
+            Op::Call(call) => {
+                self.own.body.calls[call].receiver.is_some_and(|it| self.uncopied(it) == collection)
+                    && !self.rules_at(at).any(|(.., role)| is_of_text(role))
+            }
+            _ => false,
+        };
         self.loops_over_keys()
             && matches!(self.op(element), Op::Unary { .. })
-            && self.own.body.instructions.rows().iter().any(|instruction| match instruction.op {
-                Op::ReadField { object, .. } | Op::ReadElement { object, .. } => self.uncopied(object) == collection,
-                _ => false,
-            })
+            && self.own.body.instructions.ids().any(looks_into)
     }
 }

@@ -100,6 +100,11 @@ impl<'a> Builder<'a, '_> {
                 let facts = trimmed.fold(Facts::NONE, |facts, first| facts | Facts::not_starting_with(first));
                 Some((facts.into(), Some(Edit::Cuts)))
             }
+            _ if at(&rule.count)
+                .is_some_and(|it| matches!(code.op(code.origin(it)), Op::Constant(Constant::Integer(1..)))) =>
+            {
+                None
+            }
             _ => {
                 let sought = self.sought(at(&rule.what)?, rule.does)?;
                 let Some(with) = at(&rule.with) else { return Some(sought.replaced_by("")) };

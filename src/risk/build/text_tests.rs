@@ -26,20 +26,15 @@ impl<'a> Builder<'a, '_> {
             for checked in operands.select(checks, self.own.names) {
                 self.show_marks(at, checked, marks, shown);
                 // The other way round, as in `"<>".includes(letter)`.
-                let is_absent =
-                    has_happened(if *test == TextTest::IndexOf { Outcome::NotFound } else { Outcome::Falsy });
-                if let (TextTest::Contains | TextTest::IndexOf, true) = (test, is_absent)
-                    && let [letter] = operands.select(&against.root, self.own.names)[..]
-                    && self.is_element(letter)
+                let outcomes = match test {
+                    TextTest::Contains => [Outcome::Falsy, Outcome::Truthy],
+                    TextTest::IndexOf => [Outcome::NotFound, Outcome::Found],
+                    _ => continue,
+                };
+                if let [element] = operands.select(&against.root, self.own.names)[..]
+                    && let Some(outcome) = outcomes.into_iter().position(&has_happened)
                 {
-                    let listed = self.code.constant_texts(self.spot(checked)).concat();
-                    let is_list_of_letters = self.code.constant_elements(self.spot(checked)).len() == listed.len();
-                    self.show_marks(
-                        at,
-                        letter,
-                        Marks::from(Facts::lacking(&listed)).only_if(is_list_of_letters),
-                        shown,
-                    );
+                    self.show_character_among(at, [element, checked], outcome == 1, shown);
                 }
             }
         }
@@ -153,7 +148,23 @@ impl<'a> Builder<'a, '_> {
             };
             self.show_marks(at, text, marks, shown);
         } else if !self.values[value].is_empty() && self.is_character(value, other) {
-            self.show_marks(at, value, Facts::lacking_if(|it| !allows(it.cmp(&constant))).into(), shown);
+            let facts = Facts::lacking_if(|it| !allows(it.cmp(&constant)));
+            self.show_marks(at, value, (facts | Facts::CHARACTER).into(), shown);
+        }
+    }
+
+    /// What finding an element in a constant text, or in a list of single characters, shows.
+    pub(super) fn show_character_among(
+        &mut self,
+        at: ValueId,
+        [element, list]: [ValueId; 2],
+        is_found: bool,
+        shown: &mut Shown,
+    ) {
+        let listed = self.is_element(element).then(|| self.code.constant_elements(self.spot(list))).unwrap_or_default();
+        if !listed.is_empty() && listed.iter().all(|item| item.chars().count() == 1) {
+            let facts = Facts::lacking_if(|it| listed.iter().any(|item| item.starts_with(it)) != is_found);
+            self.show_marks(at, element, (facts | Facts::CHARACTER).into(), shown);
         }
     }
 

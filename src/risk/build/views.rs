@@ -52,8 +52,12 @@ impl Builder<'_, '_> {
                 (made_of.collect(), check.clone().map(|marks| for_paths.only_if(is_inside(marks))))
             }
             (_, Some((viewed, scope))) => {
+                let is_whole = operands.arguments.len() <= 1;
                 let in_place = self.items_in_place(viewed, value);
-                (in_place.into_iter().chain([viewed]).collect(), check.clone().map(|marks| self.within(marks, scope)))
+                (
+                    in_place.into_iter().chain([viewed]).collect(),
+                    check.clone().map(|marks| self.within(marks, scope, is_whole)),
+                )
             }
             (Op::Concat(parts), _) => (self.own.body.operands(parts).into(), check.clone().map(Marks::of_parts)),
             (Op::Binary { operator: Binary::Add | Binary::Divide, left, right }, _)
@@ -82,13 +86,15 @@ impl Builder<'_, '_> {
     }
 
     /// Facts about a host's name say nothing of the URL's text, but those about a path hold for its parts.
-    fn within(&self, marks: Marks, scope: Marks) -> Marks {
+    fn within(&self, marks: Marks, scope: Marks, is_whole: bool) -> Marks {
         if scope.contains(Marks::ALL_CLEARED) {
             return marks;
         }
         let is_of = |syntax| scope.contains(self.code.rules.with_syntax(syntax));
         let has_host = marks.facts().contains(Facts::UNDER_DOMAIN) || marks.contains(Marks::AFTER_HOST);
-        let of_path = Marks::from(marks.facts() & Facts::OF_PARTS).only_if(is_of(Syntax::Path));
+        let of_path =
+            Marks::from(marks.facts() & if is_whole { Facts::OF_PARTS | Facts::START } else { Facts::OF_PARTS })
+                .only_if(is_of(Syntax::Path));
         (marks & (scope | Marks::PREFIX_CHECKED)) | scope.only_if(has_host && is_of(Syntax::Url)) | of_path
     }
 }

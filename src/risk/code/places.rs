@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Code, Operands, Spot};
 use crate::ir::*;
-use crate::risk::limits::MAX_DERIVATION_DEPTH;
+use crate::risk::limits::MAX_LOOKUP_DEPTH;
 use crate::risk::rules::{Place, Root, Selector};
 use crate::risk::text::Regex;
 
@@ -45,12 +45,17 @@ impl Code<'_> {
     /// A pattern literal, a string, or what calls make of one: `Pattern.compile(text).matcher(other)`.
     pub(in crate::risk) fn regex(&self, mut spot: Spot) -> Option<Regex> {
         let mut is_multiline = false;
-        for _ in 0..MAX_DERIVATION_DEPTH {
+        for _ in 0..MAX_LOOKUP_DEPTH {
             spot = self.origin(spot);
             match (self.op(spot), self.text_of(spot)) {
                 (Op::Constant(Constant::Pattern(_)), Some(text)) => return Regex::literal(text),
                 (_, Some(text)) => return Regex::plain(text, is_multiline),
                 (Op::Call(_), _) => is_multiline |= self.sets_multiline(spot),
+                // It is made when it is first needed.
+                (Op::Closure(maker), _) => {
+                    spot = self.only_result(spot.function.file.with(maker))?;
+                    continue;
+                }
                 _ => return None,
             }
             let operands = Operands::of(&self.program[spot.function], spot.value);
@@ -59,6 +64,14 @@ impl Code<'_> {
             spot = spot.with(operands.receiver.filter(is_made).or(first)?);
         }
         None
+    }
+
+    fn only_result(&self, function: FunctionRef) -> Option<Spot> {
+        let mut results = self.program[function].blocks.rows().iter().filter_map(|block| match block.exit {
+            Exit::Return { value, .. } => value,
+            _ => None,
+        });
+        results.next().filter(|_| results.next().is_none()).map(|value| Spot { function, value })
     }
 
     /// Whether a later argument of the call is a flag that lets anchors match at each line.

@@ -35,6 +35,7 @@ pub(crate) struct TextEdit {
     pub does: Editing,
     pub what: Option<Place>,
     pub with: Option<Place>,
+    pub count: Option<Place>,
 }
 
 impl Rules {
@@ -134,7 +135,7 @@ pub(super) fn edit(rule: EditRule) -> Result<Role, Problem> {
     } else {
         Some(required("what", rule.what)?)
     };
-    Ok(Role::Edit(TextEdit { of: operand("of", rule.of)?, does, what, with: rule.with }))
+    Ok(Role::Edit(TextEdit { of: operand("of", rule.of)?, does, what, with: rule.with, count: rule.count }))
 }
 
 pub(super) fn of_text(lacks: &str, is: &[TextFact]) -> Marks {

@@ -31,6 +31,8 @@ impl Facts {
     pub(in crate::risk) const UNDER_DOMAIN: Self = Self(1 << 50);
     /// Whoever gave it may name any file, so it does harm as a path only once it is put under some folder.
     pub(in crate::risk) const CHOSEN_PATH: Self = Self(1 << 51);
+    /// It is one character. Even one of a few constant ones is harmless only by itself.
+    pub(in crate::risk) const CHARACTER: Self = Self(1 << 52);
     /// It lacks what is dangerous in most places of a syntax, and has not been seen to land in any other.
     pub(super) const FIT_FOR_HTML: Self = Self(1 << 47);
     pub(super) const FIT_FOR_SQL: Self = Self(1 << 48);

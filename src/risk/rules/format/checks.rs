@@ -80,6 +80,8 @@ rule! {
         what: Option<Place>,
         /// The replacement; nothing, when absent.
         with: Option<Place>,
+        /// The most replacements that it makes. With a positive number, some may be left.
+        count: Option<Place>,
     }
 }
 
