@@ -3,6 +3,12 @@
 /// Folders whose files a server hands to browsers as they are.
 const SERVED_FOLDERS: [&str; 4] = ["static", "public", "assets", "wwwroot"];
 
+/// Folders that copies are filed in, under one of those or under a build's output.
+const LIBRARY_FOLDERS: [&str; 5] = ["vendor", "vendors", "lib", "libs", "plugins"];
+
+/// No one writes a line of this many bytes by hand.
+const MINIFIED_LINE: usize = 5_000;
+
 /// The least that a library has, and the least where only its banner says that it is one.
 const LINES_OF_LIBRARY: usize = 1_000;
 const LINES_OF_BUNDLE: usize = 5_000;
@@ -24,15 +30,26 @@ pub(crate) fn is_in_vendor_folder(path: &str) -> bool {
 /// A release of a browser library that is served beside the repo's own pages. To mistake the repo's own
 /// script for one would lose its flows, so no single sign is enough.
 pub(crate) fn is_vendored_script(path: &str, text: &str) -> bool {
-    let mut below_served = path.split('/').skip_while(|folder| !SERVED_FOLDERS.contains(folder));
-    if !(path.ends_with(".js") || path.ends_with(".mjs")) || below_served.next().is_none() {
+    if !(path.ends_with(".js") || path.ends_with(".mjs")) {
         return false;
     }
     let (banner, lines) = (opening_comments(text).to_lowercase(), text.lines().count());
     let is_licensed = ["/*!", "licen", "@preserve"].iter().any(|mark| banner.contains(mark));
+    if (is_licensed && banner.contains("vendored from")) || (has_version(&banner) && is_minified_copy(path, text)) {
+        return true;
+    }
+    let mut below_served = path.split('/').skip_while(|folder| !SERVED_FOLDERS.contains(folder));
+    if below_served.next().is_none() {
+        return false;
+    }
     let is_filed_as_copy = below_served.any(|name| name == "vendor" || has_version(name));
     let is_release = banner.contains("/*!") && has_version(&banner);
     (is_licensed && is_filed_as_copy && lines >= LINES_OF_LIBRARY) || (is_release && lines >= LINES_OF_BUNDLE)
+}
+
+fn is_minified_copy(path: &str, text: &str) -> bool {
+    let mut below_served = path.split('/').skip_while(|folder| !SERVED_FOLDERS.contains(folder) && *folder != "dist");
+    below_served.any(|folder| LIBRARY_FOLDERS.contains(&folder)) && text.lines().any(|line| line.len() >= MINIFIED_LINE)
 }
 
 fn opening_comments(text: &str) -> &str {
@@ -73,6 +90,15 @@ mod tests {
         ] {
             assert!(is_vendored(path, banner, lines), "{path}");
         }
+    }
+
+    #[test]
+    fn so_is_a_minified_release_among_libraries_and_a_copy_that_says_so() {
+        let minified = format!("/* Lights 1.30.0 */\n{}", "run();".repeat(1_000));
+        assert!(is_vendored_script("ui/dist/libs/lights/lights.js", &minified));
+        assert!(!is_vendored_script("ui/public/app.js", &minified));
+        assert!(!is_vendored("ui/public/libs/own.js", "/* Own 1.30.0 */", 900));
+        assert!(is_vendored("app/utils/track.js", &format!("// Vendored from example.org/track\n{LICENCE}"), 10));
     }
 
     #[test]

@@ -13,7 +13,7 @@ impl FileFacts {
             let symbol = &self.names[self.definitions[function.definition].symbol];
             self.check_function(id, function, |law| broken.push(format!("{symbol}: {law}")));
         }
-        for decoration in &self.decorations {
+        for decoration in self.decorations.iter().filter(|it| !matches!(it.subject, Decorated::Field(..))) {
             let function = &self.functions[decoration.function];
             if !matches!(function.op(decoration.call), Op::Call(call) if function.calls[call].kind == CallKind::Decorator)
             {

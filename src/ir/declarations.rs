@@ -106,6 +106,8 @@ pub(crate) struct Class {
     pub call_signatures: Vec<Signature>,
     /// What any other key gives: an index signature.
     pub element_type: Option<TypeId>,
+    /// The fields that have a struct tag, each with its text.
+    pub tags: Vec<(Name, Name)>,
 }
 
 /// How a class stands to its supertypes, and to the classes that name it as one.
@@ -153,7 +155,7 @@ pub(crate) struct Decoration {
     pub subject: Decorated,
     /// The function that holds `call`.
     pub function: FunctionId,
-    /// A call of kind [`CallKind::Decorator`].
+    /// A call of kind [`CallKind::Decorator`] or, for a field, any call in its annotation.
     pub call: ValueId,
 }
 
@@ -162,4 +164,5 @@ pub(crate) enum Decorated {
     Function(FunctionId),
     Class(ClassId),
     Parameter(FunctionId, u32),
+    Field(ClassId, Name),
 }

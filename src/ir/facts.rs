@@ -16,6 +16,8 @@ pub(crate) struct FileFacts {
     pub functions: Table<FunctionId, Function>,
     pub classes: Table<ClassId, Class>,
     pub types: Table<TypeId, Type>,
+    /// The types that list their values, as `Literal["a", "b"]` does.
+    pub literal_types: Vec<TypeId>,
     pub type_declarations: Vec<TypeDeclaration>,
     pub imports: Table<ImportId, Import>,
     pub exports: Vec<Export>,

@@ -34,6 +34,15 @@ pub(crate) struct FileLinks {
     pub classes: Table<ClassId, ClassLinks>,
     /// Usage, import and export edges, in order of position.
     pub references: Vec<Reference>,
+    /// In order of type.
+    pub(super) type_names: Vec<(TypeId, Meaning)>,
+}
+
+impl FileLinks {
+    /// The outside name, or the variable of the repo's, that a [`Type::Named`] stands for.
+    pub(crate) fn type_named(&self, ty: TypeId) -> Option<Meaning> {
+        self.type_names.binary_search_by_key(&ty, |named| named.0).ok().map(|index| self.type_names[index].1)
+    }
 }
 
 #[derive(Debug, Default)]

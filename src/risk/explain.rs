@@ -92,6 +92,7 @@ impl Explainer<'_, '_> {
             Role::Guard(guard) if guard.tests.is_some() => "this tests what the text holds".to_owned(),
             Role::Guard(_) => format!("this is a guard for {categories}"),
             Role::View(_) => "a check of this value counts for the value that it shows".to_owned(),
+            Role::Convention(convention) => convention.meaning().to_owned(),
             Role::Edit(_) => "the rule says what this call does to the text".to_owned(),
             Role::Propagator(_) | Role::Type(_) => "the rule says what this call passes on".to_owned(),
         };

@@ -88,6 +88,12 @@ pub(super) const MAX_COARSE_ORIGINS: usize = 200;
 /// Calls that a witness follows in and out again. Others are shown as one step.
 pub(super) const MAX_WITNESS_DETOURS: u32 = 32;
 
+/// The objects inside one another that a schema is read for. Deeper ones count as not validated.
+pub(super) const MAX_SCHEMA_DEPTH: u32 = 3;
+
+/// Likewise the types and calls that are read for one schema.
+pub(super) const MAX_SCHEMA_STEPS: u32 = 1_000;
+
 /// What confidence is multiplied by when a sanitizer only weakens a flow.
 pub(super) const WEAKENED: f32 = 0.5;
 

@@ -29,6 +29,9 @@ impl Marks {
     pub(super) const DECODED: Self = Self::bit(57);
     /// These only say what becomes of earlier marks.
     pub(super) const UNDOING: Self = Self(Self::PARSED.0 | Self::DECODED.0, Facts::NONE);
+    /// Only among what a source cannot cause: the data exists in this runtime alone.
+    pub(super) const FROM_BROWSER: Self = Self::bit(56);
+    pub(super) const FROM_SERVER: Self = Self::bit(63);
     pub(super) const STARTS_WITH_SLASH: Self = Self(0, Facts::STARTS_WITH_SLASH);
     const FORM: Self = Self(Self::TEXT.0 | Self::AFTER_HOST.0 | Self::NORMALIZED.0, Facts::NONE);
 

@@ -5,6 +5,7 @@ mod meanings;
 mod namesakes;
 mod references;
 mod textless;
+mod type_names;
 mod typed;
 mod variants;
 
@@ -62,6 +63,7 @@ fn record_file<'a>(
 ) -> (FileLinks, Cuts) {
     let (facts, dispatch) = (world.facts(file), &tables.dispatch);
     let mut references = References::new(world, file);
+    let mut type_names = Vec::new();
     let mut recorder = CallRecorder::new(tables, max_candidates);
     let mut functions: Table<FunctionId, FunctionLinks> = Vec::with_capacity(facts.functions.len()).into();
     for (function, evaluation) in facts.functions.ids().zip(evaluations.into_rows()) {
@@ -76,6 +78,7 @@ fn record_file<'a>(
         references.add_usages(&evaluator, &calls, &meanings);
         if function == FunctionId::TOP_LEVEL {
             references.add_type_usages(&evaluator);
+            type_names = type_names::of_file(&evaluator);
         }
         functions.push(FunctionLinks { calls, meanings, overrides: Vec::new() });
     }
@@ -98,6 +101,7 @@ fn record_file<'a>(
         functions,
         classes: facts.classes.ids().map(|class| class_links(world, cells, file.with(class))).collect(),
         references: references.finish(),
+        type_names,
     };
     let is_full = |&class: &ClassId| cells.get(Cell::Lineage(file.with(class))).len() >= MAX_ANCESTORS;
     (links, Cuts { full_lineages: facts.classes.ids().filter(is_full).count() as u64, ..recorder.cuts })

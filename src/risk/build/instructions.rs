@@ -13,7 +13,9 @@ use crate::risk::rules::Role;
 impl<'a> Builder<'a, '_> {
     pub(super) fn evaluate(&mut self) -> Value<'a> {
         let op = self.op(self.at);
+        self.conform_checked_objects();
         let mut value = self.operation(op);
+        value = self.with_url_parts(value);
         self.share_field(op, &mut value);
         let is_fetch = matches!(
             op,

@@ -43,6 +43,9 @@ impl<'a> FileMatcher<'a> {
         if runs_repo_code || !self.match_indirect_call(at, call) {
             self.match_call(at, call, &callee, runs_repo_code);
         }
+        if runs_repo_code {
+            self.match_validating_constructor(at, call);
+        }
         links.iter().for_each(|link| self.send_hints(link, call, &callee));
         self.hand_over(at, links, &callee);
         for (index, argument) in (0..).zip(body.arguments(call)).filter(|_| !runs_repo_code) {
@@ -58,6 +61,19 @@ impl<'a> FileMatcher<'a> {
                     }
                 }
             }
+        }
+    }
+
+    /// A model's base validates its fields, also where the front end has written the constructor.
+    fn match_validating_constructor(&mut self, at: ValueId, call: &Call) {
+        let (code, mut bases) = (self.matcher.code, States::default());
+        let Some(class) = self.matcher.class_at(self.spot(call.callee)) else { return };
+        code.links[class]
+            .external_bases
+            .iter()
+            .for_each(|&base| self.matcher.add_names(Meaning::External(base), &mut bases));
+        for hit in self.hits(&bases, Use::Call).into_iter().filter(|hit| code.rules[hit.rule].convention().is_some()) {
+            self.record_checked(at, hit, self.call_span(at, call));
         }
     }
 

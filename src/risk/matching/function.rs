@@ -53,6 +53,7 @@ impl<'a> FileMatcher<'a> {
             Decorated::Function(function) => Some(Subject::Definition(source.facts.functions[function].definition)),
             Decorated::Class(class) => source.facts.classes[class].definition.map(Subject::Definition),
             Decorated::Parameter(function, index) => Some(Subject::Parameter(function, index)),
+            Decorated::Field(..) => None,
         };
         let decorations =
             source.facts.decorations.iter().filter_map(|it| Some(((it.function, it.call), subject(it.subject)?)));
@@ -281,11 +282,7 @@ impl<'a> FileMatcher<'a> {
         if self.is_librarys_own_field(at, hit.rule) {
             return;
         }
-        let is_fixed = match &self.matcher.code.rules[hit.rule].role {
-            Role::Source(source, _) => source.fixed_by_route && self.has_only_fixed_routes(),
-            _ => false,
-        };
-        let part = if !is_fixed && self.conditions_hold(hit.rule, self.spot(at)) {
+        let part = if !self.is_no_source_here(hit.rule) && self.conditions_hold(hit.rule, self.spot(at)) {
             Matched::Instruction
         } else {
             Matched::Unmet

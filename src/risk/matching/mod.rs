@@ -5,11 +5,16 @@
 
 mod calls;
 mod conditions;
+mod declared;
 mod dialect;
 mod exports;
 mod function;
 mod inherited;
+mod lookups;
 mod names;
+mod routes;
+mod runtimes;
+mod schemas;
 mod selectors;
 mod settings;
 
@@ -20,12 +25,15 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::code::{Code, Spot};
-use super::rules::RuleId;
+use super::marks::Marks;
+use super::rules::{Role, Rule, RuleId, Runtime};
 use crate::ir::*;
 use crate::link::{Binding, ExternalName, Meaning};
 use dialect::Dialect;
 use function::FileMatcher;
 use names::{Automaton, States, Word};
+use runtimes::Runtimes;
+pub(super) use schemas::{Schema, Validator};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Match {
@@ -51,9 +59,15 @@ pub(super) enum Matched {
     Unmet,
 }
 
+/// In order of instruction.
+type FileMatches = Table<FunctionId, Vec<Match>>;
+
 pub(super) struct Matches {
-    /// In order of instruction.
-    files: Table<FileId, Table<FunctionId, Vec<Match>>>,
+    files: Table<FileId, FileMatches>,
+    /// Each with its match's place among those of the function.
+    schemas: FxHashMap<FunctionRef, Vec<(u32, Schema)>>,
+    runtimes: Table<FileId, Runtimes>,
+    harmless_in_browser: Marks,
     outside: Table<ExternalName, OutsideName>,
 }
 
@@ -118,7 +132,34 @@ impl Matches {
             hinted.dedup();
             pending = hinted;
         }
-        Self { files, outside: matcher.outside }
+        let runtimes = matcher.runtimes(&files);
+        runtimes.iter().for_each(|(file, &runtimes)| matcher.drop_server_matches(runtimes, &mut files[file]));
+        let (schemas, harmless_in_browser) = (matcher.declared(&mut files), matcher.harmless_in_browser());
+        Self { files, schemas, runtimes, harmless_in_browser, outside: matcher.outside }
+    }
+
+    pub(super) fn schemas_in(&self, function: FunctionRef) -> &[(u32, Schema)] {
+        self.schemas.get(&function).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn schema(&self, function: FunctionRef, index: u32) -> Option<&Schema> {
+        self.schemas_in(function).iter().find(|it| it.0 == index).map(|it| &it.1)
+    }
+
+    /// The one runtime that a source's data exists in, if it is one, with the categories that are no fault there.
+    pub(super) fn confinement(&self, source: &Rule, file: FileId) -> Marks {
+        match &source.role {
+            Role::Source(rule, _) if rule.runtime == Some(Runtime::Browser) => {
+                Marks::FROM_BROWSER | self.harmless_in_browser
+            }
+            Role::Source(rule, _) if rule.runtime == Some(Runtime::Server) => Marks::FROM_SERVER,
+            _ => self.runtimes[file].origin(),
+        }
+    }
+
+    /// Whether data of this [confinement](Self::confinement) never gets to where the file runs.
+    pub(super) fn keeps_out(&self, file: FileId, confinement: Marks) -> bool {
+        self.runtimes[file].foreign() & confinement != Marks::NONE
     }
 
     pub(super) fn at(&self, function: FunctionRef, at: ValueId) -> impl Iterator<Item = (u32, &Match)> + Clone {

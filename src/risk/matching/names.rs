@@ -22,6 +22,9 @@ pub(super) enum Use {
     PassedTo,
     Annotation,
     ExceptAnnotation,
+    ExceptIn,
+    ExceptBeside,
+    Sign(Sign),
     /// The rule's condition of this number, counting `when` and then `unless`, nested ones included.
     Condition(usize),
 }
@@ -160,6 +163,11 @@ impl<'a> Automaton<'a> {
         add(&rule.calls, Use::Call);
         add(rule.reads(), Use::Read);
         add(rule.writes(), Use::Write);
+        if let Role::Source(source, _) = &rule.role {
+            add(&source.except_in, Use::ExceptIn);
+            add(&source.except_beside, Use::ExceptBeside);
+        }
+        rule.convention().into_iter().flat_map(Convention::signs).for_each(|(names, sign)| add(names, Use::Sign(sign)));
         for (number, expected) in
             rule.when.values().chain(rule.unless.values()).flat_map(Expected::flattened).enumerate()
         {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::function::{Decorator, FileMatcher, Meanings, Subject};
 use super::names::{Hit, States, Use, Word};
+use super::schemas::default_of;
 use super::{Matched, Registration, exports};
 use crate::ir::*;
 use crate::link::Meaning;
@@ -91,7 +92,17 @@ impl<'a> FileMatcher<'a> {
         subjects.filter_map(|subject| self.decorators.get(&subject)).flatten().collect()
     }
 
-    pub(super) fn has_only_fixed_routes(&self) -> bool {
+    pub(super) fn is_no_source_here(&self, rule: RuleId) -> bool {
+        let (matcher, automaton) = (self.matcher, &self.matcher.automaton);
+        let Role::Source(source, _) = &matcher.code.rules[rule].role else { return false };
+        let is_beside = |&(_, meaning): &(ValueId, Meaning)| matches!(meaning, Meaning::External(name) if automaton.hit(&matcher.outside[name].states, rule, Use::ExceptBeside).is_some());
+        (source.fixed_by_route && self.has_only_fixed_routes())
+            || (!source.except_in.is_empty() && automaton.hit(&self.function_names(), rule, Use::ExceptIn).is_some())
+            || (!source.except_beside.is_empty()
+                && matcher.code.links[self.function].all_meanings().iter().any(is_beside))
+    }
+
+    fn has_only_fixed_routes(&self) -> bool {
         let routes = self.own_decorators().into_iter().filter_map(|decorator| self.route(decorator.written));
         let mut paths = routes.filter(|route| route.starts_with('/')).peekable();
         paths.peek().is_some() && paths.all(|path| !path.contains(['<', '{', ':', '*', '(']))
@@ -137,14 +148,25 @@ impl<'a> FileMatcher<'a> {
                 || !is_named
                 || matches!(role, Role::Sink(_) | Role::Propagator(_))
                 || name.is_some_and(|it| self.is_converted(it, chosen))
+                || self.is_no_source_here(rule)
                 || !self.is_exported_as_wanted(selector)
             {
                 continue;
             }
             let mut confidence = Some(1.0);
             if !selector.annotation.is_empty() || !selector.except_annotation.is_empty() {
-                let names = annotations.get_or_insert_with(|| self.annotation_names(at, index, &declared));
-                let is_excepted = self.matcher.automaton.hit(names, rule, Use::ExceptAnnotation).is_some();
+                let (names, written) = annotations.get_or_insert_with(|| {
+                    let written = parameter.ty.and_then(|ty| self.outside_type_names(ty));
+                    (
+                        self.annotation_names(at, index, &declared),
+                        written.map(|it| self.annotation_names(at, index, &it)),
+                    )
+                });
+                // What merely flows to the parameter, as a caller's default does, is no annotation of it.
+                let is_excepted = self.matcher.automaton.hit(names, rule, Use::ExceptAnnotation).is_some()
+                    || written
+                        .as_ref()
+                        .is_some_and(|it| self.name_test(&selector.annotation, it, rule, Use::Annotation).is_none());
                 confidence =
                     self.name_test(&selector.annotation, names, rule, Use::Annotation).filter(|_| !is_excepted);
             }
@@ -169,16 +191,27 @@ impl<'a> FileMatcher<'a> {
             names.add_all(known_as);
             self.add_written_names(ty, &mut names);
         }
-        let later = self.body().instructions.rows()[at.index() + 1..].iter();
-        let default = later.take_while(|it| !matches!(it.op, Op::Parameter(_))).find_map(|it| match it.op {
-            Op::Binary { operator: Binary::Either, left, right } if left == at => Some(right),
-            _ => None,
-        });
-        if let Some(Op::Call(call)) = default.map(|default| self.body().op(default)) {
+        if let Some(Op::Call(call)) = default_of(self.body(), at).map(|default| self.body().op(default)) {
             let meanings = self.matcher.code.links[self.function].meanings(self.body().calls[call].callee);
             meanings.for_each(|meaning| self.matcher.add_names(meaning, &mut names));
         }
         names
+    }
+
+    /// The names of the instances of a type and of its arguments, unless one of those is the repo's own.
+    fn outside_type_names(&self, ty: TypeId) -> Option<States> {
+        let (written, mut names) = (&self.source.facts.types[ty], States::default());
+        match (written, self.matcher.code.links.files[self.function.file].type_named(ty)) {
+            (Type::Nothing | Type::AnyOf(_), _) => {}
+            (_, Some(Meaning::External(name))) => {
+                names = self.matcher.automaton.step(&self.matcher.outside[name].states, Word::Call)
+            }
+            _ => return None,
+        }
+        for part in written.parts() {
+            names.add_all(&self.outside_type_names(part)?);
+        }
+        Some(names)
     }
 
     /// A primitive type has no values that the linker names.

@@ -1,6 +1,7 @@
 //! Reads rule files, and checks what their syntax alone cannot.
 
 use std::io;
+use std::mem::take;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -45,12 +46,16 @@ impl Rules {
         }
         let mut rules = Self::default();
         for (origin, file) in &mut files {
-            origin.each("categories", std::mem::take(&mut file.categories), |category| rules.declare(category))?;
+            origin.each("categories", take(&mut file.categories), |category| rules.declare(category))?;
             rules.key_iterators.extend(origin.family.filter(|_| file.map_iteration == Some(MapIteration::Keys)));
             rules.with_private_fields.extend(origin.family.filter(|_| file.lowercase_fields_are_private));
         }
         let mut loader = Loader { rules, origins_by_id: FxHashMap::default(), former_ids: Vec::new() };
-        for (origin, file) in files.into_iter().filter(|(origin, _)| settings.include_defaults || !origin.is_built_in) {
+        files.retain(|(origin, _)| settings.include_defaults || !origin.is_built_in);
+        for (origin, file) in &mut files {
+            origin.each("schemas", take(&mut file.schemas), |rule| loader.add_schema(origin, rule))?;
+        }
+        for (origin, file) in files {
             loader.add_file(&origin, file)?;
         }
         loader.select(settings)
@@ -137,7 +142,51 @@ impl Loader {
         origin.each("propagators", file.propagators, |mut rule| {
             self.rules.clearing("onlyFor", &rule.only_for)?;
             self.add(origin, rule.take_head(), propagator(rule)?)
+        })?;
+        origin.each("validators", file.validators, |mut rule| {
+            self.check_schema_ids("schema", std::slice::from_ref(&rule.schema))?;
+            self.add(origin, rule.take_head(), Convention::Validator(rule).into())
+        })?;
+        origin.each("routes", file.routes, |mut rule| self.add(origin, rule.take_head(), conventions::route(rule)?))?;
+        origin.each("converters", file.converters, |mut rule| {
+            self.add(origin, rule.take_head(), Convention::Converter(rule).into())
+        })?;
+        origin.each("urlParts", file.url_parts, |mut rule| {
+            self.add(origin, rule.take_head(), Convention::UrlPart(rule).into())
+        })?;
+        origin.each("runtimes", file.runtimes, |mut rule| {
+            let head = Head { languages: take(&mut rule.languages).0, ..Head::default() };
+            self.add_nameless(origin, head, self.rules.runtime(rule)?)
         })
+    }
+
+    fn add_schema(&mut self, origin: &Origin, mut rule: SchemaRule) -> Result<(), Problem> {
+        let (id, languages, constraints) = (rule.id.clone(), take(&mut rule.languages).0, take(&mut rule.constraints));
+        let head = || Head { languages: languages.clone(), ..Head::default() };
+        self.add(origin, Head { id: id.clone(), ..head() }, Convention::Schema(rule).into())?;
+        constraints.into_iter().try_for_each(|mut constraint| {
+            let head = Head { when: take(&mut constraint.when), unless: take(&mut constraint.unless), ..head() };
+            self.add_nameless(origin, head, conventions::constraint(&id, constraint)?)
+        })
+    }
+
+    fn check_schema_ids(&self, key: &'static str, ids: &[String]) -> Result<(), Problem> {
+        let known = || {
+            self.rules.conventions().filter_map(|(_, convention)| match convention {
+                Convention::Schema(schema) => Some(schema.id.as_str()),
+                _ => None,
+            })
+        };
+        let Some(unknown) = ids.iter().find(|id| !known().any(|known| known == *id)) else { return Ok(()) };
+        Err((
+            key,
+            format!("unknown schema `{unknown}`; {}", suggestion(unknown, known(), "declare it under `schemas`")),
+        ))
+    }
+
+    fn add_nameless(&mut self, origin: &Origin, head: Head, role: Role) -> Result<(), Problem> {
+        self.rules.rules.push(new_rule(origin, head, role)?);
+        Ok(())
     }
 
     fn add(&mut self, origin: &Origin, head: Head, role: Role) -> Result<(), Problem> {
@@ -149,7 +198,8 @@ impl Loader {
         }
         self.former_ids.extend(head.formerly.iter().map(|former| (former.clone(), head.id.clone())));
         let rule = new_rule(origin, head, role)?;
-        if rule.calls.is_empty() && rule.reads().is_empty() && rule.writes().is_empty() && rule.selector().is_none() {
+        let has_names = !(rule.calls.is_empty() && rule.reads().is_empty() && rule.writes().is_empty());
+        if !has_names && rule.selector().is_none() && !matches!(rule.convention(), Some(Convention::Schema(_))) {
             let keys = match rule.role {
                 Role::Source(..) => "`call`, `read` or `parameter`",
                 Role::Sink(_) => "`call`, `write` or `returns`",
@@ -170,14 +220,12 @@ impl Loader {
             let problem = "the rule can match nothing; give it `name`, `parameter`, `variable` or `field`";
             return Err(("name", problem.to_owned()));
         }
-        let (id, formerly, call, when, unless) = Default::default();
-        let languages = std::mem::take(&mut rule.languages).0;
-        let head = Head { id, formerly, languages, confidence: rule.confidence, call, when, unless };
-        self.rules.rules.push(new_rule(origin, head, Role::Type(rule))?);
-        Ok(())
+        let head = Head { languages: take(&mut rule.languages).0, confidence: rule.confidence, ..Head::default() };
+        self.add_nameless(origin, head, Role::Type(rule))
     }
 
     fn source(&self, rule: SourceRule) -> Result<Role, Problem> {
+        self.check_schema_ids("validatedBy", &rule.validated_by)?;
         let marks = self.rules.clearing("safeFor", &rule.safe_for)? | if rule.text { Marks::TEXT } else { Marks::NONE };
         let marks = marks | checks::of_text(&rule.lacks, &rule.is);
         Ok(Role::Source(rule, marks))

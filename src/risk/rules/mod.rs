@@ -1,6 +1,7 @@
 //! The rules in force: the built-in files and the user's, checked and put in one table.
 
 mod checks;
+mod conventions;
 mod format;
 mod load;
 mod pattern;
@@ -9,6 +10,7 @@ mod place;
 mod tests;
 
 pub(crate) use checks::{Guard, Sanitizer, TextEdit, View};
+pub(crate) use conventions::{Convention, Sign};
 pub(crate) use format::*;
 pub(crate) use pattern::{Part, Pattern, glob_matches};
 pub(crate) use place::{CallbackPart, Move, Place, Root, Selector};
@@ -32,7 +34,7 @@ pub(crate) struct Rules {
 
 #[derive(Debug)]
 pub(crate) struct Rule {
-    /// Empty for a type rule.
+    /// Empty for a type, a constraint and a runtime.
     pub id: String,
     /// The file that it came from.
     pub origin: String,
@@ -56,6 +58,7 @@ pub(crate) enum Role {
     View(View),
     Edit(TextEdit),
     Propagator(Box<PropagatorRule>),
+    Convention(Box<Convention>),
 }
 
 #[derive(Debug)]
@@ -77,7 +80,7 @@ pub(crate) struct Sink {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct RuleListing {
     pub id: String,
-    /// `source`, `sink`, `sanitizer`, `guard`, `view`, `edit` or `propagator`.
+    /// `source`, `sink`, `sanitizer`, `guard`, `view`, `edit`, `propagator`, or the kind of a [`Convention`].
     pub kind: &'static str,
     /// As in [`Signal::category`](super::Signal::category); empty for a propagator.
     pub category: String,
@@ -120,6 +123,7 @@ impl Rules {
         let labels = own.filter_map(|rule| match rule.role {
             Role::Source(..) | Role::Sink(_) => None,
             Role::Type(_) => Some(format!("types in {}", rule.origin)),
+            Role::Convention(_) if rule.id.is_empty() => Some(format!("{}s in {}", rule.role.kind(), rule.origin)),
             _ => Some(format!("{} {}", rule.role.kind(), rule.id)),
         });
         let mut labels: Vec<String> = labels.collect();
@@ -139,7 +143,7 @@ impl Rules {
             Role::Sanitizer(Sanitizer { clears: marks, .. })
             | Role::Guard(Guard { clears: marks, .. })
             | Role::View(View { counts_for: marks, .. }) => self.cleared_names(*marks),
-            Role::Type(_) | Role::Edit(_) | Role::Propagator(_) => String::new(),
+            Role::Type(_) | Role::Edit(_) | Role::Propagator(_) | Role::Convention(_) => String::new(),
         }
     }
 
@@ -182,6 +186,10 @@ impl Rule {
         if let Role::Propagator(rule) = &self.role { Some(rule) } else { None }
     }
 
+    pub(super) fn convention(&self) -> Option<&Convention> {
+        if let Role::Convention(convention) = &self.role { Some(convention) } else { None }
+    }
+
     pub(super) fn severity(&self) -> Option<Severity> {
         self.sink().map(|sink| sink.severity)
     }
@@ -193,6 +201,7 @@ impl Rule {
     pub(super) fn reads(&self) -> &[Pattern] {
         match &self.role {
             Role::Source(source, _) => &source.read,
+            Role::Convention(convention) => convention.reads(),
             Role::Propagator(rule) => &rule.shares,
             Role::Sanitizer(Sanitizer { reads, .. }) | Role::View(View { reads, .. }) => reads,
             _ => &[],
@@ -202,6 +211,7 @@ impl Rule {
     pub(super) fn writes(&self) -> &[Pattern] {
         match &self.role {
             Role::Sink(sink) => &sink.writes,
+            Role::Convention(convention) => convention.writes(),
             Role::Propagator(rule) => &rule.shares,
             _ => &[],
         }
@@ -236,6 +246,7 @@ impl Role {
             Self::View(_) => "view",
             Self::Edit(_) => "edit",
             Self::Propagator(_) => "propagator",
+            Self::Convention(convention) => convention.kind(),
         }
     }
 }

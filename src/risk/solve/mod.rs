@@ -231,7 +231,7 @@ impl Solver<'_, '_> {
             path: PathId::WHOLE,
             shape: self.shape(Shape {
                 marks: marks.without(harmless),
-                harmless,
+                harmless: harmless | self.library.matches.confinement(rule, source.0.file),
                 picked_from: None,
                 certainty: Certainty::Source,
             }),
@@ -382,6 +382,9 @@ impl Solver<'_, '_> {
         let (Target::Sink(number), Some(function)) = (unit.graph().edges[edge as usize].to, unit.function()) else {
             unreachable!("the edge leads to one of a function's sinks")
         };
+        if self.library.matches.keeps_out(function.file, self.solution.shapes[data.shape].harmless) {
+            return;
+        }
         let rule = self.library.code.rules[self.library.matches[function][number as usize].rule].sink();
         let verdict = rule.and_then(|rule| self.verdict(rule, data));
         self.solution.hits.extend(verdict.map(|verdict| Hit { from, edge, sink: (function, number), verdict }));

@@ -129,6 +129,11 @@ impl<'a> Lowerer<'a> {
         let Some(written) = field.field("type") else { return };
         let ty = self.ty(written);
         names(field).for_each(|name| self.add_member(class, name, MemberKind::Field(ty)));
+        if let Some(tag) = field.field("tag") {
+            let tag = self.builder.name(self.text(tag));
+            let tagged: Vec<_> = names(field).map(|name| (self.builder.name(self.text(name)), tag)).collect();
+            self.builder.facts.classes[class].tags.extend(tagged);
+        }
         if field.field("name").is_none() {
             let path = subscription(written).map_or(written, |(generic, _)| generic);
             self.add_member(class, selection(path).map_or(path, |(_, name)| name), MemberKind::Field(ty));

@@ -276,12 +276,13 @@ impl<'a> Lowerer<'a> {
         for component in components.into_iter().flat_map(Node::children) {
             let declarator = component.child("variable_declarator").unwrap_or(component);
             fields.extend(self.field(component, declarator, false));
+            self.note_field_annotations(component, declarator);
         }
         for &member in &declared.members {
             if is_field(member) {
                 let is_static = declared.kind == Kind::Interface || has_modifier(member, "static");
                 fields.extend(member.fields("declarator").filter_map(|it| self.field(member, it, is_static)));
-                self.note_annotations(member, None);
+                self.note_field_annotations(member, member.field("declarator").unwrap_or(member));
             } else if member.kind() == "enum_constant" {
                 let ((name, at), variable) = (name_of(member), declared.variable);
                 let ty = self.variable_type(variable, Vec::new(), at);
@@ -299,6 +300,11 @@ impl<'a> Lowerer<'a> {
         self.frame().has_initializers = declared.members.iter().any(|member| member.kind() == "block")
             || fields.iter().any(|field| !field.is_static && field.declarator.field("value").is_some());
         fields
+    }
+
+    fn note_field_annotations(&mut self, declaration: Node<'a>, declarator: Node<'a>) {
+        let field = Decorated::Field(self.frame().class, self.builder.name(name_of(declarator).0));
+        self.note_annotations(declaration, Some(field));
     }
 
     fn field(&mut self, declaration: Node<'a>, declarator: Node<'a>, is_static: bool) -> Option<Field<'a>> {

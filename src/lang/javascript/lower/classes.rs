@@ -184,7 +184,7 @@ impl Lowerer<'_> {
         if let Some(ty) = self.annotation(field.ty).or_else(|| self.documented_type(field.span.start)) {
             self.add_member(class, naming.name, MemberKind::Field(ty), field.is_static);
         }
-        self.apply_decorators(field.decorators, None, None);
+        self.apply_decorators(field.decorators, Some(Decorated::Field(class, naming.name)), None);
     }
 
     /// They run in a function of their own, since they do not see the constructor's scope.

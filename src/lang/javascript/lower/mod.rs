@@ -70,6 +70,10 @@ pub(super) fn lower(
     lowerer.hoist_variables(&program.body);
     lowerer.declare_lexical(&program.body);
     lowerer.doc_declarations();
+    // Rules see the directive as a global that the file uses.
+    if let Some(directive) = program.directives.iter().find(|it| it.directive == "use client") {
+        lowerer.global("<client-module>", span(directive));
+    }
     match component {
         Some(component) => lowerer.component_statements(&program.body, &component.raw_html),
         None => lowerer.declared_statements(&program.body, Container::Module),

@@ -60,7 +60,9 @@ impl Lowerer<'_> {
             _ => self.known(head),
         };
         if let Some(Known::Form(form)) = known {
-            return self.special_form(form, arguments, span(head));
+            let ty = self.special_form(form, arguments, span(head));
+            self.builder.facts.literal_types.extend((form == Form::Literal).then_some(ty));
+            return ty;
         }
         let ty = match self.type_path(head) {
             Some(path) => Type::Named { path, arguments: self.annotations(arguments) },

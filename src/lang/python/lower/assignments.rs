@@ -63,7 +63,19 @@ impl Lowerer<'_> {
             self.declare_target_type(target, ty, known == Some(Known::Form(Form::ClassVariable)));
         }
         let metadata = self.annotation_metadata(&statement.annotation);
-        self.evaluate(metadata);
+        match (target, self.scope_kind()) {
+            (Expr::Name(name), ScopeKind::Class { class, .. }) => {
+                let field = Decorated::Field(class, self.builder.name(&name.id));
+                let made = Some(&*statement.annotation).filter(|annotation| annotation.is_call_expr());
+                for extra in metadata.iter().chain(made) {
+                    let value = self.expression(extra);
+                    if extra.is_call_expr() {
+                        self.builder.decorate(field, value);
+                    }
+                }
+            }
+            _ => self.evaluate(metadata),
+        }
         match &statement.value {
             Some(value) => self.single_assignment(target, value, at),
             None => self.define_assigned(target, at),

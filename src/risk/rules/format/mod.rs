@@ -77,15 +77,20 @@ macro_rules! rule {
 mod checks;
 mod conditions;
 mod propagators;
+mod routes;
+mod schemas;
 mod sinks;
 mod sources;
 
 pub(crate) use checks::*;
 pub(crate) use conditions::*;
 pub(crate) use propagators::*;
+pub(crate) use routes::*;
+pub(crate) use schemas::*;
 pub(crate) use sinks::*;
 pub(crate) use sources::*;
 
+#[derive(Default)]
 pub(super) struct Head {
     pub id: String,
     pub formerly: Vec<String>,
@@ -117,6 +122,12 @@ object! {
         views: Vec<ViewRule>,
         edits: Vec<EditRule>,
         propagators: Vec<PropagatorRule>,
+        schemas: Vec<SchemaRule>,
+        validators: Vec<ValidatorRule>,
+        routes: Vec<RouteRule>,
+        converters: Vec<ConverterRule>,
+        url_parts: Vec<UrlPartRule>,
+        runtimes: Vec<RuntimeRule>,
     }
 }
 

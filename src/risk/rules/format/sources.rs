@@ -66,6 +66,16 @@ rule! {
         fixed_by_route: bool,
         /// Whether the data is always text, never an object of the sender's making.
         text: bool,
+        /// Whether it is a URL or a path that has passed its host, so that what is joined after it cannot choose one.
+        located: bool,
+        /// The one runtime that the data exists in; that of its file, when absent.
+        runtime: Option<Runtime>,
+        /// The ids of the schema rules that the framework enforces on it.
+        validated_by: Many<String>,
+        /// Functions in which it is no source.
+        except_in: Many<Pattern>,
+        /// It is no source in a function that uses one of these names.
+        except_beside: Many<Pattern>,
         /// Characters that the data cannot hold.
         lacks: String,
         /// What else is known of its text.

@@ -1,0 +1,139 @@
+//! Makes data what its schema says that it is.
+//!
+//! A value that is tainted whole stays so in every callee. So an object whose fields are all declared becomes a
+//! new one that holds data only in them. For any other, only the function at hand knows the valid fields.
+
+use smallvec::SmallVec;
+
+use super::super::arguments::resolve;
+use super::super::checks::{Shown, Subject};
+use super::super::{Builder, Depth};
+use crate::ir::*;
+use crate::risk::code::Spot;
+use crate::risk::graph::*;
+use crate::risk::heap::{Value, Write};
+use crate::risk::marks::Marks;
+use crate::risk::matching::{Schema, Validator};
+use crate::risk::policy::Reach;
+use crate::risk::rules::{Convention, ValidatorRule};
+
+impl<'a> Builder<'a, '_> {
+    pub(super) fn conformed(&mut self, mut value: Value<'a>, schema: &Schema) -> Value<'a> {
+        if value.is_empty() || schema.says_nothing() {
+            return value;
+        }
+        if !schema.fields.is_empty() {
+            let kind = if schema.is_map { Kind::Map } else { Kind::Unknown };
+            let object = match schema.is_closed {
+                true => self.heap.allocate(kind, None).into(),
+                false => self.heap.copy(&value, kind),
+            };
+            self.write_fields(&object, &value, schema);
+            value = object.with(value.known);
+        }
+        if let Some(elements) = &schema.elements {
+            let (list, element) = (self.heap.new_list(), self.heap.read(&value, Key::ANY));
+            let element = self.conformed(element, elements);
+            self.heap.push_any_number(&list, &element, Key::ELEMENT);
+            value = list;
+        }
+        value = match schema.marks.contains(self.library.policy.cleared_by_conversion) {
+            true => self.sanitized(&value, schema.marks),
+            false => self.heap.marked(value, schema.marks),
+        };
+        schema.validators.iter().fold(value, |value, validator| self.validated(value, validator))
+    }
+
+    fn write_fields(&mut self, object: &Value<'a>, from: &Value<'a>, schema: &Schema) {
+        for (name, field) in schema.fields.iter().filter(|field| schema.is_closed || !field.1.says_nothing()) {
+            let key = if schema.is_map { Key::name(name) } else { self.code.field_key(self.own.function.file, name) };
+            let held = self.heap.read(from, key);
+            let held = self.conformed(held, field);
+            self.heap.write(object, key, &held, Write::Replace);
+        }
+    }
+
+    fn validated(&mut self, value: Value<'a>, validator: &Validator) -> Value<'a> {
+        if self.depth == Depth::Shallow || self.library.policy.reach == Reach::Sources || value.is_empty() {
+            return value;
+        }
+        let proofs = |function| &self.library.facts(function, Depth::Shallow).proofs;
+        let shown = match *validator {
+            Validator::Cleaner(function, ref fields) => return self.cleaned(&value, function, fields),
+            Validator::Returns(function) => &proofs(function).on_return,
+            Validator::Accepts(function) => &proofs(function).if_true,
+        };
+        let of_value = shown.iter().flatten().filter(|proof| proof.subject.is(Input::Parameter(0)));
+        let is_shared = |path: &AccessPath| matches!(path.base, Base::Shared(_));
+        of_value.filter(|proof| proof.references.iter().all(is_shared)).fold(value, |value, proof| {
+            let references: Vec<Value<'a>> =
+                proof.references.iter().map(|it| resolve(&mut self.heap, &[], it)).collect();
+            let check = self.new_check(self.at, proof.marks, &references);
+            self.after(&check, value)
+        })
+    }
+
+    /// The data goes through the function's own graph, with all the checks and sinks that it has.
+    fn cleaned(&mut self, value: &Value<'a>, function: FunctionRef, fields: &[Box<str>]) -> Value<'a> {
+        let Some(data) = self.heap.node_of(value) else { return Value::default() };
+        let graph = &mut self.heap.graph;
+        let data = fields.iter().rev().fold(data, |data, field| graph.after(data, Step::Store(Key::name(field))));
+        let (result, site) = (graph.node(), Site { at: self.at, link: None, confidence: 1.0 });
+        let outputs = SmallVec::from_iter([(Output::Result, result)]);
+        let call = GraphCall { callee: function.into(), site: Some(site), outputs, own_data: OwnData::Ignored };
+        let call = graph.graph.calls.push(call);
+        let input = if fields.is_empty() { Input::Parameter(0) } else { Input::Receiver };
+        graph.connect(data, Step::Copy, Target::Argument(call, input));
+        self.heap.allocate(Kind::Unknown, Some(result)).into()
+    }
+
+    /// The validating call among the function's matches at this place, if it is one.
+    fn validator(&self, index: u32) -> Option<(ValueId, &'a ValidatorRule)> {
+        let found = &self.library.matches[self.own.function][index as usize];
+        let Some(Convention::Validator(rule)) = self.code.rules[found.rule].convention() else { return None };
+        Some((found.at, rule))
+    }
+
+    /// The current call's result. One that only tells whether there was an error is marked where there was none.
+    pub(super) fn after_validator(&mut self, index: u32, result: Value<'a>) -> Value<'a> {
+        let schema = self.library.matches.schema(self.own.function, index);
+        let Some(((at, rule), schema)) = self.validator(index).zip(schema) else { return result };
+        if rule.checks.is_none() {
+            return self.conformed(result, schema);
+        }
+        let success = (self.checks.id(Subject::Value(at)), self.new_check(at, Marks::TEXT, &[]));
+        self.checks.by_helpers.insert(at, [Shown::new(), Shown::from_iter([success])]);
+        result
+    }
+
+    /// Changes an object in place, at the first instruction where its validation is known to have succeeded.
+    pub(in crate::risk::build) fn conform_checked_objects(&mut self) {
+        if self.checks.passed.is_unused() {
+            return;
+        }
+        for (index, schema) in self.library.matches.schemas_in(self.own.function) {
+            let Some((call, rule)) = self.validator(*index) else { continue };
+            let Some(place) = rule.checks.as_ref().filter(|_| self.checks.get(Subject::Value(call)).is_some()) else {
+                continue;
+            };
+            self.checks.forget(Subject::Value(call));
+            for checked in self.code.spots(place, Spot { function: self.own.function, value: call }) {
+                let object = self.values[self.original_of(checked.value)].clone();
+                if schema.is_closed {
+                    let valid = self.conformed(object.clone(), schema);
+                    self.heap.overwrite(&object, &valid);
+                } else {
+                    self.write_fields(&object, &object, schema);
+                }
+            }
+        }
+    }
+
+    /// A struct that is passed by value is copied first.
+    fn original_of(&self, value: ValueId) -> ValueId {
+        match self.op(value) {
+            Op::Unary { operator: Unary::Fresh, value } => value,
+            _ => value,
+        }
+    }
+}

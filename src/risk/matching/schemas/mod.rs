@@ -1,0 +1,238 @@
+//! Works out what declared validation shows about the data of a source, or of a call that enforces it.
+//!
+//! Whatever is not understood shows nothing, so the data there flows as if it had not been validated.
+
+mod classes;
+mod expressions;
+mod parameters;
+
+pub(super) use parameters::default_of;
+
+use std::cell::Cell;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::names::{States, Use};
+use super::{Match, Matcher};
+use crate::ir::*;
+use crate::link::Meaning;
+use crate::risk::code::{Code, Spot, uncopied};
+use crate::risk::graph::ServiceId;
+use crate::risk::limits::{MAX_SCHEMA_DEPTH, MAX_SCHEMA_STEPS};
+use crate::risk::marks::Marks;
+use crate::risk::rules::{ConstraintRule, Convention, RuleId, SchemaRule, Sign, ValidatorRule};
+
+/// What is known of a valid value. The default says nothing.
+#[derive(Debug, Clone, Default)]
+pub(in crate::risk) struct Schema {
+    pub marks: Marks,
+    pub fields: Vec<(Box<str>, Schema)>,
+    /// It holds nothing but these fields.
+    pub is_closed: bool,
+    /// Its fields are keys.
+    pub is_map: bool,
+    pub elements: Option<Box<Schema>>,
+    /// They run after all else.
+    pub validators: Vec<Validator>,
+}
+
+/// A function of the repo's that the library runs.
+#[derive(Debug, Clone)]
+pub(in crate::risk) enum Validator {
+    /// Its result replaces the value. It is handed that, or finds it under these fields of its receiver.
+    Cleaner(FunctionRef, Vec<Box<str>>),
+    Returns(FunctionRef),
+    Accepts(FunctionRef),
+}
+
+impl Schema {
+    pub(in crate::risk) fn says_nothing(&self) -> bool {
+        self.marks == Marks::NONE
+            && self.validators.is_empty()
+            && self.fields.iter().all(|field| field.1.says_nothing())
+            && self.elements.as_ref().is_none_or(|elements| elements.says_nothing())
+    }
+
+    /// A later field replaces an earlier one of its name.
+    pub(super) fn and(mut self, later: Self) -> Self {
+        if !later.fields.is_empty() {
+            self.is_closed = later.is_closed && (self.is_closed || self.fields.is_empty());
+        }
+        later.fields.into_iter().for_each(|(name, field)| self.set(&name, field));
+        self.validators.extend(later.validators);
+        Self { marks: self.marks | later.marks, elements: later.elements.or(self.elements), ..self }
+    }
+
+    /// Keeps only what is said of the text.
+    pub(super) fn or(self, other: Self) -> Self {
+        let marks = |it: &Self| if it.validators.is_empty() { it.marks } else { Marks::NONE };
+        marks(&self).meet(marks(&other)).into()
+    }
+
+    pub(super) fn set(&mut self, name: &str, field: Self) {
+        match self.fields.iter_mut().find(|earlier| *earlier.0 == *name) {
+            Some(earlier) => earlier.1 = field,
+            None => self.fields.push((name.into(), field)),
+        }
+    }
+
+    fn list_of(element: Self) -> Self {
+        if element.fields.is_empty() && element.elements.is_none() && element.validators.is_empty() {
+            return element;
+        }
+        Self { elements: Some(Box::new(element)), ..Self::default() }
+    }
+}
+
+impl From<Marks> for Schema {
+    fn from(marks: Marks) -> Self {
+        Self { marks, ..Self::default() }
+    }
+}
+
+/// The schema rules in force, with what has been worked out for them so far.
+pub(super) struct Schemas<'a> {
+    matcher: &'a Matcher<'a>,
+    libraries: FxHashMap<&'a str, Library<'a>>,
+    subclassed: OnceLock<FxHashSet<ClassRef>>,
+}
+
+struct Library<'a> {
+    id: RuleId,
+    rule: &'a SchemaRule,
+    constraints: Vec<(RuleId, &'a ConstraintRule)>,
+    models: Mutex<FxHashMap<ClassRef, Arc<Schema>>>,
+    enabled_services: OnceLock<FxHashSet<ServiceId>>,
+}
+
+/// Reads one schema of one library.
+struct Reader<'a> {
+    schemas: &'a Schemas<'a>,
+    matcher: &'a Matcher<'a>,
+    code: &'a Code<'a>,
+    library: &'a Library<'a>,
+    steps_left: Cell<u32>,
+    depth: Cell<u32>,
+}
+
+impl<'a> Schemas<'a> {
+    pub(super) fn new(matcher: &'a Matcher<'a>) -> Self {
+        let mut libraries = FxHashMap::<&str, Library<'a>>::default();
+        for (id, convention) in matcher.code.rules.conventions() {
+            match convention {
+                Convention::Schema(rule) => {
+                    let (constraints, models, enabled_services) = Default::default();
+                    libraries.insert(&rule.id, Library { id, rule, constraints, models, enabled_services });
+                }
+                Convention::Constraint(schema, rule) => {
+                    libraries.get_mut(&**schema).into_iter().for_each(|library| library.constraints.push((id, rule)));
+                }
+                _ => {}
+            }
+        }
+        Self { matcher, libraries, subclassed: OnceLock::new() }
+    }
+
+    fn reader(&'a self, schema: &str, file: FileId) -> Option<Reader<'a>> {
+        let library = self.libraries.get(schema).filter(|library| self.matcher.applies(library.id, file))?;
+        let (matcher, steps_left) = (self.matcher, Cell::new(MAX_SCHEMA_STEPS));
+        Some(Reader { schemas: self, matcher, code: matcher.code, library, steps_left, depth: Cell::new(0) })
+    }
+
+    /// For a source that is a parameter, or a field of a model. Also gives the schema's rule.
+    pub(super) fn of_source(&'a self, schema: &str, source: Spot) -> Option<(RuleId, Schema)> {
+        let reader = self.reader(schema, source.function.file)?;
+        let found = match reader.code.op(source) {
+            Op::Parameter(index) => reader.of_parameter(source, index)?,
+            Op::ReadField { object, .. } => Schema { is_map: true, ..reader.of_model_at(source.with(object))? },
+            _ => return None,
+        };
+        (!found.says_nothing()).then_some((reader.library.id, found))
+    }
+
+    pub(super) fn of_validator(
+        &'a self,
+        rule: &ValidatorRule,
+        function: FunctionRef,
+        found: &Match,
+    ) -> Option<(RuleId, Schema)> {
+        let (reader, call) = (self.reader(&rule.schema, function.file)?, Spot { function, value: found.at });
+        let written = match (rule.of.as_ref().or(rule.checks.as_ref()), reader.code.op(call)) {
+            (Some(place), _) => *reader.code.spots(place, call).first()?,
+            (None, Op::Call(id)) => call.with(reader.code.program[function].calls[id].callee),
+            _ => return None,
+        };
+        let mut schema = reader.of_model_at(written).or_else(|| reader.of_expression(written))?;
+        if let Some(field) = &rule.result_field {
+            schema = Schema { fields: vec![(field.as_str().into(), schema)], ..Schema::default() };
+        }
+        (!schema.says_nothing()).then_some((reader.library.id, schema))
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Gives nothing once the schema has grown too large.
+    fn step(&self) -> Option<()> {
+        self.steps_left.get().checked_sub(1).map(|left| self.steps_left.set(left))
+    }
+
+    /// Reads the fields of an object, unless that lies too deep.
+    fn nested(&self, read: impl FnOnce() -> Option<Schema>) -> Option<Schema> {
+        let depth = Some(self.depth.get()).filter(|&depth| depth < MAX_SCHEMA_DEPTH)?;
+        self.depth.set(depth + 1);
+        let schema = read();
+        self.depth.set(depth);
+        schema
+    }
+
+    fn has_sign(&self, names: &States, sign: Sign) -> bool {
+        self.matcher.automaton.hit(names, self.library.id, Use::Sign(sign)).is_some()
+    }
+
+    fn constraints_named(&self, names: &States, sign: Sign) -> Vec<(RuleId, &'a ConstraintRule)> {
+        let hits: Vec<RuleId> = self.matcher.automaton.hits(names, Use::Sign(sign)).map(|hit| hit.rule).collect();
+        self.library.constraints.iter().copied().filter(|(id, _)| hits.contains(id)).collect()
+    }
+
+    fn marks_of(&self, rule: &ConstraintRule) -> Marks {
+        self.code.rules.declared_marks(rule.fixed, rule.only.as_deref(), &rule.lacks)
+    }
+
+    /// The model that a value is, or is an instance of. Its own methods see its fields before their cleaners do.
+    fn of_model_at(&self, value: Spot) -> Option<Schema> {
+        let meanings = self.code.links[value.function].meanings(value.value);
+        let mut classes = meanings.filter_map(|meaning| match meaning {
+            Meaning::Class(class) | Meaning::Instance(class) => Some(class),
+            _ => None,
+        });
+        let class = classes.next().filter(|&first| classes.all(|other| other == first))?;
+        let models = || self.library.models.lock().expect("no reader panics with the lock");
+        let known = models().get(&class).cloned();
+        let mut schema = Schema::clone(&known.unwrap_or_else(|| {
+            let schema = Arc::new(self.of_class(class).unwrap_or_default());
+            models().insert(class, schema.clone());
+            schema
+        }));
+        if self.code.op(self.code.origin(value)) == Op::Receiver {
+            schema.fields.iter_mut().for_each(|field| field.1.validators.clear());
+        }
+        Some(schema)
+    }
+}
+
+/// What follows the `@`: a decorator's arguments are in the call that makes it, and an annotation's in its own.
+pub(super) fn written_as(code: &Code<'_>, file: FileId, decoration: &Decoration) -> Spot {
+    let (function, call) = (file.with(decoration.function), decoration.call);
+    let body = &code.program[function];
+    let made = match body.op(call) {
+        Op::Call(id) if body.calls[id].kind == CallKind::Decorator => Some(uncopied(body, body.calls[id].callee)),
+        _ => None,
+    };
+    Spot { function, value: made.filter(|&made| matches!(body.op(made), Op::Call(_))).unwrap_or(call) }
+}
+
+fn decorations<'a>(code: &'a Code<'a>, file: FileId, subject: Decorated) -> impl Iterator<Item = Spot> + 'a {
+    let all = code.program.facts(file).decorations.iter();
+    all.filter(move |it| it.subject == subject).map(move |it| written_as(code, file, it))
+}

@@ -1,0 +1,71 @@
+//! The schema of a handler's parameter, where its framework enforces one.
+
+use super::classes::Declaration;
+use super::*;
+use crate::risk::code::Operands;
+use crate::risk::rules::Descent;
+
+impl Reader<'_> {
+    pub(super) fn of_parameter(&self, parameter: Spot, index: u32) -> Option<Schema> {
+        let (code, function) = (self.code, parameter.function);
+        let body = &code.program[function];
+        let mut expressions: Vec<Spot> =
+            decorations(code, function.file, Decorated::Parameter(function.id, index)).collect();
+        if !self.is_enabled(function, &expressions) {
+            return None;
+        }
+        expressions.extend(default_of(body, parameter.value).map(|default| parameter.with(default)));
+        let ty = body.signature.parameters[index as usize].ty.map(|ty| function.file.with(ty));
+        Some(self.of_declaration(&Declaration { ty, expressions, tag: "" }, Descent::Parameter))
+    }
+
+    fn is_enabled(&self, function: FunctionRef, own_decorators: &[Spot]) -> bool {
+        let (code, rule, body) = (self.code, self.library.rule, &self.code.program[function]);
+        let types =
+            body.signature.parameters.iter().filter_map(|it| code.links.files[function.file].type_named(it.ty?));
+        if types.into_iter().any(|ty| matches!(ty, Meaning::External(name) if self.has_sign(&self.matcher.outside[name].states, Sign::DisabledBy))) {
+            return false;
+        }
+        if rule.enabled_by.is_empty() && rule.enabled_with.is_empty() {
+            return true;
+        }
+        let class = if let Receiver::Instance(class) = body.receiver { Some(Decorated::Class(class)) } else { None };
+        let outer = class
+            .into_iter()
+            .chain([Decorated::Function(function.id)])
+            .flat_map(|it| decorations(code, function.file, it));
+        let enables = |at: Spot| self.has_sign(&self.matcher.written_names(code.origin(at)), Sign::EnabledBy);
+        own_decorators.iter().copied().chain(outer).any(|decorator| {
+            let operands = Operands::of(&code.program[decorator.function], decorator.value);
+            enables(decorator) || operands.arguments.iter().any(|argument| enables(decorator.with(argument.value)))
+        }) || self
+            .library
+            .enabled_services
+            .get_or_init(|| self.enabled_services())
+            .contains(&code.service_of(function.file))
+    }
+
+    fn enabled_services(&self) -> FxHashSet<ServiceId> {
+        let (code, lists) = (self.code, self.library.rule.enabled_with.len());
+        let uses = |file: FileId, sign| {
+            let mut meanings =
+                code.links.files[file].functions.rows().iter().flat_map(|function| function.all_meanings());
+            meanings.any(
+                |it| matches!(it.1, Meaning::External(name) if self.has_sign(&self.matcher.outside[name].states, sign)),
+            )
+        };
+        let product = code.program.files.ids().filter(|&file| {
+            lists > 0 && !code.program.files[file].is_test && self.matcher.applies(self.library.id, file)
+        });
+        let enabling = product.filter(|&file| (0..lists).all(|list| uses(file, Sign::EnabledWith(list))));
+        enabling.map(|file| code.service_of(file)).collect()
+    }
+}
+
+pub(in crate::risk::matching) fn default_of(body: &Function, parameter: ValueId) -> Option<ValueId> {
+    let later = body.instructions.rows()[parameter.index() + 1..].iter();
+    later.take_while(|it| !matches!(it.op, Op::Parameter(_))).find_map(|it| match it.op {
+        Op::Binary { operator: Binary::Either, left, right } if left == parameter => Some(right),
+        _ => None,
+    })
+}

@@ -1,0 +1,123 @@
+//! Rules about what a framework or a runtime guarantees, and their checking.
+
+use super::load::{Problem, required};
+use super::*;
+
+#[derive(Debug)]
+pub(crate) enum Convention {
+    Schema(SchemaRule),
+    /// With the id of its schema rule.
+    Constraint(String, ConstraintRule),
+    Validator(ValidatorRule),
+    Route(RouteRule),
+    Converter(ConverterRule),
+    UrlPart(UrlPartRule),
+    /// With the categories that are no fault there.
+    Runtime(RuntimeRule, Marks),
+}
+
+/// What a convention uses a pattern for, other than to match an instruction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sign {
+    Model,
+    ClosedWith,
+    EnabledBy,
+    EnabledWith(usize),
+    DisabledBy,
+    Call,
+    Type,
+    Uses,
+    Boundary,
+}
+
+impl Convention {
+    pub(in crate::risk) fn signs(&self) -> Vec<(&[Pattern], Sign)> {
+        match self {
+            Self::Schema(rule) => {
+                let lists = [
+                    (&rule.model, Sign::Model),
+                    (&rule.closed_with, Sign::ClosedWith),
+                    (&rule.enabled_by, Sign::EnabledBy),
+                    (&rule.disabled_by, Sign::DisabledBy),
+                ];
+                let together = rule.enabled_with.iter().zip((0..).map(Sign::EnabledWith));
+                lists.into_iter().chain(together).map(|(names, sign)| (&names[..], sign)).collect()
+            }
+            Self::Constraint(_, rule) => vec![(&rule.call, Sign::Call), (&rule.r#type, Sign::Type)],
+            Self::Runtime(rule, _) => vec![(&rule.uses, Sign::Uses), (&rule.boundary, Sign::Boundary)],
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn reads(&self) -> &[Pattern] {
+        if let Self::UrlPart(rule) = self { &rule.read } else { &[] }
+    }
+
+    pub(super) fn writes(&self) -> &[Pattern] {
+        match self {
+            Self::Converter(rule) => &rule.write,
+            Self::UrlPart(rule) => &rule.write,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn kind(&self) -> &'static str {
+        match self {
+            Self::Schema(_) | Self::Constraint(..) => "schema",
+            Self::Validator(_) => "validator",
+            Self::Route(_) => "route",
+            Self::Converter(_) => "converter",
+            Self::UrlPart(_) => "url-part",
+            Self::Runtime(..) => "runtime",
+        }
+    }
+
+    /// What `risk explain` says of a match.
+    pub(in crate::risk) fn meaning(&self) -> &'static str {
+        match self {
+            Self::Schema(_) | Self::Constraint(..) => "the schema shows what valid data can hold",
+            Self::Validator(_) => "this enforces a declared schema",
+            Self::Route(_) | Self::Converter(_) => "this says what a route's variables can hold",
+            Self::UrlPart(_) => "this keeps a URL's host apart from its other parts",
+            Self::Runtime(..) => "this shows where the file runs",
+        }
+    }
+}
+
+impl From<Convention> for Role {
+    fn from(convention: Convention) -> Self {
+        Self::Convention(Box::new(convention))
+    }
+}
+
+impl Rules {
+    pub(super) fn runtime(&self, rule: RuntimeRule) -> Result<Role, Problem> {
+        required("is", rule.is)?;
+        let harmless = self.clearing("safeFor", &rule.safe_for)?;
+        Ok(Convention::Runtime(rule, harmless).into())
+    }
+
+    pub(in crate::risk) fn conventions(&self) -> impl Iterator<Item = (RuleId, &Convention)> {
+        self.rules.ids().filter_map(|id| Some((id, self[id].convention()?)))
+    }
+
+    /// What `fixed`, `only` and `lacks` say together.
+    pub(in crate::risk) fn declared_marks(&self, is_fixed: bool, only: Option<&str>, lacks: &str) -> Marks {
+        let confined = only.map(|only| self.made_of(only)).unwrap_or_default();
+        self.cleared_by_conversion().only_if(is_fixed) | confined | checks::of_text(lacks, &[])
+    }
+}
+
+pub(super) fn route(rule: RouteRule) -> Result<Role, Problem> {
+    match rule.variables.iter().find(|variable| !variable.written.contains("NAME")) {
+        Some(variable) => Err(("variables", format!("`{}` must show where the `NAME` goes", variable.written))),
+        None => Ok(Convention::Route(rule).into()),
+    }
+}
+
+pub(super) fn constraint(schema: &str, rule: ConstraintRule) -> Result<Role, Problem> {
+    if rule.call.is_empty() && rule.method.is_empty() && rule.r#type.is_empty() && rule.tag.is_empty() {
+        return Err(("constraints", "one can match nothing; give it `call`, `method`, `type` or `tag`".to_owned()));
+    }
+    Ok(Convention::Constraint(schema.to_owned(), rule).into())
+}

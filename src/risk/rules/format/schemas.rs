@@ -1,0 +1,105 @@
+//! Rules for libraries that validate input against what the code declares.
+
+use super::*;
+
+object! {
+    /// How one library's schemas are written.
+    SchemaRule {
+        /// Unique among all rules. Sources and validators name it.
+        id: String,
+        /// The languages that it applies to; all, when absent.
+        languages: Many<String>,
+        /// The outside base classes of its models. With none, any class is one.
+        model: Many<Pattern>,
+        /// The outside base classes that bring no fields. A model with another one may hold more than it declares.
+        closed_with: Many<Pattern>,
+        /// Members by which a model may likewise hold more.
+        opened_by: Many<String>,
+        /// Where a declared class is validated too, with no constraint that says so.
+        descends: Many<Descent>,
+        /// The key of the struct tags that hold its constraints.
+        tag: Option<String>,
+        /// The method whose result replaces a field, with `{}` for the field's name: `clean_{}`.
+        cleaner: Option<String>,
+        /// Where a cleaner without parameters finds the fields on its receiver.
+        cleaner_reads: Option<String>,
+        /// It checks a parameter only if that, its function or its class has such a decorator, or one with such an argument.
+        enabled_by: Many<Pattern>,
+        /// Or if one file of the service uses a name from each of these lists.
+        enabled_with: Vec<Many<Pattern>>,
+        /// A function that has a parameter of such a type also runs with input that is not valid.
+        disabled_by: Many<Pattern>,
+        constraints: Vec<ConstraintRule>,
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Descent {
+    Parameter,
+    Field,
+}
+
+object! {
+    /// One piece of a schema, and what it shows about a valid value.
+    ConstraintRule {
+        /// Calls, decorators and values with these names.
+        call: Many<Pattern>,
+        /// These methods of another schema. They add to it, unless a place names the receiver.
+        method: Many<String>,
+        /// These declared types, and the classes that inherit from them.
+        r#type: Many<Pattern>,
+        /// These words of a struct tag.
+        tag: Many<String>,
+        when: Conditions,
+        unless: Conditions,
+        /// The value holds no free text: it is a number, a date or one of a few choices.
+        fixed: bool,
+        /// All that it can hold besides letters and digits.
+        only: Option<String>,
+        /// Characters that it cannot hold.
+        lacks: String,
+        /// A regular expression that it matches.
+        pattern: Many<Place>,
+        /// Whether that must match all of it, with or without anchors.
+        whole: bool,
+        /// Schemas that it also conforms to.
+        all_of: Many<Place>,
+        /// Schemas of which it conforms to one.
+        any_of: Many<Place>,
+        /// An object literal with a schema for each field, or the schema of an object.
+        fields: Option<Place>,
+        /// Whether fields that are not declared are kept.
+        opens: bool,
+        /// The schema of its elements.
+        elements: Option<Place>,
+        /// Whether the type's one argument is that of its elements.
+        collection: bool,
+        /// Functions that accept it by returning.
+        returns: Option<Place>,
+        /// Functions that accept it by a truthy result.
+        accepts: Option<Place>,
+        /// A function whose result replaces it.
+        cleaner: Option<Place>,
+        /// The names of the fields that the decorated method is a cleaner of.
+        cleans: Option<Place>,
+        /// Whether its declared class is validated too.
+        descends: bool,
+        /// Whether the field's other constraints may be skipped.
+        voids: bool,
+    }
+}
+
+rule! {
+    /// A call that enforces a schema.
+    ValidatorRule {
+        /// The id of the schema rule.
+        schema: String,
+        /// The schema or model; when absent, the class that is called, or that of the value which is checked.
+        of: Option<Place>,
+        /// The field of the result that holds the valid data; the result itself, when absent.
+        result_field: Option<String>,
+        /// In place of a result: the argument that is valid where the call gives no error.
+        checks: Option<Place>,
+    }
+}
