@@ -80,7 +80,7 @@ pub struct SharedState {
     pub kind: SharedStateKind,
     /// That of the column, event, variable or field. Null where the code does not show it.
     pub name: Option<String>,
-    /// The table of a column, or the class of a field.
+    /// The table of a column, the class of a field, or the file of a variable that both ends import.
     pub owner: Option<String>,
 }
 
@@ -97,7 +97,7 @@ pub enum SharedStateKind {
     Variable,
     /// A field of a class, or of an object that a framework hands around.
     Field,
-    /// Anything else that a library keeps, such as a component's state.
+    /// Anything else that a library keeps, such as a component's state or an event whose name is not known.
     Library,
 }
 
@@ -112,13 +112,14 @@ impl SharedState {
             (Table, None, None) => "a table".to_owned(),
             (Event, Some(name), _) => format!("the event or queue {name}"),
             (Event, None, _) => "an event or queue".to_owned(),
-            (Variable, Some(name), _) => format!("the shared variable {name}"),
+            (Variable, Some(name), Some(owner)) => format!("the variable {name} of {owner}"),
+            (Variable, Some(name), None) => format!("the shared variable {name}"),
             (Variable, None, _) => "a shared variable".to_owned(),
             (Field, Some(name), Some(owner)) => format!("the field {name} of {owner}"),
             (Field, Some(name), None) => format!("the shared field {name}"),
             (Field, None, Some(owner)) => format!("a field of {owner}"),
             (Field, None, None) => "a shared field".to_owned(),
-            (Library, ..) => "state that a library keeps".to_owned(),
+            (Library, ..) => "a library's state".to_owned(),
         }
     }
 }

@@ -84,6 +84,8 @@ pub(crate) struct Export {
 pub(crate) enum Visibility {
     /// Offered on purpose, and passed on by star imports.
     Public,
+    /// The same, but only within its package: `pub(crate)`.
+    Restricted,
     /// Offered on purpose, but only to those who name it: a default export.
     ByName,
     /// Passed on by star imports without being offered: a name that a Python module imports.

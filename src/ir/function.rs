@@ -20,6 +20,8 @@ pub(crate) struct Function {
     pub is_generator: bool,
     /// A method that subclasses neither inherit nor override.
     pub is_private: bool,
+    /// Its language keeps other packages from calling it.
+    pub is_internal: bool,
     /// Empty for a declaration without a body.
     pub blocks: Table<BlockId, Block>,
     pub instructions: Table<ValueId, Instruction>,

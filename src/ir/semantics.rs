@@ -51,10 +51,27 @@ pub(crate) trait ModuleResolver: Sync {
     /// What an importer would call the file, which is how rules name the repo's own code.
     fn importable_name(&self, file: FileId) -> String;
 
+    fn exposure(&self, _file: FileId) -> Exposure {
+        Exposure::Open
+    }
+
     /// The calls in a file of any language that run one of this language's files as a template.
     fn renderings(&self, _caller: FileId) -> Vec<Rendering> {
         Vec::new()
     }
+}
+
+/// Whether other packages are meant to import a file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Exposure {
+    #[default]
+    Open,
+    /// It is open, and also offers what it imports: `__init__.py`.
+    Facade,
+    /// Its package names other files as its entries, and does not forbid this one.
+    Unlisted,
+    /// They get only what an open file passes on.
+    Closed,
 }
 
 /// A call that runs a template.

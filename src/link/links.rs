@@ -30,6 +30,7 @@ pub(crate) struct Cuts {
 pub(crate) struct FileLinks {
     /// What an importer would call the file: `app.io`.
     pub importable_name: String,
+    pub exposure: Exposure,
     pub functions: Table<FunctionId, FunctionLinks>,
     pub classes: Table<ClassId, ClassLinks>,
     /// Usage, import and export edges, in order of position.

@@ -150,6 +150,7 @@ impl Explainer<'_, '_> {
             _ if route.arrival.verdict.is_sanitized => format!("{start}, but it is made safe on the way"),
             _ if !route.arrival.verdict.is_harmless => start,
             (_, Some(Accepts::Start)) => format!("{start}, but it cannot choose the host"),
+            (_, Some(Accepts::String)) => format!("{start}, but nothing shows that it is text"),
             (_, Some(Accepts::Object)) => format!("{start}, but only as text, which cannot add operators"),
             _ => format!("{start}, but the source's rule says that it is safe for this category"),
         };

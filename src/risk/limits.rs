@@ -67,6 +67,12 @@ pub(super) const MAX_LISTED_CAPTURES: usize = 32;
 /// Steps that finding the literal behind a value, or the checks behind a condition, may take.
 pub(super) const MAX_LOOKUP_DEPTH: usize = 12;
 
+/// Helpers, callers and makers that the search for an object's settings goes through.
+pub(super) const MAX_SETTING_DEPTH: usize = 10;
+
+/// Callers of a function, or values that it returns, which that search looks at. With more it finds nothing.
+pub(super) const MAX_SETTING_BRANCHES: usize = 12;
+
 /// Operations between a checked value and one computed from it before the check.
 pub(super) const MAX_DERIVATION_DEPTH: usize = 4;
 

@@ -93,6 +93,7 @@ impl FileBuilder {
             is_async: false,
             is_generator: false,
             is_private: false,
+            is_internal: false,
             blocks: Table::default(),
             instructions: Table::default(),
             calls: Table::default(),

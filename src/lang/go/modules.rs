@@ -235,6 +235,13 @@ impl ModuleResolver for Modules<'_> {
         package.run_by_import.get_or_init(find).clone()
     }
 
+    fn exposure(&self, file: FileId) -> Exposure {
+        let source = &self.program.files[file];
+        let root = self.module_around(&source.path).map_or("", |(root, _)| root);
+        let is_internal = source.path[root.len()..].split('/').any(|folder| folder == "internal");
+        if is_internal || package_name(source) == "main" { Exposure::Closed } else { Exposure::Open }
+    }
+
     fn importable_name(&self, file: FileId) -> String {
         let path = &self.program.files[file].path;
         let folder = split_path(path).0;

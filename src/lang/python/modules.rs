@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::projects::{Project, find_projects};
 use super::{FAMILY, split_path};
-use crate::ir::{FileId, ImportItem, Located, ModuleResolver, Program};
+use crate::ir::{Exposure, FileId, ImportItem, Located, ModuleResolver, Program};
 use crate::lang::Workspace;
 
 /// The top-level modules of Python 3's standard library.
@@ -228,6 +228,15 @@ impl ModuleResolver for Modules<'_> {
             _ => return None,
         };
         Some(self.entry(folder, name).located()).filter(|located| *located != Located::Missing)
+    }
+
+    fn exposure(&self, file: FileId) -> Exposure {
+        let is_private = |part: &str| part.starts_with('_') && !part.ends_with("__");
+        match split_path(&self.program.files[file].path).1 {
+            _ if self.importable_name(file).split('.').skip(1).any(is_private) => Exposure::Closed,
+            "__init__.py" => Exposure::Facade,
+            _ => Exposure::Open,
+        }
     }
 
     fn importable_name(&self, file: FileId) -> String {

@@ -76,7 +76,7 @@ impl<'a> Modules<'a> {
                 }
             }
             for export in facts.exports.iter().filter(|export| facts.names[export.name].ends_with(MACRO)) {
-                let is_public = export.visibility == Visibility::Public;
+                let is_public = export.visibility != Visibility::Private;
                 modules.macros.entry(&facts.names[export.name]).or_default().push((file, is_public));
             }
         }
@@ -293,6 +293,18 @@ impl ModuleResolver for Modules<'_> {
     fn implicit_import(&self, file: FileId, name: &str) -> Option<Located> {
         self.program.files.rows().get(file.index())?;
         Some(self.library(file, name)).filter(|found| !matches!(found, Located::External(same) if same == name))
+    }
+
+    /// The root of a library passes on its `pub mod`s. Without one, nothing says what is meant for other crates.
+    fn exposure(&self, file: FileId) -> Exposure {
+        let roots = self.package_around(file).and_then(|package| self.libraries.get(&package.name));
+        match roots.filter(|roots| !roots.is_empty()) {
+            Some(roots) if roots.contains(&file) => Exposure::Open,
+            // A macro declares it.
+            Some(roots) if roots.contains(&self.root(file)) && !self.declarations.contains_key(&file) => Exposure::Open,
+            Some(_) => Exposure::Closed,
+            None => Exposure::Open,
+        }
     }
 
     fn importable_name(&self, file: FileId) -> String {

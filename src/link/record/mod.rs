@@ -98,6 +98,7 @@ fn record_file<'a>(
     }
     let links = FileLinks {
         importable_name: world.dialect(file).modules.importable_name(file),
+        exposure: world.dialect(file).modules.exposure(file),
         functions,
         classes: facts.classes.ids().map(|class| class_links(world, cells, file.with(class))).collect(),
         references: references.finish(),

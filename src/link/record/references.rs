@@ -229,8 +229,11 @@ impl<'a> References<'a> {
         if self.world.dialect(self.file).rules.imports_are_usages {
             return;
         }
-        let offered =
-            self.facts.exports.iter().filter(|it| matches!(it.visibility, Visibility::Public | Visibility::ByName));
+        let offered = self
+            .facts
+            .exports
+            .iter()
+            .filter(|it| matches!(it.visibility, Visibility::Public | Visibility::Restricted | Visibility::ByName));
         for export in offered {
             for origin in self.world.variable_origins(self.file.with(export.variable)) {
                 for definition in self.definitions_behind(origin) {

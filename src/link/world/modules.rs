@@ -250,7 +250,8 @@ impl<'a> Trace<'a> {
     /// A later star import hides an earlier one.
     fn stars(&mut self, file: FileId, name: Key<'_>) -> bool {
         let (viewer, modules, file) = (file, self.world.dialect(file).modules, &self.world.files[file]);
-        let is_passed_on = |visibility| matches!(visibility, Visibility::Public | Visibility::Incidental);
+        let is_passed_on =
+            |visibility| matches!(visibility, Visibility::Public | Visibility::Restricted | Visibility::Incidental);
         file.star_imports.iter().rev().any(|&import| match file.sources[import] {
             Origin::Module(Module::File(source)) => {
                 self.export(source, name, |it| is_passed_on(it) || modules.sees_private_names(viewer, source))

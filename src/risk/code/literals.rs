@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Code, Stores, uncopied};
 use crate::ir::*;
-use crate::link::Meaning;
+use crate::link::{Meaning, SiteKind, Via};
 use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_LOOKUP_DEPTH};
 
 /// The instructions of a file that write each field.
@@ -103,9 +103,35 @@ impl<'a> Code<'a> {
         earlier.map_or(spot, |earlier| self.origin_within(earlier, depth + 1))
     }
 
+    /// All that a call of the repo's own functions may give, nulls aside, each with the block that returns it.
+    pub(in crate::risk) fn returned_by(&self, call: Spot) -> Vec<(Spot, BlockId)> {
+        let written = self.links[call.function].calls_at(call.value).first();
+        let written = written.filter(|link| link.kind == SiteKind::Written(CallKind::Call));
+        let callees = written.into_iter().flat_map(|link| self.followed(link));
+        let mut returned = Vec::new();
+        for (function, _) in callees.filter(|(_, target)| target.via != Via::Constructor) {
+            for (id, block) in self.program[function].blocks.iter() {
+                if let Exit::Return { value: Some(value), .. } = block.exit {
+                    returned.push((Spot { function, value }, id));
+                }
+            }
+        }
+        returned.retain(|&(value, _)| self.op(self.origin(value)) != Op::Constant(Constant::Null));
+        returned
+    }
+
+    /// Like [`Self::origin`], and through helpers that return one thing.
+    pub(in crate::risk) fn origin_through_helpers(&self, spot: Spot) -> Spot {
+        let returned = |&call: &Spot| match self.returned_by(call)[..] {
+            [(only, _)] => Some(self.origin(only)),
+            _ => None,
+        };
+        std::iter::successors(Some(self.origin(spot)), returned).take(MAX_DERIVATION_DEPTH).last().unwrap_or(spot)
+    }
+
     /// What a literal holds under a name.
     pub(in crate::risk) fn field(&self, object: Spot, name: &str) -> Option<Spot> {
-        self.field_of_literal(object, name, 0)
+        self.field_of_literal(self.origin_through_helpers(object), name, 0)
     }
 
     fn field_of_literal(&self, object: Spot, name: &str, depth: usize) -> Option<Spot> {

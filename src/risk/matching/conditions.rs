@@ -4,13 +4,26 @@ use std::borrow::Cow;
 
 use super::function::FileMatcher;
 use super::names::{States, Use};
-use super::settings;
+use super::settings::Setting;
+use super::values::{self, ListStart};
 use crate::ir::*;
 use crate::risk::code::Spot;
-use crate::risk::limits::MAX_LITERAL_LENGTH;
-use crate::risk::rules::{Expected, Place, Root, RuleId, glob_matches};
+use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH};
+use crate::risk::rules::{Conditions, Expected, Place, Root, RuleId, ValueKind, glob_matches};
 
-const UNKNOWN_PART: &str = "{}";
+pub(super) const UNKNOWN_PART: &str = "{}";
+
+/// Why a condition is being decided.
+#[derive(Clone, Copy)]
+struct Asked {
+    rule: RuleId,
+    /// The condition's among its rule's.
+    number: usize,
+    /// The call that the rule is about or, inside a helper, the one that makes the object.
+    usage: Spot,
+    /// Under `unless`, a setting counts only if it is made on every path to that.
+    exempts: bool,
+}
 
 /// Gives a condition the next number, and those inside it the ones after.
 fn take_number(next: &mut usize, condition: &Expected) -> usize {
@@ -33,61 +46,96 @@ impl FileMatcher<'_> {
         let mut conditions = rule.when.iter().map(|it| (it, true)).chain(rule.unless.iter().map(|it| (it, false)));
         let mut next = 0;
         conditions.all(|((place, expected), is_wanted)| {
-            let number = take_number(&mut next, expected);
-            !is_chosen(place)
-                || is_wanted
-                    == self.holds(
-                        expected,
-                        (id, number),
-                        &self.matcher.code.spots(place, call),
-                        (!is_wanted).then_some(call),
-                    )
+            let asked = Asked { rule: id, number: take_number(&mut next, expected), usage: call, exempts: !is_wanted };
+            !is_chosen(place) || is_wanted == self.holds(expected, &self.matcher.code.spots(place, call), asked)
         })
     }
 
-    /// `number` is the condition's among its rule's. Under `unless`, `exempted` is the call that
-    /// the rule is about, and a setting counts only if it is made on every path to that.
-    fn holds(
-        &self,
-        expected: &Expected,
-        (rule, number): (RuleId, usize),
-        spots: &[Spot],
-        exempted: Option<Spot>,
-    ) -> bool {
+    fn holds(&self, expected: &Expected, spots: &[Spot], asked: Asked) -> bool {
         let (code, mut each) = (self.matcher.code, spots.iter().copied());
+        let is_among = |globs: &[String], text: &str| {
+            let text = text.to_lowercase();
+            globs.iter().any(|glob| glob_matches(&glob.to_lowercase(), &text))
+        };
+        let mut next = asked.number + 1;
         match expected {
             Expected::Truth(truth) => *truth == each.any(|spot| !self.is_false(spot)),
-            Expected::Text(globs) => each.filter_map(|spot| self.outline(spot)).any(|text| {
-                let text = text.to_lowercase();
-                globs.iter().any(|glob| glob_matches(&glob.to_lowercase(), &text))
+            Expected::Text(globs) => each.filter_map(|spot| self.outline(spot)).any(|text| is_among(globs, &text)),
+            Expected::Named { .. } => each.any(|spot| {
+                self.matcher.automaton.hit(&self.names_of(spot), asked.rule, Use::Condition(asked.number)).is_some()
             }),
-            Expected::Named { .. } => each
-                .any(|spot| self.matcher.automaton.hit(&self.names_of(spot), rule, Use::Condition(number)).is_some()),
             Expected::Regex { pattern } => each.filter_map(|spot| code.regex(spot)).any(|it| it.is(*pattern)),
+            Expected::Kind { is: ValueKind::Function } => each.any(|spot| values::is_function(code, spot)),
+            Expected::Kind { is: ValueKind::NotHtml } => each.any(|spot| self.is_not_html(spot, 0)),
+            Expected::Program { program } => {
+                each.filter_map(|spot| self.first_word(spot, 0)).any(|word| is_among(program, &word))
+            }
+            Expected::Not { not } => !self.holds(not, spots, Asked { number: next, exempts: !asked.exempts, ..asked }),
+            Expected::Configured { with, method } if method.is_empty() => {
+                each.any(|spot| self.is_made_so(with, spot, asked, 0))
+            }
             Expected::Configured { with, method } => {
-                let is_made_so = |call: Spot| {
-                    let mut next = number + 1;
-                    with.iter().all(|(place, inner)| {
-                        self.holds(
-                            inner,
-                            (rule, take_number(&mut next, inner)),
-                            &self.matcher.code.spots(place, call),
-                            exempted,
-                        )
-                    })
+                let is_wanted = &|call| self.all_hold(with, call, asked);
+                let setting = Setting {
+                    code,
+                    callers: &self.matcher.callers,
+                    members: method,
+                    is_wanted,
+                    is_required: asked.exempts,
                 };
-                if method.is_empty() {
-                    let is_made = |&origin: &Spot| matches!(code.op(origin), Op::Call(_) | Op::ReadField { .. });
-                    return each.map(|spot| code.origin(spot)).filter(is_made).any(is_made_so);
-                }
-                each.flat_map(|spot| settings::of(code, spot, method)).any(|setting| {
-                    is_made_so(setting) && exempted.is_none_or(|call| !settings::can_skip(code, setting, call))
-                })
+                each.any(|spot| setting.is_made(spot, asked.usage))
             }
             Expected::AnyOf { options } => {
-                let mut next = number + 1;
-                options.iter().any(|it| self.holds(it, (rule, take_number(&mut next, it)), spots, exempted))
+                options.iter().any(|it| self.holds(it, spots, Asked { number: take_number(&mut next, it), ..asked }))
             }
+        }
+    }
+
+    fn all_hold(&self, conditions: &Conditions, call: Spot, asked: Asked) -> bool {
+        let usage = if call.function == asked.usage.function { asked.usage } else { call };
+        let mut next = asked.number + 1;
+        conditions.iter().all(|(place, inner)| {
+            let asked = Asked { number: take_number(&mut next, inner), usage, ..asked };
+            self.holds(inner, &self.matcher.code.spots(place, call), asked)
+        })
+    }
+
+    /// A helper may make the object. One way of making it is enough to make a sink, and only all of them to clear one.
+    fn is_made_so(&self, conditions: &Conditions, object: Spot, asked: Asked, depth: usize) -> bool {
+        let (code, origin) = (self.matcher.code, self.matcher.code.origin(object));
+        let is_by_helper = || {
+            let returned = code.returned_by(origin);
+            let mut outcomes =
+                returned.iter().map(|it| self.is_made_so(conditions, it.0, asked, depth + returned.len()));
+            let is_one_enough = !asked.exempts && code.rules[asked.rule].sink().is_some();
+            !returned.is_empty() && if is_one_enough { outcomes.any(|it| it) } else { outcomes.all(|it| it) }
+        };
+        matches!(code.op(origin), Op::Call(_) | Op::ReadField { .. })
+            && (self.all_hold(conditions, origin, asked) || (depth < MAX_DERIVATION_DEPTH && is_by_helper()))
+    }
+
+    fn is_not_html(&self, spot: Spot, depth: usize) -> bool {
+        let (code, origin) = (self.matcher.code, self.matcher.code.origin(spot));
+        match code.op(origin) {
+            Op::Phi(inputs) if depth < MAX_DERIVATION_DEPTH => {
+                let inputs = code.program[origin.function].operands(inputs);
+                inputs.iter().all(|&input| self.is_not_html(origin.with(input), depth + inputs.len()))
+            }
+            _ => {
+                let text = self.outline(origin).or_else(|| values::start_of_format(code, origin).map(Cow::from));
+                text.is_some_and(|text| values::is_not_html(&text))
+            }
+        }
+    }
+
+    /// The program of a command line that is given as a list.
+    fn first_word(&self, list: Spot, depth: usize) -> Option<String> {
+        let code = self.matcher.code;
+        let whole = |text: Cow<'_, str>| Some(text.into_owned()).filter(|text| !text.contains(UNKNOWN_PART));
+        match values::start_of_list(code, list).filter(|_| depth < MAX_DERIVATION_DEPTH)? {
+            ListStart::Item(item) => whole(self.outline(item)?),
+            ListStart::List(inner) => self.first_word(inner, depth + 1),
+            ListStart::Words(text) => whole(self.outline(text)?.split_whitespace().next()?.into()),
         }
     }
 
@@ -114,6 +162,7 @@ impl FileMatcher<'_> {
         if let Some(text) = self.text(spot) {
             return Some(text.into());
         }
+        let spot = code.origin_through_helpers(spot);
         if let Op::Constant(Constant::Boolean(truth)) = code.op(code.origin(spot)) {
             return Some(truth.to_string().into());
         }

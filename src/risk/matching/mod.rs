@@ -17,12 +17,13 @@ mod runtimes;
 mod schemas;
 mod selectors;
 mod settings;
+mod values;
 
 use std::ops::Index;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, Spot};
 use super::marks::Marks;
@@ -110,6 +111,8 @@ struct Matcher<'a> {
     definitions: Table<FileId, Table<DefinitionId, States>>,
     instances: Table<FileId, Table<ClassId, OnceLock<States>>>,
     inheritable: Table<FileId, OnceLock<inherited::Inheritable>>,
+    public_api: OnceLock<FxHashSet<DefinitionRef>>,
+    callers: OnceLock<settings::Callers>,
     /// By language id.
     dialects: FxHashMap<&'static str, Dialect<'a>>,
 }
@@ -219,7 +222,17 @@ impl<'a> Matcher<'a> {
         let files = code.program.files.rows().iter();
         let instances = files.map(|file| file.facts.classes.ids().map(|_| OnceLock::new()).collect()).collect();
         let inheritable = code.program.files.ids().map(|_| OnceLock::new()).collect();
-        Self { code, automaton, outside, definitions: definitions.into(), instances, inheritable, dialects }
+        Self {
+            code,
+            automaton,
+            outside,
+            definitions: definitions.into(),
+            instances,
+            inheritable,
+            public_api: OnceLock::new(),
+            callers: OnceLock::new(),
+            dialects,
+        }
     }
 
     /// Adds the names that the linker knows a value by.

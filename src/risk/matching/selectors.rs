@@ -118,7 +118,14 @@ impl<'a> FileMatcher<'a> {
     /// Asked last, since finding a file's exports costs more than all other tests.
     fn is_exported_as_wanted(&self, selector: &FunctionSelector) -> bool {
         let exported = || self.exported.get_or_init(|| exports::offered(self.matcher.code, self.function.file));
-        selector.exported.is_none_or(|wanted| wanted == exported().contains(&self.body().definition))
+        let is_exported = || exported().contains(&self.body().definition);
+        let is_public = || {
+            let (code, api) = (self.matcher.code, &self.matcher.public_api);
+            let is_in_api = || api.get_or_init(|| exports::public_api(code)).contains(&code.chunk_of(self.function));
+            if self.source.is_test { is_exported() } else { !self.body().is_internal && is_in_api() }
+        };
+        selector.exported.is_none_or(|wanted| wanted == is_exported())
+            && selector.public.is_none_or(|wanted| wanted == is_public())
     }
 
     pub(super) fn parameter(

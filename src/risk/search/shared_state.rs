@@ -8,11 +8,19 @@ use crate::risk::solve::FactId;
 use crate::risk::state::{SharedState, SharedStateKind};
 
 impl Analysis<'_, '_> {
-    /// `fact` lies in a cell. A key is a hash, so its name is looked for in `likely`, and then among those of `files`.
-    pub(super) fn shared_state(&self, fact: FactId, likely: Option<&str>, files: &[FileId]) -> Option<SharedState> {
+    /// `fact` lies in a cell, which `reader` reads. A key is a hash, so its name is looked for in `likely`, and then among those of `files`.
+    pub(super) fn shared_state(
+        &self,
+        (fact, reader): (FactId, FactId),
+        likely: Option<&str>,
+        files: &[FileId],
+    ) -> Option<SharedState> {
         let (code, fact) = (self.library.code, self.solution.facts[fact]);
         let Owner::Cell(cell) = self.graph.owners[fact.vertex] else { return None };
-        let key = self.solution.paths.keys(fact.data.path).next();
+        let (cell, reader) = (&self.graph.cells[cell], self.solution.facts[reader].vertex);
+        let written = self.solution.paths.keys(fact.data.path).next();
+        let read = || cell.readers.iter().find(|it| it.1 == reader)?.0;
+        let key = written.filter(|key| !key.is_wildcard()).or_else(read);
         let names = || files.iter().flat_map(|&file| code.names(file).iter());
         let variable = |it: VariableRef| Some(&code.names(it.file)[code.program[it].name?]);
         let class = |it: ClassRef| Some(code.name_of(it.file.with(code.program[it].definition?)));
@@ -24,14 +32,16 @@ impl Analysis<'_, '_> {
                 None => None,
             }
         });
-        let (kind, name, owner) = match self.graph.cells[cell].cell {
-            Cell::Variable(it) => (SharedStateKind::Variable, variable(it), None),
+        let (kind, name, owner) = match cell.cell {
+            Cell::Variable(it) => (
+                SharedStateKind::Variable,
+                variable(it),
+                (!files.contains(&it.file)).then_some(&*code.program.files[it.file].path),
+            ),
             Cell::Captures(_) | Cell::Outside(..) => (SharedStateKind::Variable, name, None),
             Cell::Statics(it) | Cell::Fields(it) => (SharedStateKind::Field, name, class(it)),
             Cell::Receivers(_) => (SharedStateKind::Field, name, None),
-            Cell::Events(_) if key.is_none_or(|it| it.is_name() || it.is_wildcard()) => {
-                (SharedStateKind::Event, name, None)
-            }
+            Cell::Events(_) if key.is_some_and(Key::is_name) => (SharedStateKind::Event, name, None),
             Cell::Events(_) => (SharedStateKind::Library, None, None),
             Cell::Table(_, table) => {
                 // A class's name sorts before that of a variable which holds one of its records.

@@ -33,6 +33,8 @@ struct Builder<'a, 's> {
     analysis: Analysis<'a, 's>,
     code: &'a Code<'a>,
     category: Marks,
+    /// Whether what the data passes makes it safe at the sink.
+    is_sanitized: bool,
     witness: Witness,
     /// The next point is across this call.
     crossing: Option<(StepKind, CallSiteRef)>,
@@ -61,6 +63,7 @@ impl Search<'_, '_> {
                 analysis,
                 code: analysis.library.code,
                 category,
+                is_sanitized: route.arrival.verdict.is_sanitized,
                 witness,
                 crossing,
                 caller,
@@ -135,10 +138,10 @@ impl<'a> Builder<'a, '_> {
 
     fn leave_cell(&mut self, cell: FactId, reader: FactId) {
         let Analysis { graph, solution, .. } = self.analysis;
-        let reader = graph.unit_of(solution.facts[reader].vertex).and_then(|unit| unit.function());
+        let function = graph.unit_of(solution.facts[reader].vertex).and_then(|unit| unit.function());
         let writer = self.witness.points.last().map(|point| point.chunk.file);
-        let files: Vec<FileId> = writer.into_iter().chain(reader.map(|it| it.file)).collect();
-        self.read = self.analysis.shared_state(cell, self.last_name, &files);
+        let files: Vec<FileId> = writer.into_iter().chain(function.map(|it| it.file)).collect();
+        self.read = self.analysis.shared_state((cell, reader), self.last_name, &files);
         // A stored value is data again, whatever text it was made as.
         if self.read.as_ref().is_some_and(|state| state.kind == SharedStateKind::Table) {
             self.joins.clear();
@@ -300,7 +303,12 @@ impl<'a> Builder<'a, '_> {
                 if self.code.rules.helped_by(marks).contains(self.category)
                     || marks.contains(Marks::PREFIX_CHECKED) =>
             {
-                (WitnessKind::Sanitizer, format!("checked or made safe by `{}`", self.quote(file, span)))
+                let quote = self.quote(file, span);
+                let message = match self.is_sanitized {
+                    true => format!("checked or made safe by `{quote}`"),
+                    false => format!("passes `{quote}`, which is not enough for this use"),
+                };
+                (WitnessKind::Sanitizer, message)
             }
             Note::Sanitized(_) => {
                 (WitnessKind::Propagation, format!("`{}` makes it safe only for other uses", self.quote(file, span)))

@@ -34,11 +34,13 @@ impl Solver<'_, '_> {
     }
 
     pub(super) fn verdict(&self, sink: &Sink, data: Data) -> Option<Verdict> {
-        let (policy, Shape { marks, harmless, .. }) = (self.library.policy, self.solution.shapes[data.shape]);
+        let (policy, Shape { marks, harmless, certainty, .. }) =
+            (self.library.policy, self.solution.shapes[data.shape]);
         let is_sanitized = marks.contains(Marks::cleared(sink.category))
             || text::is_safe(marks.facts(), sink, &self.library.code.rules.categories[sink.category]);
         let is_harmless = harmless.contains(Marks::cleared(sink.category))
             || (sink.accepts == Accepts::Start && marks.contains(Marks::AFTER_HOST))
+            || (sink.accepts == Accepts::String && certainty == Certainty::Inferred)
             || (sink.accepts == Accepts::Object && marks.contains(Marks::TEXT));
         (self.is_seen_by(sink, data) && (!is_sanitized || policy.weakens) && (!is_harmless || policy.explains))
             .then_some(Verdict { is_sanitized, is_harmless })

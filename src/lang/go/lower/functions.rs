@@ -9,6 +9,7 @@ use super::statements::Breakable;
 use super::types::Written;
 use super::{Lowerer, MAX_FUNCTION_DEPTH, items, pointee};
 use crate::ir::*;
+use crate::lang::go::is_exported;
 use crate::lang::syntax::Node;
 
 /// What belongs to the function being lowered.
@@ -42,6 +43,7 @@ impl<'a> Lowerer<'a> {
                 let definition = this.define(name, DefinitionKind::Method, declaration.span());
                 this.builder.facts.definitions[definition].qualifier = Some(this.builder.name(owner));
                 let method = this.builder.declare_function(definition, Receiver::Instance(class));
+                this.builder.facts.functions[method].is_internal = !is_exported(this.text(name));
                 this.add_member(class, name, MemberKind::Method(method));
                 this.function(method, declaration, receiver.field("name").map(|name| (name, written)));
             });

@@ -61,6 +61,10 @@ impl<'a> Lowerer<'a> {
             }
             let function = self.add_method(name, definition, has_modifier(method, "static"));
             self.builder.facts.functions[function].is_private = name != CONSTRUCTOR && has_modifier(method, "private");
+            let is_open = |word| {
+                has_modifier(method, word) || (declared.kind == Kind::Interface && !has_modifier(method, "private"))
+            };
+            self.builder.facts.functions[function].is_internal = !["public", "protected"].into_iter().any(is_open);
             self.scoped(|this| this.method(function, method, header, if is_compact { fields } else { &[] }));
             if method.field("body").is_none() && !OBJECT_METHODS.contains(&name) && !has_modifier(method, "static") {
                 abstract_methods.push(function);

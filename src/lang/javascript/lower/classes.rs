@@ -18,6 +18,7 @@ struct Field<'n, 'a> {
     value: Option<&'n Expression<'a>>,
     decorators: &'n [ast::Decorator<'a>],
     is_static: bool,
+    is_private: bool,
     span: Span,
 }
 
@@ -29,7 +30,8 @@ impl<'n, 'a> Field<'n, 'a> {
             _ => return None,
         };
         let (is_static, span) = (element.r#static(), span(element));
-        Some(Self { key, ty: ty.as_deref(), value: value.as_ref(), decorators, is_static, span })
+        let is_private = element.accessibility() == Some(ast::TSAccessibility::Private);
+        Some(Self { key, ty: ty.as_deref(), value: value.as_ref(), decorators, is_static, is_private, span })
     }
 
     /// A field that holds an arrow function is a method that keeps its receiver.
@@ -155,6 +157,8 @@ impl Lowerer<'_> {
             MethodDefinitionKind::Set => MemberKind::Setter(function),
             MethodDefinitionKind::Method | MethodDefinitionKind::Constructor => MemberKind::Method(function),
         };
+        self.builder.facts.functions[function].is_internal =
+            method.accessibility == Some(ast::TSAccessibility::Private);
         self.add_member(class, naming.name, kind, method.r#static);
         for (index, parameter) in (0..).zip(&method.value.params.items) {
             self.apply_decorators(&parameter.decorators, Some(Decorated::Parameter(function, index)), None);
@@ -178,6 +182,7 @@ impl Lowerer<'_> {
         let naming = self.member_key(field.key, field.span);
         if let Some(written) = field.method() {
             let function = self.function(written, naming, receiver(class, field.is_static));
+            self.builder.facts.functions[function].is_internal = field.is_private;
             self.add_member(class, naming.name, MemberKind::Method(function), field.is_static);
             return self.decorate_method(field.decorators, function, naming.name_span);
         }

@@ -5,14 +5,17 @@
 //! and entry points exist. Neither holds in a fresh checkout, so the lookup is done here.
 
 mod configs;
+mod exposure;
 mod packages;
 mod paths;
+
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::{FAMILY, is_typescript, split_path};
-use crate::ir::{FileId, Located, ModuleResolver, Program};
+use crate::ir::{Exposure, FileId, Located, ModuleResolver, Program};
 use crate::lang::Workspace;
 use configs::Configs;
 use packages::{Package, Packages};
@@ -58,6 +61,8 @@ pub(super) struct Modules<'a> {
     files: FxHashMap<&'a str, FileId>,
     packages: Packages<'a>,
     configs: Configs<'a>,
+    /// By the package's folder.
+    entries: OnceLock<FxHashMap<String, exposure::Entries>>,
 }
 
 impl<'a> Modules<'a> {
@@ -69,6 +74,7 @@ impl<'a> Modules<'a> {
             files: own.map(|(id, file)| (file.path.as_str(), id)).collect(),
             configs: Configs::new(workspace.manifests, &packages, warnings),
             packages,
+            entries: OnceLock::new(),
         }
     }
 }
@@ -81,6 +87,10 @@ impl ModuleResolver for Modules<'_> {
         let path = self.program.files[importer].path.as_str();
         let extensions = if is_typescript(path) { &TYPESCRIPT_FIRST } else { &JAVASCRIPT_FIRST };
         Search { modules: self, importer: path, extensions }.resolve(specifier)
+    }
+
+    fn exposure(&self, file: FileId) -> Exposure {
+        exposure::of(self, file)
     }
 
     fn importable_name(&self, file: FileId) -> String {

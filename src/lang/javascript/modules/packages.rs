@@ -76,6 +76,10 @@ impl<'a> Packages<'a> {
         self.by_folder.get(folder)
     }
 
+    pub(super) fn all(&self) -> impl Iterator<Item = &Package<'a>> {
+        self.by_folder.values()
+    }
+
     /// Nearest first.
     pub(super) fn enclosing(&self, path: &str) -> impl Iterator<Item = &Package<'a>> {
         ancestors(path).filter_map(|folder| self.at(folder))
@@ -132,6 +136,11 @@ impl Package<'_> {
             (false, "") => targets(exports, ""),
             (false, _) => Vec::new(),
         }
+    }
+
+    /// Every path that `exports` gives, with any `*` left in.
+    pub(super) fn export_targets(&self) -> Vec<String> {
+        targets(&self.manifest["exports"], "*")
     }
 
     /// What `imports` offers for `#name`, best first.

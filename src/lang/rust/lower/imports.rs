@@ -52,12 +52,17 @@ impl<'a> Lowerer<'a> {
         number
     }
 
+    pub(super) fn visibility(&self, item: Node<'a>) -> Visibility {
+        match item.child(VISIBILITY) {
+            Some(written) if self.text(written).contains('(') => Visibility::Restricted,
+            None if !self.has_attribute(item, "macro_export") => Visibility::Private,
+            _ => Visibility::Public,
+        }
+    }
+
     /// Imports come last, since they may name the items.
     pub(super) fn declare_items(&mut self, items: &[Node<'a>], are_exported: bool) {
-        let visibility_of = |this: &Self, item: Node<'a>| {
-            let is_public = item.has(VISIBILITY) || this.has_attribute(item, "macro_export");
-            are_exported.then_some(if is_public { Visibility::Public } else { Visibility::Private })
-        };
+        let visibility_of = |this: &Self, item: Node<'a>| are_exported.then(|| this.visibility(item));
         for &item in items.iter().filter(|item| !matches!(item.kind(), USE | IMPL)) {
             self.declare_item(item, visibility_of(self, item));
         }

@@ -182,7 +182,12 @@ impl<'a> Lowerer<'a> {
             let label = names.and_then(|(_, label)| label).map(|label| self.builder.name(label));
             self.builder.facts.definitions[definition].overload = label;
             let member = if item.kind() == FN {
-                MemberKind::Method(self.function(item, definition))
+                let function = self.function(item, definition);
+                // A trait's methods are as visible as the trait.
+                let is_inherent = names.is_some_and(|(_, implemented)| implemented.is_none());
+                self.builder.facts.functions[function].is_internal =
+                    is_inherent && self.visibility(item) != Visibility::Public;
+                MemberKind::Method(function)
             } else {
                 item.expression().into_iter().for_each(|value| _ = self.expression(value));
                 MemberKind::Field(self.optional_type(item.ty()))

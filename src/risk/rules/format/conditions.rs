@@ -8,7 +8,7 @@ pub(crate) type Conditions = BTreeMap<Place, Expected>;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "expected `true`, `false`, a string, a list of strings, or an object with `name`, `pattern`, \
-                     `with` or `anyOf`")]
+                     `is`, `program`, `with`, `not` or `anyOf`")]
 pub(crate) enum Expected {
     /// `true`: given, and not a false constant. `false`: the opposite.
     Truth(bool),
@@ -19,8 +19,14 @@ pub(crate) enum Expected {
     Named { name: Many<Pattern> },
     /// A constant regular expression.
     Regex { pattern: RegexKind },
+    /// A value of this kind.
+    Kind { is: ValueKind },
+    /// A list of words, or text that is split into one, whose first word is constant and one of these.
+    Program { program: Many<String> },
+    /// The opposite of this.
+    Not { not: Box<Expected> },
     /// An object that was made by a call of which these conditions hold or, if a `method` is given,
-    /// that had one of these methods called so, or a field of such a name assigned.
+    /// that had one of these methods called so, or a field of such a name assigned. `[]` stands for its elements.
     Configured {
         with: Conditions,
         #[serde(default)]
@@ -39,6 +45,7 @@ impl Expected {
         let inner: Vec<&Self> = match self {
             Self::Configured { with, .. } => with.values().collect(),
             Self::AnyOf { options } => options.iter().collect(),
+            Self::Not { not } => vec![not],
             _ => Vec::new(),
         };
         [self].into_iter().chain(inner.into_iter().flat_map(Self::flattened)).collect()
@@ -56,4 +63,13 @@ pub(crate) enum RegexKind {
     Anchored,
     /// Matches any character outside a list: `[^a-z]`.
     Complement,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum ValueKind {
+    /// A function of the repo, a bound one, or a parameter that is declared to be one.
+    Function,
+    /// A content type or disposition under which a browser runs nothing in a reply.
+    NotHtml,
 }

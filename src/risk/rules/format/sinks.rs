@@ -39,6 +39,8 @@ pub(crate) enum Accepts {
     Anything,
     /// The value itself, but not what its fields or elements hold.
     Text,
+    /// The same, but not what is only inferred to be tainted, since that may be a function or any other object.
+    String,
     /// Text whose host the data can choose, because it comes before any fixed path.
     Start,
     /// Anything but data that is known to be text.

@@ -36,6 +36,8 @@ object! {
         file: Many<Glob>,
         /// Whether the function is part of what its file exports.
         exported: Option<bool>,
+        /// Whether other packages can call the function.
+        public: Option<bool>,
         /// The parameter's name.
         name: Many<String>,
         /// The parameter's position, from 0 and without the receiver.
