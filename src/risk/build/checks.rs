@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::Builder;
 use super::choices::{Choices, Test};
+use super::lookups::lookup;
 use crate::ir::*;
 use crate::risk::code::Operands;
 use crate::risk::graph::*;
@@ -71,6 +72,8 @@ pub(super) struct Checks<'a> {
     /// The checked variables that closures may read, and the checks that came before each closure.
     pub variables: BTreeMap<SubjectId, VariableRef>,
     pub before_closures: FxHashMap<FunctionId, Passed>,
+    /// The checks that came before each call of the repo's.
+    pub before_calls: FxHashMap<ValueId, Passed>,
     pub choices: Choices<'a>,
     /// The last instruction that came before a check.
     pub latest: Option<ValueId>,
@@ -122,11 +125,11 @@ impl Checks<'_> {
     }
 
     pub(super) fn get(&self, subject: Subject) -> Option<&Check> {
-        self.passed.get(self.subjects.get(&subject)?.0)
+        self.among(&self.passed, subject)
     }
 
-    pub(super) fn of_value<'p>(&self, passed: &'p Passed, value: ValueId) -> Option<&'p Check> {
-        passed.get(self.subjects.get(&Subject::Value(value))?.0)
+    pub(super) fn among<'p>(&self, passed: &'p Passed, subject: Subject) -> Option<&'p Check> {
+        passed.get(self.subjects.get(&subject)?.0)
     }
 
     pub(super) fn forget(&mut self, subject: Subject) {
@@ -281,14 +284,7 @@ impl<'a> Builder<'a, '_> {
                 Key::ANY | Key::ELEMENT => hash((self.expression(object, depth + 1), self.uncopied(key))),
                 key => part(object, key),
             },
-            Op::Call(call) => {
-                let call = &self.own.body.calls[call];
-                let mut arguments = self.own.body.arguments(call).iter().map(|it| self.values[it.value].known);
-                let is_lookup = call.receiver.is_some() && matches!(arguments.clone().next(), Some(Known::Text(_)));
-                let add = |all, known: Known<'_>| known.is_constant().then(|| hash((all, known)));
-                let lookup = is_lookup.then(|| arguments.try_fold(self.expression(call.callee, depth + 1), add));
-                lookup.flatten().unwrap_or(hash(value))
-            }
+            Op::Call(_) => lookup(self.code, self.spot(value)).map_or(hash(value), |(object, key)| part(object, key)),
             _ => hash(value),
         }
     }

@@ -110,6 +110,9 @@ impl<'a> Builder<'a, '_> {
             if block == BlockId::ENTRY || !self.control.incoming[block].is_empty() || self.loops.is_entered_late(block)
             {
                 self.enter_block();
+                if block == BlockId::ENTRY {
+                    self.learn_from_callers();
+                }
                 self.run_block();
             }
         }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::Builder;
-use super::checks::{Check, Shown, SubjectId};
+use super::checks::{Check, Shown, Subject, SubjectId};
 use super::control::State;
 use crate::ir::*;
 use crate::risk::graph::*;
@@ -201,7 +201,7 @@ impl<'a> Builder<'a, '_> {
             state.passed = passed;
         } else if let Some(check) = self
             .checks
-            .of_value(&passed, element)
+            .among(&passed, Subject::Value(element))
             .filter(|check| check.marks.facts().contains(Facts::CHARACTER) || !self.is_looked_into(element, collection))
         {
             let (check, mut shown) = (check.clone().map(Marks::of_sequence), Shown::new());

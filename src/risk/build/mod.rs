@@ -22,6 +22,7 @@ mod instructions;
 mod invoke;
 mod joins;
 mod library;
+mod lookups;
 mod loops;
 mod models;
 mod operators;
@@ -67,6 +68,7 @@ struct Builder<'a, 'l> {
     own: Subject<'a>,
     context: &'l [(Key, Known<'a>)],
     depth: Depth,
+    checked_by_callers: Vec<lookups::ParameterLookup>,
 
     at: ValueId,
     values: Table<ValueId, Value<'a>>,
@@ -83,6 +85,17 @@ fn build_function<'a>(
     context: &[(Key, Known<'a>)],
     depth: Depth,
 ) -> Built<'a> {
+    let mut builder = new_builder(library, function, context, depth);
+    builder.run();
+    builder.finish()
+}
+
+fn new_builder<'a, 'l>(
+    library: &'l Library<'a>,
+    function: FunctionRef,
+    context: &'l [(Key, Known<'a>)],
+    depth: Depth,
+) -> Builder<'a, 'l> {
     let (code, body) = (library.code, &library.code.program[function]);
     let own = Subject {
         function,
@@ -92,12 +105,13 @@ fn build_function<'a>(
         calls: ByInstruction::new(body, &code.links[function].calls, |call| call.at),
         matches: ByInstruction::new(body, &library.matches[function], |found| found.at),
     };
-    let mut builder = Builder {
+    Builder {
         library,
         code,
         own,
         context,
         depth,
+        checked_by_callers: Vec::new(),
         at: ValueId(0),
         values: vec![Value::default(); body.instructions.len()].into(),
         heap: Heap::new(
@@ -109,21 +123,27 @@ fn build_function<'a>(
         control: control::Control::new(body),
         loops: loops::Loops::default(),
         exits: exits::Exits::default(),
-    };
-    builder.run_blocks();
-    while builder.loops.needs_another_pass() {
-        builder.restart();
-        builder.run_blocks();
     }
-    let facts = builder.leave();
-    let graph = match depth {
-        Depth::Full => FlowGraph { dead_blocks: builder.control.dead_blocks(), ..builder.heap.graph.finish() },
-        Depth::Shallow => FlowGraph::default(),
-    };
-    Built { graph: Arc::new(graph), facts }
 }
 
 impl<'a> Builder<'a, '_> {
+    fn run(&mut self) {
+        self.run_blocks();
+        while self.loops.needs_another_pass() {
+            self.restart();
+            self.run_blocks();
+        }
+    }
+
+    fn finish(mut self) -> Built<'a> {
+        let facts = self.leave();
+        let graph = match self.depth {
+            Depth::Full => FlowGraph { dead_blocks: self.control.dead_blocks(), ..self.heap.graph.finish() },
+            Depth::Shallow => FlowGraph::default(),
+        };
+        Built { graph: Arc::new(graph), facts }
+    }
+
     fn restart(&mut self) {
         self.values.rows_mut().fill(Value::default());
         self.heap.restart();

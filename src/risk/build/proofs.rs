@@ -112,6 +112,9 @@ impl<'a> Builder<'a, '_> {
         actuals: &Actuals<'a>,
         is_callback: bool,
     ) {
+        if !is_callback && !self.checks.passed.is_unused() {
+            self.checks.before_calls.insert(self.at, self.checks.passed.clone());
+        }
         if proofs.is_deferred && is_callback {
             return;
         }

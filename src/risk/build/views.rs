@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Builder;
 use super::checks::{Check, Shown, Subject, part_expression};
+use super::lookups::lookup;
 use crate::ir::*;
 use crate::risk::code::Operands;
 use crate::risk::graph::*;
@@ -37,6 +38,10 @@ impl Builder<'_, '_> {
         shown.extend(subjects.chain(self.input_subject(&held)).map(|it| (self.checks.id(it), check.clone())));
         if keys.is_empty() {
             self.clear_variable(written, check, shown);
+            if let Some((object, key)) = lookup(self.code, self.spot(value)) {
+                let looked_up = self.heap.read(&self.values[object], key);
+                shown.extend(self.input_subject(&looked_up).map(|it| (self.checks.id(it), check.clone())));
+            }
         }
     }
 
