@@ -95,7 +95,12 @@ impl<'a> Builder<'a, '_> {
                 self.show_rules(value, |outcome| outcome == Outcome::Falsy, &mut inquiry.shown);
             }
             // `if (TABLE[name])` finds the name among the table's keys.
-            (Op::ReadElement { object, key }, Result::Truth(true)) => self.show_among(at, key, object, inquiry),
+            (Op::ReadElement { object, key }, Result::Truth(is_found)) => {
+                self.show_character_among(at, [key, object], is_found, &mut inquiry.shown);
+                if is_found {
+                    self.show_among(at, key, object, inquiry);
+                }
+            }
             _ => {}
         }
     }

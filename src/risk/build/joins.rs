@@ -23,7 +23,7 @@ impl<'a> Builder<'a, '_> {
                 let next = parts.get(index + 1).copied().or_else(|| self.added_next());
                 let next = next.and_then(|value| self.code.text_of(self.code.origin(self.spot(value))));
                 let part = self.heap.marked(part, if is_text { Marks::TEXT } else { Marks::NONE });
-                self.land(&part, so_far.end(), next, &mut text);
+                self.land(&part, landing(so_far.end(), next), &mut text);
             }
             so_far = self.followed_by(so_far, known);
         }
@@ -32,32 +32,21 @@ impl<'a> Builder<'a, '_> {
 
     /// The text that putting `parts`, in order, into a format string gives.
     pub(super) fn formatted(&mut self, template: &Value<'a>, parts: &[Value<'a>]) -> Value<'a> {
-        let (mut text, mut pieces) = (None, pieces(template.known).into_iter().peekable());
+        let (mut text, (landings, end)) = (None, landings(template.known, parts));
         self.heap.derive(template, Extent::Deep, &mut text);
-        let mut at = match template.known {
-            Known::Text(_) => Position::START,
-            known if known.end().fixes_host() => Position::AFTER_HOST,
-            _ => Position::SOMEWHERE,
-        };
-        // Names and numbers can put the parts in any order, and then only the host's place is clear.
-        let is_in_order = is_in_order(template.known, parts.len());
-        for part in parts {
-            at = pieces.next().map_or(at, |piece| at.after(piece));
-            let position = if is_in_order { at } else { at.without_quotes() };
+        for (part, landing) in parts.iter().zip(landings) {
             let marked = self.heap.marked(part.clone(), Marks::TEXT);
-            self.land(&marked, position, pieces.peek().copied(), &mut text);
-            at = part.known.after(at);
+            self.land(&marked, landing, &mut text);
         }
-        Value::from(text).with(Known::SomeText(pieces.fold(at, Position::after)))
+        Value::from(text).with(Known::SomeText(end))
     }
 
-    fn land(&mut self, part: &Value<'a>, position: Position, next: Option<&str>, text: &mut Option<NodeId>) {
-        let is_subdomain = next.is_some_and(starts_with_domain);
-        if position == Position::START && !is_subdomain {
+    fn land(&mut self, part: &Value<'a>, landing: Landing, text: &mut Option<NodeId>) {
+        if landing.position == Position::START && !landing.is_subdomain {
             return self.heap.derive(part, Extent::Deep, text);
         }
         for feed in self.heap.feeds(part) {
-            self.heap.graph.edit(feed, Edit::Lands(Landing { position, is_subdomain }), text);
+            self.heap.graph.edit(feed, Edit::Lands(landing), text);
         }
     }
 
@@ -89,6 +78,28 @@ impl<'a> Builder<'a, '_> {
             _ => Known::SomeText(end.after(start.end())),
         }
     }
+}
+
+pub(super) fn landing(position: Position, next: Option<&str>) -> Landing {
+    Landing { position, is_subdomain: next.is_some_and(starts_with_domain) }
+}
+
+/// Where each part lands in a format string, and where that ends.
+pub(super) fn landings(template: Known<'_>, parts: &[Value<'_>]) -> (Vec<Landing>, Position) {
+    let mut pieces = pieces(template).into_iter().peekable();
+    let mut at = match template {
+        Known::Text(_) => Position::START,
+        known if known.end().fixes_host() => Position::AFTER_HOST,
+        _ => Position::SOMEWHERE,
+    };
+    // Names and numbers can put the parts in any order, and then only the host's place is clear.
+    let is_in_order = is_in_order(template, parts.len());
+    let each = parts.iter().map(|part| {
+        let start = pieces.next().map_or(at, |piece| at.after(piece));
+        at = part.known.after(start);
+        landing(if is_in_order { start } else { start.without_quotes() }, pieces.peek().copied())
+    });
+    (each.collect(), pieces.fold(at, Position::after))
 }
 
 fn starts_with_domain(text: &str) -> bool {

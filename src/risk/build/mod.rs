@@ -33,6 +33,7 @@ mod text_edits;
 mod text_tests;
 mod variables;
 mod views;
+mod writers;
 
 use std::sync::Arc;
 

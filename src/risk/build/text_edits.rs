@@ -2,8 +2,9 @@
 
 use super::Builder;
 use super::arguments::Actuals;
+use super::joins::{landing, landings};
 use crate::ir::*;
-use crate::risk::code::Spot;
+use crate::risk::code::{Operands, Spot};
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
 use crate::risk::marks::Marks;
@@ -66,6 +67,9 @@ impl<'a> Builder<'a, '_> {
     pub(super) fn edit_operands(&mut self, actuals: &mut Actuals<'a>) {
         for (.., role) in self.rules_at(self.at) {
             let Role::Edit(rule) = role else { continue };
+            if rule.does == Editing::Format {
+                self.format_operands(rule, actuals);
+            }
             let Some((marks, edit)) = self.effect_of(rule) else { continue };
             if rule.of == Root::Receiver {
                 actuals.receiver = self.edited(&actuals.receiver, marks, edit);
@@ -73,6 +77,15 @@ impl<'a> Builder<'a, '_> {
             for index in rule.of.select(&actuals.arguments, self.own.names) {
                 actuals.values[index] = self.edited(&actuals.values[index], marks, edit);
             }
+        }
+    }
+
+    fn format_operands(&mut self, rule: &TextEdit, actuals: &mut Actuals<'a>) {
+        let Some(template) = rule.what.as_ref().and_then(|place| self.values_at(actuals, place).pop()) else { return };
+        let indexes: Vec<usize> = rule.of.select(&actuals.arguments, self.own.names).collect();
+        let parts: Vec<Value<'a>> = indexes.iter().map(|&index| actuals.values[index].clone()).collect();
+        for ((index, part), landing) in indexes.into_iter().zip(&parts).zip(landings(template.known, &parts).0) {
+            actuals.values[index] = self.edited(part, Marks::NONE, Some(Edit::Lands(landing)));
         }
     }
 
@@ -94,6 +107,16 @@ impl<'a> Builder<'a, '_> {
         match rule.does {
             Editing::Append => Some((Facts::PREFIXED.into(), None)),
             Editing::Resolve => Some((Marks::NONE, Some(Edit::Resolves))),
+            Editing::Format => None,
+            Editing::Write => Some((Marks::NONE, Some(Edit::Lands(landing(self.written_so_far(), None))))),
+            Editing::Translate => {
+                // In `table.get(letter, letter)`, what is not found is what was looked for.
+                let arguments = Operands::of(self.own.body, self.at).arguments;
+                let is_one_value = arguments.iter().all(|it| self.uncopied(it.value) == self.uncopied(arguments[0].value));
+                let keys = is_one_value.then(|| code.constant_keys(at(&rule.what)?)).flatten()?;
+                let facts = Facts::lacking_if(|it| keys.iter().any(|key| key.chars().eq([it])));
+                keys.iter().all(|key| key.len() <= 2).then_some((facts.into(), None))
+            }
             Editing::Cut => Some((Marks::NONE, Some(Edit::Cuts))),
             Editing::TrimStart => {
                 let trimmed = self.constant_text(at(&rule.what)?)?.split_inclusive(|_| true);
@@ -121,6 +144,13 @@ impl<'a> Builder<'a, '_> {
 
     fn sought(&self, spot: Spot, does: Editing) -> Option<Sought<'a>> {
         let code = self.code;
+        // In `text.split("<").join("")`, it is what the receiver was split at.
+        let origin = code.origin(spot);
+        let is_receiver = Operands::of(self.own.body, self.at).receiver.map(|it| self.spot(it)) == Some(spot);
+        let spot = match (is_receiver && does == Editing::Replace).then(|| Operands::of(&code.program[origin.function], origin.value)) {
+            Some(split) => origin.with(split.arguments.first()?.value),
+            None => spot,
+        };
         let text = self.constant_text(spot).filter(|_| does != Editing::ReplacePattern);
         if let Some(text) = text {
             let characters = (text.chars().count() == 1).then(|| Characters::of(text));

@@ -161,7 +161,13 @@ impl<'a> Builder<'a, '_> {
         is_found: bool,
         shown: &mut Shown,
     ) {
-        let listed = self.is_element(element).then(|| self.code.constant_elements(self.spot(list))).unwrap_or_default();
+        if !self.is_element(element) {
+            return;
+        }
+        let list = self.spot(list);
+        let is_literal = matches!(self.code.op(self.code.origin(list)), Op::Allocate(_));
+        let keys = is_literal.then(|| self.code.constant_keys(list)).flatten();
+        let listed = keys.unwrap_or_else(|| self.code.constant_elements(list));
         if !listed.is_empty() && listed.iter().all(|item| item.chars().count() == 1) {
             let facts = Facts::lacking_if(|it| listed.iter().any(|item| item.starts_with(it)) != is_found);
             self.show_marks(at, element, (facts | Facts::CHARACTER).into(), shown);

@@ -58,6 +58,24 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// The keys of a literal table, also one that a call is given, or every other constant of a call's.
+    pub(in crate::risk) fn constant_keys(&self, table: Spot) -> Option<Texts<'a>> {
+        let (table, body) = (self.origin(table), &self.program[self.origin(table).function]);
+        if let Op::Call(call) = self.op(table) {
+            return match body.arguments(&body.calls[call]) {
+                [only] => self.constant_keys(table.with(only.value)),
+                pairs => pairs.iter().step_by(2).map(|it| self.constant_text(table.with(it.value))).collect(),
+            };
+        }
+        let later = body.instructions.rows()[table.value.index()..].iter();
+        let keys = later.take_while(|it| body.span(table.value).contains(it.span)).filter_map(|it| match it.op {
+            Op::WriteElement { object, key, .. } if object == table.value => Some(self.constant_text(table.with(key))),
+            Op::WriteField { object, name, .. } if object == table.value => Some(Some(&self.names(table.function.file)[name])),
+            _ => None,
+        });
+        matches!(self.op(table), Op::Allocate(Shape::Map | Shape::Object)).then(|| keys.collect())?
+    }
+
     /// What a loop takes this element from, by itself or by each of its keys.
     pub(in crate::risk) fn collection_of(&self, element: Spot) -> Option<ValueId> {
         match self.op(element) {

@@ -130,7 +130,7 @@ impl Rules {
 
 pub(super) fn edit(rule: EditRule) -> Result<Role, Problem> {
     let does = required("does", rule.does)?;
-    let what = if matches!(does, Editing::Cut | Editing::Append | Editing::Resolve) {
+    let what = if matches!(does, Editing::Cut | Editing::Append | Editing::Resolve | Editing::Write) {
         None
     } else {
         Some(required("what", rule.what)?)

@@ -102,6 +102,12 @@ pub(crate) enum Editing {
     Append,
     /// Puts it after a base folder, unless it is an absolute path.
     Resolve,
+    /// Adds it to the text that the receiver has been given so far.
+    Write,
+    /// Puts each argument in its place in the format string at `what`.
+    Format,
+    /// Replaces the characters that a table has as keys, or that a call is given in pairs with their replacements.
+    Translate,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
