@@ -93,6 +93,22 @@ async function clickThrough(page, count) {
   await page.locator("#search").fill("");
 }
 
+test("a long flow leads with its ends, and unfolds on a click", async (context) => {
+  const repo = shop(context, 0);
+  const hops = Array.from({ length: 12 }, (_, n) => `def f${n}(x):\n    f${n + 1}(x)\n`).join("");
+  const ends = 'def view():\n    f0(request.args["a"])\ndef f12(x):\n    os.system("ping " + x)\n';
+  writeFileSync(path.join(repo, "long.py"), `import os\nfrom flask import request\n${hops}${ends}`);
+  const page = await open(context, repo, "risk", "list");
+  await photograph(page, "folded");
+  const leads = await page.locator("#detail .lead").allTextContents();
+  assert.deepEqual(leads, ["fromlong.py:28, in view", "fix atlong.py:30, in f12"]);
+  const [steps, folds] = [page.locator("#detail [data-step]"), page.locator("#detail .fold button")];
+  assert.ok((await steps.count()) < 20);
+  while (await folds.count()) await folds.first().click();
+  const numbers = await steps.evaluateAll((all) => all.map((step) => Number(step.getAttribute("data-step"))));
+  assert.deepEqual(numbers, Array.from({ length: 29 }, (_, n) => n + 1));
+});
+
 for (const count of [3, 500]) {
   test(`${count} findings`, async (context) => {
     const page = await open(context, shop(context, count), "risk", "list");

@@ -112,7 +112,8 @@ impl<'a> Builder<'a, '_> {
             Editing::Translate => {
                 // In `table.get(letter, letter)`, what is not found is what was looked for.
                 let arguments = Operands::of(self.own.body, self.at).arguments;
-                let is_one_value = arguments.iter().all(|it| self.uncopied(it.value) == self.uncopied(arguments[0].value));
+                let is_one_value =
+                    arguments.iter().all(|it| self.uncopied(it.value) == self.uncopied(arguments[0].value));
                 let keys = is_one_value.then(|| code.constant_keys(at(&rule.what)?)).flatten()?;
                 let facts = Facts::lacking_if(|it| keys.iter().any(|key| key.chars().eq([it])));
                 keys.iter().all(|key| key.len() <= 2).then_some((facts.into(), None))
@@ -147,7 +148,9 @@ impl<'a> Builder<'a, '_> {
         // In `text.split("<").join("")`, it is what the receiver was split at.
         let origin = code.origin(spot);
         let is_receiver = Operands::of(self.own.body, self.at).receiver.map(|it| self.spot(it)) == Some(spot);
-        let spot = match (is_receiver && does == Editing::Replace).then(|| Operands::of(&code.program[origin.function], origin.value)) {
+        let spot = match (is_receiver && does == Editing::Replace)
+            .then(|| Operands::of(&code.program[origin.function], origin.value))
+        {
             Some(split) => origin.with(split.arguments.first()?.value),
             None => spot,
         };

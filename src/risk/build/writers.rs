@@ -12,7 +12,8 @@ impl Builder<'_, '_> {
     pub(super) fn written_so_far(&self) -> Position {
         let Some(writer) = self.writer_of(self.at) else { return Position::SOMEWHERE };
         let is_made_here = matches!(self.op(writer), Op::Call(call) if self.own.body.calls[call].kind == CallKind::New);
-        let mut position = if is_made_here { self.after_operands(writer, Position::START) } else { Position::SOMEWHERE };
+        let mut position =
+            if is_made_here { self.after_operands(writer, Position::START) } else { Position::SOMEWHERE };
         let first = self.at.index().saturating_sub(MAX_LITERAL_LENGTH);
         if first > writer.index() {
             position = Position::SOMEWHERE.without_quotes();
@@ -31,8 +32,10 @@ impl Builder<'_, '_> {
 
     /// What a call writes to, behind any chain of writes.
     fn writer_of(&self, call: ValueId) -> Option<ValueId> {
-        let writes = |at| self.rules_at(at).any(|(.., role)| matches!(role, Role::Edit(it) if it.does == Editing::Write));
-        let receiver = |&at: &ValueId| Some(self.uncopied(writes(at).then(|| Operands::of(self.own.body, at).receiver)??));
+        let writes =
+            |at| self.rules_at(at).any(|(.., role)| matches!(role, Role::Edit(it) if it.does == Editing::Write));
+        let receiver =
+            |&at: &ValueId| Some(self.uncopied(writes(at).then(|| Operands::of(self.own.body, at).receiver)??));
         std::iter::successors(Some(call), receiver).skip(1).last()
     }
 

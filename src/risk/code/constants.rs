@@ -70,7 +70,9 @@ impl<'a> Code<'a> {
         let later = body.instructions.rows()[table.value.index()..].iter();
         let keys = later.take_while(|it| body.span(table.value).contains(it.span)).filter_map(|it| match it.op {
             Op::WriteElement { object, key, .. } if object == table.value => Some(self.constant_text(table.with(key))),
-            Op::WriteField { object, name, .. } if object == table.value => Some(Some(&self.names(table.function.file)[name])),
+            Op::WriteField { object, name, .. } if object == table.value => {
+                Some(Some(&self.names(table.function.file)[name]))
+            }
             _ => None,
         });
         matches!(self.op(table), Op::Allocate(Shape::Map | Shape::Object)).then(|| keys.collect())?

@@ -10,7 +10,8 @@ use crate::risk::code::{Code, Spot, uncopied};
 pub(super) fn offered(code: &Code<'_>, file: FileId) -> FxHashSet<DefinitionId> {
     let mut offer = Offer::new(code, Some(file));
     offer.add_file(file);
-    offer.complete(&[file]).into_iter().map(|definition| definition.id).collect()
+    offer.complete(&[file]);
+    offer.definitions.into_iter().map(|definition| definition.id).collect()
 }
 
 /// The same from the files that other packages may import, wherever in the product it is defined.
@@ -21,16 +22,23 @@ pub(super) fn public_api(code: &Code<'_>) -> FxHashSet<DefinitionRef> {
         let imports = code.links.files[file].references.iter().filter(|it| matches!(it.kind, ReferenceKind::Import(_)));
         imported.extend(imports.filter_map(|it| Some(it.to?.file)).filter(|&to| to != file));
     }
+    let exposed = |wanted: &'static [Exposure]| {
+        files.iter().filter(move |&&file| wanted.contains(&code.links.files[file].exposure))
+    };
     let mut offer = Offer::new(code, None);
-    for &file in &files {
-        match code.links.files[file].exposure {
-            Exposure::Open | Exposure::Facade => offer.add_file(file),
-            // Nothing in the repo names it, so it is there for importers or for a loader.
-            Exposure::Unlisted if !imported.contains(&file) => offer.add_file(file),
-            Exposure::Unlisted | Exposure::Closed => {}
-        }
-    }
-    offer.complete(&files)
+    exposed(&[Exposure::Open, Exposure::Facade]).for_each(|&file| offer.add_file(file));
+    offer.complete(&files);
+    let package =
+        |file: FileId| (code.program.package_of(&code.program.files[file].path), code.program.files[file].family);
+    let is_function =
+        |it: &&DefinitionRef| matches!(code.program[**it].kind, DefinitionKind::Function | DefinitionKind::Method);
+    let with_api: FxHashSet<_> = offer.definitions.iter().filter(is_function).map(|it| package(it.file)).collect();
+    // A file that nothing in the repo names is there for importers or a loader, and so is any where the entries offer nothing.
+    let unlisted =
+        exposed(&[Exposure::Unlisted]).filter(|&file| !imported.contains(file) || !with_api.contains(&package(*file)));
+    unlisted.for_each(|&file| offer.add_file(file));
+    offer.complete(&files);
+    offer.definitions
 }
 
 struct Offer<'a> {
@@ -53,7 +61,7 @@ impl<'a> Offer<'a> {
         Self { code, only, files, definitions, makers, variables, imports, objects }
     }
 
-    fn complete(mut self, files: &[FileId]) -> FxHashSet<DefinitionRef> {
+    fn complete(&mut self, files: &[FileId]) {
         loop {
             let before = self.size();
             for &file in files {
@@ -62,7 +70,7 @@ impl<'a> Offer<'a> {
             }
             self.add_methods(files);
             if self.size() == before {
-                return self.definitions;
+                return;
             }
         }
     }
@@ -214,6 +222,10 @@ impl<'a> Offer<'a> {
         let keeps_arguments = call.kind == CallKind::New || (call.receiver.is_none() && callees().next().is_none());
         if keeps_arguments && spot.function.id == FunctionId::TOP_LEVEL {
             body.arguments(call).iter().for_each(|argument| self.add(spot.with(argument.value)));
+        } else if self.only.is_none() && callees().next().is_none() && spot.function.id == FunctionId::TOP_LEVEL {
+            // As in `Object.entries(all).reduce(..)`, whose callback is only run.
+            let parts = call.receiver.into_iter().chain(body.arguments(call).iter().map(|argument| argument.value));
+            parts.filter(|&part| !matches!(body.op(part), Op::Closure(_))).for_each(|part| self.add(spot.with(part)));
         }
     }
 
