@@ -1,4 +1,4 @@
-//! Joins what routes and schemas say about each source and each validating call.
+//! Joins what routes and schemas say about each source, each validating call and each read of a model's field.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -7,53 +7,66 @@ use super::routes::Routes;
 use super::schemas::{Schema, Schemas};
 use super::{FileMatches, Match, Matched, Matcher};
 use crate::ir::*;
+use crate::link::Binding;
 use crate::risk::code::Spot;
-use crate::risk::rules::{Convention, Role};
+use crate::risk::rules::{Convention, Role, RuleId};
+
+/// Each with its match's place among those of the function.
+pub(super) type FunctionSchemas = Vec<(u32, Schema)>;
+
+struct Declarations<'a> {
+    matcher: &'a Matcher<'a>,
+    routes: Routes<'a>,
+    schemas: Schemas<'a>,
+}
 
 impl Matcher<'_> {
     /// Also adds a match for each schema rule that acts, and drops the validators that have no schema.
-    pub(super) fn declared(
-        &self,
-        files: &mut Table<FileId, FileMatches>,
-    ) -> FxHashMap<FunctionRef, Vec<(u32, Schema)>> {
-        let (routes, schemas) = (Routes::new(self, files), Schemas::new(self));
-        let of_function = |function: FunctionRef, matches: &mut Vec<Match>| {
-            let (mut kept, mut declared) = (Vec::new(), Vec::new());
-            for &found in matches.iter() {
-                let (rule, at) = (&self.code.rules[found.rule], Spot { function, value: found.at });
-                let schema = match (&rule.role, rule.convention()) {
-                    (_, Some(Convention::Validator(validator))) => {
-                        let is_met = found.part == Matched::Instruction;
-                        let Some((rule, schema)) =
-                            is_met.then(|| schemas.of_validator(validator, function, &found)).flatten()
-                        else {
-                            continue;
-                        };
-                        kept.push(Match { rule, ..found });
-                        Some(schema)
-                    }
-                    (Role::Source(source, _), _) if found.part == Matched::Instruction => {
-                        let validated = source.validated_by.iter().filter_map(|schema| schemas.of_source(schema, at));
-                        let validated = validated.map(|(rule, schema)| {
-                            kept.push(Match { rule, ..found });
-                            schema
-                        });
-                        routes.of_source(&rule.id, at).into_iter().chain(validated).reduce(Schema::and)
-                    }
-                    _ => None,
-                };
-                declared.extend(schema.map(|schema| (kept.len() as u32, schema)));
-                kept.push(found);
-            }
-            *matches = kept;
-            (!declared.is_empty()).then_some((function, declared))
-        };
+    pub(super) fn declared(&self, files: &mut Table<FileId, FileMatches>) -> FxHashMap<FunctionRef, FunctionSchemas> {
+        let declarations =
+            Declarations { matcher: self, routes: Routes::new(self, files), schemas: Schemas::new(self) };
         let of_file = |(file, functions): (usize, &mut FileMatches)| {
-            let functions = functions.rows_mut().iter_mut().enumerate().filter(|it| !it.1.is_empty());
-            let each = functions
-                .filter_map(|(id, all)| of_function(FileId::from_index(file).with(FunctionId::from_index(id)), all));
+            let each = functions.ids().filter_map(|id| {
+                let function = FileId::from_index(file).with(id);
+                Some((function, declarations.in_function(function, &mut functions[id]))).filter(|it| !it.1.is_empty())
+            });
             each.collect::<Vec<_>>()
         };
         files.rows_mut().par_iter_mut().enumerate().flat_map_iter(of_file).collect()
+    }
+}
+
+impl Declarations<'_> {
+    fn in_function(&self, function: FunctionRef, matches: &mut Vec<Match>) -> FunctionSchemas {
+        let mut all: Vec<(Match, Option<Schema>)> = Vec::with_capacity(matches.len());
+        for found in matches.drain(..) {
+            let (rule, at) = (&self.matcher.code.rules[found.rule], Spot { function, value: found.at });
+            let is_met = found.part == Matched::Instruction;
+            let mut noted = |(rule, schema): (RuleId, Schema)| {
+                all.push((Match { rule, ..found }, None));
+                schema
+            };
+            let schema = match (&rule.role, rule.convention()) {
+                (_, Some(Convention::Validator(validator))) => {
+                    let Some(schema) = is_met.then(|| self.schemas.of_validator(validator, at)).flatten() else {
+                        continue;
+                    };
+                    Some(noted(schema))
+                }
+                (Role::Source(source, _), _) if is_met => {
+                    let validated = source.validated_by.iter().filter_map(|schema| self.schemas.of_source(schema, at));
+                    self.routes.of_source(&rule.id, at).into_iter().chain(validated.map(noted)).reduce(Schema::and)
+                }
+                _ => None,
+            };
+            all.push((found, schema));
+        }
+        for (at, rule, schema) in self.schemas.of_field_reads(function) {
+            let (span, binding) = (self.matcher.code.program[function].span(at), Binding::default());
+            all.push((Match { at, rule, confidence: 1.0, span, part: Matched::Instruction, binding }, Some(schema)));
+        }
+        all.sort_by_key(|(found, _)| found.at);
+        matches.extend(all.iter().map(|it| it.0));
+        (0..).zip(all).filter_map(|(index, (_, schema))| Some((index, schema?))).collect()
     }
 }

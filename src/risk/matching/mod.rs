@@ -65,8 +65,7 @@ type FileMatches = Table<FunctionId, Vec<Match>>;
 
 pub(super) struct Matches {
     files: Table<FileId, FileMatches>,
-    /// Each with its match's place among those of the function.
-    schemas: FxHashMap<FunctionRef, Vec<(u32, Schema)>>,
+    schemas: FxHashMap<FunctionRef, declared::FunctionSchemas>,
     runtimes: Table<FileId, Runtimes>,
     harmless_in_browser: Marks,
     outside: Table<ExternalName, OutsideName>,

@@ -24,6 +24,7 @@ pub(crate) enum Sign {
     EnabledBy,
     EnabledWith(usize),
     DisabledBy,
+    Middleware,
     Call,
     Type,
     Uses,
@@ -39,6 +40,7 @@ impl Convention {
                     (&rule.closed_with, Sign::ClosedWith),
                     (&rule.enabled_by, Sign::EnabledBy),
                     (&rule.disabled_by, Sign::DisabledBy),
+                    (&rule.middleware, Sign::Middleware),
                 ];
                 let together = rule.enabled_with.iter().zip((0..).map(Sign::EnabledWith));
                 lists.into_iter().chain(together).map(|(names, sign)| (&names[..], sign)).collect()

@@ -94,13 +94,13 @@ impl<'a> Builder<'a, '_> {
         Some((found.at, rule))
     }
 
-    /// The current call's result. One that only tells whether there was an error is marked where there was none.
+    /// The current instruction's value. A call that only tells whether there was an error is marked where there was none.
     pub(super) fn after_validator(&mut self, index: u32, result: Value<'a>) -> Value<'a> {
         let schema = self.library.matches.schema(self.own.function, index);
-        let Some(((at, rule), schema)) = self.validator(index).zip(schema) else { return result };
-        if rule.checks.is_none() {
+        let Some(schema) = schema else { return result };
+        let Some((at, _)) = self.validator(index).filter(|(_, rule)| rule.checks.is_some()) else {
             return self.conformed(result, schema);
-        }
+        };
         let success = (self.checks.id(Subject::Value(at)), self.new_check(at, Marks::TEXT, &[]));
         self.checks.by_helpers.insert(at, [Shown::new(), Shown::from_iter([success])]);
         result

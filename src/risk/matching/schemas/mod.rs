@@ -4,17 +4,18 @@
 
 mod classes;
 mod expressions;
+mod instances;
 mod parameters;
 
 pub(super) use parameters::default_of;
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Matcher;
 use super::names::{States, Use};
-use super::{Match, Matcher};
 use crate::ir::*;
 use crate::link::Meaning;
 use crate::risk::code::{Code, Spot, uncopied};
@@ -95,14 +96,17 @@ impl From<Marks> for Schema {
 pub(super) struct Schemas<'a> {
     matcher: &'a Matcher<'a>,
     libraries: FxHashMap<&'a str, Library<'a>>,
+    always_valid: Vec<&'a str>,
     subclassed: OnceLock<FxHashSet<ClassRef>>,
 }
+
+type FileModels = Table<ClassId, OnceLock<Option<Schema>>>;
 
 struct Library<'a> {
     id: RuleId,
     rule: &'a SchemaRule,
     constraints: Vec<(RuleId, &'a ConstraintRule)>,
-    models: Mutex<FxHashMap<ClassRef, Arc<Schema>>>,
+    models: Table<FileId, OnceLock<FileModels>>,
     enabled_services: OnceLock<FxHashSet<ServiceId>>,
 }
 
@@ -119,10 +123,13 @@ struct Reader<'a> {
 impl<'a> Schemas<'a> {
     pub(super) fn new(matcher: &'a Matcher<'a>) -> Self {
         let mut libraries = FxHashMap::<&str, Library<'a>>::default();
+        let mut always_valid = Vec::new();
         for (id, convention) in matcher.code.rules.conventions() {
             match convention {
                 Convention::Schema(rule) => {
-                    let (constraints, models, enabled_services) = Default::default();
+                    let (constraints, enabled_services) = Default::default();
+                    let models = matcher.code.program.files.ids().map(|_| OnceLock::new()).collect();
+                    always_valid.extend(rule.always_valid.then_some(rule.id.as_str()));
                     libraries.insert(&rule.id, Library { id, rule, constraints, models, enabled_services });
                 }
                 Convention::Constraint(schema, rule) => {
@@ -131,7 +138,7 @@ impl<'a> Schemas<'a> {
                 _ => {}
             }
         }
-        Self { matcher, libraries, subclassed: OnceLock::new() }
+        Self { matcher, libraries, always_valid, subclassed: OnceLock::new() }
     }
 
     fn reader(&'a self, schema: &str, file: FileId) -> Option<Reader<'a>> {
@@ -140,27 +147,23 @@ impl<'a> Schemas<'a> {
         Some(Reader { schemas: self, matcher, code: matcher.code, library, steps_left, depth: Cell::new(0) })
     }
 
-    /// For a source that is a parameter, or a field of a model. Also gives the schema's rule.
+    /// For a source that is a parameter, a field of a model, or what a middleware has validated. Also gives the schema's rule.
     pub(super) fn of_source(&'a self, schema: &str, source: Spot) -> Option<(RuleId, Schema)> {
         let reader = self.reader(schema, source.function.file)?;
         let found = match reader.code.op(source) {
             Op::Parameter(index) => reader.of_parameter(source, index)?,
             Op::ReadField { object, .. } => Schema { is_map: true, ..reader.of_model_at(source.with(object))? },
+            Op::Call(_) => reader.of_middleware(source)?,
             _ => return None,
         };
         (!found.says_nothing()).then_some((reader.library.id, found))
     }
 
-    pub(super) fn of_validator(
-        &'a self,
-        rule: &ValidatorRule,
-        function: FunctionRef,
-        found: &Match,
-    ) -> Option<(RuleId, Schema)> {
-        let (reader, call) = (self.reader(&rule.schema, function.file)?, Spot { function, value: found.at });
+    pub(super) fn of_validator(&'a self, rule: &ValidatorRule, call: Spot) -> Option<(RuleId, Schema)> {
+        let reader = self.reader(&rule.schema, call.function.file)?;
         let written = match (rule.of.as_ref().or(rule.checks.as_ref()), reader.code.op(call)) {
             (Some(place), _) => *reader.code.spots(place, call).first()?,
-            (None, Op::Call(id)) => call.with(reader.code.program[function].calls[id].callee),
+            (None, Op::Call(id)) => call.with(reader.code.program[call.function].calls[id].callee),
             _ => return None,
         };
         let mut schema = reader.of_model_at(written).or_else(|| reader.of_expression(written))?;
@@ -199,6 +202,14 @@ impl<'a> Reader<'a> {
         self.code.rules.declared_marks(rule.fixed, rule.only.as_deref(), &rule.lacks)
     }
 
+    /// Each is read afresh, so that what has been read before plays no part in how far it gets.
+    fn of_model(&self, class: ClassRef) -> Option<&'a Schema> {
+        let reader = Reader { steps_left: Cell::new(MAX_SCHEMA_STEPS), depth: Cell::new(0), ..*self };
+        let known = self.library.models[class.file]
+            .get_or_init(|| self.code.program.facts(class.file).classes.ids().map(|_| OnceLock::new()).collect());
+        known[class.id].get_or_init(|| reader.of_class(class)).as_ref()
+    }
+
     /// The model that a value is, or is an instance of. Its own methods see its fields before their cleaners do.
     fn of_model_at(&self, value: Spot) -> Option<Schema> {
         let meanings = self.code.links[value.function].meanings(value.value);
@@ -207,13 +218,7 @@ impl<'a> Reader<'a> {
             _ => None,
         });
         let class = classes.next().filter(|&first| classes.all(|other| other == first))?;
-        let models = || self.library.models.lock().expect("no reader panics with the lock");
-        let known = models().get(&class).cloned();
-        let mut schema = Schema::clone(&known.unwrap_or_else(|| {
-            let schema = Arc::new(self.of_class(class).unwrap_or_default());
-            models().insert(class, schema.clone());
-            schema
-        }));
+        let mut schema = self.of_model(class)?.clone();
         if self.code.op(self.code.origin(value)) == Op::Receiver {
             schema.fields.iter_mut().for_each(|field| field.1.validators.clear());
         }

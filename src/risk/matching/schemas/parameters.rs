@@ -19,6 +19,33 @@ impl Reader<'_> {
         Some(self.of_declaration(&Declaration { ty, expressions, tag: "" }, Descent::Parameter))
     }
 
+    /// For `valid("json")` in a handler that is registered beside `validator("json", schema)`.
+    pub(super) fn of_middleware(&self, source: Spot) -> Option<Schema> {
+        let (code, handler) = (self.code, source.function);
+        let arguments = |call: Spot| {
+            let operands = Operands::of(&code.program[call.function], call.value);
+            operands.arguments.iter().map(|argument| code.origin(call.with(argument.value))).collect::<Vec<_>>()
+        };
+        let (body, getter) = (&code.program[handler], self.library.rule.middleware_getter.as_ref()?);
+        let Op::Call(call) = body.op(source.value) else { return None };
+        let Op::ReadField { name, .. } = body.op(body.calls[call].callee) else { return None };
+        let part = code.text_of(*arguments(source).first().filter(|_| code.names(handler.file)[name] == **getter)?)?;
+        let outer = handler.file.with(body.parent?);
+        let calls = code.program[outer].instructions.iter().filter(|it| matches!(it.1.op, Op::Call(_)));
+        let mut registrations = calls.map(|(value, _)| arguments(Spot { function: outer, value }));
+        let is_handler = |&it: &Spot| self.matcher.function_at(it) == Some(handler);
+        let beside = registrations.find(|it| it.iter().any(is_handler))?;
+        if registrations.any(|it| it.iter().any(is_handler)) {
+            return None;
+        }
+        let middleware =
+            beside.into_iter().filter(|&it| self.has_sign(&self.matcher.written_names(it), Sign::Middleware));
+        middleware.map(arguments).find_map(|given| match given[..] {
+            [named, schema] if code.text_of(named) == Some(part) => self.of_expression(schema),
+            _ => None,
+        })
+    }
+
     fn is_enabled(&self, function: FunctionRef, own_decorators: &[Spot]) -> bool {
         let (code, rule, body) = (self.code, self.library.rule, &self.code.program[function]);
         let types =

@@ -29,6 +29,12 @@ object! {
         enabled_with: Vec<Many<Pattern>>,
         /// A function that has a parameter of such a type also runs with input that is not valid.
         disabled_by: Many<Pattern>,
+        /// Calls that make a middleware from the name of a part of the request and a schema.
+        middleware: Many<Pattern>,
+        /// The method by which a handler beside such a middleware gets that part.
+        middleware_getter: Option<String>,
+        /// Whether no instance of a model can be made without being validated.
+        always_valid: bool,
         constraints: Vec<ConstraintRule>,
     }
 }

@@ -1,0 +1,40 @@
+//! The fields of a model that hold no text, wherever its instance comes from.
+
+use super::*;
+
+impl<'a> Schemas<'a> {
+    /// A field that the function assigns is left out, since the library checks only what an instance is made with.
+    pub(in crate::risk::matching) fn of_field_reads(&'a self, function: FunctionRef) -> Vec<(ValueId, RuleId, Schema)> {
+        let (code, mut found) = (self.matcher.code, Vec::new());
+        let (body, names) = (&code.program[function], code.names(function.file));
+        let always_valid = self.always_valid.iter().filter_map(|schema| self.reader(schema, function.file));
+        for reader in always_valid.filter(|_| !code.program.files[function.file].is_test) {
+            for (at, instruction) in body.instructions.iter() {
+                let Op::ReadField { object, name } = instruction.op else { continue };
+                let is_assigned =
+                    |it: &Instruction| matches!(it.op, Op::WriteField { name: written, .. } if written == name);
+                if reader.holds_no_text(Spot { function, value: object }, &names[name])
+                    && !body.instructions.rows().iter().any(is_assigned)
+                {
+                    found.push((at, reader.library.id, code.rules.cleared_by_conversion().into()));
+                }
+            }
+        }
+        found
+    }
+}
+
+impl Reader<'_> {
+    fn holds_no_text(&self, object: Spot, name: &str) -> bool {
+        let meanings = self.code.links[object.function].meanings(object.value);
+        let mut classes =
+            meanings.filter_map(|it| if let Meaning::Instance(class) = it { Some(class) } else { None }).peekable();
+        let is_fixed = |(field, schema): &(Box<str>, Schema)| {
+            **field == *name
+                && schema.validators.is_empty()
+                && schema.marks.contains(self.code.rules.cleared_by_conversion())
+        };
+        classes.peek().is_some()
+            && classes.all(|class| self.of_model(class).is_some_and(|model| model.fields.iter().any(is_fixed)))
+    }
+}
