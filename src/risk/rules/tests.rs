@@ -37,6 +37,11 @@ fn a_bad_rule_is_named_by_its_file_and_key() {
         (r#"{"propagators": [{"id": "a", "call": "f", "from": ["argument"]}]}"#, "`propagators[0].from[0]`"),
         (r#"{"propagators": [{"id": "a", "call": "f", "from": ["arg0"]}]}"#, "`propagators[0].to`"),
         (r#"{"guards": [{"id": "a", "call": "f", "checks": "arg0.x"}]}"#, "`guards[0].checks`: name a whole"),
+        (r#"{"sources": [{"id": "a", "call": "f", "validatedBy": "zodd"}]}"#, "did you mean `zod`?"),
+        (r#"{"validators": [{"id": "a", "call": "f"}]}"#, "`validators[0].schema`: unknown schema"),
+        (r#"{"schemas": [{"id": "a", "constraints": [{"fixed": true}]}]}"#, "`schemas[0].constraints`: one can match"),
+        (r#"{"routes": [{"id": "a", "call": "f", "variables": [{"written": "{}"}]}]}"#, "where the `NAME` goes"),
+        (r#"{"runtimes": [{"uses": "f"}]}"#, "`runtimes[0].is`: this key is required"),
         (r#"{"types": [{"name": "f()", "is": "g.*"}]}"#, "`types[0].is`: give one name"),
         (r#"{"categories": [{"id": "xss", "severity": "low"}]}"#, "`categories[0].id`: the category `xss` is already"),
     ];
