@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// Small modules that import no layer, and that any layer may use.
-const FOUNDATIONS: &[&str] = &["clock", "error", "text", "vendored", "vocabulary"];
+const FOUNDATIONS: &[&str] = &["clock", "error", "markup", "text", "vendored", "vocabulary"];
 
 /// Each layer, from the bottom up, with those that it may import.
 const LAYERS: &[(&str, &[&str])] = &[

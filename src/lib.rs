@@ -19,6 +19,7 @@ mod lang;
 #[cfg(test)]
 mod layers;
 mod link;
+mod markup;
 mod mcp;
 mod pipeline;
 mod query;

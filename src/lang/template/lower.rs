@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::places::Places;
 use super::steps::{Entry, Expr, Imported, Include, Kind, Macro, MacroImport, Parsed, Step};
 use crate::ir::*;
 
@@ -22,6 +23,7 @@ struct Lowerer<'a> {
     /// The variables in scope, innermost last.
     locals: Vec<(&'a str, VariableId)>,
     escapes: bool,
+    places: Places,
 }
 
 struct OpenBlock {
@@ -30,14 +32,14 @@ struct OpenBlock {
     outer_locals: usize,
 }
 
-pub(super) fn lower(text: &str, parsed: Parsed) -> FileFacts {
+pub(super) fn lower(text: &str, parsed: Parsed, places: Places) -> FileFacts {
     let mut builder = FileBuilder::new(text);
     let renderers =
         [true, false].map(|escapes| (builder.declare_function(DefinitionId::TOP_LEVEL, Receiver::Dynamic), escapes));
     // Macros see the context too, so it belongs to the top level.
     let for_macros = builder.temporary();
     let mut lowerer =
-        Lowerer { builder, declared: FxHashMap::default(), context: for_macros, locals: Vec::new(), escapes: true };
+        Lowerer { builder, declared: FxHashMap::default(), context: for_macros, locals: Vec::new(), escapes: true, places };
     parsed.imports.iter().for_each(|import| lowerer.import(import));
     let macros: Vec<_> = parsed.macros.iter().map(|source| (source, lowerer.declare_macro(source))).collect();
     for (source, variable) in macros {
@@ -134,7 +136,7 @@ impl<'a> Lowerer<'a> {
     fn step(&mut self, step: &'a Step, blocks: &mut Vec<OpenBlock>) {
         match step {
             Step::Print(value) if !self.escapes => _ = self.print_raw(value, value.span),
-            Step::Print(value) | Step::Evaluate(value) => _ = self.expression(value),
+            Step::Print(value) | Step::Evaluate(value) => self.print_escaped(value),
             Step::Assign(name, value) => {
                 let (variable, assigned) = (self.local(name).expect("bound on entry"), self.expression(value));
                 self.builder.store(variable, assigned, value.span);
@@ -243,6 +245,20 @@ impl<'a> Lowerer<'a> {
         let (value, page) = (self.expression(source), self.global("page", span));
         self.builder.write_field(page, "unescaped", value, span);
         self.builder.constant(Constant::Null, span)
+    }
+
+    fn print_escaped(&mut self, source: &Expr) {
+        let (span, value) = (source.span, self.expression(source));
+        let place = self.places.get(self.places.partition_point(|place| place.0.end <= span.start));
+        let Some(&(_, markup)) = place.filter(|place| place.0.contains(span)) else { return };
+        let (filters, page) = (self.global("filters", span), self.global("page", span));
+        let escape = self.builder.read_field(filters, "escape", span);
+        let escaped = self.emit_call((escape, span), None, &[Argument { kind: ArgumentKind::Positional, value, span }], span);
+        let markup = Constant::String(self.builder.name(markup));
+        let parts = [self.builder.constant(markup, span), escaped];
+        let parts = self.builder.operands(&parts);
+        let text = self.builder.emit(Op::Concat(parts), span);
+        self.builder.write_field(page, "escaped", text, span);
     }
 
     fn expressions(&mut self, sources: &[Expr]) -> Vec<ValueId> {

@@ -2,7 +2,8 @@
 //!
 //! Each dialect's parser reduces a template to [`steps`], which [`lower`] turns into functions of
 //! the template's context. Printing a value unescaped becomes a write of `page.unescaped`, which a
-//! rule makes a sink. [`renders`] finds the calls, in any language, that run a template.
+//! rule makes a sink, and printing it in one of the [`places`] that escaping does not protect, of `page.escaped`.
+//! [`renders`] finds the calls, in any language, that run a template.
 
 mod comments;
 mod ejs;
@@ -10,6 +11,7 @@ mod handlebars;
 mod jinja;
 mod lookup;
 mod lower;
+mod places;
 mod pug;
 mod renders;
 mod script;
@@ -75,7 +77,7 @@ impl Language for Template {
             return Err(Refusal(format!("its blocks are nested more than {} deep", steps::MAX_DEPTH)));
         }
         let layout = || Layout { comments: comments(text, tags, outer), statements: Vec::new() };
-        Ok(with_suppressions(lower::lower(text, parsed), layout))
+        Ok(with_suppressions(lower::lower(text, parsed, places::exposed(text, tags)), layout))
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, _: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {

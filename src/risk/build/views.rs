@@ -92,14 +92,13 @@ impl Builder<'_, '_> {
 
     /// Facts about a host's name say nothing of the URL's text, but those about a path hold for its parts.
     fn within(&self, marks: Marks, scope: Marks, is_whole: bool) -> Marks {
-        if scope.contains(Marks::ALL_CLEARED) {
-            return marks;
+        if scope.contains(Marks::ALL_CLEARED) || marks.contains(Marks::ALL_CLEARED) {
+            return if scope.contains(Marks::ALL_CLEARED) { marks } else { scope | (marks & Marks::PREFIX_CHECKED) };
         }
         let is_of = |syntax| scope.contains(self.code.rules.with_syntax(syntax));
         let has_host = marks.facts().contains(Facts::UNDER_DOMAIN) || marks.contains(Marks::AFTER_HOST);
-        let of_path =
-            Marks::from(marks.facts() & if is_whole { Facts::OF_PARTS | Facts::START } else { Facts::OF_PARTS })
-                .only_if(is_of(Syntax::Path));
-        (marks & (scope | Marks::PREFIX_CHECKED)) | scope.only_if(has_host && is_of(Syntax::Url)) | of_path
+        let of_url = scope.only_if(has_host) | (marks & Facts::FIXED_SCHEME.into());
+        let of_path = marks & (Facts::OF_PARTS | if is_whole { Facts::START } else { Facts::NONE }).into();
+        (marks & (scope | Marks::PREFIX_CHECKED)) | of_url.only_if(is_of(Syntax::Url)) | of_path.only_if(is_of(Syntax::Path))
     }
 }

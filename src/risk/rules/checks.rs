@@ -60,7 +60,7 @@ impl Rules {
     }
 
     pub(super) fn view(&self, rule: ViewRule) -> Result<Role, Problem> {
-        let counts_for = self.made_known(&rule.categories, "", None, &[])?;
+        let counts_for = self.made_known(&rule.categories, "", None, &rule.is)?;
         Ok(Role::View(View { reads: rule.read.0, of: operand("of", rule.of)?, counts_for }))
     }
 

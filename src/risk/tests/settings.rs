@@ -230,3 +230,18 @@ fn a_line_without_a_flow_is_explained() {
         assert!(remarks.iter().any(|remark| remark.message.contains(expected)), "{line}: {remarks:#?}");
     }
 }
+
+#[test]
+fn a_config_may_disable_every_rule_that_was_ever_released() {
+    let listed = |disabled: &[&str]| {
+        let config = serde_json::json!({ "indexing": { "riskRules": { "disable": disabled } } });
+        let rules = Case::new(&Fixture::new(&format!("# --- {FILE_NAME}\n{config}"))).rules.list();
+        rules.into_iter().map(|rule| rule.id).collect::<BTreeSet<_>>()
+    };
+    let released: Vec<&str> = include_str!("../../../fixtures/baselines/0.1.0-rule-ids.txt").lines().collect();
+    assert!(released.iter().all({
+        let left = listed(&released);
+        move |id| !left.contains(*id)
+    }));
+    assert_eq!(Vec::from_iter(listed(&[]).difference(&listed(&["js.no-parent"]))), ["js.contains"]);
+}

@@ -1,6 +1,6 @@
 //! What joining and replacing do to the facts about data.
 
-use super::html::{Attribute, Element, Html};
+use crate::markup::{Attribute, Element, Html};
 use super::position::{Quote, Sql, Url};
 use super::{Facts, Position};
 use crate::risk::marks::Marks;

@@ -10,7 +10,6 @@
 
 mod edit;
 mod facts;
-mod html;
 mod position;
 mod regex;
 mod regex_syntax;

@@ -1,6 +1,6 @@
 //! Where a text that is being built has got to. Which syntax it has is only known at a sink, so all are followed.
 
-use super::html::Html;
+use crate::markup::Html;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::risk) struct Position {

@@ -65,8 +65,10 @@ rule! {
         read: Many<Pattern>,
         /// The argument or receiver that it shows.
         of: Option<Place>,
-        /// What such a check can count for; everything, when absent.
+        /// What such a check can count for; everything, when nothing else is said.
         categories: Many<String>,
+        /// What is known of the other value once this one is a constant.
+        is: Many<TextFact>,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Follows HTML far enough to tell text from an attribute or a script.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::risk) enum Html {
+pub(crate) enum Html {
     /// No markup so far. It may be a piece that is put anywhere later.
     Unseen,
     Text,
@@ -15,7 +15,7 @@ pub(in crate::risk) enum Html {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::risk) enum Element {
+pub(crate) enum Element {
     Script,
     /// Its `src` runs nothing.
     Media,
@@ -25,7 +25,7 @@ pub(in crate::risk) enum Element {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::risk) enum Attribute {
+pub(crate) enum Attribute {
     Plain,
     /// A URL that is followed or loaded, and has no scheme yet.
     Link,
@@ -34,7 +34,7 @@ pub(in crate::risk) enum Attribute {
 }
 
 impl Html {
-    pub(super) fn after(mut self, text: &str) -> Self {
+    pub(crate) fn after(mut self, text: &str) -> Self {
         let bytes = text.as_bytes();
         for (at, &byte) in bytes.iter().enumerate().filter(|it| it.1.is_ascii()) {
             self = match (self, byte) {
@@ -62,7 +62,7 @@ impl Html {
     }
 
     /// Text that is not known is taken to leave things as they are, but for giving a link its scheme.
-    pub(super) fn after_unknown(self) -> Self {
+    pub(crate) fn after_unknown(self) -> Self {
         match self {
             Self::Value(element, Attribute::Link, quote) => Self::Value(element, Attribute::Plain, quote),
             _ => self,
@@ -70,7 +70,7 @@ impl Html {
     }
 
     /// After a piece that was followed on its own, and ended at `piece`.
-    pub(super) fn after_piece(self, piece: Self) -> Self {
+    pub(crate) fn after_piece(self, piece: Self) -> Self {
         match (self, piece) {
             (Self::Unseen, _) => piece,
             (_, Self::Unseen) => self.after_unknown(),
@@ -80,7 +80,7 @@ impl Html {
         }
     }
 
-    pub(super) fn join(self, other: Self) -> Self {
+    pub(crate) fn join(self, other: Self) -> Self {
         match (self, other) {
             (Self::Unseen, Self::Text) | (Self::Text, Self::Unseen) => Self::Unseen,
             _ if self == other => self,
