@@ -38,8 +38,14 @@ pub(super) fn lower(text: &str, parsed: Parsed, places: Places) -> FileFacts {
         [true, false].map(|escapes| (builder.declare_function(DefinitionId::TOP_LEVEL, Receiver::Dynamic), escapes));
     // Macros see the context too, so it belongs to the top level.
     let for_macros = builder.temporary();
-    let mut lowerer =
-        Lowerer { builder, declared: FxHashMap::default(), context: for_macros, locals: Vec::new(), escapes: true, places };
+    let mut lowerer = Lowerer {
+        builder,
+        declared: FxHashMap::default(),
+        context: for_macros,
+        locals: Vec::new(),
+        escapes: true,
+        places,
+    };
     parsed.imports.iter().for_each(|import| lowerer.import(import));
     let macros: Vec<_> = parsed.macros.iter().map(|source| (source, lowerer.declare_macro(source))).collect();
     for (source, variable) in macros {
@@ -252,8 +258,9 @@ impl<'a> Lowerer<'a> {
         let place = self.places.get(self.places.partition_point(|place| place.0.end <= span.start));
         let Some(&(_, markup)) = place.filter(|place| place.0.contains(span)) else { return };
         let (filters, page) = (self.global("filters", span), self.global("page", span));
-        let escape = self.builder.read_field(filters, "escape", span);
-        let escaped = self.emit_call((escape, span), None, &[Argument { kind: ArgumentKind::Positional, value, span }], span);
+        let escape = self.builder.read_field(filters, "e", span);
+        let escaped =
+            self.emit_call((escape, span), None, &[Argument { kind: ArgumentKind::Positional, value, span }], span);
         let markup = Constant::String(self.builder.name(markup));
         let parts = [self.builder.constant(markup, span), escaped];
         let parts = self.builder.operands(&parts);

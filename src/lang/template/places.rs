@@ -18,7 +18,8 @@ pub(super) fn exposed(text: &str, tags: &[Tag]) -> Places {
         let Some(length) = rest[opener.len()..].find(closer) else { break };
         (html, at) = (html.after(&text[from..start]), start + opener.len() + length + closer.len());
         from = at;
-        let first_word = rest[opener.len()..].trim_start_matches(['-', '~']).split_whitespace().next().unwrap_or_default();
+        let first_word =
+            rest[opener.len()..].trim_start_matches(['-', '~']).split_whitespace().next().unwrap_or_default();
         let prints = match opener {
             "{{" => !first_word.starts_with(['#', '/']),
             _ => rest.starts_with("<%="),

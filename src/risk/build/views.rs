@@ -99,6 +99,8 @@ impl Builder<'_, '_> {
         let has_host = marks.facts().contains(Facts::UNDER_DOMAIN) || marks.contains(Marks::AFTER_HOST);
         let of_url = scope.only_if(has_host) | (marks & Facts::FIXED_SCHEME.into());
         let of_path = marks & (Facts::OF_PARTS | if is_whole { Facts::START } else { Facts::NONE }).into();
-        (marks & (scope | Marks::PREFIX_CHECKED)) | of_url.only_if(is_of(Syntax::Url)) | of_path.only_if(is_of(Syntax::Path))
+        (marks & (scope | Marks::PREFIX_CHECKED))
+            | of_url.only_if(is_of(Syntax::Url))
+            | of_path.only_if(is_of(Syntax::Path))
     }
 }

@@ -1,8 +1,8 @@
 //! What joining and replacing do to the facts about data.
 
-use crate::markup::{Attribute, Element, Html};
 use super::position::{Quote, Sql, Url};
 use super::{Facts, Position};
+use crate::markup::{Attribute, Element, Html};
 use crate::risk::marks::Marks;
 use crate::risk::rules::Syntax;
 
