@@ -8,12 +8,13 @@ use super::lookups::lookup;
 use crate::ir::*;
 use crate::risk::code::Operands;
 use crate::risk::graph::*;
+use crate::risk::heap::Value;
 use crate::risk::limits::MAX_LOOKUP_DEPTH;
 use crate::risk::marks::Marks;
 use crate::risk::rules::{Mark, Role, Syntax};
 use crate::risk::text::Facts;
 
-impl Builder<'_, '_> {
+impl<'a> Builder<'a, '_> {
     /// Notes a check of a value, or of a field of it.
     pub(super) fn clear_value(&mut self, value: ValueId, keys: &[Key], check: Check, shown: &mut Shown) {
         self.checks.latest = self.checks.latest.max(Some(self.at));
@@ -35,7 +36,8 @@ impl Builder<'_, '_> {
         }
         let expression = Subject::Expression(part_expression(self.expression(value, 0), keys));
         let subjects = keys.is_empty().then_some(Subject::Value(value)).into_iter().chain([expression]);
-        shown.extend(subjects.chain(self.input_subject(&held)).map(|it| (self.checks.id(it), check.clone())));
+        let input = self.input_subject(&held).or_else(|| self.input_behind_source(value, &held));
+        shown.extend(subjects.chain(input).map(|it| (self.checks.id(it), check.clone())));
         if keys.is_empty() {
             self.clear_variable(written, check, shown);
             if let Some((object, key)) = lookup(self.code, self.spot(value)) {
@@ -43,6 +45,21 @@ impl Builder<'_, '_> {
                 shown.extend(self.input_subject(&looked_up).map(|it| (self.checks.id(it), check.clone())));
             }
         }
+    }
+
+    /// A source is an object of its own, but a check of it, or of a part, is one of the input that it was read from.
+    fn input_behind_source(&mut self, value: ValueId, held: &Value<'a>) -> Option<Subject> {
+        let owner = |&part: &ValueId| match self.op(part) {
+            Op::ReadField { object, .. } | Op::ReadElement { object, .. } => Some(self.uncopied(object)),
+            _ => None,
+        };
+        let mut owners = std::iter::successors(Some(value), owner);
+        owners.find(|&it| self.rules_at(it).any(|(.., role)| matches!(role, Role::Source(..))))?;
+        self.heap.definite_object(held)?;
+        let [AccessPath { base: Base::Input(input), keys }] = &self.heap.outer_objects(held)[..] else { return None };
+        let input = self.heap.input(*input).into();
+        let part = self.heap.read_path(&input, keys);
+        self.input_subject(&part)
     }
 
     /// The values that a check of `value` counts for too.
