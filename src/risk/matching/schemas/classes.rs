@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
         self.code.program[generic.function].span(generic.value).of(text).ends_with("Annotated")
     }
 
-    fn base_names(&self, class: ClassRef) -> States {
+    pub(super) fn base_names(&self, class: ClassRef) -> States {
         let mut names = States::default();
         self.code.links[class]
             .external_bases

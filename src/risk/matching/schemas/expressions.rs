@@ -33,8 +33,15 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn constraints_at(&self, at: Spot) -> Vec<&'a ConstraintRule> {
-        let named = self.constraints_named(&self.matcher.written_names(at), Sign::Call).into_iter();
-        named.filter(|(id, _)| self.matcher.conditions_hold(*id, at)).map(|(_, rule)| rule).collect()
+        let mut named = self.constraints_named(&self.matcher.written_names(at), Sign::Call);
+        if let Op::Call(call) = self.code.op(at)
+            && let Some(class) = self.matcher.class_at(at.with(self.code.program[at.function].calls[call].callee))
+        {
+            named.extend(
+                self.constraints_named(&self.base_names(class), Sign::Call).into_iter().filter(|it| it.1.inherited),
+            );
+        }
+        named.into_iter().filter(|(id, _)| self.matcher.conditions_hold(*id, at)).map(|(_, rule)| rule).collect()
     }
 
     /// What a function of the repo's that makes a schema returns.

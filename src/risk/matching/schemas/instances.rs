@@ -11,11 +11,8 @@ impl<'a> Schemas<'a> {
         for reader in always_valid.filter(|_| !code.program.files[function.file].is_test) {
             for (at, instruction) in body.instructions.iter() {
                 let Op::ReadField { object, name } = instruction.op else { continue };
-                let is_assigned =
-                    |it: &Instruction| matches!(it.op, Op::WriteField { name: written, .. } if written == name);
-                if reader.holds_no_text(Spot { function, value: object }, &names[name])
-                    && !body.instructions.rows().iter().any(is_assigned)
-                {
+                let object = Spot { function, value: object };
+                if reader.holds_no_text(object, &names[name]) && !reader.may_be_assigned(object, name) {
                     found.push((at, reader.library.id, code.rules.cleared_by_conversion().into()));
                 }
             }
@@ -25,6 +22,16 @@ impl<'a> Schemas<'a> {
 }
 
 impl Reader<'_> {
+    /// Only a call's result is told apart from the function's other objects.
+    fn may_be_assigned(&self, object: Spot, field: Name) -> bool {
+        let (code, made) = (self.code, self.code.origin(object));
+        let is_other =
+            |written: Spot| written != made && [written, made].iter().all(|&it| matches!(code.op(it), Op::Call(_)));
+        code.program[object.function].instructions.rows().iter().any(|it| {
+            matches!(it.op, Op::WriteField { object: written, name, .. } if name == field && !is_other(code.origin(object.with(written))))
+        })
+    }
+
     fn holds_no_text(&self, object: Spot, name: &str) -> bool {
         let meanings = self.code.links[object.function].meanings(object.value);
         let mut classes =

@@ -51,6 +51,8 @@ object! {
     ConstraintRule {
         /// Calls, decorators and values with these names.
         call: Many<Pattern>,
+        /// Whether a call of the repo's own subclass counts too.
+        inherited: bool,
         /// These methods of another schema. They add to it, unless a place names the receiver.
         method: Many<String>,
         /// These declared types, and the classes that inherit from them.
