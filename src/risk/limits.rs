@@ -91,6 +91,12 @@ pub(super) const MAX_FACTS_PAST_CAP: usize = 256;
 /// Ways into a sink that coarse data gets to, before one origin stands for all of them.
 pub(super) const MAX_COARSE_ORIGINS: usize = 200;
 
+/// Searches from one root for ways round the fix sites that are known. Each finds one more for every sink.
+pub(super) const MAX_FIX_SITE_ROUNDS: usize = 8;
+
+/// Facts that each of those searches looks at.
+pub(super) const MAX_FACTS_FOR_FIX_SITES: usize = 2_000;
+
 /// Calls that a witness follows in and out again. Others are shown as one step.
 pub(super) const MAX_WITNESS_DETOURS: u32 = 32;
 

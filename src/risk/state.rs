@@ -84,9 +84,17 @@ pub(crate) struct Flow {
     pub witness: Vec<WitnessStep>,
     /// The point of the witness where the data is joined into the dangerous text, or else the sink's.
     pub fix_site: usize,
+    /// Those of the source's other ways to the sink.
+    pub other_fix_sites: Vec<FixSite>,
 }
 
+pub(crate) type FixSite = (DefinitionRef, Span);
+
 impl Flow {
+    pub(crate) fn fix_site(&self) -> FixSite {
+        (self.witness[self.fix_site].chunk, self.witness[self.fix_site].span)
+    }
+
     pub(crate) fn is_local(&self) -> bool {
         self.steps.is_empty()
     }

@@ -56,6 +56,31 @@ fn a_shared_sink_lists_each_fix_site_in_every_format() {
 }
 
 #[test]
+fn one_source_that_is_joined_in_several_places_has_a_fix_site_at_each() {
+    let project = Project::new(
+        r#"# --- a.py
+import os, shlex
+from flask import request
+def run(command):
+    os.system("timeout 5 " + command)
+def traced(host):
+    return f"traceroute {host}"
+def view():
+    host = request.args["host"]
+    run("ping " + host)
+    run(traced(host))
+    run("dig {}".format(host))
+    run("whois " + shlex.quote(host))"#,
+    );
+    let finding = project.report("risk_list", "risk list")["findings"][0].take();
+    let mut sites = places(&finding["fixSites"]);
+    sites.sort();
+    assert_eq!(sites, ["a.py:11", "a.py:6", "a.py:9"]);
+    assert_eq!(finding["flows"].as_array().unwrap().len(), 1);
+    project.run("index validate").exits(0);
+}
+
+#[test]
 fn the_fix_site_is_the_join_in_each_language_and_else_the_sink() {
     let report = listed(
         r#"# --- a.py

@@ -190,6 +190,13 @@ fn a_step_of_the_wrong_kind_or_with_no_call_site() {
 }
 
 #[test]
+fn a_fix_site_that_is_not_in_the_build_or_not_on_the_path() {
+    let built = Built::new().edit(FLOWS, |rows| rows[0]["fixSite"]["chunkUid"] = json!(format!("ck:{:024}", 0)));
+    built.has("bad-reference risk_flows.jsonl:1");
+    built.has("broken-path risk_flows.jsonl:1");
+}
+
+#[test]
 fn counts_that_the_rows_do_not_bear_out() {
     let built = Built::new().edit(STATS, |rows| rows[0]["counts"]["flowsEmitted"] = json!(99));
     let built = built.edit("index_state.json", |rows| rows[0]["findings"] = json!(0));

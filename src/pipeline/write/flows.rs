@@ -7,7 +7,7 @@ use super::Locator;
 use super::call_sites::CallSiteRows;
 use crate::config::RiskInterprocedural;
 use crate::identity;
-use crate::risk::{Endpoint, Finding, Flow, RiskInterproceduralState, SharedState, WitnessKind, WitnessStep};
+use crate::risk::{Endpoint, Finding, FixSite, Flow, RiskInterproceduralState, SharedState, WitnessKind, WitnessStep};
 use crate::store::rows::*;
 
 const MAX_FIX_BYTES: usize = 1000;
@@ -51,7 +51,7 @@ impl<'a> RiskRows<'a> {
             fingerprint: self.findings[flow.finding].fingerprint.clone(),
             source: self.endpoint(&flow.source),
             sink: self.endpoint(&flow.sink),
-            fix_site: Some(self.fix_site(flow)),
+            fix_site: Some(self.fix_site(flow.fix_site())),
             path: FlowPath {
                 chunk_uids: flow.chunks.iter().map(|&chunk| self.locator.chunk_uid(chunk)).collect(),
                 call_site_ids_by_step: flow.steps.iter().map(|step| sites.ids(&step.call_sites)).collect(),
@@ -76,7 +76,8 @@ impl<'a> RiskRows<'a> {
             fingerprint: self.findings[flow.finding].fingerprint.clone(),
             origins: flow.origins.clone(),
             source: self.endpoint(&flow.source),
-            fix_site: Some(self.fix_site(flow)),
+            fix_site: Some(self.fix_site(flow.fix_site())),
+            other_fix_sites: flow.other_fix_sites.iter().map(|&site| self.fix_site(site)).collect(),
             confidence: rounded(flow.confidence),
             hop_count: flow.steps.len(),
             is_test: is_in_test(&flow.source) || is_in_test(&flow.sink),
@@ -93,7 +94,8 @@ impl<'a> RiskRows<'a> {
         let sinks = self.state.findings.iter().map(|finding| &finding.sink);
         let ends = sinks.chain(self.state.flows.iter().map(|flow| &flow.source)).map(|end| (end.chunk.file, end.span));
         let steps = self.state.flows.iter().flat_map(|flow| &flow.witness).map(|step| (step.chunk.file, step.span));
-        let places: FxHashSet<_> = ends.chain(steps).collect();
+        let sites = self.state.flows.iter().flat_map(|flow| &flow.other_fix_sites).map(|site| (site.0.file, site.1));
+        let places: FxHashSet<_> = ends.chain(steps).chain(sites).collect();
         let locator = self.locator;
         (places.into_iter())
             .flat_map(|(file, span)| {
@@ -142,8 +144,7 @@ impl<'a> RiskRows<'a> {
         }
     }
 
-    fn fix_site(&self, flow: &Flow) -> FixSiteRow {
-        let WitnessStep { chunk, span, .. } = flow.witness[flow.fix_site];
+    fn fix_site(&self, (chunk, span): FixSite) -> FixSiteRow {
         FixSiteRow {
             chunk_uid: self.locator.chunk_uid(chunk),
             symbol_id: self.locator.symbol_id(chunk),

@@ -124,7 +124,7 @@ pub struct Finding {
     pub sink: RuleMatch,
     /// How to fix it, with the library that the code uses where that is known.
     pub fix: Option<String>,
-    /// The `fixSite` of each flow, once, whether or not the request has room for the flow.
+    /// Each place where untrusted data is joined into its text, once, whether or not a listed flow passes it.
     pub fix_sites: Vec<Location>,
     /// Whether it is in a test, or only tests reach it.
     pub is_test: bool,

@@ -124,7 +124,8 @@ impl Stored {
         let mut origins: Vec<String> = members.iter().filter(|it| it.counts).map(|it| it.key.to_string()).collect();
         origins.sort_unstable();
         let mut seen = FxHashSet::default();
-        let distinct = witnesses.iter().filter(|witness| seen.insert(&witness.fix_site));
+        let sites = witnesses.iter().flat_map(|it| it.fix_site.iter().chain(&it.other_fix_sites));
+        let sites = sites.filter(|&site| seen.insert(site));
         Finding {
             fingerprint: row.fingerprint.clone(),
             sink_key: row.sink_key(),
@@ -141,7 +142,7 @@ impl Stored {
             confidence_band: ConfidenceBand::of(row.confidence),
             sink: self.rule_match(&row.sink),
             fix: row.fix.clone(),
-            fix_sites: distinct.map(|witness| self.fix_site(row, witness)).collect(),
+            fix_sites: sites.map(|site| self.excerpts.locate(&site.symbol_id, &site.file, site.region)).collect(),
             is_test: row.is_test,
             suppressed: row.suppressed,
             suppression_reason: row.suppression_reason.clone(),

@@ -9,6 +9,7 @@ use crate::render::style::counted;
 use crate::{Cause, Finding, FindingsReport, Flow, FlowStepKind, Location};
 
 const MAX_FLOWS: usize = 8;
+const MAX_BOXES: usize = 8;
 const CONTEXT_LINES: u32 = 2;
 
 pub(crate) fn list(report: &FindingsReport) -> String {
@@ -56,7 +57,7 @@ fn item(report: &FindingsReport, finding: &Finding, cause: Option<&Cause>) -> It
             finding.sink.rule_id
         )),
         finding.fix.as_ref().map(|fix| format!("Fix: {fix}")),
-        (sites.len() > 1).then(|| format!("Its flows have {} fix sites: {}.", sites.len(), sites.join(", "))),
+        (sites.len() > 1).then(|| format!("It has {} fix sites: {}.", sites.len(), sites.join(", "))),
         cause.map(|cause| shared_cause(cause, backticked) + "."),
         origin_notes(finding)
             .reduce(|first, second| format!("{first}; {second}"))
@@ -104,6 +105,12 @@ fn path(finding: &Finding, flow: &Flow, sink: Node) -> Path {
             FlowStepKind::Shared => "shares with",
             _ => "returns to",
         };
+    }
+    if nodes.len() > MAX_BOXES {
+        let gap = MAX_BOXES / 2..nodes.len() - MAX_BOXES / 2 + 1;
+        let label = format!("{} more", gap.len());
+        let fold = Node { id: flow.flow_id.clone(), label, place: String::new(), edge: nodes[gap.start].edge };
+        nodes.splice(gap, [fold]);
     }
     nodes.push(sink);
     let steps = every_step(flow);

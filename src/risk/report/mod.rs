@@ -42,6 +42,8 @@ struct Harvest {
     flows: Vec<(Route, Witness)>,
     /// What a cap left out. The sink is not known where the search was given up.
     cuts: Vec<(Cap, Option<SinkId>)>,
+    /// Of the sinks that it is the best source of too.
+    other_fix_sites: FxHashMap<SinkId, Vec<FixSite>>,
 }
 
 struct Report<'a, 's> {
@@ -204,6 +206,13 @@ impl Report<'_, '_> {
         }
         let is_unfinished = routes.iter().any(|routes| routes.is_unfinished);
         harvest.cuts.extend((is_unfinished && harvest.cuts.is_empty()).then_some((cap, None)));
+        for (index, search) in self.origins.searches.iter().enumerate() {
+            let flows = harvest.flows.iter().chain(self.best.get(&root).into_iter().flatten());
+            let own: Vec<_> = flows.filter(|flow| self.origins.by_sink[flow.0.arrival.id].search == index).collect();
+            for (sink, site) in search.other_fix_sites(root, &own) {
+                harvest.other_fix_sites.entry(sink).or_default().push(site);
+            }
+        }
         harvest
     }
 
@@ -221,7 +230,8 @@ impl Report<'_, '_> {
         harvest.flows.extend(self.best.remove(&root).into_iter().flatten());
         harvest.flows.sort_by_key(|(route, _)| self.order(route));
         for (route, witness) in harvest.flows {
-            self.flows.push(self.flow(&route, witness, caps.clone()));
+            let other_fix_sites = harvest.other_fix_sites.remove(&route.arrival.id).unwrap_or_default();
+            self.flows.push(Flow { other_fix_sites, ..self.flow(&route, witness, caps.clone()) });
         }
     }
 
@@ -241,6 +251,7 @@ impl Report<'_, '_> {
             caps_hit,
             witness: witness.points,
             fix_site: witness.fix_site,
+            other_fix_sites: Vec::new(),
         }
     }
 

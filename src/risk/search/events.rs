@@ -27,7 +27,7 @@ enum Task {
 
 impl Search<'_, '_> {
     /// At most `detours` calls that hand the data back are followed in and out again.
-    pub(super) fn events(&self, ways: &[&Way], arrival: &Arrival, mut detours: u32) -> Vec<Event> {
+    pub(super) fn events(&self, ways: &[&Way], arrival: Option<&Arrival>, mut detours: u32) -> Vec<Event> {
         let Analysis { solution, graph, .. } = self.analysis;
         let task = |way: &&Way| match way.to {
             Destination::Fact(arc) => Task::Arc(arc),
@@ -87,7 +87,7 @@ impl Search<'_, '_> {
                 Via::Merge => events.push(Event::Approximated(Approximation::Coarse)),
             }
         }
-        events.extend(arrival.last_edge.map(|(fact, edge)| Event::Edge(fact, edge)));
+        events.extend(arrival.and_then(|it| it.last_edge).map(|(fact, edge)| Event::Edge(fact, edge)));
         events
     }
 }

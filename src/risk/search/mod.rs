@@ -6,6 +6,7 @@
 mod arcs;
 mod conservative;
 mod events;
+mod fix_sites;
 mod reach;
 mod routes;
 mod shared_state;

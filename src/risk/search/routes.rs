@@ -5,7 +5,9 @@ use std::collections::BinaryHeap;
 
 use super::ways_in::Progress;
 use super::*;
-use crate::risk::limits::{EACH_FURTHER_SHARED_STEP, MAX_FACTS_PAST_CAP, MAX_FACTS_PER_ROOT, NEAR_STEPS};
+use crate::risk::limits::{
+    EACH_FURTHER_SHARED_STEP, MAX_FACTS_FOR_FIX_SITES, MAX_FACTS_PAST_CAP, MAX_FACTS_PER_ROOT, NEAR_STEPS,
+};
 
 #[derive(Clone, Copy)]
 pub(in crate::risk) struct Route {
@@ -47,6 +49,16 @@ impl Route {
         self.label.cost.hops as usize
     }
 
+    /// Whether data is seen to go all the way, in the product and with nothing coarse.
+    pub(super) fn is_exact(&self) -> bool {
+        let Label { is_conservative, is_from_test, cost } = self.label;
+        !(is_conservative
+            || is_from_test
+            || cost.is_through_test
+            || cost.is_coarse
+            || self.arrival.verdict.is_sanitized)
+    }
+
     pub(in crate::risk) fn rank(&self) -> impl Ord + use<> {
         let Verdict { is_sanitized, is_harmless } = self.arrival.verdict;
         let Label { is_conservative, is_from_test, cost } = self.label;
@@ -72,16 +84,20 @@ impl Search<'_, '_> {
     }
 
     pub(in crate::risk) fn best_routes(&self) -> Routes {
-        self.routes(0..self.starts.len(), usize::MAX, usize::MAX, None)
+        self.routes(0..self.starts.len(), usize::MAX, usize::MAX, None, |_| false)
     }
 
     /// Past `max_routes` it goes on only for a while, to tell what is left out.
     pub(in crate::risk) fn routes_from(&self, root: usize, max_routes: usize) -> Routes {
-        self.routes(root..root + 1, max_routes, MAX_FACTS_PER_ROOT, None)
+        self.routes(root..root + 1, max_routes, MAX_FACTS_PER_ROOT, None, |_| false)
+    }
+
+    pub(super) fn routes_round(&self, root: usize, is_closed: &dyn Fn(&Way) -> bool) -> Routes {
+        self.routes(root..root + 1, usize::MAX, MAX_FACTS_FOR_FIX_SITES, None, is_closed)
     }
 
     pub(in crate::risk) fn routes_by(&self, way_in: WayIn, roots: impl Iterator<Item = usize>) -> Routes {
-        self.routes(roots, usize::MAX, usize::MAX, Some(way_in))
+        self.routes(roots, usize::MAX, usize::MAX, Some(way_in), |_| false)
     }
 
     fn routes(
@@ -90,6 +106,7 @@ impl Search<'_, '_> {
         max_routes: usize,
         max_facts: usize,
         by: Option<WayIn>,
+        is_closed: impl Fn(&Way) -> bool,
     ) -> Routes {
         let (mut visits, mut queue, files) = (Vec::new(), BinaryHeap::new(), &self.analysis.library.code.program.files);
         for (root, &(source, place)) in
@@ -109,7 +126,7 @@ impl Search<'_, '_> {
             }
             past_cap += usize::from(best.len() > max_routes || labels.len() > max_facts);
             let visit = visits[last as usize];
-            for (index, way) in self.ways_from(place.0) {
+            for (index, way) in self.ways_from(place.0).filter(|(_, way)| !is_closed(way)) {
                 let Some(progress) = by.map_or(Some(place.1), |by| self.advance(place.1, way, by)) else { continue };
                 let mut label = Label { cost: label.cost.then(way.cost), ..label };
                 let next = match way.to {

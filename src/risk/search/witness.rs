@@ -76,11 +76,11 @@ impl Search<'_, '_> {
             }
             .build(route, events)
         };
-        let events = self.events(&ways, &route.arrival, 0);
+        let events = self.events(&ways, Some(&route.arrival), 0);
         let (direct, has_detours) = (build(&events), events.iter().any(|event| matches!(event, Event::Through(_))));
         let room = u32::try_from(max_steps.saturating_sub(direct.steps.len()) / 2).unwrap_or(u32::MAX);
         let full = (has_detours && room > 0)
-            .then(|| build(&self.events(&ways, &route.arrival, room.min(MAX_WITNESS_DETOURS))));
+            .then(|| build(&self.events(&ways, Some(&route.arrival), room.min(MAX_WITNESS_DETOURS))));
         let witness = full.filter(|full| full.steps.len() <= max_steps).unwrap_or(direct);
         Witness { ways_in: self.ways_in(route, &ways), ..witness }
     }

@@ -20,6 +20,8 @@ pub(crate) struct WitnessRow {
     pub source: EndpointRow,
     #[serde(default)]
     pub fix_site: Option<FixSiteRow>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_fix_sites: Vec<FixSiteRow>,
     pub confidence: f32,
     pub hop_count: usize,
     pub is_test: bool,

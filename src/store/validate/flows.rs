@@ -41,7 +41,7 @@ pub(super) fn check(tables: &Tables, chunks: &ById<'_, ChunkMetaRow>, faults: &m
     each_row(&tables.flows, faults, |check, flow| lookup.check_flow(check, flow));
     each_row(&tables.witnesses, faults, |check, witness| {
         lookup.check_endpoint(check, &witness.source);
-        lookup.check_fix_site(check, witness.fix_site.as_ref());
+        witness.fix_site.iter().chain(&witness.other_fix_sites).for_each(|site| lookup.check_fix_site(check, site));
         lookup.check_is_listed(check, &witness.fingerprint, &witness.flow_id);
     });
     each_row(&tables.summaries, faults, |check, summary| {
@@ -56,9 +56,8 @@ impl Lookup<'_> {
         check.chunk(self.chunks, &end.chunk_uid, Some(&end.symbol_id), &end.file);
     }
 
-    fn check_fix_site(&self, check: &mut RowCheck<'_>, site: Option<&FixSiteRow>) {
-        site.into_iter()
-            .for_each(|site| _ = check.chunk(self.chunks, &site.chunk_uid, Some(&site.symbol_id), &site.file));
+    fn check_fix_site(&self, check: &mut RowCheck<'_>, site: &FixSiteRow) {
+        check.chunk(self.chunks, &site.chunk_uid, Some(&site.symbol_id), &site.file);
     }
 
     fn check_finding(&self, check: &mut RowCheck<'_>, finding: &RiskFindingRow) {
@@ -83,7 +82,7 @@ impl Lookup<'_> {
     fn check_flow(&self, check: &mut RowCheck<'_>, flow: &RiskFlowRow) {
         self.check_endpoint(check, &flow.source);
         self.check_endpoint(check, &flow.sink);
-        self.check_fix_site(check, flow.fix_site.as_ref());
+        flow.fix_site.iter().for_each(|site| self.check_fix_site(check, site));
         self.check_is_listed(check, &flow.fingerprint, &flow.flow_id);
         if let Some(finding) = self.findings.get(&flow.fingerprint) {
             let place =
