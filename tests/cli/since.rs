@@ -62,7 +62,7 @@ def ping():
         abort(400)
     os.system("ping " + host)
 def trace():
-    os.system(clean(request.args["host"]))
+    os.system("trace " + clean(request.args["host"]))
 def debug():
     if DEBUG:
         os.system(request.args["command"])
