@@ -34,7 +34,7 @@ use dialect::Dialect;
 use function::FileMatcher;
 use names::{Automaton, States, Word};
 use runtimes::Runtimes;
-pub(super) use schemas::{Schema, Validator};
+pub(super) use schemas::{Schema, Validator, reported_parameter};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Match {

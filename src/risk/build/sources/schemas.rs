@@ -13,7 +13,7 @@ use crate::risk::code::Spot;
 use crate::risk::graph::*;
 use crate::risk::heap::{Value, Write};
 use crate::risk::marks::Marks;
-use crate::risk::matching::{Schema, Validator};
+use crate::risk::matching::{Schema, Validator, reported_parameter};
 use crate::risk::policy::Reach;
 use crate::risk::rules::{Convention, ValidatorRule};
 
@@ -113,12 +113,15 @@ impl<'a> Builder<'a, '_> {
         }
         for (index, schema) in self.library.matches.schemas_in(self.own.function) {
             let Some((call, rule)) = self.validator(*index) else { continue };
-            let Some(place) = rule.checks.as_ref().filter(|_| self.checks.get(Subject::Value(call)).is_some()) else {
-                continue;
-            };
+            let writes = self.checks.get(Subject::Value(call)).map(|success| success.writes);
+            let Some((place, writes)) = rule.checks.as_ref().zip(writes) else { continue };
             self.checks.forget(Subject::Value(call));
             for checked in self.code.spots(place, Spot { function: self.own.function, value: call }) {
-                let object = self.values[self.original_of(checked.value)].clone();
+                let reported = reported_parameter(self.code, checked).filter(|_| rule.is_report);
+                let object = self.values[reported.map_or(self.original_of(checked.value), |it| it.0.value)].clone();
+                if object.objects().any(|object| self.heap.is_changed_after(object, writes)) {
+                    continue;
+                }
                 if schema.is_closed {
                     let valid = self.conformed(object.clone(), schema);
                     self.heap.overwrite(&object, &valid);

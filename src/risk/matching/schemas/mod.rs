@@ -8,6 +8,7 @@ mod instances;
 mod parameters;
 
 pub(super) use parameters::default_of;
+pub(in crate::risk) use parameters::reported_parameter;
 
 use std::cell::Cell;
 use std::sync::OnceLock;
@@ -151,7 +152,7 @@ impl<'a> Schemas<'a> {
     pub(super) fn of_source(&'a self, schema: &str, source: Spot) -> Option<(RuleId, Schema)> {
         let reader = self.reader(schema, source.function.file)?;
         let found = match reader.code.op(source) {
-            Op::Parameter(index) => reader.of_parameter(source, index)?,
+            Op::Parameter(index) if !reader.is_disabled(source.function) => reader.of_parameter(source, index)?,
             Op::ReadField { object, .. } => Schema { is_map: true, ..reader.of_model_at(source.with(object))? },
             Op::Call(_) => reader.of_middleware(source)?,
             _ => return None,
@@ -161,6 +162,14 @@ impl<'a> Schemas<'a> {
 
     pub(super) fn of_validator(&'a self, rule: &ValidatorRule, call: Spot) -> Option<(RuleId, Schema)> {
         let reader = self.reader(&rule.schema, call.function.file)?;
+        if rule.is_report {
+            let (parameter, index) =
+                reported_parameter(reader.code, *reader.code.spots(rule.checks.as_ref()?, call).first()?)?;
+            return reader
+                .of_parameter(parameter, index)
+                .filter(|it| !it.says_nothing())
+                .map(|it| (reader.library.id, it));
+        }
         let written = match (rule.of.as_ref().or(rule.checks.as_ref()), reader.code.op(call)) {
             (Some(place), _) => *reader.code.spots(place, call).first()?,
             (None, Op::Call(id)) => call.with(reader.code.program[call.function].calls[id].callee),

@@ -46,13 +46,17 @@ impl Reader<'_> {
         })
     }
 
+    pub(super) fn is_disabled(&self, function: FunctionRef) -> bool {
+        let (links, parameters) =
+            (&self.code.links.files[function.file], &self.code.program[function].signature.parameters);
+        parameters.iter().filter_map(|parameter| links.type_named(parameter.ty?)).any(|ty| match ty {
+            Meaning::External(name) => self.has_sign(&self.matcher.outside[name].states, Sign::DisabledBy),
+            _ => false,
+        })
+    }
+
     fn is_enabled(&self, function: FunctionRef, own_decorators: &[Spot]) -> bool {
         let (code, rule, body) = (self.code, self.library.rule, &self.code.program[function]);
-        let types =
-            body.signature.parameters.iter().filter_map(|it| code.links.files[function.file].type_named(it.ty?));
-        if types.into_iter().any(|ty| matches!(ty, Meaning::External(name) if self.has_sign(&self.matcher.outside[name].states, Sign::DisabledBy))) {
-            return false;
-        }
         if rule.enabled_by.is_empty() && rule.enabled_with.is_empty() {
             return true;
         }
@@ -95,4 +99,12 @@ pub(in crate::risk::matching) fn default_of(body: &Function, parameter: ValueId)
         Op::Binary { operator: Binary::Either, left, right } if left == parameter => Some(right),
         _ => None,
     })
+}
+
+/// The parameter before the one that `report` is, with its index.
+pub(in crate::risk) fn reported_parameter(code: &Code<'_>, report: Spot) -> Option<(Spot, u32)> {
+    let body = &code.program[report.function];
+    let Op::Parameter(index) = body.op(uncopied(body, report.value)) else { return None };
+    let index = index.checked_sub(1)?;
+    Some((report.with(body.instructions.iter().find(|it| it.1.op == Op::Parameter(index))?.0), index))
 }

@@ -109,5 +109,7 @@ rule! {
         result_field: Option<String>,
         /// In place of a result: the argument that is valid where the call gives no error.
         checks: Option<Place>,
+        /// Whether that is only a report on the parameter before it, which is then the one that is valid.
+        is_report: bool,
     }
 }
