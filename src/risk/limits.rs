@@ -26,6 +26,9 @@ pub(super) const MAX_UNCROWDED_FACTS: u32 = 12;
 pub(super) const MAX_FACTS_WITH_ENTRIES: u32 = 256;
 pub(super) const MAX_FACTS_PER_ENTRY: u32 = 2;
 
+/// Names on the way to tainted data that are remembered when outside code wraps it. All below them is tainted.
+pub(super) const MAX_WRAPPED_NAMES: usize = 2;
+
 /// Parts of one value before those that are plain data get one node.
 pub(super) const MAX_PARTS_IN_VALUE: usize = 6;
 
@@ -54,6 +57,9 @@ pub(super) const PASSES_BEFORE_WIDENING: u32 = 3;
 
 /// Constants and classes that one context tells apart. Functions always count.
 pub(super) const MAX_CONSTANTS_IN_CONTEXT: usize = 3;
+
+/// Calls through which a constant is handed on to the function that uses it as a key.
+pub(super) const MAX_KEY_FORWARDS: usize = 3;
 
 /// Targets of a call whose constant arguments still make contexts.
 pub(super) const MAX_TARGETS_FOR_CONSTANTS: usize = 4;

@@ -37,7 +37,7 @@ impl<'a> Builder<'a, '_> {
             (self.callbacks(actuals, index), Actuals::positional(actuals.values[index].clone(), receiver, parameters));
         let mut result = if callees.is_empty() {
             self.note_received(&given);
-            given.values.first().map(|first| self.heap.derived(first, Extent::Deep)).unwrap_or_default()
+            given.values.first().map(|first| self.heap.derived(first, Extent::Opaque)).unwrap_or_default()
         } else {
             self.invoke(&callees, &given, how)
         };

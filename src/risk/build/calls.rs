@@ -11,7 +11,8 @@ use crate::link::{Meaning, SiteKind, Via};
 use crate::risk::code::{Operands, Spot};
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
-use crate::risk::rules::{Outcome, PropagatorRule, Role, Sink};
+use crate::risk::marks::Marks;
+use crate::risk::rules::{Outcome, PropagatorRule, Role, Root, Sink};
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn call(&mut self, call: &'a Call) -> Value<'a> {
@@ -20,10 +21,11 @@ impl<'a> Builder<'a, '_> {
         self.edit_operands(&mut actuals);
         self.fill_from_sources(&actuals);
         let (mut models, mut is_sink) = (SmallVec::<[&'a PropagatorRule; 2]>::new(), false);
+        let mut reported = Marks::NONE;
         for (index, _, role) in self.rules_at(self.at) {
             match role {
                 Role::Sink(sink) => {
-                    is_sink = true;
+                    (is_sink, reported) = (true, reported | Marks::cleared(sink.category));
                     self.check_sink(index, sink, &actuals);
                 }
                 Role::Propagator(model) => models.push(model.as_ref()),
@@ -40,7 +42,10 @@ impl<'a> Builder<'a, '_> {
         }
         let instance = (call.kind == CallKind::New).then(|| self.new_instance(call, &actuals.callee));
         let mut result = if !models.is_empty() {
-            self.apply_models(&models, &actuals)
+            let result = self.apply_models(&models, &actuals);
+            // What a sink gives back of its input has been reported there.
+            let gives_input = models.iter().any(|model| model.to.iter().any(|to| to.root == Root::Return));
+            self.heap.marked(result, if gives_input { reported } else { Marks::NONE })
         } else if !callees.is_empty() {
             let mut result = Some(self.run_callees(call, &callees, &actuals, instance.clone()));
             if self.may_run_outside_function(call, &actuals) {
@@ -214,7 +219,7 @@ impl<'a> Builder<'a, '_> {
         }
         if !is_sink {
             let (own, extent) = match call.receiver {
-                Some(_) if self.heap.has_kind(&actuals.receiver, Kind::Map) => (&actuals.receiver, Extent::Deep),
+                Some(_) if self.heap.has_kind(&actuals.receiver, Kind::Map) => (&actuals.receiver, Extent::Opaque),
                 Some(_) => (&actuals.receiver, Extent::Elements),
                 None => (&actuals.callee, Extent::Own),
             };
@@ -224,7 +229,7 @@ impl<'a> Builder<'a, '_> {
             for (value, argument) in actuals.values.iter().zip(actuals.arguments.iter()) {
                 // A method hands over its own object to be called back, not to be read.
                 let is_own_object = self.op(self.uncopied(argument.value)) == Op::Receiver;
-                self.heap.derive(value, if is_own_object { Extent::Elements } else { Extent::Deep }, &mut data);
+                self.heap.derive(value, if is_own_object { Extent::Elements } else { Extent::Opaque }, &mut data);
             }
         }
         actuals.receiver.objects().for_each(|object| self.heap.forget_length(object));
@@ -236,7 +241,7 @@ impl<'a> Builder<'a, '_> {
             let Some(count) = counts.max() else { continue };
             let how = if count == 0 { Invocation::Callback } else { Invocation::Handler };
             let returned = self.run_callback(actuals, index, vec![data.clone(); count], how);
-            result.include(&self.heap.derived(&returned, Extent::Deep));
+            result.include(&self.heap.derived(&returned, Extent::Opaque));
         }
         result
     }

@@ -3,10 +3,11 @@
 use super::Library;
 use super::arguments::Given;
 use crate::ir::*;
+use crate::link::{Passed, SiteKind, Slot};
 use crate::risk::code::{Operands, uncopied};
 use crate::risk::graph::*;
 use crate::risk::heap::Heap;
-use crate::risk::limits::MAX_CONSTANTS_IN_CONTEXT;
+use crate::risk::limits::{MAX_CONSTANTS_IN_CONTEXT, MAX_KEY_FORWARDS, MAX_TARGETS_FOR_CONSTANTS};
 use crate::risk::rules::Selector;
 
 /// A bit for each parameter.
@@ -20,15 +21,12 @@ pub(super) struct ContextParameters {
 
 impl ContextParameters {
     pub(super) fn of(library: &Library<'_>, function: FunctionRef) -> Self {
-        let (code, body, mut found) = (library.code, &library.code.program[function], Self::default());
+        let (code, body) = (library.code, &library.code.program[function]);
+        let mut found = Self { constants: library.key_parameters(function, MAX_KEY_FORWARDS), instances: 0 };
         let mut decides = |value| found.constants |= parameter_bit(body, value);
         for instruction in body.instructions.rows() {
             match instruction.op {
-                Op::ReadElement { key, .. }
-                | Op::WriteElement { key, .. }
-                | Op::Unary { operator: Unary::Not, value: key } => {
-                    decides(key);
-                }
+                Op::Unary { operator: Unary::Not, value } => decides(value),
                 Op::Binary { operator, left, right } if is_comparison(operator) => {
                     let with_constant = [(left, right), (right, left)]
                         .into_iter()
@@ -41,16 +39,6 @@ impl ContextParameters {
         for block in body.blocks.rows() {
             if let Exit::Branch { condition, .. } = block.exit {
                 decides(condition);
-            }
-        }
-        for matched in &library.matches[function] {
-            let moves = code.rules[matched.rule].propagator().into_iter().flat_map(|model| model.moves.iter());
-            for selector in moves.flat_map(|it| it.from.selectors.iter().chain(&it.to.selectors)) {
-                if let Selector::KeyedBy(index) = *selector
-                    && let Some(key) = Operands::of(body, matched.at).arguments.get(index as usize)
-                {
-                    decides(key.value);
-                }
             }
         }
         for link in code.links[function].calls.iter().filter(|link| code.followed(link).nth(1).is_some()) {
@@ -69,6 +57,46 @@ impl ContextParameters {
         let bits = if known.is_constant() { self.constants } else { self.instances };
         bits.checked_shr(parameter).is_some_and(|bits| bits & 1 == 1)
     }
+}
+
+/// A bit for each parameter that is used as a key, here or up to `forwards` calls further on.
+pub(super) fn key_parameters(library: &Library<'_>, function: FunctionRef, forwards: usize) -> u32 {
+    let (code, body, mut keys) = (library.code, &library.code.program[function], 0);
+    for instruction in body.instructions.rows() {
+        if let Op::ReadElement { key, .. } | Op::WriteElement { key, .. } = instruction.op {
+            keys |= parameter_bit(body, key);
+        }
+    }
+    for matched in &library.matches[function] {
+        let moves = code.rules[matched.rule].propagator().into_iter().flat_map(|model| model.moves.iter());
+        for selector in moves.flat_map(|it| it.from.selectors.iter().chain(&it.to.selectors)) {
+            if let Selector::KeyedBy(index) = *selector
+                && let Some(key) = Operands::of(body, matched.at).arguments.get(index as usize)
+            {
+                keys |= parameter_bit(body, key.value);
+            }
+        }
+    }
+    let written = code.links[function].calls.iter().filter(|link| matches!(link.kind, SiteKind::Written(_)));
+    for link in written.filter(|link| forwards > 0 && link.targets.len() <= MAX_TARGETS_FOR_CONSTANTS) {
+        let Op::Call(call) = body.op(link.at) else { continue };
+        let arguments = body.arguments(&body.calls[call]);
+        if arguments.iter().all(|argument| parameter_bit(body, argument.value) == 0) {
+            continue;
+        }
+        for (callee, target) in code.followed(link) {
+            let used = library.key_parameters(callee, forwards - 1);
+            let parameters = (&code.program[callee].signature.parameters[..], code.names(callee.file));
+            target.binding.for_each_slot((arguments, code.names(function.file)), parameters, |index, passed, slot| {
+                if let (Passed::Whole, Slot::Parameter(slot)) = (passed, slot)
+                    && used.checked_shr(slot).is_some_and(|bits| bits & 1 == 1)
+                {
+                    keys |= parameter_bit(body, arguments[index].value);
+                }
+            });
+        }
+    }
+    keys
 }
 
 fn is_comparison(operator: Binary) -> bool {

@@ -8,12 +8,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::contexts::ContextParameters;
+use super::contexts::{ContextParameters, key_parameters};
 use super::dispatch::{self, Dispatch};
 use super::{Built, build_function};
 use crate::ir::*;
 use crate::risk::code::{CallGraph, Code};
 use crate::risk::graph::*;
+use crate::risk::limits::MAX_KEY_FORWARDS;
 use crate::risk::matching::Matches;
 use crate::risk::policy::Policy;
 
@@ -44,6 +45,8 @@ struct Entry<'a> {
     full: OnceLock<Box<Built<'a>>>,
     shallow: OnceLock<Box<FunctionFacts<'a>>>,
     context_parameters: OnceLock<ContextParameters>,
+    /// By the calls that they may be handed on through.
+    key_parameters: [OnceLock<u32>; MAX_KEY_FORWARDS + 1],
 }
 
 impl<'a> Library<'a> {
@@ -90,6 +93,10 @@ impl<'a> Library<'a> {
 
     pub(super) fn context_parameters(&self, function: FunctionRef) -> ContextParameters {
         *self.entry(function).context_parameters.get_or_init(|| ContextParameters::of(self, function))
+    }
+
+    pub(super) fn key_parameters(&self, function: FunctionRef, forwards: usize) -> u32 {
+        *self.entry(function).key_parameters[forwards].get_or_init(|| key_parameters(self, function, forwards))
     }
 
     /// Ids depend on the timing of threads, so they are never sorted.

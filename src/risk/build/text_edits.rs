@@ -44,7 +44,7 @@ impl<'a> Builder<'a, '_> {
         if !self.library.policy.follows(clears) {
             return Value::default();
         }
-        let data = self.heap.derived(value, Extent::Deep);
+        let data = self.heap.derived(value, Extent::Opaque);
         self.noted(self.heap.marked(data, clears), Note::Sanitized(clears))
     }
 

@@ -110,6 +110,9 @@ pub(super) enum Extent {
     Own,
     /// Its elements too. What they hold in named fields stays there.
     Elements,
+    /// All that it holds, by code that may as well give it back in an object, under the same names.
+    Opaque,
+    /// All that it holds, as text.
     Deep,
 }
 

@@ -8,7 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cells::Channels;
 use super::*;
 use crate::risk::policy::Reach;
-use crate::risk::rules::Role;
 
 /// How data got into the function that it is in.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -149,9 +148,8 @@ impl<'a> Walk<'a, '_> {
     /// A test that only relays the product's data from one of its functions to another shows nothing about it.
     pub(super) fn takes_product_data(&self, function: FunctionRef) -> bool {
         let code = self.library.code;
-        let is_end = |role: &Role| matches!(role, Role::Source(..) | Role::Sink(_));
         !code.program.files[function.file].is_test
-            || self.library.matches[function].iter().any(|it| is_end(&code.rules[it.rule].role))
+            || self.library.matches[function].iter().any(|it| code.rules[it.rule].sink().is_some())
     }
 
     fn is_test(&self, callee: Callee) -> bool {
@@ -278,9 +276,10 @@ pub(super) fn after(step: Step, keys: KeyMask) -> KeyMask {
         Step::Copy | Step::Without(_) | Step::IfTainted(_) => keys,
         Step::Derive(Extent::Own) => keys & KeyMask::WHOLE,
         Step::Derive(Extent::Elements) => whole_if(KeyMask::WHOLE | KeyMask::ELEMENTS) | (keys & KeyMask::ELEMENTS),
-        Step::Derive(Extent::Deep) => whole_if(KeyMask::VISIBLE),
+        Step::Derive(Extent::Opaque | Extent::Deep) => whole_if(KeyMask::VISIBLE),
         Step::Held => keys & KeyMask::HELD,
-        Step::Spread if keys.meets(KeyMask::WHOLE) => (keys & KeyMask::HELD) | KeyMask::ELEMENTS,
+        // What outside code has wrapped goes back under its own name.
+        Step::Spread if keys.meets(KeyMask::WHOLE) => (keys | KeyMask::VISIBLE) & KeyMask::HELD,
         Step::Spread => keys,
         Step::Record { .. } => KeyMask::VISIBLE & KeyMask::HELD,
         Step::Store(key) => KeyMask::written_by(key),

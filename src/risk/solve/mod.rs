@@ -26,6 +26,7 @@ mod counts;
 mod paths;
 mod steps;
 mod verdict;
+mod wrapped;
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -44,6 +45,7 @@ use crate::ir::{FunctionRef, Id, Table, define_ids};
 use calls::{Caller, Entries};
 use counts::Counts;
 pub(super) use paths::{Path, PathId, Paths};
+use wrapped::Wrapped;
 
 define_ids! { FactId, EntryId, ShapeId }
 
@@ -75,6 +77,7 @@ pub(super) struct Shape {
     /// The name that it lay under when a key that is not known picked it out. Under another such key it
     /// goes back to that name, so that copying an object field by field taints no sibling.
     picked_from: Option<Key>,
+    wrapped: Option<Wrapped>,
     pub certainty: Certainty,
 }
 
@@ -199,7 +202,13 @@ pub(super) fn solve<'a>(library: &Library<'a>, graph: &Supergraph<'a>) -> Option
         spilled,
         gates,
     };
-    solver.shape(Shape { marks: Marks::NONE, harmless: Marks::NONE, picked_from: None, certainty: Certainty::Source });
+    solver.shape(Shape {
+        marks: Marks::NONE,
+        harmless: Marks::NONE,
+        picked_from: None,
+        wrapped: None,
+        certainty: Certainty::Source,
+    });
     graph.sources.iter().for_each(|&(source, vertex)| solver.start(source, vertex));
     while solver.round.end < solver.solution.facts.len() {
         solver.round = solver.round.end..solver.solution.facts.len();
@@ -233,6 +242,7 @@ impl Solver<'_, '_> {
                 marks: marks.without(harmless),
                 harmless: harmless | self.library.matches.confinement(rule, source.0.file),
                 picked_from: None,
+                wrapped: None,
                 certainty: Certainty::Source,
             }),
         };
@@ -260,16 +270,15 @@ impl Solver<'_, '_> {
     }
 
     /// At a crowded vertex, a value that an earlier round has tainted whole needs no fact for a part of it.
-    fn wider_fact(&self, fact: Fact) -> Option<FactId> {
+    fn wider_fact(&mut self, fact: Fact) -> Option<FactId> {
         if !self.counts.is_crowded(fact.vertex) || self.solution.paths[fact.data.path].is_hidden {
             return None;
         }
+        let own = Shape { wrapped: None, ..self.solution.shapes[fact.data.shape] };
+        let [own, surer] = [own.certainty, own.certainty.min(Certainty::Computed)]
+            .map(|certainty| self.shape(Shape { certainty, ..own }));
         let wider = [EntryId::NONE, fact.entry].into_iter().flat_map(|entry| {
-            [ShapeId::PLAIN, fact.data.shape].map(|shape| Fact {
-                entry,
-                data: Data { path: PathId::WHOLE, shape },
-                ..fact
-            })
+            [ShapeId::PLAIN, surer, own].map(|shape| Fact { entry, data: Data { path: PathId::WHOLE, shape }, ..fact })
         });
         let find =
             |wider: Fact| self.fact_ids.find(FxBuildHasher.hash_one(wider), |&id| self.solution.facts[id] == wider);
@@ -386,7 +395,7 @@ impl Solver<'_, '_> {
             return;
         }
         let rule = self.library.code.rules[self.library.matches[function][number as usize].rule].sink();
-        let verdict = rule.and_then(|rule| self.verdict(rule, data));
+        let verdict = rule.filter(|_| !self.is_buried(data)).and_then(|rule| self.verdict(rule, data));
         self.solution.hits.extend(verdict.map(|verdict| Hit { from, edge, sink: (function, number), verdict }));
     }
 

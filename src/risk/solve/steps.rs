@@ -15,12 +15,17 @@ impl Solver<'_, '_> {
         let info = self.solution.paths[data.path];
         let whole = Data { path: PathId::WHOLE, ..data };
         match (step, info.path) {
-            (Step::Copy | Step::IfTainted(_) | Step::Spread, _) => Some(data),
+            (Step::Copy | Step::IfTainted(_), _) => Some(data),
+            (Step::Spread, _) => Some(self.as_held(data)),
             (Step::Store(key), _) => Some(self.stored(key, data)),
             (Step::Record { has_table }, _) => self.record(data, has_table),
             (Step::Held, Path::Whole) => None,
-            (Step::Load(key), Path::Whole) => (!key.is_hidden()).then_some(data),
-            (Step::Derive(Extent::Deep | Extent::Elements), Path::Whole) => {
+            (Step::Load(key), Path::Whole) => (!key.is_hidden()).then(|| self.unwrap(key, data)),
+            (Step::Derive(Extent::Deep), Path::Whole) => (!self.is_buried(data)).then(|| {
+                let text = self.with_wrapping(data, None);
+                self.at_most(text, Certainty::Computed)
+            }),
+            (Step::Derive(Extent::Opaque | Extent::Elements), Path::Whole) => {
                 Some(self.at_most(data, Certainty::Computed))
             }
             (_, Path::Whole) | (Step::Held, _) => Some(data),
@@ -31,12 +36,16 @@ impl Solver<'_, '_> {
             (Step::Without(keys), Path::Under(first, _)) => {
                 graph?.key_sets[keys as usize].binary_search(&first).is_err().then_some(data)
             }
-            (Step::Derive(Extent::Deep), _) => self.is_readable(data).then(|| {
+            (Step::Derive(extent @ (Extent::Opaque | Extent::Deep)), _) => {
+                let whole = match extent {
+                    Extent::Opaque => self.is_exposed(data).then(|| self.wrap(data))?,
+                    _ => self.is_readable(data).then(|| self.with_wrapping(whole, None))?,
+                };
                 let whole = self.picked_from(whole, None);
-                self.at_most(whole, if info.is_elements { Certainty::Computed } else { Certainty::Inferred })
-            }),
+                Some(self.at_most(whole, if info.is_elements { Certainty::Computed } else { Certainty::Inferred }))
+            }
             (Step::Derive(Extent::Elements), Path::Under(first, _)) if first.is_element() && !info.is_hidden => {
-                Some(if info.is_elements && self.is_readable(data) { whole } else { data })
+                Some(if info.is_elements && self.is_exposed(data) { whole } else { data })
             }
             _ => None,
         }
@@ -77,6 +86,7 @@ impl Solver<'_, '_> {
             marks: marks(a.marks, b.marks),
             harmless: marks(a.harmless, b.harmless),
             picked_from: None,
+            wrapped: None,
             certainty: certainty(a.certainty, b.certainty),
         })
     }
@@ -94,6 +104,10 @@ impl Solver<'_, '_> {
     /// Whether what is computed from a value holds the data that lies inside it. Most of what is computed
     /// from a whole record, such as its URL or a token, holds none of its free text.
     pub(super) fn is_readable(&self, data: Data) -> bool {
+        self.is_exposed(data) && !self.is_buried(data)
+    }
+
+    fn is_exposed(&self, data: Data) -> bool {
         !self.solution.paths[data.path].is_hidden && !self.marks(data).contains(Marks::IN_RECORD)
     }
 
@@ -137,9 +151,9 @@ impl Solver<'_, '_> {
 
     /// What was read from the database and is only written back is no news.
     fn record(&mut self, data: Data, has_table: bool) -> Option<Data> {
+        let data = Some(data).filter(|&data| self.is_readable(data)).map(|data| self.as_held(data))?;
         let field = self.solution.paths.keys(data.path).find(|key| key.as_index().is_none() && *key != Key::ELEMENT);
-        let field =
-            field.filter(|key| key.is_name()).or(has_table.then_some(Key::ANY)).filter(|_| self.is_readable(data))?;
+        let field = field.filter(|key| key.is_name()).or(has_table.then_some(Key::ANY))?;
         let path = self.solution.paths.under(field, PathId::WHOLE);
         self.marked(Data { path, ..data }, Marks::TEXT | Marks::IN_RECORD)
     }

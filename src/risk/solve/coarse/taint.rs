@@ -131,7 +131,15 @@ impl Coarse<'_, '_, '_> {
 
     pub(super) fn coarsened(&mut self, at: VertexId, data: Data) -> Taint {
         let keys: SmallVec<[Key; 8]> = self.solver.solution.paths.keys(data.path).collect();
-        let leaf = Taint::whole(self.solver.picked_from(data, None).shape);
+        let plain = self.solver.with_wrapping(data, None);
+        let mut leaf = Taint::whole(self.solver.picked_from(plain, None).shape);
+        if let Some(wrapped) = self.solver.wrapping(data).filter(|wrapped| wrapped.is_buried) {
+            let names: SmallVec<[Key; 2]> = self.solver.solution.paths.keys(wrapped.names).collect();
+            // Under one of its names, at any depth.
+            let (whole, any) = (leaf, KeyMask::of(Key::ANY));
+            let keys = names.into_iter().fold(any, |keys, name| keys | self.stored(at, name, whole).keys);
+            leaf = Taint { keys, in_elements: keys, ..whole };
+        }
         keys.into_iter().rev().fold(leaf, |taint, key| self.stored(at, key, taint))
     }
 
@@ -149,7 +157,7 @@ impl Coarse<'_, '_, '_> {
             Step::Load(key) if is_held => self.load(at, key, taint, &mut results),
             Step::Load(key) => results.extend((!key.is_hidden()).then_some(taint)),
             Step::Derive(_) if !is_held => results.push(self.computed(taint, Certainty::Computed)),
-            Step::Derive(Extent::Deep) => {
+            Step::Derive(Extent::Opaque | Extent::Deep) => {
                 let certainty = if taint.is_in_elements() { Certainty::Computed } else { Certainty::Inferred };
                 results.extend(is_readable.then(|| self.computed(taint, certainty)));
             }
