@@ -109,6 +109,8 @@ pub(crate) struct ClassLinks {
     pub ancestors: Vec<ClassRef>,
     /// Its bases and its ancestors' that are outside the repo: `django.views.View`.
     pub external_bases: Vec<ExternalName>,
+    /// Whether it has a constructor of its own. Absent where a compiler fixes its fields, so that none is needed.
+    pub has_constructor: Option<bool>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

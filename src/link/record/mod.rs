@@ -109,7 +109,10 @@ fn record_file<'a>(
 }
 
 fn class_links(world: &World<'_>, cells: &Cells, class: ClassRef) -> ClassLinks {
-    let mut links = ClassLinks::default();
+    let (rules, names) = (world.dialect(class.file).rules, &world.facts(class.file).names);
+    let has_constructor = (!rules.is_statically_typed && rules.nominal.is_none())
+        .then(|| world[class].members.iter().any(|member| rules.constructors.contains(&&names[member.name])));
+    let mut links = ClassLinks { has_constructor, ..ClassLinks::default() };
     for ancestor in cells.get(Cell::Lineage(class)) {
         match ancestor.value {
             Value::Class(base) if world.is_prelude(base.file) => {

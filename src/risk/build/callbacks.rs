@@ -70,7 +70,11 @@ impl<'a> Builder<'a, '_> {
         };
         let callee: Value<'a> =
             actuals.callee.parts().iter().copied().filter(|it| it.object().is_some_and(is_given)).collect();
-        if let Some(first) = actuals.values.first().filter(|_| !callee.is_empty()) {
+        if let Some(first) = actuals
+            .values
+            .first()
+            .filter(|_| !callee.is_empty() && self.library.asks_what_is_received(self.own.function.file))
+        {
             let first = self.noted(first.clone(), Note::Returned);
             let data = self.heap.node_of(&first).into();
             self.heap.write(&callee, Key::RECEIVED, &data, Write::Add);

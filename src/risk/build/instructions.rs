@@ -130,7 +130,8 @@ impl<'a> Builder<'a, '_> {
             return Value::default();
         }
         if let Some(mut result) = self.implied_call(SiteKind::Getter, object, &[]) {
-            result.include(&self.heap.derived(&owner, Extent::Own));
+            let whole = self.heap.derived(&owner, Extent::Own);
+            result.include(&self.heap.read(&whole, key));
             return result;
         }
         let mut value = self.heap.read(&owner, key);

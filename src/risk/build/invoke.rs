@@ -12,7 +12,7 @@ use crate::link::{Binding, SiteKind, Via};
 use crate::risk::code::{Captures, Spot};
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
-use crate::risk::limits::{BY_KNOWN_VALUE, MAX_TARGETS_FOR_CONSTANTS, MAX_TARGETS_FOR_FUNCTIONS};
+use crate::risk::limits::{BY_KNOWN_VALUE, MAX_KEY_FORWARDS, MAX_TARGETS_FOR_CONSTANTS, MAX_TARGETS_FOR_FUNCTIONS};
 use crate::risk::policy::Reach;
 
 /// The functions that one call may run.
@@ -132,6 +132,7 @@ impl<'a, 'l> Builder<'a, 'l> {
             return (function.into(), given, None);
         }
         self.forget_computed_constants(&mut given, actuals);
+        self.add_fixed_keys(&mut given, actuals, function);
         let mut context = parameter_context(library, &self.heap, function, &given);
         self.add_captured_functions(function, &mut context);
         actuals.written.into_iter().for_each(|call| self.add_wrapped_functions(call, function, &mut context));
@@ -184,6 +185,19 @@ impl<'a, 'l> Builder<'a, 'l> {
             let is_handed_on = || self.context.iter().any(|it| it.1 == value.known);
             if matches!(value.known, Known::Integer(_) | Known::Text(_)) && !is_literal && !is_handed_on() {
                 value.known = Known::Nothing;
+            }
+        }
+    }
+
+    /// A key that a class keeps in a field names one entry, as it would if it were written out.
+    fn add_fixed_keys(&self, given: &mut [Given<'a>], actuals: &Actuals<'a>, callee: FunctionRef) {
+        for Given { input, value, actual } in given.iter_mut().filter(|_| actuals.written.is_some()) {
+            if let (Input::Parameter(slot), Some(Input::Parameter(index))) = (*input, *actual)
+                && self.library.key_parameters(callee, MAX_KEY_FORWARDS).checked_shr(slot).is_some_and(|it| it & 1 == 1)
+                && let argument = actuals.arguments[index as usize].value
+                && let Some(text) = self.code.fixed_field_text(Spot { function: self.own.function, value: argument })
+            {
+                value.known = Known::Text(text);
             }
         }
     }

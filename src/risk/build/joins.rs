@@ -43,7 +43,9 @@ impl<'a> Builder<'a, '_> {
 
     fn land(&mut self, part: &Value<'a>, landing: Landing, text: &mut Option<NodeId>) {
         if landing.position == Position::START && !landing.is_subdomain {
-            return self.heap.derive(part, Extent::Deep, text);
+            // What is not known to be text may be a list of objects.
+            let is_text = part.parts().iter().all(|it| it.marks.contains(Marks::TEXT));
+            return self.heap.derive(part, if is_text { Extent::Deep } else { Extent::Opaque }, text);
         }
         for feed in self.heap.feeds(part) {
             self.heap.graph.edit(feed, Edit::Lands(landing), text);

@@ -6,7 +6,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contexts::{ContextParameters, key_parameters};
 use super::dispatch::{self, Dispatch};
@@ -17,6 +17,7 @@ use crate::risk::graph::*;
 use crate::risk::limits::MAX_KEY_FORWARDS;
 use crate::risk::matching::Matches;
 use crate::risk::policy::Policy;
+use crate::risk::rules::{CallbackPart, PropagatorRule};
 
 /// A chain of calls may be of any length, and each link of it needs a builder's frames.
 const STACK_NEEDED: usize = 256 << 10;
@@ -38,6 +39,7 @@ pub(in crate::risk) struct Library<'a> {
     functions: Table<FileId, OnceLock<Table<FunctionId, Entry<'a>>>>,
     dispatches: boxcar::Vec<(Arc<Dispatch>, OnceLock<Built<'a>>)>,
     dispatch_ids: Mutex<FxHashMap<Arc<Dispatch>, DispatchId>>,
+    asking_families: OnceLock<FxHashSet<&'static str>>,
 }
 
 #[derive(Default)]
@@ -57,8 +59,18 @@ impl<'a> Library<'a> {
         policy: Policy,
     ) -> Self {
         let functions = code.program.files.ids().map(|_| OnceLock::new()).collect();
-        let (dispatches, dispatch_ids) = Default::default();
-        Self { code, matches, call_graph: CallGraph::new(code), policy, texts, functions, dispatches, dispatch_ids }
+        let (dispatches, dispatch_ids, asking_families) = Default::default();
+        Self {
+            code,
+            matches,
+            call_graph: CallGraph::new(code),
+            policy,
+            texts,
+            functions,
+            dispatches,
+            dispatch_ids,
+            asking_families,
+        }
     }
 
     pub(in crate::risk) fn graph(&self, key: &UnitKey<'a>) -> Arc<FlowGraph<'a>> {
@@ -97,6 +109,20 @@ impl<'a> Library<'a> {
 
     pub(super) fn key_parameters(&self, function: FunctionRef, forwards: usize) -> u32 {
         *self.entry(function).key_parameters[forwards].get_or_init(|| key_parameters(self, function, forwards))
+    }
+
+    /// Whether a rule that matches in this file's language reads what a function was called with.
+    pub(super) fn asks_what_is_received(&self, file: FileId) -> bool {
+        let (code, family) = (self.code, |file: FileId| self.code.program.files[file].family);
+        let asks = |model: &PropagatorRule| {
+            let mut origins = model.moves.iter().map(|moved| &moved.from).chain(model.from.iter());
+            origins.any(|from| matches!(from.callback, Some(CallbackPart::Parameter(_))))
+        };
+        let families = || {
+            let asking = self.matches.iter().filter(|it| code.rules[it.2.rule].propagator().is_some_and(asks));
+            asking.map(|(function, ..)| family(function.file)).collect()
+        };
+        self.asking_families.get_or_init(families).contains(family(file))
     }
 
     /// Ids depend on the timing of threads, so they are never sorted.

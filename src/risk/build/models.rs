@@ -240,7 +240,7 @@ impl<'a> Builder<'a, '_> {
             }
             None if model.marks == Some(Mark::Number) && self.conversions_carry_nothing() => Value::default(),
             None => {
-                let is_opaque = model.marks.is_none() && model.to.iter().all(|to| to.root == Root::Return);
+                let is_opaque = model.marks.is_none();
                 let (mut node, extent) = (None, if is_opaque { Extent::Opaque } else { Extent::Deep });
                 values.iter().for_each(|value| self.heap.derive(value, extent, &mut node));
                 node.into()

@@ -6,7 +6,8 @@
 
 use super::Builder;
 use crate::ir::*;
-use crate::risk::code::{Operands, Spot, uncopied};
+use crate::link::Meaning;
+use crate::risk::code::{Operands, Spot, plain_name, uncopied};
 use crate::risk::graph::*;
 use crate::risk::heap::{Value, Write};
 use crate::risk::limits::MAX_LOOKUP_DEPTH;
@@ -16,7 +17,7 @@ const SOME_TABLE: &str = "";
 
 impl<'a> Builder<'a, '_> {
     fn table(&self, name: &str) -> Cell {
-        Cell::Table(self.code.service_of(self.own.function.file), Key::name(&name.to_lowercase()))
+        Cell::Table(self.code.service_of(self.own.function.file), Key::name(&plain_name(name)))
     }
 
     fn events_cell(&self) -> Cell {
@@ -42,9 +43,28 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub(super) fn store_record(&mut self, record: &Value<'a>) {
-        let name = self.current_table();
+        let name = self.current_table().or_else(|| self.receivers_model());
         let jump = self.heap.graph.jump(self.table(name.unwrap_or(SOME_TABLE)), Sharing::Everything);
         self.heap.connect(record, Step::Record { has_table: name.is_some() }, jump);
+    }
+
+    /// The class that the current call's receiver is an instance of, by its type or else by what it is called.
+    fn receivers_model(&self) -> Option<&'a str> {
+        let (code, body) = (self.code, self.own.body);
+        let Op::Call(call) = self.op(self.at) else { return None };
+        let receiver = body.calls[call].receiver?;
+        let mut classes = self.meanings(receiver).filter_map(|meaning| match meaning {
+            Meaning::Instance(class) => Some(class),
+            _ => None,
+        });
+        let name = match (classes.next(), classes.next(), self.op(receiver)) {
+            (Some(class), None, _) => code.class_name(class),
+            (None, _, Op::Copy { variable, .. } | Op::Load { variable, .. }) => {
+                code.program[self.own.function.file.with(variable)].name.map(|name| &self.own.names[name])
+            }
+            _ => None,
+        };
+        name.filter(|name| code.names_leaf_class(name))
     }
 
     /// The state of the call that returned the current callee, or else of the current call.

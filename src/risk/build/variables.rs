@@ -84,7 +84,9 @@ impl<'a> Builder<'a, '_> {
         if self.heap.object(holder).root == Root::Outer(Base::Input(Input::Closure))
             && !self.heap.is_replaced(holder, key)
         {
-            value.include(&self.cell_value(Cell::Captures(variable.file), key));
+            if !self.code.is_one_closures_argument(variable) {
+                value.include(&self.cell_value(Cell::Captures(variable.file), key));
+            }
             value.known = in_context(self.context, key);
             // An inner function is not kept among the variables, so it is made again of those that it captures.
             let captures = self.code.function_named(variable).and_then(|function| self.code.captures(function));

@@ -51,6 +51,25 @@ impl Code<'_> {
         &self.captures_in(function.file).closures[function.id]
     }
 
+    /// Whether the variable is a parameter that only one closure, and those around it, have. Then all that is
+    /// in it came from the maker's caller, or from a run of that same closure for the same caller.
+    pub(in crate::risk) fn is_one_closures_argument(&self, variable: VariableRef) -> bool {
+        let has_it = |id: &&FunctionId| match self.captures(variable.file.with(**id)) {
+            Some(Captures::Only(variables)) => variables.contains(&variable),
+            captures => captures.is_some(),
+        };
+        let is_given = |spot| matches!(self.op(spot), Op::Parameter(_) | Op::Receiver);
+        let mut function = self.program[variable].owner;
+        self.only_value(variable).is_some_and(is_given)
+            && loop {
+                let mut holders = self.closures_in(variable.file.with(function)).iter().filter(has_it);
+                match (holders.next(), holders.next()) {
+                    (Some(&only), None) => function = only,
+                    (first, _) => break first.is_none(),
+                }
+            }
+    }
+
     /// Whether `outer` is `inner`, or holds it at any depth.
     pub(in crate::risk) fn encloses(&self, outer: FunctionId, inner: FunctionRef) -> bool {
         let parent = |&function: &FunctionId| self.program[inner.file.with(function)].parent;

@@ -2,6 +2,7 @@
 
 mod call_graph;
 mod captures;
+mod classes;
 mod constants;
 mod literals;
 mod operands;
@@ -21,6 +22,7 @@ use crate::link::{Links, Meaning};
 
 pub(super) use call_graph::CallGraph;
 pub(super) use captures::Captures;
+pub(super) use classes::{Maker, plain_name};
 pub(super) use literals::Spot;
 pub(super) use operands::Operands;
 pub(super) use readers::Readers;
@@ -33,6 +35,7 @@ pub(super) struct Code<'a> {
     services: Table<FileId, ServiceId>,
     /// Variables that another module assigns.
     patched: FxHashSet<VariableRef>,
+    classes: OnceLock<classes::ClassIndex>,
 }
 
 #[derive(Default)]
@@ -66,7 +69,15 @@ impl<'a> Code<'a> {
         let files: Vec<FileIndex> =
             (0..program.files.len()).into_par_iter().map(FileId::from_index).map(index).collect();
         let patched = files.iter().flat_map(|file| file.patches.iter().copied()).collect();
-        Self { program, links, rules, files: files.into(), services: services::services(program, links), patched }
+        Self {
+            program,
+            links,
+            rules,
+            files: files.into(),
+            services: services::services(program, links),
+            patched,
+            classes: OnceLock::new(),
+        }
     }
 
     pub(super) fn has_body(&self, function: FunctionRef) -> bool {

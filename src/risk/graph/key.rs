@@ -67,6 +67,10 @@ impl Key {
         matches!(self.0 & Self::TAG, Self::NAME | Self::PRIVATE)
     }
 
+    pub(in crate::risk) fn is_private(self) -> bool {
+        self.0 & Self::TAG == Self::PRIVATE
+    }
+
     pub(in crate::risk) fn is_wildcard(self) -> bool {
         self == Self::ANY || self == Self::ELEMENT
     }
@@ -111,8 +115,9 @@ impl KeyMask {
     pub(in crate::risk) const WHOLE: Self = Self(1);
     pub(in crate::risk) const HELD: Self = Self(!1);
     const ANY: Self = Self(2);
-    /// Every index, and [`Key::ELEMENT`].
-    const INDEXES: Self = Self(4);
+    /// [`Key::ELEMENT`], and the indexes after the first two. Those have a bit each, as a result and its error need.
+    const LATER_INDEXES: Self = Self(4);
+    const INDEXES: Self = Self(Self::LATER_INDEXES.0 | 3 << 8);
     const KEYS: Self = Self(8);
     pub(in crate::risk) const ELEMENTS: Self = Self(Self::ANY.0 | Self::INDEXES.0 | Self::KEYS.0);
     /// Hidden keys have bits of their own, since no wildcard and no derived value reaches them.
@@ -128,11 +133,12 @@ impl KeyMask {
             Key::KEYS => Self::KEYS,
             Key::RECEIVED => Self(1 << 4),
             Key::ERROR => Self(1 << 5),
-            _ if key.is_element() => Self::INDEXES,
+            Key(index @ (0 | 1)) => Self(1 << (8 + index)),
+            _ if key.is_element() => Self::LATER_INDEXES,
             // The numbers of files and places must play no part, or moving code could change a result.
             _ if key.is_hidden() => Self(1 << 6),
             _ if key.0 & Key::TAG == Key::PLACE => Self(1 << 7),
-            _ => Self(1 << (8 + key.0 % 56)),
+            _ => Self(1 << (10 + key.0 % 54)),
         }
     }
 
@@ -141,6 +147,8 @@ impl KeyMask {
     pub(in crate::risk) fn read_by(key: Key) -> Self {
         match key {
             Key::ANY => Self(Self::VISIBLE.0 & !Self::KEYS.0),
+            Key::ELEMENT => Self::INDEXES | Self::ANY | Self::WHOLE,
+            _ if key.as_index().is_some() => Self::of(key) | Self::LATER_INDEXES | Self::ANY | Self::WHOLE,
             _ if key.is_hidden() => Self::of(key),
             _ if Key::ANY.overlaps(key) => Self::of(key) | Self::ANY | Self::WHOLE,
             _ => Self::of(key) | Self::WHOLE,

@@ -25,7 +25,8 @@ impl Need {
             Step::Derive(Extent::Elements) => {
                 Self::If(KeyMask::WHOLE | KeyMask::ELEMENTS, KeyMask::WHOLE | KeyMask::ELEMENTS)
             }
-            Step::Derive(Extent::Opaque | Extent::Deep) => Self::If(KeyMask::WHOLE, KeyMask::VISIBLE),
+            Step::Derive(Extent::Opaque) => Self::If(KeyMask::VISIBLE, KeyMask::VISIBLE),
+            Step::Derive(Extent::Deep) => Self::If(KeyMask::WHOLE, KeyMask::VISIBLE),
             Step::Spread | Step::Record { .. } => Self::If(KeyMask::HELD, KeyMask::ALL),
             Step::Store(key) => Self::If(KeyMask::written_by(key), KeyMask::ALL),
             Step::Load(key) => Self::If(KeyMask::ALL, KeyMask::read_by(key)),

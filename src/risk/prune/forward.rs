@@ -276,6 +276,7 @@ pub(super) fn after(step: Step, keys: KeyMask) -> KeyMask {
         Step::Copy | Step::Without(_) | Step::IfTainted(_) => keys,
         Step::Derive(Extent::Own) => keys & KeyMask::WHOLE,
         Step::Derive(Extent::Elements) => whole_if(KeyMask::WHOLE | KeyMask::ELEMENTS) | (keys & KeyMask::ELEMENTS),
+        Step::Derive(Extent::Opaque) if keys.meets(KeyMask::VISIBLE & KeyMask::HELD) => KeyMask::VISIBLE,
         Step::Derive(Extent::Opaque | Extent::Deep) => whole_if(KeyMask::VISIBLE),
         Step::Held => keys & KeyMask::HELD,
         // What outside code has wrapped goes back under its own name.

@@ -2,6 +2,7 @@
 
 use super::Analysis;
 use crate::ir::{ClassRef, FileId, VariableRef};
+use crate::risk::code::plain_name;
 use crate::risk::graph::{Cell, Key};
 use crate::risk::prune::Owner;
 use crate::risk::solve::FactId;
@@ -45,7 +46,7 @@ impl Analysis<'_, '_> {
             Cell::Events(_) => (SharedStateKind::Library, None, None),
             Cell::Table(_, table) => {
                 // A class's name sorts before that of a variable which holds one of its records.
-                let spellings = names().filter(|it| !it.is_empty() && Key::name(&it.to_lowercase()) == table);
+                let spellings = names().filter(|it| !it.is_empty() && Key::name(&plain_name(it)) == table);
                 (SharedStateKind::Table, name, spellings.min())
             }
         };

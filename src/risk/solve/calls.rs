@@ -61,6 +61,9 @@ impl Solver<'_, '_> {
         };
         let (unit, data) =
             (self.graph.links[caller.link].callee.expect("it has an input"), self.picked_from(data, None));
+        if input == Input::Receiver && !self.can_be_receiver(data, &self.graph.units[unit]) {
+            return;
+        }
         self.counts.add_arc(vertex);
         let is_opened = input == Input::Receiver && self.solution.paths[data.path].is_elements;
         let data = if is_opened { self.as_receiver(data) } else { data };

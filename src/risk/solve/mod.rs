@@ -23,6 +23,7 @@
 mod calls;
 mod coarse;
 mod counts;
+mod form;
 mod paths;
 mod steps;
 mod verdict;
@@ -44,6 +45,7 @@ use super::sites::MatchRef;
 use crate::ir::{FunctionRef, Id, Table, define_ids};
 use calls::{Caller, Entries};
 use counts::Counts;
+use form::Form;
 pub(super) use paths::{Path, PathId, Paths};
 use wrapped::Wrapped;
 
@@ -78,6 +80,7 @@ pub(super) struct Shape {
     /// goes back to that name, so that copying an object field by field taints no sibling.
     picked_from: Option<Key>,
     wrapped: Option<Wrapped>,
+    form: Form,
     pub certainty: Certainty,
 }
 
@@ -207,6 +210,7 @@ pub(super) fn solve<'a>(library: &Library<'a>, graph: &Supergraph<'a>) -> Option
         harmless: Marks::NONE,
         picked_from: None,
         wrapped: None,
+        form: Form::Outside,
         certainty: Certainty::Source,
     });
     graph.sources.iter().for_each(|&(source, vertex)| solver.start(source, vertex));
@@ -243,6 +247,7 @@ impl Solver<'_, '_> {
                 harmless: harmless | self.library.matches.confinement(rule, source.0.file),
                 picked_from: None,
                 wrapped: None,
+                form: Form::Outside,
                 certainty: Certainty::Source,
             }),
         };
@@ -274,11 +279,13 @@ impl Solver<'_, '_> {
         if !self.counts.is_crowded(fact.vertex) || self.solution.paths[fact.data.path].is_hidden {
             return None;
         }
-        let own = Shape { wrapped: None, ..self.solution.shapes[fact.data.shape] };
+        let form = self.form_of_holder(fact.data);
+        let own = Shape { wrapped: None, form, ..self.solution.shapes[fact.data.shape] };
+        let plain = self.shape(Shape { form, ..self.solution.shapes[ShapeId::PLAIN] });
         let [own, surer] = [own.certainty, own.certainty.min(Certainty::Computed)]
             .map(|certainty| self.shape(Shape { certainty, ..own }));
         let wider = [EntryId::NONE, fact.entry].into_iter().flat_map(|entry| {
-            [ShapeId::PLAIN, surer, own].map(|shape| Fact { entry, data: Data { path: PathId::WHOLE, shape }, ..fact })
+            [plain, surer, own].map(|shape| Fact { entry, data: Data { path: PathId::WHOLE, shape }, ..fact })
         });
         let find =
             |wider: Fact| self.fact_ids.find(FxBuildHasher.hash_one(wider), |&id| self.solution.facts[id] == wider);
@@ -337,9 +344,7 @@ impl Solver<'_, '_> {
 
     /// Returns whether this is the first data there that spoils a comparison.
     fn becomes_tainted(&mut self, vertex: VertexId, data: Data) -> bool {
-        let is_first = !self.is_tainted[vertex]
-            && self.is_readable(data)
-            && !self.solution.shapes[data.shape].marks.contains(Marks::ALL_CLEARED);
+        let is_first = !self.is_tainted[vertex] && self.is_readable(data) && self.spoils_comparison(data);
         self.is_tainted[vertex] |= is_first;
         is_first
     }
@@ -350,6 +355,7 @@ impl Solver<'_, '_> {
         }
         let stepped = self.step(edge.step, fact.data, Some(unit.graph()));
         let Some(data) = stepped.and_then(|data| self.crossed(data, edge)) else { return };
+        let data = self.formed(data, edge);
         match edge.to {
             Target::Node(node) => {
                 let (next, via) = (Fact { vertex: unit.vertex(node), data, ..fact }, Via::Edge(index));

@@ -2,7 +2,7 @@
 
 use std::ops::BitOr;
 
-use super::paths::{Path, PathId};
+use super::paths::{Path, PathId, PathInfo};
 use super::*;
 use crate::risk::rules::{Accepts, Sink};
 
@@ -20,7 +20,7 @@ impl Solver<'_, '_> {
             (Step::Store(key), _) => Some(self.stored(key, data)),
             (Step::Record { has_table }, _) => self.record(data, has_table),
             (Step::Held, Path::Whole) => None,
-            (Step::Load(key), Path::Whole) => (!key.is_hidden()).then(|| self.unwrap(key, data)),
+            (Step::Load(key), Path::Whole) => self.can_have(data, key).then(|| self.unwrap(key, data)),
             (Step::Derive(Extent::Deep), Path::Whole) => (!self.is_buried(data)).then(|| {
                 let text = self.with_wrapping(data, None);
                 self.at_most(text, Certainty::Computed)
@@ -42,6 +42,7 @@ impl Solver<'_, '_> {
                     _ => self.is_readable(data).then(|| self.with_wrapping(whole, None))?,
                 };
                 let whole = self.picked_from(whole, None);
+                let whole = self.with_form(whole, self.form_of_holder(data));
                 Some(self.at_most(whole, if info.is_elements { Certainty::Computed } else { Certainty::Inferred }))
             }
             (Step::Derive(Extent::Elements), Path::Under(first, _)) if first.is_element() && !info.is_hidden => {
@@ -63,12 +64,12 @@ impl Solver<'_, '_> {
 
     /// What holds of data that has either shape.
     pub(super) fn common_shape(&mut self, a: ShapeId, b: ShapeId) -> ShapeId {
-        self.merged_shape(a, b, Marks::meet, Certainty::min)
+        self.merged_shape(a, b, Marks::meet, Certainty::min, Form::max)
     }
 
     /// What holds of data that has both.
     pub(super) fn combined_shape(&mut self, a: ShapeId, b: ShapeId) -> ShapeId {
-        self.merged_shape(a, b, Marks::bitor, Certainty::max)
+        self.merged_shape(a, b, Marks::bitor, Certainty::max, Form::min)
     }
 
     fn merged_shape(
@@ -77,6 +78,7 @@ impl Solver<'_, '_> {
         b: ShapeId,
         marks: fn(Marks, Marks) -> Marks,
         certainty: fn(Certainty, Certainty) -> Certainty,
+        form: fn(Form, Form) -> Form,
     ) -> ShapeId {
         if a == b {
             return a;
@@ -87,6 +89,7 @@ impl Solver<'_, '_> {
             harmless: marks(a.harmless, b.harmless),
             picked_from: None,
             wrapped: None,
+            form: form(a.form, b.form),
             certainty: certainty(a.certainty, b.certainty),
         })
     }
@@ -136,7 +139,18 @@ impl Solver<'_, '_> {
             Some(_) if key.is_name() || key == Key::KEYS => (key, self.picked_from(data, None)),
             _ => (key, data),
         };
-        Data { path: self.solution.paths.under(key, data.path), ..data }
+        // What a recursive copy or merge nests without end under unknown keys counts as tainted from the second on.
+        let rest = match self.solution.paths[data.path] {
+            PathInfo { path: Path::Under(first, _), is_elements: true, depth: 2.., .. }
+                if key == Key::ANY && first == Key::ANY =>
+            {
+                let data = self.with_form(data, self.form_of_holder(data));
+                let path = self.solution.paths.under(first, PathId::WHOLE);
+                Data { path, ..data }
+            }
+            _ => data,
+        };
+        Data { path: self.solution.paths.under(key, rest.path), ..rest }
     }
 
     /// Stored data leaves its record where its field is read.

@@ -32,8 +32,9 @@ impl Coarse<'_, '_, '_> {
 
     fn write_spills(&mut self, facts: &FactsByVertex) {
         for (from, fact, via) in std::mem::take(&mut self.spills) {
-            let taint = self.coarsened(fact.vertex, fact.data);
-            self.write_arc(facts, from, (fact.vertex, taint, Ways::of(fact.entry)), via);
+            for taint in self.coarsened(fact.vertex, fact.data) {
+                self.write_arc(facts, from, (fact.vertex, taint, Ways::of(fact.entry)), via);
+            }
         }
         let mut entries: Vec<EntryId> = self.spilled_entries.iter().copied().collect();
         entries.sort_unstable();

@@ -91,8 +91,9 @@ impl Coarse<'_, '_, '_> {
     /// Takes over `fact`, which follows from `from` by `via`.
     fn spill(&mut self, from: FactId, fact: Fact, via: Via) {
         self.spills.push((from, fact, via));
-        let taint = self.coarsened(fact.vertex, fact.data);
-        self.reach(fact.vertex, taint, Ways::of(fact.entry));
+        for taint in self.coarsened(fact.vertex, fact.data) {
+            self.reach(fact.vertex, taint, Ways::of(fact.entry));
+        }
         let mut entries = vec![fact.entry];
         while let Some(entry) = entries.pop() {
             if entry.is_input() && self.spilled_entries.insert(entry) {
@@ -159,7 +160,8 @@ impl Coarse<'_, '_, '_> {
                 }
                 _ => {
                     for taint in self.step(vertex, edge.step, taint) {
-                        if let Some(Data { shape, .. }) = self.solver.crossed(taint.data(), edge) {
+                        if let Some(data) = self.solver.crossed(taint.data(), edge) {
+                            let shape = self.solver.formed(data, edge).shape;
                             self.arrive(unit, index, Taint { shape, ..taint }, ways, moves);
                         }
                     }
@@ -177,6 +179,13 @@ impl Coarse<'_, '_, '_> {
                 let Some(to) = graph.input(link, input).filter(|&to| self.useful_part(to, taint).is_some()) else {
                     return;
                 };
+                let callee = graph.unit_of(to).expect("a unit has the input");
+                if input == Input::Receiver
+                    && !taint.is_held()
+                    && !self.solver.takes_whole_receiver(taint.data(), callee)
+                {
+                    return;
+                }
                 if input == Input::Receiver && !taint.has_names() {
                     taint.shape = self.solver.as_receiver(taint.data()).shape;
                 }

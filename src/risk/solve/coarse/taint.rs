@@ -59,6 +59,9 @@ pub(super) struct Taint {
     /// What comes after a first key that is an element's, at any depth of lists and maps. It travels
     /// with the value because [`Fields`] could not tell one list from another.
     pub in_elements: KeyMask,
+    /// Those of each under which the data itself lies, with no further key.
+    pub last_keys: KeyMask,
+    pub last_in_elements: KeyMask,
     /// Every path has a hidden key.
     pub is_hidden: bool,
     /// What is true of all of the data.
@@ -72,7 +75,8 @@ type Results = SmallVec<[Taint; 4]>;
 
 impl Taint {
     pub(super) fn whole(shape: ShapeId) -> Self {
-        Self { keys: KeyMask::WHOLE, in_elements: KeyMask::NONE, is_hidden: false, shape }
+        let (in_elements, last_keys, last_in_elements) = Default::default();
+        Self { keys: KeyMask::WHOLE, in_elements, last_keys, last_in_elements, is_hidden: false, shape }
     }
 
     pub(super) fn is_held(self) -> bool {
@@ -88,7 +92,13 @@ impl Taint {
     pub(super) fn under(self, keys: KeyMask) -> Option<Self> {
         let keys = self.keys & keys;
         let in_elements = if keys.meets(KeyMask::ELEMENTS) { self.in_elements } else { KeyMask::NONE };
-        (!keys.is_empty()).then_some(Self { keys, in_elements, ..self })
+        (!keys.is_empty()).then_some(Self {
+            keys,
+            in_elements,
+            last_keys: self.last_keys & keys,
+            last_in_elements: self.last_in_elements & in_elements,
+            ..self
+        })
     }
 
     /// Whether some path may have no name in it.
@@ -123,24 +133,28 @@ impl Coarse<'_, '_, '_> {
         let joined = place.map_or(new, |known| Taint {
             keys: known.keys | new.keys,
             in_elements: known.in_elements | new.in_elements,
+            last_keys: known.last_keys | new.last_keys,
+            last_in_elements: known.last_in_elements | new.last_in_elements,
             is_hidden: known.is_hidden && new.is_hidden,
             shape: solver.common_shape(known.shape, new.shape),
         });
         place.replace(joined) != Some(joined)
     }
 
-    pub(super) fn coarsened(&mut self, at: VertexId, data: Data) -> Taint {
+    pub(super) fn coarsened(&mut self, at: VertexId, data: Data) -> Results {
         let keys: SmallVec<[Key; 8]> = self.solver.solution.paths.keys(data.path).collect();
         let plain = self.solver.with_wrapping(data, None);
-        let mut leaf = Taint::whole(self.solver.picked_from(plain, None).shape);
-        if let Some(wrapped) = self.solver.wrapping(data).filter(|wrapped| wrapped.is_buried) {
-            let names: SmallVec<[Key; 2]> = self.solver.solution.paths.keys(wrapped.names).collect();
+        let whole = Taint::whole(self.solver.picked_from(plain, None).shape);
+        let mut leaves: Results = (!self.solver.is_buried(data)).then_some(whole).into_iter().collect();
+        if let Some(wrapped) = self.solver.wrapping(data) {
             // Under one of its names, at any depth.
-            let (whole, any) = (leaf, KeyMask::of(Key::ANY));
-            let keys = names.into_iter().fold(any, |keys, name| keys | self.stored(at, name, whole).keys);
-            leaf = Taint { keys, in_elements: keys, ..whole };
+            let names: SmallVec<[Key; 2]> = self.solver.solution.paths.keys(wrapped.names).collect();
+            let last_keys =
+                names.into_iter().fold(KeyMask::NONE, |keys, name| keys | self.stored(at, name, whole).keys);
+            let keys = last_keys | KeyMask::of(Key::ANY);
+            leaves.push(Taint { keys, in_elements: keys, last_keys, last_in_elements: last_keys, ..whole });
         }
-        keys.into_iter().rev().fold(leaf, |taint, key| self.stored(at, key, taint))
+        leaves.into_iter().map(|leaf| keys.iter().rev().fold(leaf, |taint, &key| self.stored(at, key, taint))).collect()
     }
 
     /// What a step from the vertex `at` leaves.
@@ -155,11 +169,16 @@ impl Coarse<'_, '_, '_> {
             Step::Spread => results.extend([Key::ANY, Key::KEYS].map(|key| self.stored(at, key, taint))),
             Step::Store(key) => results.push(self.stored(at, key, taint)),
             Step::Load(key) if is_held => self.load(at, key, taint, &mut results),
-            Step::Load(key) => results.extend((!key.is_hidden()).then_some(taint)),
+            Step::Load(key) => results.extend(self.solver.can_have(taint.data(), key).then_some(taint)),
             Step::Derive(_) if !is_held => results.push(self.computed(taint, Certainty::Computed)),
             Step::Derive(Extent::Opaque | Extent::Deep) => {
                 let certainty = if taint.is_in_elements() { Certainty::Computed } else { Certainty::Inferred };
+                let held = taint.under(KeyMask::VISIBLE).filter(|taint| taint.has_names());
+                let form = if taint.has_names() { Form::Own } else { self.solver.form_of_holder(taint.data()) };
+                let taint = Taint { shape: self.solver.with_form(taint.data(), form).shape, ..taint };
                 results.extend(is_readable.then(|| self.computed(taint, certainty)));
+                // What comes back may be the object itself, whose methods a tainted value does not get into.
+                results.extend(held.filter(|_| is_readable && step == Step::Derive(Extent::Opaque)));
             }
             Step::Derive(Extent::Elements) => {
                 results.extend((taint.is_in_elements() && is_readable).then(|| Taint::whole(taint.shape)));
@@ -170,7 +189,7 @@ impl Coarse<'_, '_, '_> {
                     return results;
                 };
                 let names = (taint.keys | taint.in_elements) & KeyMask::NAMED & KeyMask::VISIBLE;
-                results.extend(Taint { keys: KeyMask::ALL, shape, ..taint }.under(names));
+                results.extend(Taint { keys: KeyMask::ALL, last_keys: KeyMask::ALL, shape, ..taint }.under(names));
                 if has_table && (!is_held || taint.is_in_elements()) {
                     results.push(self.stored(at, Key::ANY, Taint::whole(shape)));
                 }
@@ -185,9 +204,12 @@ impl Coarse<'_, '_, '_> {
     }
 
     fn stored(&mut self, at: VertexId, key: Key, taint: Taint) -> Taint {
-        let holder = Taint { keys: KeyMask::of(key), is_hidden: taint.is_hidden || key.is_hidden(), ..taint };
+        let last_keys = if taint.is_held() { KeyMask::NONE } else { KeyMask::of(key) };
+        let holder =
+            Taint { keys: KeyMask::of(key), last_keys, is_hidden: taint.is_hidden || key.is_hidden(), ..taint };
         if key.is_element() {
-            return Taint { in_elements: taint.keys | taint.in_elements, ..holder };
+            let last_in_elements = taint.last_keys | taint.last_in_elements;
+            return Taint { in_elements: taint.keys | taint.in_elements, last_in_elements, ..holder };
         }
         let region = self.solver.graph.regions[at];
         for key in [key].into_iter().chain(Key::ANY.overlaps(key).then_some(Key::ANY)) {
@@ -196,21 +218,24 @@ impl Coarse<'_, '_, '_> {
                 self.grown_fields.push((region, key));
             }
         }
-        Taint { in_elements: KeyMask::NONE, ..holder }
+        Taint { in_elements: KeyMask::NONE, last_in_elements: KeyMask::NONE, ..holder }
     }
 
     fn load(&mut self, at: VertexId, key: Key, holder: Taint, results: &mut Results) {
         let Some(holder) = holder.under(KeyMask::read_by(key)) else { return };
         let mut found = Results::new();
         if holder.keys.meets(KeyMask::ELEMENTS) {
-            found.extend(holder.is_in_elements().then(|| Taint::whole(holder.shape)));
-            found.extend(Taint { keys: holder.in_elements, ..holder }.under(KeyMask::HELD));
+            found.extend(holder.last_keys.meets(KeyMask::ELEMENTS).then(|| Taint::whole(holder.shape)));
+            found.extend(
+                Taint { keys: holder.in_elements, last_keys: holder.last_in_elements, ..holder }.under(KeyMask::HELD),
+            );
         }
         if holder.keys.meets(KeyMask::NAMED) {
             let field = self.fields.by_key.entry((self.solver.graph.regions[at], key)).or_default();
             field.holders.insert(at);
             let is_hidden = holder.is_hidden && !key.is_hidden();
-            for stored in field.stored.into_iter().flatten().filter(|stored| stored.is_held() || !is_hidden) {
+            let may_be_data = !is_hidden && holder.last_keys.meets(KeyMask::NAMED);
+            for stored in field.stored.into_iter().flatten().filter(|stored| stored.is_held() || may_be_data) {
                 // A column is no record itself, even where it holds more than text.
                 let outer = if stored.is_held() { self.solver.out_of_record(holder.shape) } else { holder.shape };
                 let shape = self.solver.combined_shape(outer, stored.shape);
