@@ -74,6 +74,9 @@ impl<'a> Library<'a> {
     }
 
     pub(in crate::risk) fn graph(&self, key: &UnitKey<'a>) -> Arc<FlowGraph<'a>> {
+        if let Some(graph) = super::lookups::graph_after_checks(self, key) {
+            return graph;
+        }
         match (key.callee, &key.context[..]) {
             (Callee::Function(function), []) => self.built(function).graph.clone(),
             (Callee::Dispatch(id), []) => self.built_dispatch(id).graph.clone(),
