@@ -41,7 +41,11 @@ impl<'a> Builder<'a, '_> {
             callees.targets.retain(|target| !self.is_sinks_own_library(target.function.file));
         }
         let instance = (call.kind == CallKind::New).then(|| self.new_instance(call, &actuals.callee));
-        let mut result = if !models.is_empty() {
+        // A rule for the function that one caller hands over says nothing of another caller's.
+        let runs_given_function = !callees.is_empty()
+            && matches!(self.op(self.uncopied(call.callee)), Op::Parameter(_))
+            && self.meanings(call.callee).any(|meaning| matches!(meaning, Meaning::External(_)));
+        let mut result = if !models.is_empty() && !runs_given_function {
             let result = self.apply_models(&models, &actuals);
             // What a sink gives back of its input has been reported there.
             let gives_input = models.iter().any(|model| model.to.iter().any(|to| to.root == Root::Return));

@@ -52,7 +52,9 @@ impl<'a> Builder<'a, '_> {
     fn receivers_model(&self) -> Option<&'a str> {
         let (code, body) = (self.code, self.own.body);
         let Op::Call(call) = self.op(self.at) else { return None };
-        let receiver = body.calls[call].receiver?;
+        // With an argument, the receiver is a repository and not the record.
+        let has_argument = body.arguments(&body.calls[call]).iter().any(|it| it.kind == ArgumentKind::Positional);
+        let receiver = body.calls[call].receiver.filter(|_| !has_argument)?;
         let mut classes = self.meanings(receiver).filter_map(|meaning| match meaning {
             Meaning::Instance(class) => Some(class),
             _ => None,
