@@ -128,8 +128,9 @@ impl Matcher<'_> {
 
     fn signs_of(&self, names: &States) -> Signs {
         let has = |sign, runtime| {
-            self.automaton.hits(names, Use::Sign(sign)).any(|hit| {
-                matches!(self.code.rules[hit.rule].convention(), Some(Convention::Runtime(rule, _)) if rule.is == Some(runtime))
+            self.automaton.hits(names, Use::Sign(sign)).any(|hit| match self.code.rules[hit.rule].convention() {
+                Some(Convention::Runtime(rule, _)) => rule.is == Some(runtime),
+                _ => false,
             })
         };
         let is_boundary = has(Sign::Boundary, Runtime::Browser);

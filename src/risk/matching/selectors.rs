@@ -95,7 +95,10 @@ impl<'a> FileMatcher<'a> {
     pub(super) fn is_no_source_here(&self, rule: RuleId) -> bool {
         let (matcher, automaton) = (self.matcher, &self.matcher.automaton);
         let Role::Source(source, _) = &matcher.code.rules[rule].role else { return false };
-        let is_beside = |&(_, meaning): &(ValueId, Meaning)| matches!(meaning, Meaning::External(name) if automaton.hit(&matcher.outside[name].states, rule, Use::ExceptBeside).is_some());
+        let is_beside = |&(_, meaning): &(ValueId, Meaning)| match meaning {
+            Meaning::External(name) => automaton.hit(&matcher.outside[name].states, rule, Use::ExceptBeside).is_some(),
+            _ => false,
+        };
         (source.fixed_by_route && self.has_only_fixed_routes())
             || (!source.except_in.is_empty() && automaton.hit(&self.function_names(), rule, Use::ExceptIn).is_some())
             || (!source.except_beside.is_empty()

@@ -27,8 +27,11 @@ impl Reader<'_> {
         let (code, made) = (self.code, self.code.origin(object));
         let is_other =
             |written: Spot| written != made && [written, made].iter().all(|&it| matches!(code.op(it), Op::Call(_)));
-        code.program[object.function].instructions.rows().iter().any(|it| {
-            matches!(it.op, Op::WriteField { object: written, name, .. } if name == field && !is_other(code.origin(object.with(written))))
+        code.program[object.function].instructions.rows().iter().any(|it| match it.op {
+            Op::WriteField { object: written, name, .. } => {
+                name == field && !is_other(code.origin(object.with(written)))
+            }
+            _ => false,
         })
     }
 

@@ -148,7 +148,7 @@ impl<'a> Schemas<'a> {
         Some(Reader { schemas: self, matcher, code: matcher.code, library, steps_left, depth: Cell::new(0) })
     }
 
-    /// For a source that is a parameter, a field of a model, or what a middleware has validated. Also gives the schema's rule.
+    /// For a parameter, a model's field, or what a middleware has validated. Also gives the schema's rule.
     pub(super) fn of_source(&'a self, schema: &str, source: Spot) -> Option<(RuleId, Schema)> {
         let reader = self.reader(schema, source.function.file)?;
         let found = match reader.code.op(source) {
