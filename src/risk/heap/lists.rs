@@ -41,7 +41,7 @@ impl<'a> Heap<'a> {
     pub(in crate::risk) fn write_element(&mut self, to: &Value<'a>, key: &Value<'a>, value: &Value<'a>, how: Write) {
         self.write(to, self.key(to, key.known), value, how);
         if !key.known.is_constant() {
-            let keys = self.derived(key, Extent::Deep);
+            let keys = self.derived(key, Extent::Opaque);
             self.write(to, Key::KEYS, &keys, Write::Add);
         }
     }

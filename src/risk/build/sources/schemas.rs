@@ -28,6 +28,12 @@ impl<'a> Builder<'a, '_> {
                 true => self.heap.allocate(kind, None).into(),
                 false => self.heap.copy(&value, kind),
             };
+            if schema.is_closed {
+                // As an object, what outside code has made of a holder has its data under the same name again.
+                let fields = Value::from(self.heap.allocate(kind, None));
+                self.heap.merge(&fields, &value);
+                value = fields.with(value.known);
+            }
             self.write_fields(&object, &value, schema);
             value = object.with(value.known);
         }
