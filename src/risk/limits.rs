@@ -19,6 +19,12 @@ pub(super) const MAX_FACTS_IN_TANGLED_FUNCTION: u32 = 10_000;
 /// solver. Most applications stay below it, and frameworks and standard libraries do not.
 pub(super) const MAX_EXACT_ARCS_IN_REGION: u32 = 1_000_000;
 
+/// The keys that each search back from the coarse solver's sinks keeps. Any others may follow them.
+pub(super) const DEMANDED_KEYS: [usize; 4] = [2, 3, 4, 6];
+
+/// Steps of one such search in one connected part, before what was confirmed there so far stands.
+pub(super) const MAX_DEMANDS_IN_REGION: u32 = 2_000_000;
+
 /// Facts at one vertex before one that says that all of the value is tainted stands for further ones.
 pub(super) const MAX_UNCROWDED_FACTS: u32 = 12;
 

@@ -48,7 +48,7 @@ impl<'a> Builder<'a, '_> {
             return self.heap.derive(part, if is_text { Extent::Deep } else { Extent::Opaque }, text);
         }
         for feed in self.heap.feeds(part) {
-            self.heap.graph.edit(feed, Edit::Lands(landing), text);
+            self.heap.graph.edit(feed, Step::Derive(Extent::Deep), Edit::Lands(landing), text);
         }
     }
 

@@ -115,7 +115,8 @@ impl<'a> Builder<'a, '_> {
             Binary::Divide => {
                 let [base, name] = [left, right].map(|operand| self.operand(operand));
                 let mut path = self.edited(&name, Marks::NONE, Some(Edit::Resolves));
-                path.include(&self.heap.derived(&base, Extent::Deep));
+                path.include(&base);
+                let path = self.heap.derived(&path, Extent::Deep);
                 self.noted(path, Note::Joined)
             }
             Binary::Multiply | Binary::Remainder | Binary::BitOr => {

@@ -81,6 +81,19 @@ impl<'a> Builder<'a, '_> {
                     check.clone().map(|marks| self.within(marks, scope, is_whole)),
                 )
             }
+            // A variable that is either this or nothing.
+            (Op::Phi(inputs), _) => {
+                let mut given = self
+                    .own
+                    .body
+                    .operands(inputs)
+                    .iter()
+                    .filter(|&&it| it > value || !self.values[it].known.is_constant());
+                let only = given.next().filter(|&&first| first < value && given.next().is_none());
+                let is_kept =
+                    |marks: Marks| marks.only_if(only.is_some_and(|&it| self.view_behind(self.uncopied(it)).is_some()));
+                (only.into_iter().copied().collect(), check.clone().map(is_kept))
+            }
             (Op::Concat(parts), _) => (self.own.body.operands(parts).into(), check.clone().map(Marks::of_parts)),
             (Op::Binary { operator: Binary::Add | Binary::Divide, left, right }, _)
                 if !matches!(self.values[right].known, Known::Integer(_)) =>

@@ -31,6 +31,9 @@ impl Key {
     /// What a promise is rejected with.
     pub(in crate::risk) const ERROR: Self = Self(Self::SPECIAL + 5);
 
+    /// Only in a demand: a key that was not known when the data was put under it.
+    pub(in crate::risk) const UNNAMED: Self = Self(Self::SPECIAL + 15);
+
     pub(in crate::risk) fn index(index: u32) -> Self {
         Self(index.into())
     }

@@ -47,9 +47,9 @@ impl<'a> GraphWriter<'a> {
         }
     }
 
-    /// Makes `to`, if it is not there yet, a text that holds the data after an edit.
-    pub(in crate::risk) fn edit(&mut self, Feed { node, marks, trail }: Feed, edit: Edit, to: &mut Option<NodeId>) {
-        let (to, step) = (Target::Node(*to.get_or_insert_with(|| self.node())), Step::Derive(Extent::Deep));
+    /// The same, with an edit of the text after the step.
+    pub(in crate::risk) fn edit(&mut self, Feed { node, marks, trail }: Feed, step: Step, edit: Edit, to: &mut Option<NodeId>) {
+        let to = Target::Node(*to.get_or_insert_with(|| self.node()));
         self.graph.edges.push(Edge { from: node, to, step, marks, edit: Some(edit), trail });
     }
 

@@ -82,6 +82,7 @@ impl Landing {
         };
         marks.with_facts(match self.position.url {
             Url::Start => marks.facts(),
+            Url::Script => marks.facts().without(Facts::START | Facts::PREFIXED | Facts::lacking(":")),
             Url::Slash => marks.facts().after_slash().without(Facts::CHOSEN_PATH),
             _ => marks.facts().with_any_start().without(Facts::CHOSEN_PATH) | Facts::PREFIXED,
         })
@@ -95,7 +96,7 @@ impl Landing {
             Url::Host | Url::Port | Url::Unknown if starts_path => Fate::Enclosed,
             Url::Port if facts.lacks("@") => Fate::Enclosed,
             Url::Authority | Url::Host | Url::Port => Fate::Exposed,
-            Url::Start | Url::Slash | Url::Unknown => Fate::Undecided,
+            Url::Start | Url::Slash | Url::Script | Url::Unknown => Fate::Undecided,
         }
     }
 

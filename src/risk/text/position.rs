@@ -22,6 +22,8 @@ pub(super) enum Url {
     Port,
     /// The host is fixed.
     Located,
+    /// After `javascript:`.
+    Script,
     Unknown,
 }
 
@@ -83,6 +85,7 @@ impl Position {
     pub(in crate::risk) fn after_piece(self, piece: Self) -> Self {
         let url = match (self.url, piece.url) {
             (Url::Start, url) | (url, Url::Start) => url,
+            (Url::Script, _) => Url::Script,
             (Url::Located | Url::Slash, _) | (_, Url::Located | Url::Slash) => Url::Located,
             (Url::Authority | Url::Host, Url::Unknown) => Url::Host,
             (url, Url::Unknown) | (_, url) => url,
@@ -118,7 +121,8 @@ impl Url {
             _ => Self::Host,
         };
         match (self, text.split_once("//")) {
-            (Self::Located, _) => self,
+            (Self::Located | Self::Script, _) => self,
+            (Self::Start, _) if text.starts_with("javascript:") => Self::Script,
             (Self::Start, _) if text == "/" => Self::Slash,
             (Self::Slash, _) if text == "/" => Self::Authority,
             (Self::Slash, _) => Self::Located,

@@ -7,7 +7,7 @@ pub(in crate::risk) fn is_safe(facts: Facts, sink: &Sink, category: &Category) -
     let facts = if sink.encodes.is_empty() { facts } else { facts | Facts::encoded(&sink.encodes) };
     match sink.uses_as {
         Some(UrlUse::Host) => false,
-        Some(UrlUse::Link) => facts.contains(Facts::FIXED_SCHEME) || facts.lacks(":"),
+        Some(UrlUse::Link) => facts & (Facts::FIXED_SCHEME | Facts::PREFIXED) != Facts::NONE || facts.lacks(":"),
         Some(UrlUse::Address) => facts.choose_no_host(),
         None => facts.are_enough_for(category),
     }

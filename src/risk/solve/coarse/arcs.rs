@@ -3,6 +3,7 @@
 //! Each taint makes one fact for data that came through an input and one for the rest. Only the second
 //! has arcs to callers, so no chain of arcs returns to a call other than the one that it came from.
 
+use super::refute::Confirmed;
 use super::*;
 
 const KINDS: [(Ways, EntryId); 2] = [(Ways::NOT_GIVEN, EntryId::NONE), (Ways::GIVEN, EntryId::ANY_INPUT)];
@@ -11,9 +12,9 @@ const KINDS: [(Ways, EntryId); 2] = [(Ways::NOT_GIVEN, EntryId::NONE), (Ways::GI
 type FactsByVertex = Table<VertexId, [[Option<FactId>; 2]; 2]>;
 
 impl Coarse<'_, '_, '_> {
-    pub(super) fn write_arcs(&mut self) {
+    pub(super) fn write_arcs(&mut self, confirmed: &Confirmed) {
         let (mut facts, mut sources): (FactsByVertex, _) = (vec![[[None; 2]; 2]; self.states.len()].into(), Vec::new());
-        for (vertex, state) in self.states.iter() {
+        for (vertex, state) in self.states.iter().filter(|(vertex, _)| confirmed.vertices[*vertex]) {
             for (taint, ways) in state.parts() {
                 for (kind, &(among, entry)) in KINDS.iter().enumerate().filter(|kind| ways.meets(kind.1.0)) {
                     let id = self.solver.solution.facts.push(Fact { vertex, entry, data: taint.data() });
@@ -26,7 +27,7 @@ impl Coarse<'_, '_, '_> {
         let mut moves = Vec::new();
         for (from, taint, ways) in sources {
             self.moves_from(self.solver.solution.facts[from].vertex, taint, ways, &mut moves);
-            moves.drain(..).for_each(|next| self.write_move(&facts, from, ways, next));
+            moves.drain(..).for_each(|next| self.write_move(&facts, confirmed, from, ways, next));
         }
     }
 
@@ -46,7 +47,7 @@ impl Coarse<'_, '_, '_> {
         }
     }
 
-    fn write_move(&mut self, facts: &FactsByVertex, from: FactId, own_ways: Ways, next: Move) {
+    fn write_move(&mut self, facts: &FactsByVertex, confirmed: &Confirmed, from: FactId, own_ways: Ways, next: Move) {
         let graph = self.solver.graph;
         let unit = graph.unit_of(self.solver.solution.facts[from].vertex);
         match (next, unit) {
@@ -64,7 +65,14 @@ impl Coarse<'_, '_, '_> {
                     self.write_arc(facts, from, (to, taint, self.own_ways_after(link, ways)), Via::Return(link));
                 }
             }
-            (Move::Sink(edge, taint), Some(unit)) => self.solver.hit(from, unit, edge, taint.data()),
+            (Move::Sink(edge, taint), Some(unit)) => {
+                let Some(&harmless) = confirmed.sinks.get(&(self.solver.solution.facts[from].vertex, edge)) else {
+                    return;
+                };
+                let shape = self.solver.solution.shapes[taint.shape];
+                let shape = self.solver.shape(Shape { harmless: shape.harmless | harmless, ..shape });
+                self.solver.hit(from, unit, edge, Data { shape, ..taint.data() });
+            }
             _ => {}
         }
     }
@@ -78,7 +86,7 @@ impl Coarse<'_, '_, '_> {
     fn write_arc(&mut self, facts: &FactsByVertex, from: FactId, (to, taint, ways): (VertexId, Taint, Ways), via: Via) {
         if !ways.is_empty() && self.useful_part(to, taint).is_some() {
             let to = facts[to][usize::from(taint.is_held())][usize::from(ways.meets(Ways::GIVEN))];
-            self.solver.solution.arcs.push(Arc { from, to: to.expect("the fixed point has it"), via });
+            self.solver.solution.arcs.extend(to.map(|to| Arc { from, to, via }));
         }
     }
 }

@@ -6,10 +6,14 @@
 //! function, so it returns only to the calls that handed over such data.
 //!
 //! Every step is monotone and the values have a small height, so the work is about linear and its order
-//! plays no part. [`arcs`] then writes the fixed point down as facts, like those of the exact solver.
+//! plays no part. [`refute`] then finds the part of the fixed point that exact keys bear out, and [`arcs`] writes
+//! that down as facts, like those of the exact solver.
 
 mod arcs;
+mod demand;
+mod edges;
 mod queue;
+mod refute;
 mod taint;
 
 use smallvec::SmallVec;
@@ -83,7 +87,8 @@ pub(super) fn follow_spills(solver: &mut Solver<'_, '_>) -> Option<()> {
         }
         coarse.visit(vertex, &mut moves);
     }
-    coarse.write_arcs();
+    let confirmed = coarse.confirm();
+    coarse.write_arcs(&confirmed);
     Some(())
 }
 
@@ -226,11 +231,16 @@ impl Coarse<'_, '_, '_> {
     }
 
     fn come_back(&mut self, link: LinkId, output: Output, taint: Taint, ways: Ways) {
-        let handed = self.handed[link].iter().filter(|handed| handed.0.meets(ways));
-        let ways = handed.fold(self.own_ways_after(link, ways), |all, handed| all.or(handed.1));
+        let ways = self.ways_after(link, ways);
         if let Some(to) = (!ways.is_empty()).then(|| self.solver.graph.output(link, output)).flatten() {
             self.reach(to, taint, ways);
         }
+    }
+
+    /// The ways in a caller of data that has these in its callee.
+    fn ways_after(&self, link: LinkId, ways: Ways) -> Ways {
+        let handed = self.handed[link].iter().filter(|handed| handed.0.meets(ways));
+        handed.fold(self.own_ways_after(link, ways), |all, handed| all.or(handed.1))
     }
 
     /// The ways in a caller of data that its callee did not get from the call.
