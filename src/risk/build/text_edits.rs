@@ -94,7 +94,10 @@ impl<'a> Builder<'a, '_> {
         // Collections have methods of the same names, which need the object itself.
         let is_collection = [Kind::List, Kind::Map].into_iter().any(|kind| self.heap.has_kind(&value, kind));
         if let Some(edit) = edit.filter(|_| !value.is_empty() && !is_collection) {
-            self.heap.feeds(&value).into_iter().for_each(|feed| self.heap.graph.edit(feed, Step::Copy, edit, &mut node));
+            self.heap
+                .feeds(&value)
+                .into_iter()
+                .for_each(|feed| self.heap.graph.edit(feed, Step::Copy, edit, &mut node));
             value = node.into();
         }
         let value = self.heap.marked(value, marks);
@@ -201,7 +204,9 @@ impl Sought<'_> {
             _ if repeats_match => (Marks::NONE, None),
             [] if self.text == Some("..") => (self.absence, None),
             [] => (self.absence, Some(Edit::Deletes)),
-            &[byte] if Facts::lacking(replacement) != Facts::NONE => (self.absence.without(Facts::lacking(replacement).into()), Some(Edit::Restores(byte))),
+            &[byte] if Facts::lacking(replacement) != Facts::NONE => {
+                (self.absence.without(Facts::lacking(replacement).into()), Some(Edit::Restores(byte)))
+            }
             // An entity or a percent escape is no longer the character that it stands for.
             [b'&', .., b';'] => (self.absence, None),
             _ => (self.absence.without(Facts::lacking(replacement).into()), None),

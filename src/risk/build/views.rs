@@ -82,17 +82,9 @@ impl<'a> Builder<'a, '_> {
                 )
             }
             // A variable that is either this or nothing.
-            (Op::Phi(inputs), _) => {
-                let mut given = self
-                    .own
-                    .body
-                    .operands(inputs)
-                    .iter()
-                    .filter(|&&it| it > value || !self.values[it].known.is_constant());
-                let only = given.next().filter(|&&first| first < value && given.next().is_none());
-                let is_kept =
-                    |marks: Marks| marks.only_if(only.is_some_and(|&it| self.view_behind(self.uncopied(it)).is_some()));
-                (only.into_iter().copied().collect(), check.clone().map(is_kept))
+            (Op::Phi(_), _) => {
+                let only = self.only_assigned(value).filter(|&it| self.view_behind(it).is_some());
+                (only.into_iter().collect(), check.clone())
             }
             (Op::Concat(parts), _) => (self.own.body.operands(parts).into(), check.clone().map(Marks::of_parts)),
             (Op::Binary { operator: Binary::Add | Binary::Divide, left, right }, _)
@@ -103,6 +95,22 @@ impl<'a> Builder<'a, '_> {
             _ => (SmallVec::new(), check.clone()),
         };
         values.into_iter().map(move |value| (value, check.clone()))
+    }
+
+    /// The one value, apart from constants, that a variable may have where branches meet.
+    fn only_assigned(&self, merged: ValueId) -> Option<ValueId> {
+        let (mut pending, mut only) = (SmallVec::<[ValueId; 4]>::from_slice(&[merged]), None);
+        for _ in 0..MAX_LOOKUP_DEPTH * 4 {
+            let Some(value) = pending.pop() else { return only };
+            match self.op(value) {
+                Op::Phi(inputs) if self.own.body.operands(inputs).iter().any(|&it| it >= value) => return None,
+                Op::Phi(inputs) => pending.extend(self.own.body.operands(inputs).iter().map(|&it| self.uncopied(it))),
+                _ if self.values[value].known.is_constant() => {}
+                _ if *only.get_or_insert(value) != value => return None,
+                _ => {}
+            }
+        }
+        None
     }
 
     /// The value that this one shows, and what a check counts for there.

@@ -48,7 +48,13 @@ impl<'a> GraphWriter<'a> {
     }
 
     /// The same, with an edit of the text after the step.
-    pub(in crate::risk) fn edit(&mut self, Feed { node, marks, trail }: Feed, step: Step, edit: Edit, to: &mut Option<NodeId>) {
+    pub(in crate::risk) fn edit(
+        &mut self,
+        Feed { node, marks, trail }: Feed,
+        step: Step,
+        edit: Edit,
+        to: &mut Option<NodeId>,
+    ) {
         let to = Target::Node(*to.get_or_insert_with(|| self.node()));
         self.graph.edges.push(Edge { from: node, to, step, marks, edit: Some(edit), trail });
     }

@@ -33,7 +33,7 @@ struct Node {
 #[derive(Default)]
 struct Passage {
     callers: Vec<(NodeId, LinkId)>,
-    inputs: Vec<(VertexId, DemandId)>,
+    inputs: Vec<NodeId>,
 }
 
 /// What gets to a node from the spilled facts.
@@ -180,8 +180,8 @@ impl Search<'_, '_, '_, '_> {
         }
         if let Some(exit) = exit.filter(|_| is_input) {
             let passage = self.passages.entry(exit).or_default();
-            passage.inputs.push((vertex, demand_id));
-            passage.callers.clone().into_iter().for_each(|caller| self.leave(caller, (vertex, demand_id)));
+            passage.inputs.push(id);
+            passage.callers.clone().into_iter().for_each(|caller| self.leave(caller, id));
         }
     }
 
@@ -199,8 +199,9 @@ impl Search<'_, '_, '_, '_> {
     }
 
     /// Goes on at the arguments of the call that the search came in by.
-    fn leave(&mut self, (caller, link): (NodeId, LinkId), (input, demand): (VertexId, DemandId)) {
-        let edges = &self.into[input];
+    fn leave(&mut self, (caller, link): (NodeId, LinkId), input: NodeId) {
+        let Node { vertex, demand, .. } = self.nodes[input];
+        let edges = &self.into[vertex];
         let arguments = edges.iter().filter_map(|&back| match back {
             Back::Argument(from, by) if by == link => Some(from),
             _ => None,
@@ -208,6 +209,8 @@ impl Search<'_, '_, '_, '_> {
         for from in arguments.collect::<SmallVec<[VertexId; 2]>>() {
             let from = self.node(from, self.demands[demand].clone(), self.nodes[caller].exit);
             self.lead(from, caller, Onward::Same);
+            // The way through the callee is confirmed too, or the next search could not take it.
+            self.lead(from, input, Onward::IntoCallee);
         }
     }
 
