@@ -48,6 +48,9 @@ impl Search<'_, '_> {
                 // After what the arc's own edge shows.
                 tasks.push(Task::Done(Event::Approximated(Approximation::Inferred)));
             }
+            if solution.is_widened(arc) {
+                tasks.push(Task::Done(Event::Approximated(Approximation::Coarse)));
+            }
             match via {
                 Via::Edge(edge) => events.push(Event::Edge(from, edge)),
                 Via::Call(edge) => {

@@ -160,11 +160,18 @@ pub(super) struct Solution {
     pub shapes: Table<ShapeId, Shape>,
     /// The regions that had too many derivations to be solved exactly.
     pub flooded: FxHashSet<RegionId>,
+    /// The ends of the arcs that lead to a wider fact, which other data has made, in place of their own.
+    widened: FxHashSet<(FactId, FactId)>,
     /// The facts after these are the coarse solver's.
     exact_facts: usize,
 }
 
 impl Solution {
+    /// What follows from such an arc is true of the other data, and need not be of its own.
+    pub(super) fn is_widened(&self, arc: Arc) -> bool {
+        self.widened.contains(&(arc.from, arc.to))
+    }
+
     pub(super) fn is_coarse(&self, fact: FactId) -> bool {
         (self.exact_facts..self.facts.len()).contains(&fact.index())
     }
@@ -306,6 +313,9 @@ impl Solver<'_, '_> {
         let data = if self.counts.is_crowded(vertex) { self.picked_from(data, None) } else { data };
         let fact = Fact { vertex, entry, data };
         let to = self.wider_fact(fact).unwrap_or_else(|| self.fact(fact));
+        if self.solution.facts[to] != fact {
+            self.solution.widened.insert((from, to));
+        }
         self.solution.arcs.push(Arc { from, to, via });
     }
 

@@ -7,6 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::settings::{fixture, run};
 use super::*;
+use crate::vocabulary::Approximation;
 
 /// Derivations after which the exact solver hands over. With none, it does nothing.
 const HANDOVERS: [u32; 4] = [0, 4, 16, 64];
@@ -39,8 +40,23 @@ impl Case<'_> {
         ways
     }
 
+    /// Those that have a witness with no coarse step. Others may be false, so another run need not find them.
+    fn exact_ways_in(&self, state: &RiskInterproceduralState) -> BTreeSet<WayIn> {
+        let way_of = |flow: &Flow| {
+            (self.place_of(&flow.sink), state.findings[flow.finding].category.clone(), self.place_of(&flow.source))
+        };
+        state
+            .flows
+            .iter()
+            .filter(|flow| flow.witness.iter().all(|step| step.approximation != Some(Approximation::Coarse)))
+            .map(way_of)
+            .collect()
+    }
+
     fn handover_failures(&self) -> Vec<String> {
-        let (exact, mut failures) = (self.ways_in(&self.analyze()), Vec::new());
+        let (reference, mut failures) = (self.analyze(), Vec::new());
+        let is_coarse = reference.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening);
+        let exact = if is_coarse { self.exact_ways_in(&reference) } else { self.ways_in(&reference) };
         for handover in HANDOVERS.map(Some).into_iter().chain([None]) {
             let state = self.analyze_with(handover, None);
             let found = self.ways_in(&state);
@@ -150,6 +166,30 @@ def harmless():
     assert!(finding.normalized_text.contains("tree") && finding.normalized_text.contains("command"));
     assert_eq!(finding.confidence, limits::THROUGH_COARSE_STEP);
     assert!(state.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening));
+}
+
+#[test]
+fn a_field_that_borrows_the_way_of_a_whole_value_is_no_convincing_flow() {
+    let fields: String = (0..16).map(|n| format!("    STATE.f{n} = source()\n")).collect();
+    let code = format!(
+        "STATE = other()
+def fields():
+{fields}def same(x):
+    return x
+def late():
+    STATE.late = same(same(same(same(source()))))
+def whole():
+    global STATE
+    STATE = source()
+def read():
+    sink(STATE.unrelated)
+def read_all():
+    sink(STATE)"
+    );
+    let state = run("", &code);
+    let is_unrelated = |flow: &&Flow| state.findings[flow.finding].normalized_text.contains("unrelated");
+    let confidences: Vec<f32> = state.flows.iter().filter(is_unrelated).map(|flow| flow.confidence).collect();
+    assert_eq!(confidences, [limits::THROUGH_SHARED_STATE, limits::THROUGH_COARSE_STEP]);
 }
 
 #[test]
