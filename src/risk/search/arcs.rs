@@ -137,7 +137,7 @@ impl<'a, 's> Analysis<'a, 's> {
             Via::Merge => Cost::COARSE,
             Via::Edge(_) => Cost::NONE,
         };
-        let cost = if self.solution.is_widened(arc) { cost.then(Cost::COARSE) } else { cost };
+        let cost = if self.solution.coarsens(arc) { cost.then(Cost::COARSE) } else { cost };
         if self.infers(arc) { cost.then(Cost::new(INFERRED, 0)) } else { cost }
     }
 }

@@ -48,7 +48,7 @@ impl Search<'_, '_> {
                 // After what the arc's own edge shows.
                 tasks.push(Task::Done(Event::Approximated(Approximation::Inferred)));
             }
-            if solution.is_widened(arc) {
+            if solution.coarsens(arc) {
                 tasks.push(Task::Done(Event::Approximated(Approximation::Coarse)));
             }
             match via {

@@ -167,9 +167,9 @@ pub(super) struct Solution {
 }
 
 impl Solution {
-    /// What follows from such an arc is true of the other data, and need not be of its own.
-    pub(super) fn is_widened(&self, arc: Arc) -> bool {
-        self.widened.contains(&(arc.from, arc.to))
+    /// Whether what follows from the arc may be true only of other data.
+    pub(super) fn coarsens(&self, arc: Arc) -> bool {
+        (self.is_coarse(arc.to) && !self.is_coarse(arc.from)) || self.widened.contains(&(arc.from, arc.to))
     }
 
     pub(super) fn is_coarse(&self, fact: FactId) -> bool {

@@ -56,7 +56,8 @@ impl Case<'_> {
     fn handover_failures(&self) -> Vec<String> {
         let (reference, mut failures) = (self.analyze(), Vec::new());
         let is_coarse = reference.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening);
-        let exact = if is_coarse { self.exact_ways_in(&reference) } else { self.ways_in(&reference) };
+        let all = self.ways_in(&reference);
+        let exact = if is_coarse { &all & &self.exact_ways_in(&reference) } else { all };
         for handover in HANDOVERS.map(Some).into_iter().chain([None]) {
             let state = self.analyze_with(handover, None);
             let found = self.ways_in(&state);
@@ -170,26 +171,23 @@ def harmless():
 
 #[test]
 fn a_field_that_borrows_the_way_of_a_whole_value_is_no_convincing_flow() {
-    let fields: String = (0..16).map(|n| format!("    STATE.f{n} = source()\n")).collect();
+    let fields: String = (0..16).map(|n| format!("    made.f{n} = source()\n")).collect();
     let code = format!(
-        "STATE = other()
-def fields():
-{fields}def same(x):
+        "def same(x):
     return x
-def late():
-    STATE.late = same(same(same(same(source()))))
-def whole():
-    global STATE
-    STATE = source()
+def make():
+    made = source() if other() else other()
+{fields}    made.late = same(same(same(same(source()))))
+    return made
 def read():
-    sink(STATE.unrelated)
-def read_all():
-    sink(STATE)"
+    made = make()
+    sink(made.unrelated)
+    sink(made)"
     );
     let state = run("", &code);
     let is_unrelated = |flow: &&Flow| state.findings[flow.finding].normalized_text.contains("unrelated");
     let confidences: Vec<f32> = state.flows.iter().filter(is_unrelated).map(|flow| flow.confidence).collect();
-    assert_eq!(confidences, [limits::THROUGH_SHARED_STATE, limits::THROUGH_COARSE_STEP]);
+    assert_eq!(confidences, [1.0, limits::THROUGH_COARSE_STEP]);
 }
 
 #[test]
