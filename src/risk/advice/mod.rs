@@ -20,6 +20,8 @@ static FIXES: LazyLock<BTreeMap<String, Fixes>> =
 #[serde(deny_unknown_fields)]
 struct Fixes {
     otherwise: String,
+    /// For data that is escaped already, but not for the place where it lands.
+    escaped: Option<String>,
     #[serde(default)]
     libraries: Vec<LibraryFix>,
 }
@@ -49,12 +51,13 @@ impl LibraryFix {
 }
 
 /// The rule's own advice, that for its library, or else the category's.
-pub(super) fn fix(rule: &Rule, category: &Category, file: &SourceFile) -> Option<String> {
+pub(super) fn fix(rule: &Rule, category: &Category, file: &SourceFile, is_escaped: bool) -> Option<String> {
     let imports: Vec<&str> = file.facts.imports.rows().iter().map(|it| &file.facts.names[it.specifier]).collect();
     let built_in = FIXES.get(&category.id).map(|fixes| {
         // The library behind a user's sink is not known.
         let mut libraries = fixes.libraries.iter().filter(|_| rule.is_built_in);
-        libraries.find(|it| it.fits(&rule.id, file.family, &imports)).map_or(&fixes.otherwise, |it| &it.fix)
+        let for_library = libraries.find(|it| it.fits(&rule.id, file.family, &imports)).map(|it| &it.fix);
+        fixes.escaped.as_ref().filter(|_| is_escaped).or(for_library).unwrap_or(&fixes.otherwise)
     });
     rule.sink().and_then(|sink| sink.fix.as_ref()).or(built_in).or(category.description.as_ref()).cloned()
 }

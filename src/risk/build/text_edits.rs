@@ -71,6 +71,9 @@ impl<'a> Builder<'a, '_> {
                 self.format_operands(rule, actuals);
             }
             let Some((marks, edit)) = self.effect_of(rule) else { continue };
+            if matches!(rule.does, Editing::Append | Editing::Resolve) {
+                self.note_folders(rule, actuals);
+            }
             if rule.of == Root::Receiver {
                 actuals.receiver = self.edited(&actuals.receiver, marks, edit);
             }
@@ -78,6 +81,30 @@ impl<'a> Builder<'a, '_> {
                 actuals.values[index] = self.edited(&actuals.values[index], marks, edit);
             }
         }
+    }
+
+    /// A part of a path that other data follows names a folder. So may any item of a list of parts.
+    fn note_folders(&mut self, rule: &TextEdit, actuals: &mut Actuals<'a>) {
+        let is_list = rule.does == Editing::Append && matches!(rule.of, Root::Receiver | Root::Argument { .. });
+        if rule.of == Root::Receiver {
+            actuals.receiver = self.after_edit(&actuals.receiver, Edit::Encloses);
+        }
+        let parts: Vec<usize> = rule.of.select(&actuals.arguments, self.own.names).collect();
+        let last_with_data = parts.iter().rposition(|&index| !actuals.values[index].is_empty()).unwrap_or(0);
+        for (position, index) in parts.into_iter().enumerate() {
+            if is_list || position < last_with_data || actuals.arguments[index].kind == ArgumentKind::Spread {
+                actuals.values[index] = self.after_edit(&actuals.values[index], Edit::Encloses);
+            }
+        }
+    }
+
+    fn after_edit(&mut self, value: &Value<'a>, edit: Edit) -> Value<'a> {
+        if value.is_empty() {
+            return value.clone();
+        }
+        let mut node = None;
+        self.heap.feeds(value).into_iter().for_each(|feed| self.heap.graph.edit(feed, Step::Copy, edit, &mut node));
+        node.into()
     }
 
     fn format_operands(&mut self, rule: &TextEdit, actuals: &mut Actuals<'a>) {
@@ -90,16 +117,9 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub(super) fn edited(&mut self, value: &Value<'a>, marks: Marks, edit: Option<Edit>) -> Value<'a> {
-        let (mut value, mut node) = (value.clone(), None);
         // Collections have methods of the same names, which need the object itself.
-        let is_collection = [Kind::List, Kind::Map].into_iter().any(|kind| self.heap.has_kind(&value, kind));
-        if let Some(edit) = edit.filter(|_| !value.is_empty() && !is_collection) {
-            self.heap
-                .feeds(&value)
-                .into_iter()
-                .for_each(|feed| self.heap.graph.edit(feed, Step::Copy, edit, &mut node));
-            value = node.into();
-        }
+        let is_collection = [Kind::List, Kind::Map].into_iter().any(|kind| self.heap.has_kind(value, kind));
+        let value = edit.filter(|_| !is_collection).map_or_else(|| value.clone(), |edit| self.after_edit(value, edit));
         let value = self.heap.marked(value, marks);
         let helps = self.code.rules.helped_by(marks) & Marks::ALL_CLEARED != Marks::NONE;
         if helps { self.noted(value, Note::Sanitized(marks)) } else { value }
@@ -129,11 +149,7 @@ impl<'a> Builder<'a, '_> {
                 let facts = trimmed.fold(Facts::NONE, |facts, first| facts | Facts::not_starting_with(first));
                 Some((facts.into(), Some(Edit::Cuts)))
             }
-            _ if at(&rule.count)
-                .is_some_and(|it| matches!(code.op(code.origin(it)), Op::Constant(Constant::Integer(1..)))) =>
-            {
-                None
-            }
+            _ if at(&rule.count).is_some_and(|it| !matches!(self.values[it.value].known, Known::Integer(..=0))) => None,
             _ => {
                 let sought = self.sought(at(&rule.what)?, rule.does)?;
                 let Some(with) = at(&rule.with) else { return Some(sought.replaced_by("")) };

@@ -319,6 +319,7 @@ impl Report<'_, '_> {
             let (normalized_text, text_ordinal) = texts.of(route.arrival.sink);
             let origins = &self.origins.by_sink[id];
             let rule = &code.rules[sites.found(route.arrival.sink).rule];
+            let is_escaped = self.flows[flows[0]].witness.iter().any(|step| step.kind == WitnessKind::Sanitizer);
             findings.push((
                 id,
                 Finding {
@@ -326,7 +327,7 @@ impl Report<'_, '_> {
                     cwe: category.cwe,
                     severity: sink.severity.unwrap_or(category.severity),
                     confidence: self.flows[flows[0]].confidence,
-                    fix: advice::fix(rule, category, &code.program.files[sink.chunk.file]),
+                    fix: advice::fix(rule, category, &code.program.files[sink.chunk.file], is_escaped),
                     normalized_text,
                     text_ordinal,
                     flows,

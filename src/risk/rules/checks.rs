@@ -60,7 +60,11 @@ impl Rules {
     }
 
     pub(super) fn view(&self, rule: ViewRule) -> Result<Role, Problem> {
-        let counts_for = self.made_known(&rule.categories, "", None, &rule.is)?;
+        let counts_for = if rule.normalized {
+            Marks::PREFIX_CHECKED
+        } else {
+            self.made_known(&rule.categories, "", None, &rule.is)?
+        };
         Ok(Role::View(View { reads: rule.read.0, of: operand("of", rule.of)?, counts_for }))
     }
 

@@ -4,6 +4,7 @@ use super::load::{Problem, required};
 use super::*;
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "each is boxed as a whole")]
 pub(crate) enum Convention {
     Schema(SchemaRule),
     /// With the id of its schema rule.

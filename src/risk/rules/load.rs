@@ -228,7 +228,7 @@ impl Loader {
         self.check_schema_ids("validatedBy", &rule.validated_by)?;
         let marks = self.rules.clearing("safeFor", &rule.safe_for)? | if rule.text { Marks::TEXT } else { Marks::NONE };
         let marks = marks | checks::of_text(&rule.lacks, &rule.is);
-        Ok(Role::Source(rule, marks))
+        Ok(Role::Source(Box::new(rule), marks))
     }
 
     fn sink(&self, rule: SinkRule) -> Result<Role, Problem> {
@@ -245,7 +245,7 @@ impl Loader {
             severity: rule.severity.unwrap_or(self.rules.categories[category].severity),
             accepts: rule.accepts.unwrap_or(Accepts::Anything),
             except_fields: rule.except_fields.0,
-            uses_as: rule.uses_as.or((rule.accepts == Some(Accepts::Start)).then_some(UrlUse::Address)),
+            uses_as: rule.uses_as.or((rule.accepts == Some(Accepts::Start)).then_some(SinkUse::Address)),
             encodes: rule.encodes,
             note: rule.note,
             fix: rule.fix,

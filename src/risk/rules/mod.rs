@@ -51,7 +51,7 @@ pub(crate) struct Rule {
 pub(crate) enum Role {
     Type(TypeRule),
     /// With the marks that its data starts with.
-    Source(SourceRule, Marks),
+    Source(Box<SourceRule>, Marks),
     Sink(Sink),
     Sanitizer(Sanitizer),
     Guard(Guard),
@@ -67,7 +67,7 @@ pub(crate) struct Sink {
     pub severity: Severity,
     pub accepts: Accepts,
     pub except_fields: Vec<String>,
-    pub uses_as: Option<UrlUse>,
+    pub uses_as: Option<SinkUse>,
     pub encodes: String,
     pub note: Option<String>,
     pub fix: Option<String>,

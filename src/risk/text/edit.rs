@@ -11,6 +11,8 @@ pub(in crate::risk) enum Edit {
     Lands(Landing),
     /// It is resolved against a base, which it replaces if it is absolute.
     Resolves,
+    /// It names a folder in a path, and more data follows.
+    Encloses,
     /// Its start is cut off.
     Cuts,
     /// Something is taken out of it, which brings together what stood around that.
@@ -30,6 +32,8 @@ pub(in crate::risk) struct Landing {
     pub position: Position,
     /// A fixed domain follows, as in `name + ".example.com"`.
     pub is_subdomain: bool,
+    /// Slashes and more data follow, as in `folder + "/" + name`.
+    pub is_folder: bool,
 }
 
 /// What a place makes of data, for one syntax.
@@ -46,6 +50,7 @@ impl Edit {
         match self {
             Self::Lands(landing) => landing.apply(marks, cleared),
             Self::Resolves => marks.without(Facts::CHOSEN_PATH.into()),
+            Self::Encloses => marks.with_facts(facts.as_folder()),
             Self::Cuts => marks.with_facts(facts.with_any_start()),
             Self::Deletes if facts.lacks(".") => marks,
             Self::Deletes => marks.without(Facts::NO_PARENT.into()),
@@ -70,6 +75,8 @@ impl Landing {
         ];
         for (syntax, fitness, fate) in fates {
             marks = match fate {
+                // Only the sink knows whether its database reads backslashes.
+                Fate::Enclosed if syntax == Syntax::Sql && !facts.lacks("\\") => marks | Facts::QUOTED_IN_SQL.into(),
                 Fate::Enclosed => marks | cleared(syntax),
                 Fate::Exposed => marks.without(fitness.into()),
                 Fate::Undecided => marks,
@@ -80,6 +87,9 @@ impl Landing {
             Fate::Exposed => marks.without(Facts::FIT_FOR_URL.into()),
             Fate::Undecided => marks,
         };
+        if self.is_folder {
+            marks = marks.with_facts(marks.facts().as_folder());
+        }
         marks.with_facts(match self.position.url {
             Url::Start => marks.facts(),
             Url::Script => marks.facts().without(Facts::START | Facts::PREFIXED | Facts::lacking(":")),

@@ -33,6 +33,8 @@ impl Facts {
     pub(in crate::risk) const CHOSEN_PATH: Self = Self(1 << 51);
     /// It is one character. Even one of a few constant ones is harmless only by itself.
     pub(in crate::risk) const CHARACTER: Self = Self(1 << 52);
+    /// It stands in SQL's quotes and holds none, but may hold a backslash.
+    pub(super) const QUOTED_IN_SQL: Self = Self(1 << 53);
     /// It lacks what is dangerous in most places of a syntax, and has not been seen to land in any other.
     pub(super) const FIT_FOR_HTML: Self = Self(1 << 47);
     pub(super) const FIT_FOR_SQL: Self = Self(1 << 48);
@@ -109,6 +111,11 @@ impl Facts {
         self.with_any_start().without(Self::not_first(1))
             | Self::STARTS_WITH_SLASH
             | Self((self.0 >> NOT_FIRST & SLASH_LIKE) << NOT_SECOND)
+    }
+
+    /// A lone `..` is harmless as a file's name, but not as a folder's with more data behind it.
+    pub(super) fn as_folder(self) -> Self {
+        if self.contains(Self::NO_PARENT) { self } else { self.without(Self(1)) }
     }
 
     /// Whether a browser stays on its own site for it.

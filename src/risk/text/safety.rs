@@ -1,14 +1,16 @@
 //! Whether the facts about data keep out what is dangerous at a sink.
 
 use super::Facts;
-use crate::risk::rules::{Category, Sink, Syntax, UrlUse};
+use crate::risk::rules::{Category, Sink, SinkUse, Syntax};
 
 pub(in crate::risk) fn is_safe(facts: Facts, sink: &Sink, category: &Category) -> bool {
     let facts = if sink.encodes.is_empty() { facts } else { facts | Facts::encoded(&sink.encodes) };
     match sink.uses_as {
-        Some(UrlUse::Host) => false,
-        Some(UrlUse::Link) => facts & (Facts::FIXED_SCHEME | Facts::PREFIXED) != Facts::NONE || facts.lacks(":"),
-        Some(UrlUse::Address) => facts.choose_no_host(),
+        Some(SinkUse::Host) => false,
+        Some(SinkUse::Link) => facts & (Facts::FIXED_SCHEME | Facts::PREFIXED) != Facts::NONE || facts.lacks(":"),
+        Some(SinkUse::Address) => facts.choose_no_host(),
+        Some(SinkUse::Folder) => facts.as_folder().are_enough_for(category),
+        Some(SinkUse::Mysql) => facts.without(Facts::QUOTED_IN_SQL).are_enough_for(category),
         None => facts.are_enough_for(category),
     }
 }
@@ -16,7 +18,8 @@ pub(in crate::risk) fn is_safe(facts: Facts, sink: &Sink, category: &Category) -
 impl Facts {
     /// Whether they are enough where the data follows other text.
     pub(in crate::risk) fn help_with(self, category: &Category) -> bool {
-        (self | Self::PREFIXED).are_enough_for(category)
+        let quoted = if self.lacks("'") { Self::QUOTED_IN_SQL } else { Self::NONE };
+        (self | Self::PREFIXED | quoted).are_enough_for(category)
     }
 
     fn are_enough_for(self, category: &Category) -> bool {
@@ -33,7 +36,9 @@ impl Facts {
             Some(Syntax::Shell) => (has(Self::PREFIXED) || self.lacks("/")) && (has(Self::SHELL_WORD) || has_no_attack),
             Some(Syntax::Html) => has(Self::FIT_FOR_HTML),
             Some(Syntax::Xpath) => has(Self::FIT_FOR_SQL),
-            Some(Syntax::Sql) => has(Self::FIT_FOR_SQL) || has(Self::SQL_LITERAL),
+            Some(Syntax::Sql) => {
+                has(Self::QUOTED_IN_SQL) || has(Self::SQL_LITERAL) || (has(Self::FIT_FOR_SQL) && self.lacks(" (;"))
+            }
             // Outside quotes, code needs none: a call is enough.
             Some(Syntax::Code) => has(Self::CODE_LITERAL) || (has_no_attack && self.lacks("(")),
             None => has_no_attack,

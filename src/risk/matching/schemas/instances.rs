@@ -1,6 +1,7 @@
 //! The fields of a model that hold no text, wherever its instance comes from.
 
 use super::*;
+use crate::risk::code::Operands;
 
 impl<'a> Schemas<'a> {
     /// A field that the function assigns is left out, since the library checks only what an instance is made with.
@@ -27,12 +28,17 @@ impl Reader<'_> {
         let (code, made) = (self.code, self.code.origin(object));
         let is_other =
             |written: Spot| written != made && [written, made].iter().all(|&it| matches!(code.op(it), Op::Call(_)));
-        code.program[object.function].instructions.rows().iter().any(|it| match it.op {
-            Op::WriteField { object: written, name, .. } => {
-                name == field && !is_other(code.origin(object.with(written)))
-            }
-            _ => false,
-        })
+        // As in `model.model_copy(update={"count": text})`.
+        let is_updated = Operands::of(&code.program[made.function], made.value).arguments.iter().any(|argument| {
+            matches!(argument.kind, ArgumentKind::Keyword(name) if code.names(made.function.file)[name] == *"update")
+        });
+        is_updated
+            || code.program[object.function].instructions.rows().iter().any(|it| match it.op {
+                Op::WriteField { object: written, name, .. } => {
+                    name == field && !is_other(code.origin(object.with(written)))
+                }
+                _ => false,
+            })
     }
 
     fn holds_no_text(&self, object: Spot, name: &str) -> bool {

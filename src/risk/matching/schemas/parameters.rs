@@ -1,5 +1,6 @@
 //! The schema of a handler's parameter, where its framework enforces one.
 
+use super::super::names::Word;
 use super::classes::Declaration;
 use super::*;
 use crate::risk::code::Operands;
@@ -16,7 +17,9 @@ impl Reader<'_> {
         }
         expressions.extend(default_of(body, parameter.value).map(|default| parameter.with(default)));
         let ty = body.signature.parameters[index as usize].ty.map(|ty| function.file.with(ty));
-        Some(self.of_declaration(&Declaration { ty, expressions, tag: "" }, Descent::Parameter))
+        let schema = self.of_declaration(&Declaration { ty, expressions, tag: "" }, Descent::Parameter);
+        // A framework that goes by the parameter's class sees only a list, and validates none of its objects.
+        Some(Schema { elements: schema.elements.filter(|_| self.library.rule.always_valid), ..schema })
     }
 
     /// For `valid("json")` in a handler that is registered beside `validator("json", schema)`.
@@ -47,10 +50,15 @@ impl Reader<'_> {
     }
 
     pub(super) fn is_disabled(&self, function: FunctionRef) -> bool {
-        let (links, parameters) =
-            (&self.code.links.files[function.file], &self.code.program[function].signature.parameters);
-        parameters.iter().filter_map(|parameter| links.type_named(parameter.ty?)).any(|ty| match ty {
-            Meaning::External(name) => self.has_sign(&self.matcher.outside[name].states, Sign::DisabledBy),
+        let (file, facts) = (function.file, self.code.program.facts(function.file));
+        let mut types = self.code.program[function].signature.parameters.iter().filter_map(|parameter| parameter.ty);
+        types.any(|ty| match (self.code.links.files[file].type_named(ty), &facts.types[ty]) {
+            (Some(Meaning::External(name)), _) => self.has_sign(&self.matcher.outside[name].states, Sign::DisabledBy),
+            // Among several imports of whole packages, only its own name is known.
+            (None, Type::Named { path, .. }) => {
+                let name = Word::Member(path.span.of(&facts.text));
+                self.has_sign(&self.matcher.automaton.step(&States::start(), name), Sign::DisabledBy)
+            }
             _ => false,
         })
     }

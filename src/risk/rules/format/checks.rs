@@ -69,6 +69,8 @@ rule! {
         categories: Many<String>,
         /// What is known of the other value once this one is a constant.
         is: Many<TextFact>,
+        /// In place of both: it shows how a path starts, which counts only if that is normalized.
+        normalized: bool,
     }
 }
 
@@ -169,11 +171,15 @@ pub(crate) enum Syntax {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum UrlUse {
+pub(crate) enum SinkUse {
     /// A URL whose host matters.
     Address,
     /// A URL whose scheme matters.
     Link,
     /// A host's name, so that no escaping helps.
     Host,
+    /// A folder that is emptied, so that `..` does harm by itself.
+    Folder,
+    /// SQL in which a backslash escapes a quote.
+    Mysql,
 }

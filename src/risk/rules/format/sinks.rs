@@ -19,7 +19,7 @@ rule! {
         inputs: Many<Place>,
         accepts: Option<Accepts>,
         /// What the value is used as, where that is not text of the category's syntax.
-        uses_as: Option<UrlUse>,
+        uses_as: Option<SinkUse>,
         /// Characters that the call escapes itself.
         encodes: String,
         /// What `risk explain` adds where no untrusted data reaches the sink.
