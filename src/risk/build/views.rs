@@ -66,6 +66,9 @@ impl<'a> Builder<'a, '_> {
     fn checks_behind(&self, value: ValueId, check: &Check) -> impl Iterator<Item = (ValueId, Check)> + use<> {
         let (operands, for_paths) = (Operands::of(self.own.body, value), self.code.rules.with_syntax(Syntax::Path));
         let normalizes = |role: &Role| matches!(role, Role::Propagator(it) if it.marks == Some(Mark::Normalized));
+        // In `join(root, team, name)`, the name may climb one folder, which under `root` alone is too far.
+        let of_depth = (for_paths | Marks::PREFIX_CHECKED).only_if(operands.arguments.len() > 2);
+        let check = &check.clone().map(|marks| marks.without(of_depth.only_if(!marks.contains(Marks::ALL_CLEARED))));
         let (values, check): (SmallVec<[ValueId; 2]>, _) = match (self.op(value), self.view_behind(value)) {
             // A resolved copy that lies in a folder shows that what it was made of does.
             _ if self.rules_at(value).any(|(.., role)| normalizes(role)) => {
