@@ -45,8 +45,8 @@ pub(super) const TEXTLESS: &[&str] = &[
 #[rustfmt::skip]
 const LIBRARIES: &[&str] = &[
     "actix_web", "ahash", "alloc", "arrayvec", "async_std", "axum", "axum_extra", "core", "dashmap", "futures",
-    "futures_core", "futures_util", "fxhash", "hashbrown", "indexmap", "once_cell", "parking_lot", "rayon",
-    "rustc_hash", "smallvec", "std", "tokio", "tokio_stream", "uuid",
+    "futures_core", "futures_util", "fxhash", "hashbrown", "indexmap", "once_cell", "parking_lot", "poem", "rayon",
+    "rocket", "rustc_hash", "smallvec", "std", "tokio", "tokio_stream", "uuid",
 ];
 
 /// The macros of the standard library that need no import, besides those that are lowered by their meaning.

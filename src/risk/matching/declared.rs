@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::bindings::Extractors;
 use super::routes::Routes;
 use super::schemas::{Schema, Schemas};
 use super::{FileMatches, Match, Matched, Matcher};
@@ -18,13 +19,18 @@ struct Declarations<'a> {
     matcher: &'a Matcher<'a>,
     routes: Routes<'a>,
     schemas: Schemas<'a>,
+    extractors: Extractors,
 }
 
 impl Matcher<'_> {
     /// Also adds a match for each schema rule that acts, and drops the validators that have no schema.
     pub(super) fn declared(&self, files: &mut Table<FileId, FileMatches>) -> FxHashMap<FunctionRef, FunctionSchemas> {
-        let declarations =
-            Declarations { matcher: self, routes: Routes::new(self, files), schemas: Schemas::new(self) };
+        let declarations = Declarations {
+            matcher: self,
+            routes: Routes::new(self, files),
+            schemas: Schemas::new(self),
+            extractors: self.find_extractors(),
+        };
         let of_file = |(file, functions): (usize, &mut FileMatches)| {
             let each = functions.ids().filter_map(|id| {
                 let function = FileId::from_index(file).with(id);
@@ -52,6 +58,10 @@ impl Declarations<'_> {
                         continue;
                     };
                     Some(noted(schema))
+                }
+                (Role::Source(source, _), _) if let Some(extractor) = &source.extractor => {
+                    let Some(schema) = self.matcher.extracted(&self.extractors, extractor, at) else { continue };
+                    Some(schema)
                 }
                 (Role::Source(source, _), _) if is_met => {
                     let validated = source.validated_by.iter().filter_map(|schema| self.schemas.of_source(schema, at));

@@ -156,6 +156,7 @@ impl<'a> FileMatcher<'a> {
                 let mut read = self.step(object, Word::Member(&names[name]));
                 self.add_variable_names(meanings, &mut read);
                 self.record_all(at, &read, Use::Read);
+                self.match_bound_field(at, object, &names[name]);
                 states.add_all(&read);
                 for hit in self.hits(&read, Use::Field) {
                     self.assume(hit.rule, 1.0, meanings, states);

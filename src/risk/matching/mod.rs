@@ -3,6 +3,7 @@
 //! The linker names what comes from outside. Type rules name more, and those names travel between
 //! functions as [`Hints`]: a file is matched again when another file has something new for it.
 
+mod bindings;
 mod calls;
 mod conditions;
 mod declared;
@@ -112,6 +113,7 @@ struct Matcher<'a> {
     inheritable: Table<FileId, OnceLock<inherited::Inheritable>>,
     public_api: OnceLock<FxHashSet<DefinitionRef>>,
     callers: OnceLock<settings::Callers>,
+    bound_fields: OnceLock<bindings::BoundFields>,
     /// By language id.
     dialects: FxHashMap<&'static str, Dialect<'a>>,
 }
@@ -230,6 +232,7 @@ impl<'a> Matcher<'a> {
             inheritable,
             public_api: OnceLock::new(),
             callers: OnceLock::new(),
+            bound_fields: OnceLock::new(),
             dialects,
         }
     }

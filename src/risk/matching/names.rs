@@ -22,6 +22,10 @@ pub(super) enum Use {
     PassedTo,
     Annotation,
     ExceptAnnotation,
+    AlsoDecorator,
+    Beside,
+    Result,
+    FieldAnnotation,
     ExceptIn,
     ExceptBeside,
     Sign(Sign),
@@ -164,6 +168,7 @@ impl<'a> Automaton<'a> {
         add(rule.reads(), Use::Read);
         add(rule.writes(), Use::Write);
         if let Role::Source(source, _) = &rule.role {
+            add(&source.annotated_field, Use::FieldAnnotation);
             add(&source.except_in, Use::ExceptIn);
             add(&source.except_beside, Use::ExceptBeside);
         }
@@ -178,6 +183,9 @@ impl<'a> Automaton<'a> {
         if let Some(selector) = rule.selector() {
             add(&selector.function, Use::Function);
             add(&selector.passed_to, Use::PassedTo);
+            add(&selector.beside, Use::Beside);
+            add(&selector.result, Use::Result);
+            add(&selector.also_decorator, Use::AlsoDecorator);
             for (patterns, usage) in [
                 (&selector.decorator, Use::Decorator),
                 (&selector.annotation, Use::Annotation),

@@ -54,7 +54,9 @@ impl<'a> FileMatcher<'a> {
             if !selector.passed_to.is_empty() {
                 chosen.require(handed_over.iter().copied().filter(|it| it.rule == rule))?;
             }
-            Some(chosen)
+            let is_also = |it: &&Decorator| self.matcher.automaton.hit(&it.names, rule, Use::AlsoDecorator).is_some();
+            let has_both = selector.also_decorator.is_empty() || decorators.iter().any(is_also);
+            (has_both && (selector.result.is_empty() || self.has_result(rule))).then_some(chosen)
         };
         self.selectors.iter().filter_map(choose).collect()
     }
@@ -158,6 +160,7 @@ impl<'a> FileMatcher<'a> {
                 || !is_named
                 || matches!(role, Role::Sink(_) | Role::Propagator(_))
                 || name.is_some_and(|it| self.is_converted(it, chosen))
+                || !self.is_bound_as(at, rule, selector, &chosen.registrations)
                 || self.is_no_source_here(rule)
                 || !self.is_exported_as_wanted(selector)
             {

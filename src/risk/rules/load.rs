@@ -198,7 +198,8 @@ impl Loader {
         }
         self.former_ids.extend(head.formerly.iter().map(|former| (former.clone(), head.id.clone())));
         let rule = new_rule(origin, head, role)?;
-        let has_names = !(rule.calls.is_empty() && rule.reads().is_empty() && rule.writes().is_empty());
+        let has_names = !(rule.calls.is_empty() && rule.reads().is_empty() && rule.writes().is_empty())
+            || matches!(&rule.role, Role::Source(source, _) if !source.annotated_field.is_empty());
         if !has_names && rule.selector().is_none() && !matches!(rule.convention(), Some(Convention::Schema(_))) {
             let keys = match rule.role {
                 Role::Source(..) => "`call`, `read` or `parameter`",

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::super::arguments::resolve;
+use super::super::arguments::{Actuals, resolve};
 use super::super::checks::{Shown, Subject};
 use super::super::{Builder, Depth};
 use crate::ir::*;
@@ -66,6 +66,11 @@ impl<'a> Builder<'a, '_> {
         let proofs = |function| &self.library.facts(function, Depth::Shallow).proofs;
         let shown = match *validator {
             Validator::Cleaner(function, ref fields) => return self.cleaned(&value, function, fields),
+            Validator::Extractor { method, ref takes, ref gives } => {
+                let Some(data) = self.heap.node_of(&value) else { return Value::default() };
+                let result = self.result_of(method, data, takes.iter().map(|&index| Input::Parameter(index)));
+                return self.select(result, gives, &Actuals::default());
+            }
             Validator::Returns(function) => &proofs(function).on_return,
             Validator::Accepts(function) => &proofs(function).if_true,
         };
@@ -84,12 +89,16 @@ impl<'a> Builder<'a, '_> {
         let Some(data) = self.heap.node_of(value) else { return Value::default() };
         let graph = &mut self.heap.graph;
         let data = fields.iter().rev().fold(data, |data, field| graph.after(data, Step::Store(Key::name(field))));
+        self.result_of(function, data, [if fields.is_empty() { Input::Parameter(0) } else { Input::Receiver }])
+    }
+
+    fn result_of(&mut self, function: FunctionRef, data: NodeId, inputs: impl IntoIterator<Item = Input>) -> Value<'a> {
+        let graph = &mut self.heap.graph;
         let (result, site) = (graph.node(), Site { at: self.at, link: None, confidence: 1.0 });
         let outputs = SmallVec::from_iter([(Output::Result, result)]);
         let call = GraphCall { callee: function.into(), site: Some(site), outputs, own_data: OwnData::Ignored };
         let call = graph.graph.calls.push(call);
-        let input = if fields.is_empty() { Input::Parameter(0) } else { Input::Receiver };
-        graph.connect(data, Step::Copy, Target::Argument(call, input));
+        inputs.into_iter().for_each(|input| graph.connect(data, Step::Copy, Target::Argument(call, input)));
         self.heap.allocate(Kind::Unknown, Some(result)).into()
     }
 

@@ -23,7 +23,7 @@ use crate::risk::code::{Code, Spot, uncopied};
 use crate::risk::graph::ServiceId;
 use crate::risk::limits::{MAX_SCHEMA_DEPTH, MAX_SCHEMA_STEPS};
 use crate::risk::marks::Marks;
-use crate::risk::rules::{ConstraintRule, Convention, RuleId, SchemaRule, Sign, ValidatorRule};
+use crate::risk::rules::{ConstraintRule, Convention, RuleId, SchemaRule, Selector, Sign, ValidatorRule};
 
 /// What is known of a valid value. The default says nothing.
 #[derive(Debug, Clone, Default)]
@@ -44,6 +44,12 @@ pub(in crate::risk) struct Schema {
 pub(in crate::risk) enum Validator {
     /// Its result replaces the value. It is handed that, or finds it under these fields of its receiver.
     Cleaner(FunctionRef, Vec<Box<str>>),
+    /// It is handed the value as these parameters, and this part of its result replaces the value.
+    Extractor {
+        method: FunctionRef,
+        takes: Vec<u32>,
+        gives: Vec<Selector>,
+    },
     Returns(FunctionRef),
     Accepts(FunctionRef),
 }

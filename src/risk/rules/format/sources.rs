@@ -30,6 +30,10 @@ object! {
         decorator: Many<Pattern>,
         /// Whether a decorator of the function's class does not count.
         own_decorator: bool,
+        /// A second decorator that the function or its class must have.
+        also_decorator: Many<Pattern>,
+        /// The outside type that the function is declared to return.
+        result: Many<Pattern>,
         /// The callee of a call that is handed the function. The rule's conditions are about that call.
         passed_to: Many<Pattern>,
         /// Globs over the file's path.
@@ -49,6 +53,26 @@ object! {
         /// Leaves out a parameter that the route converts: text such as `<int:{}>`, with `{}` for its
         /// name, in the first argument of the decorator or of the call that is handed the function.
         except_in_route: Many<String>,
+        /// A glob such as `*/<{}>*`, with `{}` for the parameter's name, over the texts that such a call is given.
+        in_route: Many<String>,
+        /// Whether such a call is given a binder for the parameter's type, as in `Post("/", bind(Form{}), handler)`.
+        model_in_route: bool,
+        /// The outside type of another parameter of the function.
+        beside: Many<Pattern>,
+        /// Globs over the path of a file that declares a method which the function implements.
+        declared_in: Many<String>,
+    }
+}
+
+object! {
+    /// A method by which a type of the repo's makes itself of a request.
+    Extractor {
+        /// Its plain name.
+        method: Many<String>,
+        /// The positions of the parameters that are given the request.
+        takes: Vec<u32>,
+        /// The part of its result that the handler gets; all of it, when absent.
+        gives: Option<Place>,
     }
 }
 
@@ -58,6 +82,10 @@ rule! {
         /// The names of fields or imported values.
         read: Many<Pattern>,
         parameter: Option<FunctionSelector>,
+        /// Makes the parameter a source only if its type has this method, which the data then passes through.
+        extractor: Option<Extractor>,
+        /// Fields with one of these annotations, wherever they are read.
+        annotated_field: Many<Pattern>,
         /// The parts of the call that the data is put in, where it is not the result.
         fills: Many<Place>,
         /// The threat model that turns it on. Without one it is always on.
