@@ -24,6 +24,9 @@ impl<'a> Builder<'a, '_> {
         if !is_fetch && !matches!(op, Op::Parameter(_) | Op::Unary { .. } | Op::Call(_)) {
             return value;
         }
+        if matches!(op, Op::Parameter(_)) {
+            value = self.with_provided(value);
+        }
         value = self.after_sanitizers(value);
         value = self.with_sources(value);
         if !value.is_empty() && self.is_typed(Typed::Number) {

@@ -63,7 +63,7 @@ impl<'a> Library<'a> {
         Self {
             code,
             matches,
-            call_graph: CallGraph::new(code),
+            call_graph: CallGraph::new(code).with_callbacks(matches.provider_calls()),
             policy,
             texts,
             functions,

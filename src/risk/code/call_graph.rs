@@ -63,6 +63,17 @@ impl CallGraph {
         Self { edges, cycles }
     }
 
+    /// Adds callers and callees that only a rule connects.
+    pub(in crate::risk) fn with_callbacks(mut self, calls: impl Iterator<Item = (FunctionRef, FunctionRef)>) -> Self {
+        let linked = self.edges.len();
+        self.edges.extend(calls.map(|(caller, callee)| Edge { callee, caller, is_callback: true }));
+        if self.edges.len() > linked {
+            self.edges.sort();
+            self.edges.dedup();
+        }
+        self
+    }
+
     fn edges_to(&self, callee: FunctionRef) -> &[Edge] {
         let later = &self.edges[self.edges.partition_point(|edge| edge.callee < callee)..];
         &later[..later.partition_point(|edge| edge.callee == callee)]

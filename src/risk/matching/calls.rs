@@ -198,8 +198,13 @@ impl<'a> FileMatcher<'a> {
     }
 
     fn hand_over(&mut self, at: ValueId, links: &'a [CallLink], callee: &States) {
-        let code = self.matcher.code;
-        for hit in self.hits(callee, Use::PassedTo) {
+        let (code, hits) = (self.matcher.code, self.hits(callee, Use::PassedTo));
+        if !hits.is_empty()
+            && let Some((call, injection)) = self.matcher.injection_at(self.spot(at))
+        {
+            self.hand_to_providers(call, injection, &self.matcher.providers_at(call, injection));
+        }
+        for hit in hits {
             if !self.conditions_hold(hit.rule, self.spot(at)) {
                 continue;
             }
@@ -216,7 +221,7 @@ impl<'a> FileMatcher<'a> {
         }
     }
 
-    fn send(&mut self, to: FunctionRef, hint: Hint) {
+    pub(super) fn send(&mut self, to: FunctionRef, hint: Hint) {
         if to.file == self.function.file && to.id > self.function.id {
             self.hints.add(hint);
         } else {

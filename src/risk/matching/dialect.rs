@@ -38,10 +38,19 @@ impl<'a> Dialect<'a> {
     }
 
     pub(super) fn selectors_for(&self, path: &str) -> Vec<(RuleId, &'a FunctionSelector)> {
-        let is_chosen = |globs: &Gitignore| globs.matched_path_or_any_parents(path, false).is_ignore();
-        let chosen = self.selectors.iter().filter(|(.., globs)| globs.as_ref().is_none_or(is_chosen));
+        let chosen = self.selectors.iter().filter(|it| !it.1.exported_as.is_empty() || covers(it.2.as_ref(), path));
         chosen.map(|&(rule, selector, _)| (rule, selector)).collect()
     }
+
+    /// Those that go by what this file exports.
+    pub(super) fn export_selectors_for(&self, path: &str) -> Vec<(RuleId, &'a FunctionSelector)> {
+        let chosen = self.selectors.iter().filter(|it| !it.1.exported_as.is_empty() && covers(it.2.as_ref(), path));
+        chosen.map(|&(rule, selector, _)| (rule, selector)).collect()
+    }
+}
+
+fn covers(globs: Option<&Gitignore>, path: &str) -> bool {
+    globs.is_none_or(|globs| globs.matched_path_or_any_parents(path, false).is_ignore())
 }
 
 fn file_globs(selector: &FunctionSelector) -> Option<Gitignore> {

@@ -25,7 +25,7 @@ pub(super) struct FileMatcher<'a> {
     pub exported: OnceCell<FxHashSet<DefinitionId>>,
     pub decorators: FxHashMap<Subject, Vec<Decorator>>,
     pub states: Table<ValueId, States>,
-    dialect: &'a Dialect<'a>,
+    pub dialect: &'a Dialect<'a>,
     pub decorations: FxHashMap<(FunctionId, ValueId), Subject>,
     pub matches: Vec<Match>,
     pub sent: SentHints,
@@ -75,6 +75,7 @@ impl<'a> FileMatcher<'a> {
 
     /// Outer functions come first, so most of what they show reaches the inner ones in this run.
     pub(super) fn run(mut self) -> (Table<FunctionId, Vec<Match>>, SentHints) {
+        self.announce_exports();
         let matches = self.source.facts.functions.ids().map(|id| self.match_function(id)).collect();
         (matches, self.sent)
     }
@@ -102,6 +103,9 @@ impl<'a> FileMatcher<'a> {
             meanings.iter().for_each(|&(_, meaning)| self.matcher.add_names(meaning, &mut states));
             if let Op::Parameter(index) = instruction.op {
                 self.parameter(at, index, meanings, &chosen, &mut states);
+            }
+            if instruction.op == Op::Receiver {
+                self.name_receiver(meanings, &chosen, &mut states);
             }
             self.instruction(at, instruction.op, meanings, &mut states);
             self.states.push(states);

@@ -8,9 +8,11 @@ mod calls;
 mod conditions;
 mod declared;
 mod dialect;
+mod export_names;
 mod exports;
 mod function;
 mod inherited;
+mod injection;
 mod lookups;
 mod names;
 mod routes;
@@ -67,6 +69,8 @@ type FileMatches = Table<FunctionId, Vec<Match>>;
 pub(super) struct Matches {
     files: Table<FileId, FileMatches>,
     schemas: FxHashMap<FunctionRef, declared::FunctionSchemas>,
+    /// The functions whose results a framework puts in parameters.
+    providers: FxHashMap<FunctionRef, Vec<(ValueId, FunctionRef)>>,
     runtimes: Table<FileId, Runtimes>,
     harmless_in_browser: Marks,
     outside: Table<ExternalName, OutsideName>,
@@ -87,12 +91,15 @@ struct Hints {
     variables: FxHashMap<VariableId, States>,
     /// The rules whose `passedTo` holds of a function.
     handed_over: FxHashMap<FunctionId, Vec<Registration>>,
+    provided: FxHashSet<(FunctionId, ValueId, FunctionRef)>,
 }
 
 enum Hint {
     Parameter(FunctionId, u32, States),
     Variable(VariableId, States),
     HandedOver(FunctionId, Registration),
+    /// This parameter gets what that function gives.
+    Provided(FunctionId, ValueId, FunctionRef),
 }
 
 /// A call that is handed a function, or a decorator of it, as a rule describes.
@@ -139,7 +146,23 @@ impl Matches {
         let runtimes = matcher.runtimes(&files);
         runtimes.iter().for_each(|(file, &runtimes)| matcher.drop_server_matches(runtimes, &mut files[file]));
         let (schemas, harmless_in_browser) = (matcher.declared(&mut files), matcher.harmless_in_browser());
-        Self { files, schemas, runtimes, harmless_in_browser, outside: matcher.outside }
+        let mut providers = FxHashMap::<FunctionRef, Vec<_>>::default();
+        for (file, hints) in hints.iter() {
+            for &(function, at, provider) in &hints.provided {
+                providers.entry(file.with(function)).or_default().push((at, provider));
+            }
+        }
+        providers.values_mut().for_each(|it| it.sort_unstable());
+        Self { providers, files, schemas, runtimes, harmless_in_browser, outside: matcher.outside }
+    }
+
+    pub(super) fn providers_in(&self, function: FunctionRef) -> &[(ValueId, FunctionRef)] {
+        self.providers.get(&function).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each function with one of its providers, in no order.
+    pub(super) fn provider_calls(&self) -> impl Iterator<Item = (FunctionRef, FunctionRef)> {
+        self.providers.iter().flat_map(|(&function, all)| all.iter().map(move |it| (function, it.1)))
     }
 
     pub(super) fn schemas_in(&self, function: FunctionRef) -> &[(u32, Schema)] {
@@ -202,6 +225,7 @@ impl Hints {
                 self.parameters.entry((function, index)).or_default().add_all(&states)
             }
             Hint::Variable(variable, states) => self.variables.entry(variable).or_default().add_all(&states),
+            Hint::Provided(function, at, provider) => self.provided.insert((function, at, provider)),
             Hint::HandedOver(function, registration) => {
                 let known = self.handed_over.entry(function).or_default();
                 let is_news = !known.contains(&registration);

@@ -9,7 +9,7 @@ use super::{Matched, Registration, exports};
 use crate::ir::*;
 use crate::link::Meaning;
 use crate::risk::code::Spot;
-use crate::risk::rules::{FunctionSelector, Pattern, Role, RuleId, glob_matches};
+use crate::risk::rules::{FunctionSelector, Pattern, Place, Role, RuleId, glob_matches};
 
 /// A selector that the function at hand meets, `exported` aside, and how surely.
 pub(super) struct Chosen<'a> {
@@ -51,14 +51,41 @@ impl<'a> FileMatcher<'a> {
                     self.conditions_hold(rule, call).then_some(Registration { rule, confidence, call })
                 }))?;
             }
-            if !selector.passed_to.is_empty() {
-                chosen.require(handed_over.iter().copied().filter(|it| it.rule == rule))?;
+            if !selector.passed_to.is_empty() || !selector.exported_as.is_empty() {
+                let by_name = selector.named_at.iter().flat_map(|place| self.naming_calls(rule, place));
+                chosen.require(handed_over.iter().copied().filter(|it| it.rule == rule).chain(by_name))?;
             }
             let is_also = |it: &&Decorator| self.matcher.automaton.hit(&it.names, rule, Use::AlsoDecorator).is_some();
             let has_both = selector.also_decorator.is_empty() || decorators.iter().any(is_also);
             (has_both && (selector.result.is_empty() || self.has_result(rule))).then_some(chosen)
         };
         self.selectors.iter().filter_map(choose).collect()
+    }
+
+    /// The calls in the bodies of the method's class and of its bases that give its name at a place.
+    fn naming_calls(&self, rule: RuleId, place: &Place) -> Vec<Registration> {
+        let (matcher, code) = (self.matcher, self.matcher.code);
+        let (Some(class), name) = (self.class(), code.name_of(code.chunk_of(self.function))) else { return Vec::new() };
+        let attributes = code.links[class].ancestors.iter().chain([&class]).flat_map(|&it| matcher.attributes(it));
+        let registration = |(_, value): (Name, Spot)| {
+            let call = code.origin(value);
+            let Op::Call(id) = code.op(call) else { return None };
+            code.spots(place, call).iter().find(|&&it| code.constant_text(it) == Some(name))?;
+            let mut names = matcher.written_names(call);
+            let made = matcher.class_at(call.with(code.program[call.function].calls[id].callee));
+            for &base in made.iter().flat_map(|&made| &code.links[made].external_bases) {
+                matcher.add_names(Meaning::External(base), &mut names);
+            }
+            let confidence = matcher.automaton.hit(&names, rule, Use::PassedTo)?;
+            self.conditions_hold(rule, call).then_some(Registration { rule, confidence, call })
+        };
+        attributes.filter_map(registration).collect()
+    }
+
+    pub(super) fn name_receiver(&self, meanings: Meanings<'_>, chosen: &[Chosen<'_>], states: &mut States) {
+        for chosen in chosen.iter().filter(|it| it.selector.receiver && self.is_exported_as_wanted(it.selector)) {
+            self.assume(chosen.rule, chosen.confidence, meanings, states);
+        }
     }
 
     /// No patterns pass anything.
@@ -145,7 +172,7 @@ impl<'a> FileMatcher<'a> {
         let name = parameter.name.map(|name| &self.source.facts.names[name]);
         let is_among = |globs: &[String]| name.is_some_and(|name| globs.iter().any(|glob| glob_matches(glob, name)));
         let mut annotations = None;
-        let declared = states.clone();
+        let (declared, injected) = (states.clone(), self.inject(at, index, meanings));
         if let Some(hinted) = self.hints.parameters.get(&(self.function.id, index)).cloned() {
             states.add_all(&hinted);
             self.record_all(at, &self.matcher.automaton.of_callback_parameter(&hinted), Use::Read);
@@ -154,7 +181,7 @@ impl<'a> FileMatcher<'a> {
         for chosen in chosen {
             let Chosen { rule, selector, .. } = *chosen;
             let role = &self.matcher.code.rules[rule].role;
-            let is_placed = selector.index.is_empty() || selector.index.contains(&index);
+            let is_placed = !selector.receiver && (selector.index.is_empty() || selector.index.contains(&index));
             let is_named = (selector.name.is_empty() || is_among(&selector.name)) && !is_among(&selector.except_name);
             if !is_placed
                 || !is_named
@@ -170,10 +197,8 @@ impl<'a> FileMatcher<'a> {
             if !selector.annotation.is_empty() || !selector.except_annotation.is_empty() {
                 let (names, written) = annotations.get_or_insert_with(|| {
                     let written = parameter.ty.and_then(|ty| self.outside_type_names(ty));
-                    (
-                        self.annotation_names(at, index, &declared),
-                        written.map(|it| self.annotation_names(at, index, &it)),
-                    )
+                    let names = |known_as: &States| self.annotation_names(at, index, known_as, injected.clone());
+                    (names(&declared), written.as_ref().map(names))
                 });
                 // What merely flows to the parameter, as a caller's default does, is no annotation of it.
                 let is_excepted = self.matcher.automaton.hit(names, rule, Use::ExceptAnnotation).is_some()
@@ -195,8 +220,7 @@ impl<'a> FileMatcher<'a> {
     }
 
     /// The names of a parameter's declared type, of its decorators, and of what gives its default.
-    fn annotation_names(&self, at: ValueId, index: u32, known_as: &States) -> States {
-        let mut names = States::default();
+    fn annotation_names(&self, at: ValueId, index: u32, known_as: &States, mut names: States) -> States {
         for decorator in self.decorators.get(&Subject::Parameter(self.function.id, index)).into_iter().flatten() {
             names.add_all(&decorator.names);
         }

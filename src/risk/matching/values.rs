@@ -22,6 +22,13 @@ pub(super) fn is_function(code: &Code<'_>, spot: Spot) -> bool {
     }
 }
 
+/// A tuple has the same shape, so only the text tells them apart.
+pub(super) fn is_list(code: &Code<'_>, spot: Spot) -> bool {
+    let origin = code.origin(spot);
+    let written = code.program[origin.function].span(origin.value).of(&code.program.facts(origin.function.file).text);
+    code.op(origin) == Op::Allocate(Shape::List) && written.starts_with('[') && written.ends_with(']')
+}
+
 fn method_name<'a>(code: &Code<'a>, call: Spot) -> Option<&'a str> {
     let (body, Op::Call(id)) = (&code.program[call.function], code.op(call)) else { return None };
     let Op::ReadField { name, .. } = body.op(body.calls[id].callee) else { return None };

@@ -1,5 +1,6 @@
 //! Puts the data of sources in the values that hold it.
 
+mod injected;
 mod schemas;
 mod url_parts;
 

@@ -86,23 +86,12 @@ impl<'a> Reader<'a> {
                 .of_named_type(&self.base_names(file.with(class)))
                 .or_else(|| descends.then(|| self.of_class(file.with(class)))?),
             Some(&TypeMeaning::Alias { ty, .. }) => {
-                let extras = code.only_value(variable).and_then(|value| match code.op(value) {
-                    Op::ReadElement { object, key } if self.is_annotated(value.with(object)) => {
-                        Some(code.items(value.with(key), None))
-                    }
-                    _ => None,
-                });
-                let extras = extras.into_iter().flatten().filter_map(|extra| self.of_expression(extra));
+                let extras = self.matcher.extras_of(variable).into_iter().filter_map(|it| self.of_expression(it));
                 Some(extras.fold(self.of_type(file.with(ty), descends).unwrap_or_default(), Schema::and))
             }
             Some(_) => None,
             None => self.of_expression(code.only_value(variable)?),
         }
-    }
-
-    fn is_annotated(&self, generic: Spot) -> bool {
-        let text = &self.code.program.facts(generic.function.file).text;
-        self.code.program[generic.function].span(generic.value).of(text).ends_with("Annotated")
     }
 
     pub(super) fn base_names(&self, class: ClassRef) -> States {

@@ -4,6 +4,7 @@
 
 mod classes;
 mod expressions;
+mod hooks;
 mod instances;
 mod parameters;
 
@@ -158,8 +159,12 @@ impl<'a> Schemas<'a> {
     pub(super) fn of_source(&'a self, schema: &str, source: Spot) -> Option<(RuleId, Schema)> {
         let reader = self.reader(schema, source.function.file)?;
         let found = match reader.code.op(source) {
+            Op::Parameter(_) if reader.library.rule.cleaner.is_some() => reader.of_hook(source.function)?,
             Op::Parameter(index) if !reader.is_disabled(source.function) => reader.of_parameter(source, index)?,
-            Op::ReadField { object, .. } => Schema { is_map: true, ..reader.of_model_at(source.with(object))? },
+            Op::ReadField { object, .. } => match reader.of_model_at(source.with(object)) {
+                Some(model) => Schema { is_map: true, ..model },
+                None => reader.of_builder(source.with(object))?,
+            },
             Op::Call(_) => reader.of_middleware(source)?,
             _ => return None,
         };

@@ -70,6 +70,8 @@ pub(crate) enum RegexKind {
 pub(crate) enum ValueKind {
     /// A function of the repo, a bound one, or a parameter that is declared to be one.
     Function,
+    /// A literal in square brackets.
+    List,
     /// A content type or disposition under which a browser runs nothing in a reply.
     NotHtml,
 }

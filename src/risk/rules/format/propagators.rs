@@ -32,6 +32,8 @@ rule! {
         shares: Many<Pattern>,
         /// Methods of classes that have one instance, so that all that one puts in a field the others may read.
         singleton: Option<FunctionSelector>,
+        /// Where the call annotates a parameter, gives its default or makes its decorator, that gets what a provider gives.
+        injects: Option<Injection>,
         /// The argument that names the table which the result stands for.
         table: Option<Place>,
         /// Whether the call ends the function, by throwing or exiting.
@@ -39,6 +41,20 @@ rule! {
         /// The argument that must be true for the call to return, so that its checks hold afterwards.
         asserts: Option<Place>,
     }
+}
+
+/// How a call names what fills a parameter.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Injection {
+    /// The function, class or object that is called; the parameter's declared class, where the call gives none.
+    pub provider: Place,
+    /// The method that calling a class runs.
+    #[serde(default)]
+    pub constructor: String,
+    /// The method that calling an object runs.
+    #[serde(default)]
+    pub call_method: String,
 }
 
 impl PropagatorRule {

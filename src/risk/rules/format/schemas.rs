@@ -33,6 +33,8 @@ object! {
         middleware: Many<Pattern>,
         /// The method by which a handler beside such a middleware gets that part.
         middleware_getter: Option<String>,
+        /// Methods that give a schema to the handler at the end of their chain: `procedure.input(schema).query(handler)`.
+        builder_methods: Many<String>,
         /// Whether no instance of a model can be made without being validated.
         always_valid: bool,
         constraints: Vec<ConstraintRule>,

@@ -36,12 +36,18 @@ object! {
         result: Many<Pattern>,
         /// The callee of a call that is handed the function. The rule's conditions are about that call.
         passed_to: Many<Pattern>,
-        /// Globs over the file's path.
+        /// Where that call may give the name of a method instead, if it is in the body of the method's class or of a base.
+        named_at: Option<Place>,
+        /// Globs over the name that a file exports it under, wrapped or not. `actions.*` picks the fields of an export.
+        exported_as: Many<String>,
+        /// Globs over the file's path. With `exportedAs`, the file is the one that exports it.
         file: Many<Glob>,
         /// Whether the function is part of what its file exports.
         exported: Option<bool>,
         /// Whether other packages can call the function.
         public: Option<bool>,
+        /// In a type rule, picks `this` and no parameter.
+        receiver: bool,
         /// The parameter's name.
         name: Many<String>,
         /// The parameter's position, from 0 and without the receiver.
