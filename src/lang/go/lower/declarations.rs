@@ -16,13 +16,22 @@ pub(super) fn specs<'a>(declaration: Node<'a>) -> impl Iterator<Item = (Node<'a>
     specs.map(move |spec| (spec, if is_group { spec.span() } else { declaration.span() }))
 }
 
-/// What an import is called when it has no alias, as far as its path shows.
-fn default_name(path: &str) -> &str {
+/// What an import is called when it has no alias, as far as its path shows. Go refuses an unused import, so of
+/// several words, as in `git-module`, it is one that the file selects from.
+fn default_name<'a>(path: &'a str, file: &str) -> &'a str {
     let mut parts = path.rsplit('/');
     let last = parts.find(|part| !modules::without_version(part).is_empty()).unwrap_or(path);
     let last = &last[..modules::without_version(last).len()];
     let last = last.trim_end_matches("-go").trim_end_matches(".go");
-    last.rsplit(['-', '.']).next().unwrap_or(last)
+    let is_used = |word: &&str| {
+        file.match_indices(word).any(|(at, _)| {
+            let is_joined = file[..at].ends_with(|it: char| it.is_alphanumeric() || "_-./\"".contains(it));
+            let member = file[at + word.len()..].strip_prefix('.');
+            !is_joined && member.is_some_and(|it| it.starts_with(char::is_uppercase))
+        })
+    };
+    let Some((_, last_word)) = last.rsplit_once(['-', '.']) else { return last };
+    last.rsplit(['-', '.']).find(is_used).unwrap_or(last_word)
 }
 
 impl<'a> Lowerer<'a> {
@@ -66,11 +75,12 @@ impl<'a> Lowerer<'a> {
             return;
         }
         let specifier = self.builder.name(path);
-        let (item, variable) = match spec.field("name").map_or(default_name(path), |alias| self.text(alias)) {
-            "." => (ImportItem::All, None),
-            "_" => (ImportItem::Module, None),
-            name => (ImportItem::Module, Some(self.declare(name, Kind::Package).variable)),
-        };
+        let (item, variable) =
+            match spec.field("name").map_or_else(|| default_name(path, self.text), |alias| self.text(alias)) {
+                "." => (ImportItem::All, None),
+                "_" => (ImportItem::Module, None),
+                name => (ImportItem::Module, Some(self.declare(name, Kind::Package).variable)),
+            };
         self.import_paths.extend(variable.map(|variable| (variable, specifier)));
         self.builder.facts.imports.push(Import { specifier, item, variable, span: spec.span() });
     }

@@ -22,6 +22,7 @@ impl<'a> Lowerer<'a> {
         let written: SmallVec<[Node<'a>; 4]> = holder.into_iter().flat_map(Node::expressions).collect();
         match (name, &*written) {
             ("vec" | "smallvec", _) if let Some(array) = array => self.list(array),
+            ("json", _) if let Some(object) = self.json_object(call, &written) => object,
             ("matches" | "dbg" | "pin" | "ready", &[only]) => self.expression(only),
             ("try", &[only]) => {
                 let value = self.expression(only);

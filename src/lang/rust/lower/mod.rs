@@ -11,6 +11,7 @@ mod expressions;
 mod functions;
 mod imports;
 mod items;
+mod json;
 mod macros;
 mod paths;
 mod patterns;

@@ -29,7 +29,7 @@ impl<'a> Reader<'a> {
         written.fold(typed, Schema::and).and(self.of_tag(declaration.tag).into())
     }
 
-    /// `binding:"required,oneof=a b"`. Each of a word's alternatives may be the one that holds.
+    /// `binding:"required,oneof=a b"` or `binding:"Required;In(a,b)"`. Each of a word's alternatives may be the one that holds.
     fn of_tag(&self, tags: &str) -> Marks {
         let start = self.library.rule.tag.as_ref().and_then(|key| {
             let start = format!("{key}:\"");
@@ -38,12 +38,12 @@ impl<'a> Reader<'a> {
         });
         let Some((words, _)) = start.and_then(|start| tags[start..].split_once('"')) else { return Marks::NONE };
         let of_word = |word: &str| {
-            let name = word.split('=').next().unwrap_or(word);
+            let name = word.split(['=', '(']).next().unwrap_or(word);
             let rule = self.library.constraints.iter().find(|(_, rule)| rule.tag.iter().any(|it| it == name));
             rule.map_or(Marks::NONE, |(_, rule)| self.marks_of(rule))
         };
         // What comes after `keys` speaks of only a map's keys.
-        let words = words.split(',').take_while(|&word| word != "keys");
+        let words = words.split([',', ';']).take_while(|&word| word != "keys");
         words.filter_map(|word| word.split('|').map(of_word).reduce(Marks::meet)).fold(Marks::NONE, |all, it| all | it)
     }
 
