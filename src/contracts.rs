@@ -18,6 +18,8 @@ fn registry() -> Vec<(&'static str, Value)> {
         ("config", input_schema::<crate::config::Config>()),
         ("config_show", output_schema::<crate::config::ConfigReport>()),
         ("context_pack", output_schema::<crate::ContextPack>()),
+        ("entry_points", output_schema::<rows::EntryPointRow>()),
+        ("entry_points_report", output_schema::<crate::EntryPointsReport>()),
         ("export_calls", output_schema::<crate::query::export::ExportedCall<'_>>()),
         ("export_edges", output_schema::<crate::query::export::ExportedEdge>()),
         ("export_imports", output_schema::<crate::query::export::ExportedImport<'_>>()),

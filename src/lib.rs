@@ -41,6 +41,6 @@ pub use graph::{Caps, ChunkKind, Dispatch, EdgeType, Resolution, SiteKind, Trunc
 pub use pipeline::{BuildOptions, BuildReport, FileCounts, Gaps, StatusReport, Timings};
 pub use query::*;
 pub use repo::{Freshness, Index, Repo, Tolerance};
-pub use store::rows::{FlowStepKind, Region};
+pub use store::rows::{EntryPoint, FlowStepKind, Region};
 pub use store::{Fault, FaultCode, Validation};
-pub use vocabulary::{Approximation, ConfidenceBand, Severity, SharedState, SharedStateKind};
+pub use vocabulary::{Approximation, ConfidenceBand, EntryKind, FrameworkUse, Severity, SharedState, SharedStateKind};

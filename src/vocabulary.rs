@@ -30,6 +30,67 @@ impl Severity {
     }
 }
 
+/// What sets an entry point off.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum EntryKind {
+    /// A request to a path.
+    #[default]
+    Http,
+    /// A remote call by name.
+    Rpc,
+    /// A queue or a schedule.
+    Job,
+    /// An event or a message.
+    Event,
+    /// A command line.
+    Command,
+}
+
+impl EntryKind {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Http => "http",
+            Self::Rpc => "rpc",
+            Self::Job => "job",
+            Self::Event => "event",
+            Self::Command => "command",
+        }
+    }
+}
+
+/// A web framework that a package depends on.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct FrameworkUse {
+    /// The file that lists it.
+    pub manifest: String,
+    /// Its name, for a person.
+    pub framework: String,
+    /// The rule that knows it, as `indexing.riskRules.disable` takes it.
+    pub rule_id: String,
+    /// How many routes and remote calls its rules found in the package, and in those that it shares code with.
+    pub entry_points: usize,
+    /// Whether the package's input may be unseen, so that a gate cannot pass.
+    pub is_gap: bool,
+}
+
 /// How a flow gets from one chunk to the next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

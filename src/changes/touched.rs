@@ -41,10 +41,11 @@ impl TouchedPaths {
         Ok(Self(paths.chain(edited).collect()))
     }
 
-    /// Whether the change has this path, something inside it, or a submodule around it.
+    /// Whether the change has this path, something inside it, or a submodule around it. The root is the empty path.
     pub(crate) fn overlap(&self, path: &str) -> bool {
         let folder = format!("{path}/");
-        folder.match_indices('/').any(|(end, _)| self.0.contains(&folder[..end]))
+        (path.is_empty() && !self.0.is_empty())
+            || folder.match_indices('/').any(|(end, _)| self.0.contains(&folder[..end]))
             || self.0.range(folder.clone()..).next().is_some_and(|touched| touched.starts_with(&folder))
     }
 }

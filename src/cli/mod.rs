@@ -5,6 +5,7 @@ mod calibrate;
 mod completions;
 mod config;
 mod context;
+mod entry_points;
 mod export;
 mod impact;
 mod mcp;
@@ -60,6 +61,7 @@ enum Command {
     GraphContext(neighborhood::GraphContext),
     ContextPack(pack::ContextPack),
     Search(search::Search),
+    EntryPoints(entry_points::EntryPoints),
     /// Find and explain flows from untrusted data to dangerous calls
     #[command(subcommand)]
     Risk(risk::RiskCommand),
@@ -96,6 +98,7 @@ impl Command {
             Self::GraphContext(command) => command.run(context),
             Self::ContextPack(command) => command.run(context),
             Self::Search(command) => command.run(context),
+            Self::EntryPoints(command) => command.run(context),
             Self::Risk(command) => command.run(context),
             Self::Mcp(command) => command.run(context),
             Self::Config(ConfigCommand::Show(command)) => command.run(context),

@@ -11,6 +11,19 @@ pub(crate) struct Program {
     pub files: Table<FileId, SourceFile>,
     /// The folders that hold a manifest of any language. The repo's root is the empty string.
     pub package_folders: BTreeSet<String>,
+    /// In order of manifest.
+    pub dependencies: Vec<Dependency>,
+}
+
+/// A package that a manifest asks for directly.
+#[derive(Debug)]
+pub(crate) struct Dependency {
+    pub manifest: String,
+    /// Of the package that asks.
+    pub folder: String,
+    pub family: &'static str,
+    pub name: String,
+    pub is_for_development: bool,
 }
 
 #[derive(Debug)]
@@ -28,7 +41,7 @@ pub(crate) struct SourceFile {
 impl Program {
     pub(crate) fn new<'m>(files: Table<FileId, SourceFile>, manifests: impl IntoIterator<Item = &'m String>) -> Self {
         let folder = |path: &String| path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
-        Self { files, package_folders: manifests.into_iter().map(folder).collect() }
+        Self { files, package_folders: manifests.into_iter().map(folder).collect(), dependencies: Vec::new() }
     }
 
     /// The nearest folder around a path that holds a manifest, or else the root.

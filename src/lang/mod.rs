@@ -2,6 +2,7 @@
 //! members are found.
 
 mod conflicts;
+mod dependencies;
 mod go;
 mod java;
 mod javascript;
@@ -19,6 +20,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::ir::{FileFacts, FileId, MemberRules, ModuleResolver, Program, Semantics, SourceFile, Table};
 
+use dependencies::Requirement;
+pub(crate) use dependencies::program_of;
 pub(crate) use product::misnamed_product_files;
 pub(crate) use test_paths::{holds_only_tests, is_in_test_folder};
 
@@ -37,6 +40,16 @@ pub(crate) trait Language: Sync {
     /// Whether the file's content can change how imports resolve.
     fn is_manifest(&self, _path: &str) -> bool {
         false
+    }
+
+    /// For a file that only lists dependencies, the folder of the package that it does so for.
+    fn package_of_list<'a>(&self, _path: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// What a manifest, or such a list, asks for directly.
+    fn requirements(&self, _path: &str, _text: &str) -> Vec<Requirement> {
+        Vec::new()
     }
 
     /// Whether the file is named like a test. The methods after this one let [`product`] overrule that.

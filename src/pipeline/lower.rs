@@ -57,7 +57,7 @@ impl Checkout {
         cache: CacheUse<'_>,
         progress: &dyn Progress,
     ) -> io::Result<Facts> {
-        let (manifests, warnings) = self.read_manifests(inputs);
+        let (mut manifests, warnings) = self.read_manifests(inputs);
         let mut shards: Vec<Vec<Source<'_>>> = std::iter::repeat_with(Vec::new).take(cache::SHARDS).collect();
         for input in inputs {
             if let Some(front_end) = input.front_end {
@@ -72,7 +72,8 @@ impl Checkout {
 
         let parsed = outcomes.iter().filter(|outcome| outcome.lowered.is_ok() && !outcome.was_cached).count();
         let mut files: Vec<_> = outcomes.iter().map(|outcome| outcome.row.clone()).collect();
-        let mut program = Program::new(outcomes.into_iter().map(Outcome::into_source_file).collect(), manifests.keys());
+        let sources = outcomes.into_iter().map(Outcome::into_source_file).collect();
+        let mut program = lang::program_of(self.languages(), sources, &mut manifests);
         // A fault here comes again in linking, which finds the file that causes it.
         let misnamed =
             || lang::misnamed_product_files(self.languages(), Workspace { program: &program, manifests: &manifests });

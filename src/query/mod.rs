@@ -1,6 +1,7 @@
 //! Answers questions from what a build wrote.
 
 mod changed;
+mod entry_points;
 pub(crate) mod export;
 pub(crate) mod findings;
 mod flows;
@@ -17,6 +18,7 @@ mod sources;
 mod suggest;
 
 pub use changed::{ChangeKind, ChangeSummary, ChangedSymbol, UncoveredFile};
+pub use entry_points::{EntryPointsReport, EntryPointsRequest};
 pub use findings::*;
 pub use flows::{FlowEnd, TouchedFlow};
 pub use hops::{Direction, EdgeEvidence, EdgeResolution, Hop, HopEdge, Lines, Place};

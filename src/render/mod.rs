@@ -1,6 +1,7 @@
 //! Turns reports into text.
 
 pub(crate) mod calibration;
+pub(crate) mod entry_points;
 pub(crate) mod escape;
 pub(crate) mod findings;
 mod html;

@@ -141,3 +141,24 @@ pub(super) const THROUGH_COARSE_STEP: f32 = 0.6;
 
 /// Steps between functions that cost no confidence. With twice as many, a flow has half.
 pub(super) const NEAR_STEPS: u32 = 12;
+
+/// Callers and rows of tables for which one registration is read separately.
+pub(super) const MAX_ROUTE_CONTEXTS: usize = 4_096;
+
+/// Such choices that one reading may depend on. Past either bound, a part of the path is unknown.
+pub(super) const MAX_ROUTE_FORKS: usize = 8;
+
+/// Values that one reading may look at.
+pub(super) const MAX_ROUTE_STEPS: usize = 50_000;
+
+/// Texts that one joined path may stand for.
+pub(super) const MAX_ROUTE_TEXTS: usize = 16;
+
+/// Paths under which one registration is listed, since each router that is mounted twice doubles them.
+pub(super) const MAX_ROUTES_PER_HANDLER: usize = 256;
+
+/// Calls between a handler and the function in which a flow starts.
+pub(super) const MAX_CALLS_FROM_ENTRY_POINT: usize = 8;
+
+/// The code that names one middleware.
+pub(super) const MAX_LABEL_BYTES: usize = 80;

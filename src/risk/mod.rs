@@ -1,6 +1,6 @@
 //! Rules as data, risk summaries and taint propagation. Each stage hands the next plain data.
 //!
-//! 1. [`matching`] finds where each rule matches, and [`sites`] lists that by chunk.
+//! 1. [`matching`] finds where each rule matches, and [`sites`] lists that by chunk. [`entry_points`] are found on the way.
 //! 2. [`build`] makes a function's facts and its flow [`graph`], with no regard to taint.
 //! 3. [`prune`] joins the graphs that data may get to, and keeps what lies between a source and a sink.
 //! 4. [`solve`] finds every fact about tainted data there.
@@ -11,6 +11,7 @@ mod build;
 mod code;
 mod components;
 mod disjoint_sets;
+mod entry_points;
 mod explain;
 mod graph;
 mod heap;
@@ -83,6 +84,9 @@ fn analyze_under(
     });
     state.unmatched_rules = report::unmatched_rules(code, &matches);
     sites.complete(&mut state);
+    state.frameworks = entry_points::frameworks_in_use(code, &matches.entry_points);
+    state.entry_points.clone_from(&matches.entry_points);
+    entry_points::name_entry_points(code, &mut state);
     state
 }
 

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use crate::ir::{DefinitionRef, FunctionRef, Span};
-pub(crate) use crate::vocabulary::{Approximation, Severity, SharedState, SharedStateKind, StepKind};
+use crate::ir::{DefinitionRef, FunctionRef, InFile, Span};
+pub(crate) use crate::vocabulary::{
+    Approximation, EntryKind, FrameworkUse, Severity, SharedState, SharedStateKind, StepKind,
+};
 
 #[derive(Debug, Default)]
 pub(crate) struct RiskInterproceduralState {
@@ -16,6 +18,9 @@ pub(crate) struct RiskInterproceduralState {
     pub findings: Vec<Finding>,
     /// Every way into any finding, whatever the caps.
     pub origins: Vec<Origin>,
+    /// In order of [`EntryPoint::key`].
+    pub entry_points: Vec<EntryPoint>,
+    pub frameworks: Vec<FrameworkUse>,
     pub stats: Stats,
     /// The ids of the user's rules that matched nothing.
     pub unmatched_rules: Vec<String>,
@@ -23,6 +28,37 @@ pub(crate) struct RiskInterproceduralState {
     pub vendored_scripts: Vec<String>,
     /// A warning for each comment that suppresses less than it says.
     pub suppression_faults: Vec<String>,
+}
+
+/// One way into the code.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct EntryPoint {
+    pub kind: EntryKind,
+    pub method: Option<String>,
+    pub path: Option<String>,
+    pub name: Option<String>,
+    /// Absent where it is outside code.
+    pub handler: Option<DefinitionRef>,
+    /// Where it is declared.
+    pub place: InFile<Span>,
+    pub middleware: Vec<String>,
+    /// The code of the parts of its path or name that are not constant.
+    pub unknown_parts: Vec<String>,
+    pub rule_id: String,
+}
+
+impl EntryPoint {
+    pub(crate) fn key(&self) -> impl Ord {
+        (
+            self.kind,
+            &self.path,
+            &self.method,
+            &self.name,
+            self.handler,
+            self.place.file,
+            self.handler.is_none().then_some(self.place.id),
+        )
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -71,6 +107,8 @@ pub(crate) struct Flow {
     pub finding: usize,
     /// Indexes into the state's origins. There is a second if the flow passes through shared state.
     pub origins: Vec<u32>,
+    /// An index into the state's entry points.
+    pub entry_point: Option<usize>,
     /// From the source's chunk to the sink's. A local flow has one.
     pub chunks: Vec<DefinitionRef>,
     /// One between each pair of chunks.

@@ -29,9 +29,11 @@ impl Fixture {
     pub(crate) fn new(text: &str) -> Self {
         let files = split_files(text);
         let mut manifests = files.clone();
-        manifests.retain(|path, _| lang::CODE.iter().any(|language| language.is_manifest(path)));
-        let mut program =
-            Program::new(files.iter().filter_map(|(path, text)| lower(path, text)).collect(), manifests.keys());
+        let mut program = lang::program_of(
+            lang::CODE,
+            files.iter().filter_map(|(path, text)| lower(path, text)).collect(),
+            &mut manifests,
+        );
         for file in lang::misnamed_product_files(lang::CODE, Workspace { program: &program, manifests: &manifests }) {
             program.files[file].is_test = false;
         }

@@ -16,7 +16,7 @@ pub(in crate::cli) struct Rules {
     /// Only rules with this text in their id, or in a name that they match
     text: Option<String>,
     /// Only rules of this kind
-    #[arg(long, value_parser = ["source", "sink", "sanitizer", "guard", "view", "propagator"])]
+    #[arg(long, value_parser = ["source", "sink", "sanitizer", "guard", "view", "propagator", "entry-point", "router", "mount", "framework"])]
     kind: Option<String>,
     /// Only the sinks, sanitizers and guards of this category
     #[arg(long)]

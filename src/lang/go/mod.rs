@@ -30,6 +30,12 @@ impl Language for Go {
         matches!(split_path(path).1, "go.mod" | "go.work")
     }
 
+    fn requirements(&self, path: &str, text: &str) -> Vec<super::Requirement> {
+        let direct: Vec<&str> = text.lines().filter(|line| !line.contains("// indirect")).collect();
+        let manifest = manifests::Manifest::read(split_path(path).0, &direct.join("\n"));
+        manifest.requires.iter().map(|name| super::Requirement::new(name, false)).collect()
+    }
+
     /// The folders under `cmd` are named after programs.
     fn is_test(&self, path: &str) -> bool {
         let folders = || split_path(path).0.split('/');

@@ -55,6 +55,10 @@ impl Language for Java {
         projects::is_build_file(path)
     }
 
+    fn requirements(&self, path: &str, text: &str) -> Vec<super::Requirement> {
+        projects::requirements(path, text)
+    }
+
     /// Under a main source root, folders are packages, and `test` or `spec` is a common name for one.
     fn is_test(&self, path: &str) -> bool {
         match projects::source_set(path) {

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::lang::Workspace;
+use crate::lang::{Requirement, Workspace};
 
 /// Above the number of folders between any two files, so that modules count first.
 const STEP_BETWEEN_MODULES: u32 = 1_000;
@@ -15,6 +15,8 @@ struct Project<'a> {
     /// Maven's artifact ids, and the last parts of Gradle's project paths.
     name: &'a str,
     dependencies: Vec<&'a str>,
+    /// The group, artifact and scope of each of Maven's.
+    coordinates: Vec<[&'a str; 3]>,
 }
 
 pub(super) struct Projects<'a> {
@@ -92,6 +94,22 @@ impl<'a> Projects<'a> {
     }
 }
 
+/// Each as `group:artifact`.
+pub(super) fn requirements(path: &str, text: &str) -> Vec<Requirement> {
+    let named = |group: &str, artifact: &str, scope: &str| {
+        Requirement::new(&format!("{group}:{artifact}"), scope.starts_with("test"))
+    };
+    if path.ends_with(".xml") {
+        let coordinates = maven(text).unwrap_or_default().coordinates;
+        return coordinates.into_iter().map(|[group, artifact, scope]| named(group, artifact, scope)).collect();
+    }
+    let in_line = |line: &str| {
+        let mut parts = line.split(['"', '\'']).nth(1)?.split(':');
+        Some(named(parts.next()?, parts.next()?, line))
+    };
+    text.lines().map(str::trim).filter(|line| !line.starts_with("//")).filter_map(in_line).collect()
+}
+
 fn maven(text: &str) -> Option<Project<'_>> {
     let (mut project, mut open, mut rest) = (Project::default(), Vec::new(), text);
     loop {
@@ -109,7 +127,13 @@ fn maven(text: &str) -> Option<Project<'_>> {
             let content = after.split('<').next()?.trim();
             match open[..] {
                 ["project", "artifactId"] => project.name = content,
-                ["project", "dependencies", "dependency", "artifactId"] => project.dependencies.push(content),
+                ["project", "dependencies", "dependency"] => project.coordinates.push([""; 3]),
+                ["project", "dependencies", "dependency", key] => {
+                    project.dependencies.extend((key == "artifactId").then_some(content));
+                    if let Some(part) = ["groupId", "artifactId", "scope"].iter().position(|it| *it == key) {
+                        project.coordinates.last_mut()?[part] = content;
+                    }
+                }
                 _ => {}
             }
         }
@@ -119,5 +143,6 @@ fn maven(text: &str) -> Option<Project<'_>> {
 /// Reads `project(":shop:core")`, and takes a project to be named after its folder.
 fn gradle<'a>(folder: &'a str, text: &'a str) -> Project<'a> {
     let paths = text.split("project(").skip(1).filter_map(|call| call.split(')').next()?.split(['"', '\'']).nth(1));
-    Project { name: split_path(folder).1, dependencies: paths.filter_map(|path| path.rsplit(':').next()).collect() }
+    let dependencies = paths.filter_map(|path| path.rsplit(':').next()).collect();
+    Project { name: split_path(folder).1, dependencies, coordinates: Vec::new() }
 }

@@ -40,6 +40,10 @@ impl Language for JavaScript {
         modules::is_manifest(path)
     }
 
+    fn requirements(&self, path: &str, text: &str) -> Vec<super::Requirement> {
+        modules::requirements(path, text)
+    }
+
     fn is_test(&self, path: &str) -> bool {
         test_code::is_test(path)
     }

@@ -5,6 +5,7 @@ mod lower;
 mod modules;
 mod parse;
 mod projects;
+mod requirements;
 mod test_code;
 #[cfg(test)]
 mod tests;
@@ -33,6 +34,14 @@ impl Language for Python {
 
     fn is_manifest(&self, path: &str) -> bool {
         matches!(split_path(path).1, "pyproject.toml" | "setup.cfg")
+    }
+
+    fn package_of_list<'a>(&self, path: &'a str) -> Option<&'a str> {
+        requirements::package_of_list(path)
+    }
+
+    fn requirements(&self, path: &str, text: &str) -> Vec<super::Requirement> {
+        requirements::read(path, text)
     }
 
     fn is_test(&self, path: &str) -> bool {

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use toml::{Table, Value};
 
+use crate::lang::Requirement;
+
 /// Names are as code writes them, with `_` for `-`.
 pub(super) struct Package {
     pub name: String,
@@ -20,6 +22,14 @@ pub(super) struct Dependency {
     pub package: String,
     /// Whether it is in the repo, and not a release of the same name.
     pub is_local: bool,
+}
+
+pub(super) fn requirements(text: &str) -> Vec<Requirement> {
+    let manifest = text.parse::<Table>().unwrap_or_default();
+    let listed = manifest.get("dependencies").and_then(Value::as_table).into_iter().flatten();
+    listed
+        .map(|(name, it)| Requirement::new(it.get("package").and_then(Value::as_str).unwrap_or(name), false))
+        .collect()
 }
 
 /// Each package, after the path of its folder with a slash.

@@ -30,6 +30,10 @@ impl Language for Rust {
         path.rsplit('/').next() == Some("Cargo.toml")
     }
 
+    fn requirements(&self, _path: &str, text: &str) -> Vec<super::Requirement> {
+        manifests::requirements(text)
+    }
+
     /// What is under `src/bin` is named after a program.
     fn is_test(&self, path: &str) -> bool {
         path.split("src/bin/")

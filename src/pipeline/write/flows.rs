@@ -52,6 +52,7 @@ impl<'a> RiskRows<'a> {
             source: self.endpoint(&flow.source),
             sink: self.endpoint(&flow.sink),
             fix_site: Some(self.fix_site(flow.fix_site())),
+            entry_point: flow.entry_point.map(|index| self.entry_point(index)),
             path: FlowPath {
                 chunk_uids: flow.chunks.iter().map(|&chunk| self.locator.chunk_uid(chunk)).collect(),
                 call_site_ids_by_step: flow.steps.iter().map(|step| sites.ids(&step.call_sites)).collect(),
@@ -77,6 +78,7 @@ impl<'a> RiskRows<'a> {
             origins: flow.origins.clone(),
             source: self.endpoint(&flow.source),
             fix_site: Some(self.fix_site(flow.fix_site())),
+            entry_point: flow.entry_point.map(|index| self.entry_point(index)),
             other_fix_sites: flow.other_fix_sites.iter().map(|&site| self.fix_site(site)).collect(),
             confidence: rounded(flow.confidence),
             hop_count: flow.steps.len(),

@@ -2,6 +2,7 @@
 
 mod call_sites;
 mod chunks;
+mod entry_points;
 mod flows;
 mod locator;
 mod origins;
@@ -76,6 +77,9 @@ fn write_risk(
     gating: &Gating,
     rows: &RiskRows<'_>,
 ) -> Result<Vec<RiskFlowRow>> {
+    if gating.risk.enabled {
+        writer.rows(rows.entry_points())?;
+    }
     if gating.findings_artifact.enabled {
         writer.rows(rows.findings.clone())?;
         writer.rows(rows.origins())?;
@@ -97,7 +101,8 @@ fn write_risk(
 }
 
 fn absent_files(gating: &Gating) -> BTreeMap<String, String> {
-    let gated: [(Gate, &[&str]); 3] = [
+    let gated: [(Gate, &[&str]); 4] = [
+        (gating.risk, &[EntryPointRow::FILE]),
         (
             gating.findings_artifact,
             &[RiskFindingRow::FILE, RiskOriginRow::FILE, OriginRunsRow::FILE, WitnessRow::FILE, ExcerptRow::FILE],
@@ -142,6 +147,7 @@ fn index_state(input: WriteInput<'_>, gating: &Gating, rows: &RiskRows<'_>) -> I
         incomplete: incomplete_reasons(gating, rows.state, &settings),
         unmatched_rules: rows.state.unmatched_rules.clone(),
         vendored_scripts: rows.state.vendored_scripts.clone(),
+        frameworks: rows.state.frameworks.clone(),
         truncation: input.graph_truncation.iter().cloned().chain(risk_truncation).chain(timeout).collect(),
     }
 }

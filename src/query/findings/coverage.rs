@@ -13,7 +13,7 @@ use crate::repo::Survey;
 use crate::store::rows::{FileMetaRow, FileStatus, IndexState};
 use crate::vendored::is_in_vendor_folder;
 use crate::vocabulary::{MINIFIED, is_named_minified};
-use crate::{Index, Result};
+use crate::{FrameworkUse, Index, Result};
 
 /// Product code that was not read, or not all of it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -58,6 +58,7 @@ impl Coverage {
         request: &FindingsRequest,
     ) -> Result<Self> {
         let gaps = gaps(index, files, survey, request)?;
+        let unseen = unseen_frameworks(index, state, request)?;
         let reasons = [
             survey.staleness(),
             (state.files.total == state.files.skipped).then(|| "no file in a supported language was read".to_owned()),
@@ -68,7 +69,7 @@ impl Coverage {
             },
         ];
         Ok(Self {
-            incomplete: state.incomplete.iter().cloned().chain(reasons.into_iter().flatten()).collect(),
+            incomplete: state.incomplete.iter().cloned().chain(reasons.into_iter().flatten()).chain(unseen).collect(),
             acceptance: (!gaps.is_empty()).then(|| acceptance(index, &gaps)),
             gaps,
         })
@@ -108,6 +109,32 @@ fn gaps(index: &Index, files: &[FileMetaRow], survey: &Survey, request: &Finding
     gaps.sort_unstable();
     gaps.dedup_by(|later, earlier| later.path == earlier.path);
     Ok(gaps)
+}
+
+/// A reason for each package whose framework has no entry point.
+fn unseen_frameworks(index: &Index, state: &IndexState, request: &FindingsRequest) -> Result<Vec<String>> {
+    let mut unseen: Vec<_> = state.frameworks.iter().filter(|it| it.is_gap).collect();
+    if let Some(revision) = request.since.as_deref().filter(|_| !unseen.is_empty() && !request.require_complete) {
+        let touched = TouchedPaths::since(index.root(), revision)?;
+        let is_config_touched = config_name(index).is_some_and(|config| touched.overlap(&config));
+        unseen.retain(|it| {
+            is_config_touched
+                || touched.overlap(
+                    it.manifest
+                        .rsplit_once('/')
+                        .map_or("", |it| it.0)
+                        .trim_end_matches("requirements")
+                        .trim_end_matches('/'),
+                )
+        });
+    }
+    let reason = |FrameworkUse { manifest, framework, rule_id, .. }: &FrameworkUse| {
+        format!(
+            "{manifest} lists {framework}, but no entry point of it was found, so requests may be unseen. \
+             Describe its routes in a rule or, if the package serves none, add \"{rule_id}\" to indexing.riskRules.disable"
+        )
+    };
+    Ok(unseen.into_iter().map(reason).collect())
 }
 
 /// Neither a copy of someone else's code, nor declarations alone.

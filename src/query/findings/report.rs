@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Acceptance, Cause, Excerpts, Gap, Narrowing};
 use crate::graph::Truncation;
 use crate::risk::Category;
-use crate::store::rows::{FlowStepKind, Region};
+use crate::store::rows::{EntryPoint, FlowStepKind, Region};
 use crate::vocabulary::{Approximation, ConfidenceBand, Severity, SharedState};
 
 /// How many hex digits of an id a person is shown.
@@ -149,6 +149,8 @@ pub struct Flow {
     pub flow_id: String,
     /// The one of its finding's origins that it is, and a second if it passes through shared state.
     pub origins: Vec<String>,
+    /// The route, job or command by which the data comes in. Null where none is known.
+    pub entry_point: Option<EntryPoint>,
     /// Where the data enters.
     pub source: RuleMatch,
     /// Where it is joined into the dangerous text, or the sink if that is nowhere.

@@ -170,6 +170,7 @@ impl Stored {
         Flow {
             flow_id: witness.flow_id.clone(),
             origins: witness.origins.iter().filter_map(|number| Some((*keys.get(number)?).to_owned())).collect(),
+            entry_point: witness.entry_point.clone(),
             source: self.rule_match(&witness.source),
             fix_site: self.fix_site(row, witness),
             confidence: witness.confidence,

@@ -7,6 +7,7 @@ use crate::{Approximation, Finding, Flow, FlowPoint, FlowStepKind, Location};
 /// A trace with more steps than this is folded.
 pub(super) const MAX_STEPS: usize = 10;
 const STATES_NAMED: usize = 5;
+const MIDDLEWARE_NAMED: usize = 6;
 const FIX_SITES_NAMED: usize = 10;
 
 /// The least says the most.
@@ -120,13 +121,24 @@ pub(super) fn states(flow: &Flow, code: Code) -> Option<String> {
     listed(labels, unnamed)
 }
 
+/// `GET /items, behind login`.
+pub(super) fn entry(flow: &Flow, code: Code) -> Option<String> {
+    let entry_point = flow.entry_point.as_ref()?;
+    // What stands nearest to the handler says the most about it.
+    let (unnamed, named) =
+        entry_point.middleware.split_at(entry_point.middleware.len().saturating_sub(MIDDLEWARE_NAMED));
+    let behind = listed(named.iter().map(|it| code(it)).collect(), unnamed.len()).map(|it| format!(", behind {it}"));
+    Some(code(&entry_point.title()) + &behind.unwrap_or_default())
+}
+
 /// What a trace leads with: each line's word, and the rest of it.
 pub(super) fn lead(finding: &Finding, flow: &Flow, fix_sites: &[Location], code: Code) -> Vec<(&'static str, String)> {
     let located = |at: &Location| match at.enclosing_symbol() {
         Some(symbol) => format!("{}, in {}", code(&at.place()), code(symbol)),
         None => code(&at.place()),
     };
-    let mut lines = vec![("from", located(&flow.source.at))];
+    let mut lines = Vec::from_iter(entry(flow, code).map(|entry| ("entry", entry)));
+    lines.push(("from", located(&flow.source.at)));
     lines.extend(states(flow, code).map(|states| ("through", states)));
     let mut sites: Vec<String> = Vec::new();
     for at in fix_sites {

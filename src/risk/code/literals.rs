@@ -12,7 +12,7 @@ use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_LOOKUP_D
 pub(super) type FieldWrites = FxHashMap<Box<str>, Vec<(FunctionId, ValueId)>>;
 
 /// A value of some function's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::risk) struct Spot {
     pub function: FunctionRef,
     pub value: ValueId,

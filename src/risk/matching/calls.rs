@@ -3,12 +3,15 @@
 use smallvec::SmallVec;
 
 use super::function::{Decorator, FileMatcher};
-use super::names::{States, Use, Word};
+use super::names::{Hit, States, Use, Word};
 use super::{Hint, Matched, Registration};
 use crate::ir::*;
 use crate::link::{CallLink, Meaning, Passed, SiteKind, Slot, Typed};
 use crate::risk::code::{Operands, uncopied};
-use crate::risk::rules::{Mark, PropagatorRule, Role};
+use crate::risk::rules::{Convention, Mark, PropagatorRule, Role};
+
+/// The confidence of a match by a method's name alone.
+const GUESS: f32 = 0.9;
 
 impl<'a> FileMatcher<'a> {
     pub(super) fn call(&mut self, at: ValueId, call: &Call, states: &mut States) {
@@ -94,6 +97,11 @@ impl<'a> FileMatcher<'a> {
         hits.sort_by_key(|hit| hit.is_loose);
         for hit in hits {
             let rule = &code.rules[hit.rule];
+            // A repo's own router is often modelled on a framework's, and a route does no harm.
+            if hit.is_loose && rule.convention().is_some_and(Convention::is_about_entry_points) {
+                self.record_checked(at, Hit { confidence: hit.confidence.min(GUESS), ..hit }, self.call_span(at, call));
+                continue;
+            }
             if hit.confidence < 1.0 && rule.is_built_in && runs_repo_code && !self.runs_only_test_code(at) {
                 continue;
             }

@@ -111,7 +111,7 @@ impl<'a> FileMatcher<'a> {
             self.states.push(states);
         }
         self.match_returns(&chosen);
-        self.match_singletons(&chosen);
+        self.match_whole_function(&chosen);
         self.matches.sort_by_key(|found| found.at);
         std::mem::take(&mut self.matches)
     }

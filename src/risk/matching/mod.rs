@@ -11,6 +11,7 @@ mod dialect;
 mod export_names;
 mod exports;
 mod function;
+mod handlers;
 mod inherited;
 mod injection;
 mod lookups;
@@ -31,13 +32,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::code::{Code, Spot};
 use super::marks::Marks;
 use super::rules::{Role, Rule, RuleId, Runtime};
+use super::state::EntryPoint;
 use crate::ir::*;
 use crate::link::{Binding, ExternalName, Meaning};
 use dialect::Dialect;
 use function::FileMatcher;
 use names::{Automaton, States, Word};
 use runtimes::Runtimes;
-pub(super) use schemas::{Schema, Validator, reported_parameter};
+pub(super) use schemas::{Schema, Validator, reported_parameter, written_as};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Match {
@@ -64,13 +66,14 @@ pub(super) enum Matched {
 }
 
 /// In order of instruction.
-type FileMatches = Table<FunctionId, Vec<Match>>;
+pub(super) type FileMatches = Table<FunctionId, Vec<Match>>;
 
 pub(super) struct Matches {
     files: Table<FileId, FileMatches>,
     schemas: FxHashMap<FunctionRef, declared::FunctionSchemas>,
     /// The functions whose results a framework puts in parameters.
     providers: FxHashMap<FunctionRef, Vec<(ValueId, FunctionRef)>>,
+    pub entry_points: Vec<EntryPoint>,
     runtimes: Table<FileId, Runtimes>,
     harmless_in_browser: Marks,
     outside: Table<ExternalName, OutsideName>,
@@ -130,19 +133,9 @@ impl Matches {
         let matcher = Matcher::new(code);
         let mut files: Table<FileId, _> = vec![Table::default(); code.program.files.len()].into();
         let mut hints: Table<FileId, Hints> = vec![Hints::default(); files.len()].into();
-        let mut pending: Vec<FileId> = files.ids().collect();
-        while !pending.is_empty() {
-            let match_file = |&file: &FileId| FileMatcher::new(&matcher, file, hints[file].clone()).run();
-            let results: Vec<_> = pending.par_iter().map(match_file).collect();
-            let mut hinted = Vec::new();
-            for (&file, (matches, sent)) in pending.iter().zip(results) {
-                files[file] = matches;
-                hinted.extend(sent.into_iter().filter_map(|(to, hint)| hints[to].add(hint).then_some(to)));
-            }
-            hinted.sort_unstable();
-            hinted.dedup();
-            pending = hinted;
-        }
+        matcher.settle(files.ids().collect(), &mut files, &mut hints);
+        let (entry_points, hinted) = matcher.entry_points(&files, &mut hints);
+        matcher.settle(hinted, &mut files, &mut hints);
         let runtimes = matcher.runtimes(&files);
         runtimes.iter().for_each(|(file, &runtimes)| matcher.drop_server_matches(runtimes, &mut files[file]));
         let (schemas, harmless_in_browser) = (matcher.declared(&mut files), matcher.harmless_in_browser());
@@ -153,7 +146,7 @@ impl Matches {
             }
         }
         providers.values_mut().for_each(|it| it.sort_unstable());
-        Self { providers, files, schemas, runtimes, harmless_in_browser, outside: matcher.outside }
+        Self { providers, files, schemas, entry_points, runtimes, harmless_in_browser, outside: matcher.outside }
     }
 
     pub(super) fn providers_in(&self, function: FunctionRef) -> &[(ValueId, FunctionRef)] {
@@ -163,6 +156,14 @@ impl Matches {
     /// Each function with one of its providers, in no order.
     pub(super) fn provider_calls(&self) -> impl Iterator<Item = (FunctionRef, FunctionRef)> {
         self.providers.iter().flat_map(|(&function, all)| all.iter().map(move |it| (function, it.1)))
+    }
+
+    /// Whether the rule needs no match to be of use, or has found an entry point without one.
+    pub(super) fn has_found_by(&self, rule: &Rule) -> bool {
+        use super::rules::Convention::{Framework, Router};
+        matches!(rule.convention(), Some(Framework(_)))
+            || matches!(rule.convention(), Some(Router(router)) if !router.variable.is_empty())
+            || self.entry_points.iter().any(|it| it.rule_id == rule.id)
     }
 
     pub(super) fn schemas_in(&self, function: FunctionRef) -> &[(u32, Schema)] {
@@ -258,6 +259,27 @@ impl<'a> Matcher<'a> {
             callers: OnceLock::new(),
             bound_fields: OnceLock::new(),
             dialects,
+        }
+    }
+
+    /// Matches these files, and again each that gets a new hint.
+    fn settle(
+        &self,
+        mut pending: Vec<FileId>,
+        files: &mut Table<FileId, FileMatches>,
+        hints: &mut Table<FileId, Hints>,
+    ) {
+        while !pending.is_empty() {
+            let match_file = |&file: &FileId| FileMatcher::new(self, file, hints[file].clone()).run();
+            let results: Vec<_> = pending.par_iter().map(match_file).collect();
+            let mut hinted = Vec::new();
+            for (&file, (matches, sent)) in pending.iter().zip(results) {
+                files[file] = matches;
+                hinted.extend(sent.into_iter().filter_map(|(to, hint)| hints[to].add(hint).then_some(to)));
+            }
+            hinted.sort_unstable();
+            hinted.dedup();
+            pending = hinted;
         }
     }
 

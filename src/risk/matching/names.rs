@@ -313,6 +313,10 @@ impl<'a> Automaton<'a> {
         })
     }
 
+    pub(super) fn uses(&self, states: &States) -> impl Iterator<Item = (RuleId, Use)> {
+        states.0.iter().flat_map(|state| self.nodes[state.node as usize].accepts.iter().copied())
+    }
+
     /// The confidence with which the states match one rule's patterns.
     pub(super) fn hit(&self, states: &States, rule: RuleId, usage: Use) -> Option<f32> {
         self.hits(states, usage).filter(|hit| hit.rule == rule).map(|hit| hit.confidence).reduce(f32::max)

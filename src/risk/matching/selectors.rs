@@ -51,7 +51,7 @@ impl<'a> FileMatcher<'a> {
                     self.conditions_hold(rule, call).then_some(Registration { rule, confidence, call })
                 }))?;
             }
-            if !selector.passed_to.is_empty() || !selector.exported_as.is_empty() {
+            if !selector.passed_to.is_empty() || !selector.exported_as.is_empty() || !selector.handler_of.is_empty() {
                 let by_name = selector.named_at.iter().flat_map(|place| self.naming_calls(rule, place));
                 chosen.require(handed_over.iter().copied().filter(|it| it.rule == rule).chain(by_name))?;
             }
@@ -185,7 +185,7 @@ impl<'a> FileMatcher<'a> {
             let is_named = (selector.name.is_empty() || is_among(&selector.name)) && !is_among(&selector.except_name);
             if !is_placed
                 || !is_named
-                || matches!(role, Role::Sink(_) | Role::Propagator(_))
+                || matches!(role, Role::Sink(_) | Role::Propagator(_) | Role::Convention(_))
                 || name.is_some_and(|it| self.is_converted(it, chosen))
                 || !self.is_bound_as(at, rule, selector, &chosen.registrations)
                 || self.is_no_source_here(rule)
@@ -264,9 +264,15 @@ impl<'a> FileMatcher<'a> {
         }
     }
 
-    pub(super) fn match_singletons(&mut self, chosen: &[Chosen<'_>]) {
+    pub(super) fn match_whole_function(&mut self, chosen: &[Chosen<'_>]) {
         let (code, has_code) = (self.matcher.code, !self.body().instructions.is_empty());
-        for chosen in chosen.iter().filter(|chosen| has_code && code.rules[chosen.rule].propagator().is_some()) {
+        for chosen in chosen.iter().filter(|_| has_code) {
+            let rule = &code.rules[chosen.rule];
+            if rule.propagator().is_none()
+                && !(rule.convention().is_some() && self.is_exported_as_wanted(chosen.selector))
+            {
+                continue;
+            }
             let name = code.program[code.chunk_of(self.function)].name_span;
             self.record(ValueId(0), chosen.hit(1.0), name, Matched::Function);
         }

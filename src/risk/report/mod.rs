@@ -110,7 +110,12 @@ pub(super) fn flows_and_findings(
 }
 
 pub(super) fn unmatched_rules(code: &Code<'_>, matches: &Matches) -> Vec<String> {
-    let mut own = code.rules.rules.iter().filter(|(_, rule)| !rule.is_built_in && !rule.id.is_empty()).peekable();
+    let mut own = code
+        .rules
+        .rules
+        .iter()
+        .filter(|(_, rule)| !rule.is_built_in && !rule.id.is_empty() && !matches.has_found_by(rule))
+        .peekable();
     let matched =
         own.peek().into_iter().flat_map(|_| matches.iter()).filter(|(.., found)| found.part != Matched::Unmet);
     let matched: FxHashSet<_> = matched.map(|(.., found)| found.rule).collect();
@@ -239,6 +244,7 @@ impl Report<'_, '_> {
         let sites = self.search.analysis.sites;
         let barriers = witness.points.iter().filter(|point| point.kind == WitnessKind::Sanitizer).count() as u32;
         Flow {
+            entry_point: None,
             source: sites.endpoint(route.source),
             sink: sites.endpoint(route.arrival.sink),
             finding: route.arrival.id.index(),

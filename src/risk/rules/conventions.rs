@@ -10,6 +10,10 @@ pub(crate) enum Convention {
     /// With the id of its schema rule.
     Constraint(String, ConstraintRule),
     Validator(ValidatorRule),
+    Framework(FrameworkRule),
+    EntryPoint(EntryPointRule),
+    Router(RouterRule),
+    Mount(MountRule),
     Route(RouteRule),
     Converter(ConverterRule),
     UrlPart(UrlPartRule),
@@ -30,6 +34,9 @@ pub(crate) enum Sign {
     Type,
     Uses,
     Boundary,
+    Base,
+    /// A base that has these of the rule's `inherited` members.
+    Supplies(usize),
 }
 
 impl Convention {
@@ -47,6 +54,10 @@ impl Convention {
                 lists.into_iter().chain(together).map(|(names, sign)| (&names[..], sign)).collect()
             }
             Self::Constraint(_, rule) => vec![(&rule.call, Sign::Call), (&rule.r#type, Sign::Type)],
+            Self::EntryPoint(rule) => {
+                let supplied = rule.inherited.iter().zip(0..).map(|(it, index)| (&it.from[..], Sign::Supplies(index)));
+                supplied.chain([(&rule.class[..], Sign::Base)]).collect()
+            }
             Self::Runtime(rule, _) => vec![(&rule.uses, Sign::Uses), (&rule.boundary, Sign::Boundary)],
             _ => Vec::new(),
         }
@@ -64,10 +75,28 @@ impl Convention {
         }
     }
 
+    /// Whether it picks something other than calls and fields.
+    pub(super) fn needs_no_call(&self) -> bool {
+        match self {
+            Self::Schema(_) | Self::Framework(_) => true,
+            Self::EntryPoint(rule) => !rule.class.is_empty() || rule.files.is_some(),
+            Self::Router(rule) => !rule.variable.is_empty(),
+            _ => false,
+        }
+    }
+
+    pub(in crate::risk) fn is_about_entry_points(&self) -> bool {
+        matches!(self, Self::EntryPoint(_) | Self::Router(_) | Self::Mount(_))
+    }
+
     pub(super) fn kind(&self) -> &'static str {
         match self {
             Self::Schema(_) | Self::Constraint(..) => "schema",
             Self::Validator(_) => "validator",
+            Self::Framework(_) => "framework",
+            Self::EntryPoint(_) => "entry-point",
+            Self::Router(_) => "router",
+            Self::Mount(_) => "mount",
             Self::Route(_) => "route",
             Self::Converter(_) => "converter",
             Self::UrlPart(_) => "url-part",
@@ -81,6 +110,8 @@ impl Convention {
             Self::Schema(_) | Self::Constraint(..) => "the schema shows what valid data can hold",
             Self::Validator(_) => "this enforces a declared schema",
             Self::Route(_) | Self::Converter(_) => "this says what a route's variables can hold",
+            Self::Framework(_) | Self::EntryPoint(_) => "this is an entry point",
+            Self::Router(_) | Self::Mount(_) => "this adds to the paths or middleware of entry points",
             Self::UrlPart(_) => "this keeps a URL's host apart from its other parts",
             Self::Runtime(..) => "this shows where the file runs",
         }
@@ -109,6 +140,27 @@ impl Rules {
         let confined = only.map(|only| self.made_of(only)).unwrap_or_default();
         self.cleared_by_conversion().only_if(is_fixed) | confined | checks::of_text(lacks, &[])
     }
+}
+
+pub(super) fn entry_point(rule: EntryPointRule) -> Result<Role, Problem> {
+    if (!rule.class.is_empty() || rule.files.is_some()) && rule.members.is_empty() {
+        return Err(("members", "say which methods or exports are the handlers".to_owned()));
+    }
+    if rule.files.as_ref().is_some_and(|files| files.folder.is_empty()) {
+        return Err(("files", "give the `folder` that holds them".to_owned()));
+    }
+    Ok(Convention::EntryPoint(rule).into())
+}
+
+pub(super) fn router(rule: RouterRule) -> Result<Role, Problem> {
+    let is_valid = |place: &Place| matches!(place.root, Root::Return | Root::Receiver) || place.callback.is_some();
+    if !rule.is.as_ref().is_none_or(is_valid) {
+        return Err(("is", "expected `return`, `receiver` or a callback's parameter such as `arg1{0}`".to_owned()));
+    }
+    if !rule.variable.is_empty() && rule.r#for.is_empty() {
+        return Err(("for", "`variable` needs the ids of the entry point rules that it speaks of".to_owned()));
+    }
+    Ok(Convention::Router(rule).into())
 }
 
 pub(super) fn route(rule: RouteRule) -> Result<Role, Problem> {

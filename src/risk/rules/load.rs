@@ -147,6 +147,18 @@ impl Loader {
             self.check_schema_ids("schema", std::slice::from_ref(&rule.schema))?;
             self.add(origin, rule.take_head(), Convention::Validator(rule).into())
         })?;
+        origin.each("frameworks", file.frameworks, |mut rule| {
+            let head = Head { id: rule.id.clone(), languages: take(&mut rule.languages).0, ..Head::default() };
+            self.add(origin, head, Convention::Framework(rule).into())
+        })?;
+        origin.each("entryPoints", file.entry_points, |mut rule| {
+            self.add(origin, rule.take_head(), conventions::entry_point(rule)?)
+        })?;
+        origin
+            .each("routers", file.routers, |mut rule| self.add(origin, rule.take_head(), conventions::router(rule)?))?;
+        origin.each("mounts", file.mounts, |mut rule| {
+            self.add(origin, rule.take_head(), Convention::Mount(rule).into())
+        })?;
         origin.each("routes", file.routes, |mut rule| self.add(origin, rule.take_head(), conventions::route(rule)?))?;
         origin.each("converters", file.converters, |mut rule| {
             self.add(origin, rule.take_head(), Convention::Converter(rule).into())
@@ -200,7 +212,7 @@ impl Loader {
         let rule = new_rule(origin, head, role)?;
         let has_names = !(rule.calls.is_empty() && rule.reads().is_empty() && rule.writes().is_empty())
             || matches!(&rule.role, Role::Source(source, _) if !source.annotated_field.is_empty());
-        if !has_names && rule.selector().is_none() && !matches!(rule.convention(), Some(Convention::Schema(_))) {
+        if !has_names && rule.selector().is_none() && !rule.convention().is_some_and(Convention::needs_no_call) {
             let keys = match rule.role {
                 Role::Source(..) => "`call`, `read` or `parameter`",
                 Role::Sink(_) => "`call`, `write` or `returns`",

@@ -122,6 +122,12 @@ impl Rules {
         let own = self.rules.rows().iter().filter(|rule| !rule.is_built_in);
         let labels = own.filter_map(|rule| match rule.role {
             Role::Source(..) | Role::Sink(_) => None,
+            _ if rule
+                .convention()
+                .is_some_and(|it| it.is_about_entry_points() || matches!(it, Convention::Framework(_))) =>
+            {
+                None
+            }
             Role::Type(_) => Some(format!("types in {}", rule.origin)),
             Role::Convention(_) if rule.id.is_empty() => Some(format!("{}s in {}", rule.role.kind(), rule.origin)),
             _ => Some(format!("{} {}", rule.role.kind(), rule.id)),
@@ -223,6 +229,7 @@ impl Rule {
             Role::Source(source, _) => source.parameter.as_ref(),
             Role::Sink(sink) => sink.returns.as_ref(),
             Role::Propagator(rule) => rule.singleton.as_ref(),
+            Role::Convention(convention) if let Convention::EntryPoint(rule) = &**convention => rule.function.as_ref(),
             _ => None,
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::*;
 use crate::risk::matching::Matched;
-use crate::risk::rules::{Role, RuleId};
+use crate::risk::rules::{Convention, Role, RuleId};
 
 #[derive(Default)]
 struct Seen {
@@ -15,11 +15,20 @@ struct Seen {
 
 impl Case<'_> {
     /// A source or sink acts where a flow ends in its match, and is quiet where none does. A sanitizer,
-    /// guard or view acts where the flows differ without it, and a propagator where it matches.
+    /// guard or view acts where the flows differ without it, a rule about routes where the entry points do, and a propagator
+    /// where it matches.
     fn observe(&mut self, seen: &mut Seen) {
         let state = self.analyze();
         let matches = Matches::find(&Code::new(&self.fixture.program, &self.fixture.links, &self.rules));
         let mut barriers = BTreeSet::new();
+        let announces_entry_points = !self.fixture.expectations("entry").is_empty();
+        if announces_entry_points {
+            seen.acting.extend(state.entry_points.iter().map(|it| it.rule_id.clone()));
+            let by_variable = |id: &RuleId| matches!(self.rules[*id].convention(), Some(Convention::Router(it)) if !it.variable.is_empty());
+            barriers.extend(
+                self.rules.rules.ids().filter(by_variable).filter(|&id| !seen.acting.contains(&self.rules[id].id)),
+            );
+        }
         for (function, _, found) in matches.iter() {
             let (rule, is_met) = (&self.rules[found.rule], found.part != Matched::Unmet);
             let is_here = |end: &Endpoint| (end.chunk.file, end.span) == (function.file, found.span);
@@ -38,7 +47,13 @@ impl Case<'_> {
             if acts && is_met { &mut seen.acting } else { &mut seen.quiet }.insert(rule.id.clone());
         }
         for rule in barriers {
-            if flows(&self.analyze_without(rule)) != flows(&state) {
+            let is_about_entry_points = self.rules[rule].convention().is_some_and(Convention::is_about_entry_points);
+            if is_about_entry_points && !announces_entry_points {
+                continue;
+            }
+            let without = self.analyze_without(rule);
+            if flows(&without) != flows(&state) || (is_about_entry_points && without.entry_points != state.entry_points)
+            {
                 seen.acting.insert(self.rules[rule].id.clone());
             }
         }
@@ -67,7 +82,7 @@ fn every_built_in_rule_acts_in_some_case_and_stays_quiet_in_another() {
     let (fixture, seen) = (Fixture::new(&format!("# --- {FILE_NAME}\n{every_model}")), seen.into_inner());
     let mut failures = Vec::new();
     for RuleListing { id, kind, origin, .. } in Case::new(&fixture).rules.list() {
-        if !seen.acting.contains(&id) {
+        if kind != "framework" && !seen.acting.contains(&id) {
             failures.push(format!("{origin}: the {kind} {id} acts in no case"));
         }
         if matches!(kind, "source" | "sink") && !seen.quiet.contains(&id) {

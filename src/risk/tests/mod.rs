@@ -7,9 +7,12 @@
 //! - `missed: ...` for a flow that should be found and is not, which fails once it is;
 //! - `false: ...` for a false alarm, which fails once it is gone.
 //!
+//! A case with any `entry:` comment announces each of its entry points, as [`entry_points`] says.
+//!
 //! Where a sink's comments name sources, they name all of them.
 
 mod coverage;
+mod entry_points;
 mod laws;
 mod settings;
 mod shapes;
@@ -91,6 +94,7 @@ impl<'a> Case<'a> {
         failures.extend(
             state.flows.iter().filter(|flow| !is_whole(flow)).map(|flow| format!("a broken witness: {flow:#?}")),
         );
+        failures.extend(self.wrong_entry_points(&state));
         failures
     }
 }

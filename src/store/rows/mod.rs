@@ -1,6 +1,7 @@
 //! The shape of every JSON artifact. These types are the one source of the schemas in `contracts/`.
 
 mod code;
+mod entry_point;
 mod origin;
 mod risk;
 mod state;
@@ -15,6 +16,8 @@ use serde::{Deserialize, Serialize};
 use crate::ir::{LineIndex, Position, Span};
 
 pub(crate) use code::*;
+pub use entry_point::EntryPoint;
+pub(crate) use entry_point::EntryPointRow;
 pub(crate) use origin::*;
 pub(crate) use risk::*;
 pub(crate) use state::*;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Artifact, Region, Row, SchemaVersion, halve};
+use super::{Artifact, EntryPoint, Region, Row, SchemaVersion, halve};
 use crate::vocabulary::{Severity, StepKind};
 
 /// What the rules matched in one chunk.
@@ -165,6 +165,9 @@ pub(crate) struct RiskFlowRow {
     /// Builds of earlier versions lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix_site: Option<FixSiteRow>,
+    /// By which its data comes in, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry_point: Option<EntryPoint>,
     pub path: FlowPath,
     #[schemars(range(min = 0, max = 1))]
     pub confidence: f32,
@@ -205,6 +208,7 @@ impl Row for RiskFlowRow {
 
     fn trim(&mut self) -> bool {
         self.path.call_site_ids_by_step.iter_mut().fold(false, |shrunk, sites| halve(sites, 1) | shrunk)
+            || self.entry_point.as_mut().is_some_and(EntryPoint::trim)
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Artifact, SchemaVersion};
 use crate::config::{Mode, RiskInterprocedural};
 use crate::graph::Truncation;
+use crate::vocabulary::FrameworkUse;
 
 /// What a build holds, and why it lacks the rest.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +39,9 @@ pub(crate) struct IndexState {
     /// The copies of browser libraries whose own sources were not followed.
     #[serde(default)]
     pub vendored_scripts: Vec<String>,
+    /// The web frameworks that the packages depend on.
+    #[serde(default)]
+    pub frameworks: Vec<FrameworkUse>,
     pub truncation: Vec<Truncation>,
 }
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Artifact, EndpointRow, FixSiteRow, Region, Row};
+use super::{Artifact, EndpointRow, EntryPoint, FixSiteRow, Region, Row};
 use crate::ir::LineIndex;
 use crate::vocabulary::{Approximation, SharedState};
 
@@ -18,6 +18,8 @@ pub(crate) struct WitnessRow {
     /// By number.
     pub origins: Vec<u32>,
     pub source: EndpointRow,
+    #[serde(default)]
+    pub entry_point: Option<EntryPoint>,
     #[serde(default)]
     pub fix_site: Option<FixSiteRow>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -89,7 +91,9 @@ impl Row for WitnessRow {
     /// The two ends say the most, so the middle goes.
     fn trim(&mut self) -> bool {
         let kept_at_each_end = (self.steps.len() / 4).max(1);
-        let Some(cut @ 1..) = self.steps.len().checked_sub(2 * kept_at_each_end) else { return false };
+        let Some(cut @ 1..) = self.steps.len().checked_sub(2 * kept_at_each_end) else {
+            return self.entry_point.as_mut().is_some_and(EntryPoint::trim);
+        };
         self.steps.drain(kept_at_each_end..kept_at_each_end + cut);
         self.omitted_steps += cut;
         true

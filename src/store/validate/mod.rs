@@ -1,5 +1,6 @@
 //! Checks a build from its own files alone. Every fault is reported: none stops the other checks.
 
+mod entry_points;
 mod files;
 mod flows;
 mod origins;
@@ -101,6 +102,7 @@ struct Tables {
     stats: Option<RiskStats>,
     files: Rows<FileMetaRow>,
     chunks: Rows<ChunkMetaRow>,
+    entry_points: Rows<EntryPointRow>,
     summaries: Rows<RiskSummaryRow>,
     findings: Rows<RiskFindingRow>,
     origins: Rows<RiskOriginRow>,
@@ -118,6 +120,7 @@ pub(crate) fn validate(build_folder: &Path) -> Vec<Fault> {
         stats: folder.document(),
         files: folder.rows(),
         chunks: folder.rows(),
+        entry_points: folder.rows(),
         summaries: folder.rows(),
         findings: folder.rows(),
         origins: folder.rows(),

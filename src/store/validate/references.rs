@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::Rows;
-use super::{Fault, FaultCode, Tables, flows};
+use super::{Fault, FaultCode, Tables, entry_points, flows};
 use crate::identity;
 use crate::store::rows::*;
 
@@ -109,6 +109,7 @@ pub(super) fn check(tables: &Tables, faults: &mut Vec<Fault>) {
     each_row(&tables.excerpts, faults, |check, excerpt| {
         check.find(&files, &excerpt.file);
     });
+    entry_points::check(tables, &files, &symbols, faults);
     flows::check(tables, &chunks, faults);
     if let Some(state) = &tables.state {
         check_state(&mut RowCheck { file: IndexState::FILE, line: 1, faults }, state, tables);

@@ -16,6 +16,7 @@ use serde_json::Value;
 
 use super::{FAMILY, is_typescript, split_path};
 use crate::ir::{Exposure, FileId, Located, ModuleResolver, Program};
+use crate::lang::Requirement;
 use crate::lang::Workspace;
 use configs::Configs;
 use packages::{Package, Packages};
@@ -35,6 +36,15 @@ const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster cons
 pub(super) fn is_manifest(path: &str) -> bool {
     let file = split_path(path).1;
     matches!(file, "package.json" | "pnpm-workspace.yaml" | "lerna.json") || configs::is_config(path)
+}
+
+pub(super) fn requirements(path: &str, text: &str) -> Vec<Requirement> {
+    let manifest = (split_path(path).1 == "package.json").then(|| read_json(path, text, &mut Vec::new())).flatten();
+    let listed = |(key, is_for_development): (&str, bool)| {
+        let names = manifest.as_ref().and_then(|it| it.get(key)?.as_object()).into_iter().flat_map(|it| it.keys());
+        names.map(move |name| Requirement::new(name, is_for_development))
+    };
+    [("dependencies", false), ("devDependencies", true)].into_iter().flat_map(listed).collect()
 }
 
 /// Reads JSON as people write it, with comments and trailing commas.

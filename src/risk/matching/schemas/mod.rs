@@ -247,7 +247,7 @@ impl<'a> Reader<'a> {
 }
 
 /// What follows the `@`: a decorator's arguments are in the call that makes it, and an annotation's in its own.
-pub(super) fn written_as(code: &Code<'_>, file: FileId, decoration: &Decoration) -> Spot {
+pub(in crate::risk) fn written_as(code: &Code<'_>, file: FileId, decoration: &Decoration) -> Spot {
     let (function, call) = (file.with(decoration.function), decoration.call);
     let body = &code.program[function];
     let made = match body.op(call) {

@@ -76,6 +76,7 @@ macro_rules! rule {
 // The macros above are only seen by modules that are declared after them.
 mod checks;
 mod conditions;
+mod entry_points;
 mod propagators;
 mod routes;
 mod schemas;
@@ -84,6 +85,7 @@ mod sources;
 
 pub(crate) use checks::*;
 pub(crate) use conditions::*;
+pub(crate) use entry_points::*;
 pub(crate) use propagators::*;
 pub(crate) use routes::*;
 pub(crate) use schemas::*;
@@ -124,6 +126,10 @@ object! {
         propagators: Vec<PropagatorRule>,
         schemas: Vec<SchemaRule>,
         validators: Vec<ValidatorRule>,
+        frameworks: Vec<FrameworkRule>,
+        entry_points: Vec<EntryPointRule>,
+        routers: Vec<RouterRule>,
+        mounts: Vec<MountRule>,
         routes: Vec<RouteRule>,
         converters: Vec<ConverterRule>,
         url_parts: Vec<UrlPartRule>,

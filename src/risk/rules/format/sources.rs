@@ -40,6 +40,8 @@ object! {
         named_at: Option<Place>,
         /// Globs over the name that a file exports it under, wrapped or not. `actions.*` picks the fields of an export.
         exported_as: Many<String>,
+        /// The ids of entry point rules that have found the function to be a handler.
+        handler_of: Many<String>,
         /// Globs over the file's path. With `exportedAs`, the file is the one that exports it.
         file: Many<Glob>,
         /// Whether the function is part of what its file exports.

@@ -1,0 +1,42 @@
+//! What the repo's packages depend on.
+
+use std::collections::BTreeMap;
+
+use super::Language;
+use crate::ir::{Dependency, FileId, Program, SourceFile, Table};
+
+pub(crate) struct Requirement {
+    pub name: String,
+    pub is_for_development: bool,
+}
+
+impl Requirement {
+    pub(super) fn new(name: &str, is_for_development: bool) -> Self {
+        Self { name: name.to_owned(), is_for_development }
+    }
+}
+
+/// Takes the mere lists of dependencies out of `manifests`, since they make no package and resolve no import.
+pub(crate) fn program_of(
+    languages: &[&dyn Language],
+    files: Table<FileId, SourceFile>,
+    manifests: &mut BTreeMap<String, String>,
+) -> Program {
+    let mut dependencies = Vec::new();
+    for (path, text) in manifests.iter() {
+        let own_folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        for language in languages {
+            let folder = language.package_of_list(path).or(language.is_manifest(path).then_some(own_folder));
+            let Some(folder) = folder else { continue };
+            dependencies.extend(language.requirements(path, text).into_iter().map(|it| Dependency {
+                manifest: path.clone(),
+                folder: folder.to_owned(),
+                family: language.family(),
+                name: it.name,
+                is_for_development: it.is_for_development,
+            }));
+        }
+    }
+    manifests.retain(|path, _| languages.iter().any(|language| language.is_manifest(path)));
+    Program { dependencies, ..Program::new(files, manifests.keys()) }
+}
