@@ -7,6 +7,7 @@ mod calibrating;
 mod changes;
 mod checkouts;
 mod damage;
+mod entry_points;
 mod errors;
 mod explaining;
 mod exploring;

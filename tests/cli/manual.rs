@@ -75,9 +75,10 @@ fn configs_and_rule_files_load() {
         for example in blocks(&page, "jsonc") {
             let config = match example.split('"').nth(1) {
                 Some("$schema" | "analysisPolicy" | "indexing" | "retrieval") => "example.json",
-                Some("categories" | "types" | "sources" | "sinks" | "sanitizers" | "guards" | "propagators") => {
-                    "rules-only.json"
-                }
+                Some(
+                    "categories" | "frameworks" | "types" | "sources" | "sinks" | "sanitizers" | "guards"
+                    | "propagators",
+                ) => "rules-only.json",
                 _ => continue,
             };
             project.write("example.json", example);

@@ -226,6 +226,14 @@ fn a_damaged_pointer_or_cache_which_a_build_then_replaces() {
 }
 
 #[test]
+fn an_entry_point_that_names_nothing_or_that_a_flow_lacks() {
+    const ENTRY_POINTS: &str = "entry_points.jsonl";
+    let built = Built::new().edit(ENTRY_POINTS, |rows| rows.last_mut().unwrap()["handler"] = json!("a.py#f"));
+    assert!(built.faults().iter().any(|fault| fault.starts_with("bad-reference entry_points.jsonl:")));
+    Built::new().edit(ENTRY_POINTS, Vec::clear).has("bad-reference risk_flows.jsonl:1");
+}
+
+#[test]
 fn an_origin_that_is_not_its_rows_or_that_a_finding_lacks() {
     const ORIGINS: &str = "risk_origins.jsonl";
     let built = Built::new().edit(ORIGINS, |rows| rows[0]["outermostSymbolId"] = json!("a.py#f"));

@@ -44,9 +44,12 @@ impl Rules {
             let name = source.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             files.push(parse(Origin::user(name, INLINE_KEYS.join(".") + "."), &source.text, &INLINE_KEYS)?);
         }
-        let mut rules = Self::default();
+        let (mut rules, mut built_in_categories) = (Self::default(), 0);
         for (origin, file) in &mut files {
-            origin.each("categories", take(&mut file.categories), |category| rules.declare(category))?;
+            origin.each("categories", take(&mut file.categories), |category| {
+                rules.declare(category, built_in_categories)
+            })?;
+            built_in_categories = if origin.is_built_in { rules.categories.len() } else { built_in_categories };
             rules.key_iterators.extend(origin.family.filter(|_| file.map_iteration == Some(MapIteration::Keys)));
             rules.with_private_fields.extend(origin.family.filter(|_| file.lowercase_fields_are_private));
         }
@@ -61,7 +64,12 @@ impl Rules {
         loader.select(settings)
     }
 
-    fn declare(&mut self, category: Category) -> Result<(), Problem> {
+    /// A user's category may become a built-in one in a later release. It is then one category, and never the milder.
+    fn declare(&mut self, category: Category, built_in: usize) -> Result<(), Problem> {
+        if let Some(known) = self.categories.rows_mut()[..built_in].iter_mut().find(|known| known.id == category.id) {
+            known.severity = known.severity.max(category.severity);
+            return Ok(());
+        }
         if self.categories().iter().any(|known| known.id == category.id) {
             return Err(("id", format!("the category `{}` is already declared; choose another id", category.id)));
         }
@@ -205,6 +213,9 @@ impl Loader {
         if head.id.is_empty() {
             return Err(("id", "an id cannot be empty".to_owned()));
         }
+        if !origin.is_built_in {
+            self.give_way(&head.id);
+        }
         if let Some(other) = self.origins_by_id.insert(head.id.clone(), origin.label.clone()) {
             return Err(("id", format!("`{}` is already the id of a rule in {other}; choose another", head.id)));
         }
@@ -223,6 +234,16 @@ impl Loader {
         }
         self.rules.rules.push(rule);
         Ok(())
+    }
+
+    /// A later release may give a built-in rule the id that a user's has. Both stay in force.
+    fn give_way(&mut self, id: &str) {
+        let Some(rule) = self.rules.rules.rows_mut().iter_mut().find(|rule| rule.is_built_in && rule.id == id) else {
+            return;
+        };
+        rule.id = format!("{id}.built-in");
+        self.origins_by_id.remove(id);
+        self.origins_by_id.insert(rule.id.clone(), rule.origin.clone());
     }
 
     fn add_type(&mut self, origin: &Origin, mut rule: TypeRule) -> Result<(), Problem> {

@@ -43,7 +43,15 @@ fn a_bad_rule_is_named_by_its_file_and_key() {
         (r#"{"routes": [{"id": "a", "call": "f", "variables": [{"written": "{}"}]}]}"#, "where the `NAME` goes"),
         (r#"{"runtimes": [{"uses": "f"}]}"#, "`runtimes[0].is`: this key is required"),
         (r#"{"types": [{"name": "f()", "is": "g.*"}]}"#, "`types[0].is`: give one name"),
-        (r#"{"categories": [{"id": "xss", "severity": "low"}]}"#, "`categories[0].id`: the category `xss` is already"),
+        (
+            r#"{"categories": [{"id": "a", "severity": "low"}, {"id": "a", "severity": "low"}]}"#,
+            "the category `a` is already",
+        ),
+        (r#"{"entryPoints": [{"id": "a", "class": "Base"}]}"#, "`entryPoints[0].members`: say which"),
+        (r#"{"entryPoints": [{"id": "a", "kind": "htp", "call": "f"}]}"#, "`entryPoints[0].kind`"),
+        (r#"{"routers": [{"id": "a", "call": "f", "is": "arg0"}]}"#, "`routers[0].is`: expected `return`"),
+        (r#"{"routers": [{"id": "a", "variable": "ALL"}]}"#, "`routers[0].for`: `variable` needs"),
+        (r#"{"mounts": [{"id": "a"}]}"#, "`mounts[0].call`: the rule can match nothing"),
     ];
     for (file, expected) in cases {
         let message = problem_in(file);
