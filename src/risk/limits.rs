@@ -90,6 +90,12 @@ pub(super) const MAX_DERIVATION_DEPTH: usize = 4;
 
 /// Instructions after an allocation that are searched for a literal's fields.
 pub(super) const MAX_LITERAL_LENGTH: usize = 512;
+/// Calls that are gone back through, to the one that names a query's table or holds its text.
+pub(super) const MAX_CHAIN_LENGTH: usize = 64;
+/// Bytes of SQL that are parsed.
+pub(super) const MAX_STATEMENT_LENGTH: usize = 16 << 10;
+/// Classes that a saved value may have. Past them the code serves any table, and names none.
+pub(super) const MAX_RECORD_CLASSES: usize = 4;
 
 /// Bytes of a string that constant folding builds.
 pub(super) const MAX_FOLDED_TEXT: usize = 256;

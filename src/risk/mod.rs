@@ -25,6 +25,7 @@ mod rules;
 mod search;
 mod sites;
 mod solve;
+mod sql;
 mod state;
 mod suppressions;
 #[cfg(test)]

@@ -20,6 +20,7 @@ impl<'a> Builder<'a, '_> {
         let mut actuals = self.actuals(call);
         self.edit_operands(&mut actuals);
         self.fill_from_sources(&actuals);
+        self.save_forms();
         let (mut models, mut is_sink) = (SmallVec::<[&'a PropagatorRule; 2]>::new(), false);
         let mut reported = Marks::NONE;
         for (index, _, role) in self.rules_at(self.at) {
@@ -45,7 +46,14 @@ impl<'a> Builder<'a, '_> {
         let runs_given_function = !callees.is_empty()
             && matches!(self.op(self.uncopied(call.callee)), Op::Parameter(_))
             && self.meanings(call.callee).any(|meaning| matches!(meaning, Meaning::External(_)));
-        let mut result = if !models.is_empty() && !runs_given_function {
+        // A store that embeds its connection has methods of the same names.
+        models.retain(|model| callees.is_empty() || (model.record.is_empty() && model.statement.is_empty()));
+        let mut result = if let Some(rows) = self.run_declared_query(&actuals) {
+            if !callees.is_empty() {
+                self.run_callees(call, &callees, &actuals, None);
+            }
+            rows
+        } else if !models.is_empty() && !runs_given_function {
             let result = self.apply_models(&models, &actuals);
             // What a sink gives back of its input has been reported there.
             let gives_input = models.iter().any(|model| model.to.iter().any(|to| to.root == Root::Return));

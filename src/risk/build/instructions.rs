@@ -94,7 +94,10 @@ impl<'a> Builder<'a, '_> {
                 self.heap.allocate(if shape == Shape::Map { Kind::Map } else { Kind::Unknown }, None).into()
             }
             Op::Closure(function) => self.closure(file.with(function)),
-            Op::Class { class, .. } => self.heap.shared(Cell::Statics(file.with(class))).into(),
+            Op::Class { class, .. } => {
+                self.save_forms();
+                self.heap.shared(Cell::Statics(file.with(class))).into()
+            }
             Op::Call(call) => self.call(&body.calls[call]),
             Op::Catch => {
                 let caught = self.caught_at(self.control.block);

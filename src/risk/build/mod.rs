@@ -29,6 +29,7 @@ mod operators;
 mod proofs;
 mod sources;
 mod stored;
+mod tables;
 mod text_edits;
 mod text_tests;
 mod variables;
@@ -47,6 +48,7 @@ use crate::link::{Meaning, Typed};
 use by_instruction::ByInstruction;
 use library::Depth;
 pub(super) use library::Library;
+pub(super) use tables::declared_statement;
 
 struct Built<'a> {
     graph: Arc<FlowGraph<'a>>,

@@ -90,6 +90,7 @@ impl<'a> Builder<'a, '_> {
             .filter(|it| !feeds_callback(it))
             .for_each(|&effect| self.carry_out(effect, actuals, &mut produced));
         for model in models {
+            self.use_statement(model, actuals);
             model.removes.iter().for_each(|place| self.remove_at(actuals, place));
             for place in model.reorders.iter() {
                 self.values_at(actuals, place).iter().for_each(|list| self.heap.reorder(list));
@@ -180,6 +181,7 @@ impl<'a> Builder<'a, '_> {
             values.reverse();
         }
         for value in values {
+            let value = if origins[0].root == Root::Stored { value } else { self.under_column(value) };
             let value = self.noted(value, Note::Passed(callee));
             match (effect, to.selectors.split_last()) {
                 (Effect::Merge(_), _) => self

@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Code;
+use super::{Code, Spot};
 use crate::ir::*;
 use crate::link::Meaning;
+use crate::risk::build::declared_statement;
 use crate::risk::graph::{Cell, Key};
 use crate::risk::matching::Matches;
 use crate::risk::rules::Root;
@@ -95,11 +96,15 @@ fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, O
         cells.extend((body.receiver == Receiver::Dynamic).then_some((Cell::Receivers(file), None)));
         for model in matches[function].iter().filter_map(|found| code.rules[found.rule].propagator()) {
             cells.extend((!model.shares.is_empty()).then_some((Cell::Events(service), None)));
-            cells.extend(model.moves.iter().filter_map(|moved| match moved.from.root {
+            cells.extend(model.moves.iter().chain(model.merges.iter()).filter_map(|moved| match moved.from.root {
                 Root::Events | Root::State => Some((Cell::Events(service), None)),
                 Root::Stored => Some((Cell::Table(service, Key::ANY), None)),
                 _ => None,
             }));
+        }
+        let mut calls = links.calls.iter().map(|link| Spot { function, value: link.at });
+        if calls.any(|call| declared_statement(code, matches, call).is_some()) {
+            cells.push((Cell::Table(service, Key::ANY), None));
         }
         cells.sort_unstable();
         cells.dedup();

@@ -182,6 +182,7 @@ impl<'a> FileMatcher<'a> {
             Op::WriteElement { object, key, .. } => self.record_all(at, &self.element(object, key), Use::Write),
             Op::Binary { operator: Binary::In, .. } => self.operator(at, "<in>"),
             Op::Concat(_) => self.operator(at, "<join>"),
+            Op::Class { class, .. } => self.match_saving_class(at, class),
             Op::Binary { .. } if Operands::of_type_test(body, at).is_some() => self.operator(at, "<typeof>"),
             Op::Call(call) => self.call(at, &body.calls[call], states),
             _ => {}

@@ -10,6 +10,7 @@ mod declared;
 mod dialect;
 mod export_names;
 mod exports;
+mod forms;
 mod function;
 mod handlers;
 mod inherited;

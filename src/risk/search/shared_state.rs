@@ -2,10 +2,10 @@
 
 use super::Analysis;
 use crate::ir::{ClassRef, FileId, VariableRef};
-use crate::risk::code::plain_name;
 use crate::risk::graph::{Cell, Key};
 use crate::risk::prune::Owner;
 use crate::risk::solve::FactId;
+use crate::risk::sql::{column_name, table_stem};
 use crate::risk::state::{SharedState, SharedStateKind};
 
 impl Analysis<'_, '_> {
@@ -23,6 +23,10 @@ impl Analysis<'_, '_> {
         let read = || cell.readers.iter().find(|it| it.1 == reader)?.0;
         let key = written.filter(|key| !key.is_wildcard()).or_else(read);
         let names = || files.iter().flat_map(|&file| code.names(file).iter());
+        // A table or a column may be named only inside SQL text.
+        let words = || {
+            names().flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_')).filter(|it| !it.is_empty())
+        };
         let variable = |it: VariableRef| Some(&code.names(it.file)[code.program[it].name?]);
         let class = |it: ClassRef| Some(code.name_of(it.file.with(code.program[it].definition?)));
         let name = key.and_then(|key| {
@@ -46,8 +50,9 @@ impl Analysis<'_, '_> {
             Cell::Events(_) => (SharedStateKind::Library, None, None),
             Cell::Table(_, table) => {
                 // A class's name sorts before that of a variable which holds one of its records.
-                let spellings = names().filter(|it| !it.is_empty() && Key::name(&plain_name(it)) == table);
-                (SharedStateKind::Table, name, spellings.min())
+                let spellings = words().filter(|it| Key::name(&table_stem(it)) == table);
+                let column = || words().find(|it| key == Some(Key::name(&column_name(it))));
+                (SharedStateKind::Table, name.or_else(column), spellings.min())
             }
         };
         Some(SharedState { kind, name: name.map(str::to_owned), owner: owner.map(str::to_owned) })

@@ -62,8 +62,14 @@ impl<'a> Lowerer<'a> {
         let key_of =
             |element: Node<'a>| element.field("key").filter(|_| element.kind() == "keyed_element").map(unwrapped);
         // Of a type from another file, keys that are all names are taken for fields.
+        let is_foreign = ty.is_some_and(
+            |ty| matches!(&self.builder.facts.types[ty], Type::Named { path, .. } if !path.members.is_empty()),
+        );
+        let is_unexported = |key: Node<'a>| is_name(key) && !self.text(key).starts_with(char::is_uppercase);
         let shape = match layout {
             Layout::List(_) => Shape::List,
+            // Another package's fields can be named only if they are exported.
+            Layout::Unknown if is_foreign && body.children().filter_map(key_of).any(is_unexported) => Shape::Map,
             Layout::Unknown | Layout::Struct(_) if body.children().filter_map(key_of).all(is_name) => Shape::Object,
             _ => Shape::Map,
         };

@@ -36,6 +36,30 @@ rule! {
         injects: Option<Injection>,
         /// The argument that names the table which the result stands for.
         table: Option<Place>,
+        /// The parts of the call that have the class of its records. The class names their table, unless `table` does.
+        record: Many<Place>,
+        /// The key of the struct tags that rename a record's fields, or leave them out.
+        tag: Option<String>,
+        /// The operand that names the one column which the call moves.
+        column: Option<Place>,
+        /// The keys under which a record's field holds a write to another table.
+        nested_writes: Many<String>,
+        /// Whether the call saves the fields that its function has assigned in records.
+        flushes: bool,
+        /// The argument that holds SQL. `stored` is then one of the rows that it gives.
+        statement: Many<Place>,
+        /// The number of the statement's first column and first placeholder. Without it, columns have only names.
+        counts_from: Option<u32>,
+        /// The values of the next placeholders, in the statement of this call or of one that leads to it.
+        binds: Option<Place>,
+        /// The argument that gives the number or the name of the placeholder which `binds` fills.
+        binds_at: Option<Place>,
+        /// A list, map or record with the values of all placeholders.
+        binds_all: Many<Place>,
+        /// The pointers that the receiver's columns are put in, in order.
+        scans: Option<Place>,
+        /// How a class declares the columns that it saves, for a source that fills `stored` at the same call.
+        form: Option<Form>,
         /// Whether the call ends the function, by throwing or exiting.
         never_returns: bool,
         /// The argument that must be true for the call to return, so that its checks hold afterwards.
@@ -55,6 +79,23 @@ pub(crate) struct Injection {
     /// The method that calling an object runs.
     #[serde(default)]
     pub call_method: String,
+}
+
+object! {
+    /// The attributes by which a form or a serializer says what it saves.
+    Form {
+        /// Those that lead from one class to the next, and in the end to the one that names the model.
+        through: Many<String>,
+        model: String,
+        /// The list of the fields that it saves. Any other value stands for all.
+        fields: String,
+        /// Lists of the fields that it leaves out.
+        except: Many<String>,
+        /// The plain names of the calls that declare a field of free text, in the model or in the form.
+        text_fields: Many<String>,
+        /// The keywords with which such a call declares none.
+        unless_given: Many<String>,
+    }
 }
 
 impl PropagatorRule {
