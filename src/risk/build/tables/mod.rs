@@ -154,8 +154,8 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub(super) fn store_record(&mut self, record: &Value<'a>) {
-        let guessed = || vec![(self.guessed_table().or_else(|| self.receivers_model()).unwrap_or(SOME_TABLE), None)];
         let record = &self.without_nested_writes(record);
+        let guessed = || vec![(self.guessed_table().or_else(|| self.receivers_model()).unwrap_or(SOME_TABLE), None)];
         let has_column = self.current_column().is_some();
         for (table, class) in self.mapped_tables().unwrap_or_else(guessed) {
             self.write_record(table, class.filter(|_| !has_column), record);
