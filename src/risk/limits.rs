@@ -168,3 +168,6 @@ pub(super) const MAX_CALLS_FROM_ENTRY_POINT: usize = 8;
 
 /// The code that names one middleware.
 pub(super) const MAX_LABEL_BYTES: usize = 80;
+
+/// Lists of words that are told apart where branches make one command line.
+pub(super) const MAX_WORD_ORDERS: usize = 8;

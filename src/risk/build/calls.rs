@@ -23,11 +23,16 @@ impl<'a> Builder<'a, '_> {
         self.save_forms();
         let (mut models, mut is_sink) = (SmallVec::<[&'a PropagatorRule; 2]>::new(), false);
         let mut reported = Marks::NONE;
-        for (index, _, role) in self.rules_at(self.at) {
+        for (index, found, role) in self.rules_at(self.at) {
             match role {
                 Role::Sink(sink) => {
-                    (is_sink, reported) = (true, reported | Marks::cleared(sink.category));
+                    if !sink.passes_on {
+                        (is_sink, reported) = (true, reported | Marks::cleared(sink.category));
+                    }
                     self.check_sink(index, sink, &actuals);
+                    if !sink.command_line.is_empty() {
+                        self.check_command_line(index, &self.code.rules[found.rule]);
+                    }
                 }
                 Role::Propagator(model) => models.push(model.as_ref()),
                 _ => {}
@@ -260,7 +265,10 @@ impl<'a> Builder<'a, '_> {
 
     pub(super) fn check_sink(&mut self, index: u32, sink: &Sink, actuals: &Actuals<'a>) {
         for place in &sink.inputs {
-            self.values_at(actuals, place).iter().for_each(|value| self.reach_sink(index, value));
+            self.values_at(actuals, place).iter().for_each(|value| match &sink.looked_up {
+                Some(rule) => self.check_lookups(index, rule, value),
+                None => self.reach_sink(index, value),
+            });
         }
     }
 

@@ -74,6 +74,8 @@ pub(super) struct Checks<'a> {
     pub before_closures: FxHashMap<FunctionId, Passed>,
     /// The checks that came before each call of the repo's.
     pub before_calls: FxHashMap<ValueId, Passed>,
+    /// Those that came before each read of an element.
+    pub before_lookups: FxHashMap<ValueId, Passed>,
     pub choices: Choices<'a>,
     /// The last instruction that came before a check.
     pub latest: Option<ValueId>,

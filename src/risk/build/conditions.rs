@@ -86,6 +86,9 @@ impl<'a> Builder<'a, '_> {
             (Op::Call(_), _) => {
                 self.show_rules(at, |outcome| result.is(outcome), &mut inquiry.shown);
                 self.show_text_tests(at, |outcome| result.is(outcome), &mut inquiry.shown);
+                if result.is(Outcome::Falsy) || result.is(Outcome::NotFound) {
+                    self.show_refusal_by_call(at, &mut inquiry.shown);
+                }
                 if let (Some(sides), Result::Truth(truth)) = (self.checks.by_helpers.get(&at), result) {
                     inquiry.shown.extend(sides[usize::from(!truth)].iter().cloned());
                 }
@@ -139,6 +142,9 @@ impl<'a> Builder<'a, '_> {
             self.show_among(at, left, right, inquiry);
         }
         let is_equality = matches!(operator, Binary::Equal | Binary::NotEqual);
+        if !holds && (is_equality || operator == Binary::In) {
+            self.show_refusal(at, &[left, right], &mut inquiry.shown);
+        }
         for (value, other, is_left) in [(left, right, true), (right, left, false)] {
             match self.values[other].known {
                 Known::Boolean(expected) if is_equality => self.show(value, Result::Truth(holds == expected), inquiry),

@@ -8,7 +8,7 @@ use crate::link::{Meaning, SiteKind, Typed};
 use crate::risk::code::Spot;
 use crate::risk::graph::*;
 use crate::risk::heap::{Root, Value, Write};
-use crate::risk::rules::Role;
+use crate::risk::rules::{Role, Sink};
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn evaluate(&mut self) -> Value<'a> {
@@ -170,6 +170,9 @@ impl<'a> Builder<'a, '_> {
         if let Some(character) = owner.known.character_at(index) {
             return character.into();
         }
+        if !self.checks.passed.is_unused() && !self.values[key].is_empty() {
+            self.checks.before_lookups.insert(self.at, self.checks.passed.clone());
+        }
         let value = self.heap.read(&owner, self.heap.key(&owner, index));
         let mut value = self.noted(value, Note::Read(None));
         if let Some(result) = self.implied_call(SiteKind::Operator, object, &[key]) {
@@ -213,6 +216,11 @@ impl<'a> Builder<'a, '_> {
             Op::WriteElement { object, key, value } => {
                 let (owner, key, value) = (self.operand(object), self.operand(key), self.operand(value));
                 [&value, &key].into_iter().for_each(|written| self.check_written(written));
+                for (index, _, role) in self.rules_at(self.at) {
+                    if let Role::Sink(Sink { looked_up: Some(rule), .. }) = role {
+                        self.check_lookups(index, rule, &key);
+                    }
+                }
                 let value = self.noted(value, Note::Stored(None));
                 self.heap.write_element(&owner, &key, &value, Write::Replace);
                 self.forget_checks_of(object, &[self.heap.key(&owner, key.known)]);
@@ -253,7 +261,9 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn check_written(&mut self, value: &Value<'a>) {
-        for (index, ..) in self.rules_at(self.at).filter(|(.., role)| matches!(role, Role::Sink(_))) {
+        for (index, ..) in
+            self.rules_at(self.at).filter(|(.., role)| matches!(role, Role::Sink(it) if it.looked_up.is_none()))
+        {
             self.reach_sink(index, value);
         }
     }

@@ -27,6 +27,7 @@ mod loops;
 mod models;
 mod operators;
 mod proofs;
+mod shaped_sinks;
 mod sources;
 mod stored;
 mod tables;

@@ -8,7 +8,7 @@ use crate::risk::code::{Operands, Spot};
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
 use crate::risk::marks::Marks;
-use crate::risk::rules::{Editing, Expected, RegexKind, Role, Root, Rule, TextEdit};
+use crate::risk::rules::{Editing, Expected, RegexKind, Role, Root, Rule, Syntax, TextEdit};
 use crate::risk::text::{Characters, Edit, Facts, MatchExtent};
 
 /// What a replacement looks for.
@@ -154,7 +154,11 @@ impl<'a> Builder<'a, '_> {
                 let sought = self.sought(at(&rule.what)?, rule.does)?;
                 let Some(with) = at(&rule.with) else { return Some(sought.replaced_by("")) };
                 match self.constant_text(with) {
-                    Some(replacement) => Some(sought.replaced_by(replacement)),
+                    Some(replacement) => {
+                        let ((marks, edit), quotes) =
+                            (sought.replaced_by(replacement), sought.quotes_pattern(replacement));
+                        Some((marks | code.rules.with_syntax(Syntax::Regex).only_if(quotes), edit))
+                    }
                     // A function that is run on each of a list of characters is there to escape them.
                     None => {
                         self.is_function(with).then_some((sought.absence, None)).filter(|_| sought.characters.is_some())
@@ -205,6 +209,13 @@ impl<'a> Builder<'a, '_> {
 }
 
 impl Sought<'_> {
+    /// Whether a backslash is put before each character that makes a regular expression repeat.
+    fn quotes_pattern(&self, replacement: &str) -> bool {
+        replacement.starts_with('\\')
+            && self.absence != Marks::NONE
+            && self.characters.is_some_and(|set| "(*+".chars().all(|it| set.contains(it)))
+    }
+
     fn replaced_by(&self, replacement: &str) -> (Marks, Option<Edit>) {
         let finds = |character| self.characters.is_some_and(|set| set.contains(character));
         let repeats_match = ["$&", "$0", "$1", "\\0", "\\1", "\\g<"].iter().any(|it| replacement.contains(it));

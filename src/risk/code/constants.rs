@@ -1,9 +1,14 @@
 //! The constant texts, characters and lists of them that checks compare with.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::{Code, Operands, Spot};
 use crate::ir::*;
+use crate::risk::limits::MAX_LITERAL_LENGTH;
+
+pub(in crate::risk) const UNKNOWN_PART: &str = "{}";
 
 type Texts<'a> = SmallVec<[&'a str; 4]>;
 
@@ -21,6 +26,51 @@ impl<'a> Code<'a> {
                 written => Some(written.strip_prefix('\\').unwrap_or(written)).filter(|it| it.len() == 1),
             },
             _ => None,
+        }
+    }
+
+    /// A constant string or boolean, or a string that is joined from parts, with `{}` for each that is not constant.
+    pub(in crate::risk) fn outline(&self, spot: Spot) -> Option<Cow<'a, str>> {
+        if let Some(text) = self.text_of(self.origin(spot)) {
+            return Some(text.into());
+        }
+        let spot = self.origin_through_helpers(spot);
+        if let Op::Constant(Constant::Boolean(truth)) = self.op(self.origin(spot)) {
+            return Some(truth.to_string().into());
+        }
+        let (mut pending, mut outline, mut has_text) = (vec![spot], String::new(), false);
+        for _ in 0..MAX_LITERAL_LENGTH {
+            let Some(part) = pending.pop().map(|part| self.origin(part)) else { break };
+            match self.op(part) {
+                Op::Concat(parts) => {
+                    pending.extend(self.program[part.function].operands(parts).iter().rev().map(|&it| part.with(it)))
+                }
+                Op::Binary { operator: Binary::Add, left, right } => {
+                    pending.extend([right, left].map(|it| part.with(it)))
+                }
+                _ => {
+                    has_text |= self.text_of(part).is_some();
+                    outline.push_str(self.text_of(part).unwrap_or(UNKNOWN_PART));
+                }
+            }
+        }
+        outline.extend(pending.iter().map(|_| UNKNOWN_PART));
+        has_text.then_some(outline.into())
+    }
+
+    /// A text or a pattern; or the texts or keys of a literal, also of one that a collection is made from.
+    pub(in crate::risk) fn constants_in(&self, spot: Spot) -> Texts<'a> {
+        let mut origin = self.origin(spot);
+        if let (Op::Call(_), [only]) =
+            (self.op(origin), &Operands::of(&self.program[origin.function], origin.value).arguments[..])
+        {
+            let given = self.origin(origin.with(only.value));
+            origin = if matches!(self.op(given), Op::Allocate(_)) { given } else { origin };
+        }
+        match self.op(origin) {
+            Op::Allocate(Shape::Object | Shape::Map) => self.constant_keys(origin).unwrap_or_default(),
+            Op::Allocate(_) => self.constant_texts(origin),
+            _ => self.text_of(origin).into_iter().collect(),
         }
     }
 

@@ -3,13 +3,16 @@
 mod call_graph;
 mod captures;
 mod classes;
+mod command_lines;
 mod constants;
 mod entities;
 mod literals;
 mod operands;
 mod places;
+mod prototypes;
 mod readers;
 mod services;
+mod words;
 
 use std::sync::OnceLock;
 
@@ -25,8 +28,10 @@ pub(super) use call_graph::CallGraph;
 pub(super) use captures::Captures;
 pub(super) use classes::{Maker, plain_name};
 pub(super) use entities::{Classes, EntityField};
+pub(super) use constants::UNKNOWN_PART;
 pub(super) use literals::Spot;
 pub(super) use operands::Operands;
+pub(super) use prototypes::LookupKey;
 pub(super) use readers::Readers;
 
 pub(super) struct Code<'a> {

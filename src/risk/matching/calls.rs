@@ -8,6 +8,7 @@ use super::{Hint, Matched, Registration};
 use crate::ir::*;
 use crate::link::{CallLink, Meaning, Passed, SiteKind, Slot, Typed};
 use crate::risk::code::{Operands, uncopied};
+use crate::risk::limits::MAX_LITERAL_LENGTH;
 use crate::risk::rules::{Convention, Mark, PropagatorRule, Role};
 
 /// The confidence of a match by a method's name alone.
@@ -48,6 +49,7 @@ impl<'a> FileMatcher<'a> {
         }
         if runs_repo_code {
             self.match_validating_constructor(at, call);
+            self.match_words(at, call);
         }
         links.iter().for_each(|link| self.send_hints(link, call, &callee));
         self.hand_over(at, links, &callee);
@@ -77,6 +79,30 @@ impl<'a> FileMatcher<'a> {
             .for_each(|&base| self.matcher.add_names(Meaning::External(base), &mut bases));
         for hit in self.hits(&bases, Use::Call).into_iter().filter(|hit| code.rules[hit.rule].convention().is_some()) {
             self.record_checked(at, hit, self.call_span(at, call));
+        }
+    }
+
+    /// The operator `<words>`: a function of the repo's is handed something that may be a program's option.
+    fn match_words(&mut self, at: ValueId, call: &Call) {
+        let (body, facts) = (self.body(), &self.source.facts);
+        let is_option = |value: ValueId| matches!(body.op(value), Op::Constant(Constant::String(text)) if facts.names[text].starts_with(['-', '/']));
+        let has_option = |argument: &Argument| match uncopied(body, argument.value) {
+            list if body.op(list) == Op::Allocate(Shape::List) => {
+                (list.0..at.0).take(MAX_LITERAL_LENGTH / 8).any(|it| is_option(ValueId(it)))
+            }
+            value => body.arguments(call).len() > 2 && is_option(value),
+        };
+        if body.arguments(call).iter().any(has_option) {
+            self.match_operator(at, "<words>");
+        }
+    }
+
+    /// Leaves no trace where the rule does not hold, as most calls and writes are not meant.
+    pub(super) fn match_operator(&mut self, at: ValueId, name: &str) {
+        for hit in self.hits(&self.matcher.automaton.step(&States::start(), Word::Member(name)), Use::Call) {
+            if self.conditions_hold(hit.rule, self.spot(at)) {
+                self.record(at, hit, self.body().span(at), Matched::Instruction);
+            }
         }
     }
 

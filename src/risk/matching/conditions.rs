@@ -7,11 +7,9 @@ use super::names::{States, Use};
 use super::settings::Setting;
 use super::values::{self, ListStart};
 use crate::ir::*;
-use crate::risk::code::Spot;
-use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH};
+use crate::risk::code::{Spot, UNKNOWN_PART};
+use crate::risk::limits::MAX_DERIVATION_DEPTH;
 use crate::risk::rules::{Conditions, Expected, Place, Root, RuleId, ValueKind, glob_matches};
-
-pub(super) const UNKNOWN_PART: &str = "{}";
 
 /// Why a condition is being decided.
 #[derive(Clone, Copy)]
@@ -35,6 +33,15 @@ impl FileMatcher<'_> {
     pub(super) fn conditions_hold(&self, id: RuleId, call: Spot) -> bool {
         let picks_functions = self.matcher.code.rules[id].selector().is_some();
         self.chosen_conditions_hold(id, call, |place| !(picks_functions && place.root == Root::Return))
+            && self.has_shape_of_sink(id, call)
+    }
+
+    fn has_shape_of_sink(&self, id: RuleId, call: Spot) -> bool {
+        let (code, rule) = (self.matcher.code, &self.matcher.code.rules[id]);
+        rule.sink().is_none_or(|sink| {
+            (sink.command_line.is_empty() || !code.words_run(rule, call).is_empty())
+                && sink.looked_up.as_ref().is_none_or(|it| !code.lookups_behind(call, it).is_empty())
+        })
     }
 
     pub(super) fn result_conditions_hold(&self, id: RuleId, result: Spot) -> bool {
@@ -60,7 +67,7 @@ impl FileMatcher<'_> {
         let mut next = asked.number + 1;
         match expected {
             Expected::Truth(truth) => *truth == each.any(|spot| !self.is_false(spot)),
-            Expected::Text(globs) => each.filter_map(|spot| self.outline(spot)).any(|text| is_among(globs, &text)),
+            Expected::Text(globs) => each.filter_map(|spot| code.outline(spot)).any(|text| is_among(globs, &text)),
             Expected::Named { .. } => each.any(|spot| {
                 self.matcher.automaton.hit(&self.names_of(spot), asked.rule, Use::Condition(asked.number)).is_some()
             }),
@@ -123,7 +130,7 @@ impl FileMatcher<'_> {
                 inputs.iter().all(|&input| self.is_not_html(origin.with(input), depth + inputs.len()))
             }
             _ => {
-                let text = self.outline(origin).or_else(|| values::start_of_format(code, origin).map(Cow::from));
+                let text = code.outline(origin).or_else(|| values::start_of_format(code, origin).map(Cow::from));
                 text.is_some_and(|text| values::is_not_html(&text))
             }
         }
@@ -134,9 +141,9 @@ impl FileMatcher<'_> {
         let code = self.matcher.code;
         let whole = |text: Cow<'_, str>| Some(text.into_owned()).filter(|text| !text.contains(UNKNOWN_PART));
         match values::start_of_list(code, list).filter(|_| depth < MAX_DERIVATION_DEPTH)? {
-            ListStart::Item(item) => whole(self.outline(item)?),
+            ListStart::Item(item) => whole(code.outline(item)?),
             ListStart::List(inner) => self.first_word(inner, depth + 1),
-            ListStart::Words(text) => whole(self.outline(text)?.split_whitespace().next()?.into()),
+            ListStart::Words(text) => whole(code.outline(text)?.split_whitespace().next()?.into()),
         }
     }
 
@@ -155,36 +162,6 @@ impl FileMatcher<'_> {
 
     fn text(&self, spot: Spot) -> Option<&str> {
         self.matcher.code.text_of(self.matcher.code.origin(spot))
-    }
-
-    /// A constant string or boolean, or a string that is joined from parts, with `{}` for each that is not constant.
-    fn outline(&self, spot: Spot) -> Option<Cow<'_, str>> {
-        let code = self.matcher.code;
-        if let Some(text) = self.text(spot) {
-            return Some(text.into());
-        }
-        let spot = code.origin_through_helpers(spot);
-        if let Op::Constant(Constant::Boolean(truth)) = code.op(code.origin(spot)) {
-            return Some(truth.to_string().into());
-        }
-        let (mut pending, mut outline, mut has_text) = (vec![spot], String::new(), false);
-        for _ in 0..MAX_LITERAL_LENGTH {
-            let Some(part) = pending.pop().map(|part| code.origin(part)) else { break };
-            match code.op(part) {
-                Op::Concat(parts) => {
-                    pending.extend(code.program[part.function].operands(parts).iter().rev().map(|&it| part.with(it)))
-                }
-                Op::Binary { operator: Binary::Add, left, right } => {
-                    pending.extend([right, left].map(|it| part.with(it)))
-                }
-                _ => {
-                    has_text |= code.text_of(part).is_some();
-                    outline.push_str(code.text_of(part).unwrap_or(UNKNOWN_PART));
-                }
-            }
-        }
-        outline.extend(pending.iter().map(|_| UNKNOWN_PART));
-        has_text.then_some(outline.into())
     }
 
     fn names_of(&self, spot: Spot) -> States {

@@ -179,7 +179,12 @@ impl<'a> FileMatcher<'a> {
             Op::WriteField { object, name, .. } => {
                 self.record_all(at, &self.step(object, Word::Member(&names[name])), Use::Write)
             }
-            Op::WriteElement { object, key, .. } => self.record_all(at, &self.element(object, key), Use::Write),
+            Op::WriteElement { object, key, .. } => {
+                self.record_all(at, &self.element(object, key), Use::Write);
+                if !matches!(body.op(key), Op::Constant(_)) {
+                    self.match_operator(at, "<write>");
+                }
+            }
             Op::Binary { operator: Binary::In, .. } => self.operator(at, "<in>"),
             Op::Concat(_) => self.operator(at, "<join>"),
             Op::Class { class, .. } => self.match_saving_class(at, class),

@@ -1,9 +1,8 @@
 //! What the source text shows a value to be, for the conditions `is` and `program`.
 
-use super::conditions::UNKNOWN_PART;
 use crate::ir::*;
 use crate::link::Meaning;
-use crate::risk::code::{Code, Operands, Spot, uncopied};
+use crate::risk::code::{Code, Operands, Spot, UNKNOWN_PART, uncopied};
 
 pub(super) fn is_function(code: &Code<'_>, spot: Spot) -> bool {
     let origin = code.origin(spot);

@@ -99,6 +99,12 @@ impl Rules {
         served.without(known)
     }
 
+    /// What data is safe for once a test against this text has failed. Two characters that start a word refuse it too.
+    pub(in crate::risk) fn cleared_by_refusing(&self, text: &str) -> Marks {
+        let is_refused = |word: &String| text.contains(word.as_str()) || (text.len() == 2 && word.starts_with(text));
+        self.with(|category| category.attack_words.iter().any(is_refused))
+    }
+
     pub(in crate::risk) fn with_syntax(&self, syntax: Syntax) -> Marks {
         self.with(|category| category.syntax == Some(syntax))
     }

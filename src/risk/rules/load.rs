@@ -138,6 +138,7 @@ struct Loader {
 
 impl Loader {
     fn add_file(&mut self, origin: &Origin, file: RuleFile) -> Result<()> {
+        self.rules.programs.extend(file.programs);
         origin.each("types", file.types, |rule| self.add_type(origin, rule))?;
         origin.each("sources", file.sources, |mut rule| self.add(origin, rule.take_head(), self.source(rule)?))?;
         origin.each("sinks", file.sinks, |mut rule| self.add(origin, rule.take_head(), self.sink(rule)?))?;
@@ -271,7 +272,7 @@ impl Loader {
             rule.keywords.0.into_iter().map(|it| Root::Argument { position: None, keyword: Some(it.into()) });
         let roots = rule.args.into_iter().map(Root::position).chain(by_keyword);
         let mut inputs: Vec<Place> = roots.map(Place::from).chain(rule.inputs.0).collect();
-        if inputs.is_empty() {
+        if inputs.is_empty() && rule.command_line.is_empty() {
             inputs.push(Root::Arguments.into());
         }
         Ok(Role::Sink(Sink {
@@ -284,6 +285,9 @@ impl Loader {
             note: rule.note,
             fix: rule.fix,
             inputs,
+            command_line: rule.command_line.0,
+            looked_up: rule.looked_up,
+            passes_on: rule.passes_on,
             writes: rule.write.0,
             returns: rule.returns,
         }))
@@ -291,7 +295,7 @@ impl Loader {
 
     /// Keeps the rules that the settings turn on.
     fn select(self, settings: &RiskRules) -> Result<Rules> {
-        let Rules { rules, categories, key_iterators, with_private_fields } = self.rules;
+        let Rules { rules, categories, programs, key_iterators, with_private_fields } = self.rules;
         let ids = self.origins_by_id.keys().chain(categories.rows().iter().map(|category| &category.id));
         let ids = ids.chain(self.former_ids.iter().map(|(former, _)| former));
         let mut known: Vec<&str> = ids.map(String::as_str).collect();
@@ -310,7 +314,7 @@ impl Loader {
             _ => true,
         };
         let rules = rules.into_rows().into_iter().filter(is_on).collect();
-        Ok(Rules { rules, categories, key_iterators, with_private_fields })
+        Ok(Rules { rules, categories, programs, key_iterators, with_private_fields })
     }
 }
 

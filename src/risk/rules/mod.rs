@@ -26,6 +26,7 @@ define_ids! { RuleId, CategoryId }
 pub(crate) struct Rules {
     pub(super) rules: Table<RuleId, Rule>,
     pub(super) categories: Table<CategoryId, Category>,
+    pub(super) programs: Vec<ProgramRule>,
     /// The families in which a loop over a map gives its keys.
     key_iterators: Vec<&'static str>,
     /// Those in which a field is private unless its name starts with a capital.
@@ -72,6 +73,9 @@ pub(crate) struct Sink {
     pub note: Option<String>,
     pub fix: Option<String>,
     pub inputs: Vec<Place>,
+    pub command_line: Vec<Place>,
+    pub looked_up: Option<LookedUp>,
+    pub passes_on: bool,
     pub writes: Vec<Pattern>,
     pub returns: Option<FunctionSelector>,
 }

@@ -8,6 +8,7 @@
 //!
 //! More facts are always safer, and every edit is monotone, so joining two values keeps what they share.
 
+mod backtracking;
 mod edit;
 mod facts;
 mod position;

@@ -1,7 +1,7 @@
 //! What a regular expression shows about the text that it matches, or does not.
 
 use super::regex_syntax::{self, Atom, Characters, Choices, Item};
-use super::{Facts, Position};
+use super::{Facts, Position, backtracking};
 use crate::risk::marks::Marks;
 use crate::risk::rules::{RegexKind, Rules};
 
@@ -9,6 +9,7 @@ pub(in crate::risk) struct Regex {
     choices: Choices,
     /// `^` and `$` match at each line.
     is_multiline: bool,
+    limits_backtracking: bool,
     /// A literal without `g` replaces only its first match.
     pub replaces_all: bool,
 }
@@ -24,8 +25,8 @@ pub(in crate::risk) enum Extent {
 impl Regex {
     /// Gives nothing for syntax that is not understood.
     pub(in crate::risk) fn plain(body: &str, is_multiline: bool) -> Option<Self> {
-        let (choices, has_multiline_flag) = regex_syntax::parse(body)?;
-        Some(Self { choices, is_multiline: is_multiline || has_multiline_flag, replaces_all: true })
+        let regex_syntax::Parsed { choices, is_multiline: has_flag, limits_backtracking } = regex_syntax::parse(body)?;
+        Some(Self { choices, is_multiline: is_multiline || has_flag, limits_backtracking, replaces_all: true })
     }
 
     /// `/body/flags`.
@@ -96,6 +97,9 @@ impl Regex {
             RegexKind::Strict => is_strict(),
             RegexKind::StrictToEnd => is_strict() && ends(),
             RegexKind::Anchored => is_strict() && starts() && ends(),
+            RegexKind::Slow | RegexKind::SlowOnWhole => {
+                !self.limits_backtracking && backtracking::is_slow(&self.choices, kind == RegexKind::SlowOnWhole)
+            }
             RegexKind::Complement => {
                 self.single_characters().is_some_and(|set| (!set).is_listed() && (!set).has_words())
             }

@@ -17,6 +17,8 @@ pub(super) struct Item {
     pub atom: Atom,
     /// How often it must come.
     pub least: u32,
+    /// How often it may, or `u32::MAX`.
+    pub most: u32,
     pub repeats: bool,
 }
 
@@ -89,7 +91,7 @@ impl Characters {
 
 impl Item {
     pub(super) fn once(atom: Atom) -> Self {
-        Self { atom, least: 1, repeats: false }
+        Self { atom, least: 1, most: 1, repeats: false }
     }
 
     /// The set that it is, also inside a group.
@@ -105,16 +107,25 @@ impl Item {
     }
 }
 
-/// The choices, and whether the pattern turns on the multiline flag.
-pub(super) fn parse(pattern: &str) -> Option<(Choices, bool)> {
-    let mut parser = Parser { rest: pattern.chars(), is_multiline: false };
+pub(super) struct Parsed {
+    pub choices: Choices,
+    /// The pattern turns on the multiline flag.
+    pub is_multiline: bool,
+    /// It has an atomic group or a possessive quantifier.
+    pub limits_backtracking: bool,
+}
+
+pub(super) fn parse(pattern: &str) -> Option<Parsed> {
+    let mut parser = Parser { rest: pattern.chars(), is_multiline: false, limits_backtracking: false };
     let choices = parser.choices(0)?;
-    parser.rest.next().is_none().then_some((choices, parser.is_multiline))
+    let Parser { mut rest, is_multiline, limits_backtracking } = parser;
+    rest.next().is_none().then_some(Parsed { choices, is_multiline, limits_backtracking })
 }
 
 struct Parser<'a> {
     rest: Chars<'a>,
     is_multiline: bool,
+    limits_backtracking: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -176,7 +187,9 @@ impl<'a> Parser<'a> {
         } else {
             if self.eat("?<") || self.eat("?P<") {
                 self.until(">")?;
-            } else if self.eat("?") && !self.eat(">") {
+            } else if self.eat("?>") {
+                self.limits_backtracking = true;
+            } else if self.eat("?") {
                 self.is_multiline |= self.until(":")?.contains('m');
             }
             Atom::Group
@@ -188,15 +201,16 @@ impl<'a> Parser<'a> {
     fn quantified(&mut self, atom: Atom) -> Item {
         let counts = self.rest.as_str().strip_prefix('{').and_then(|rest| Some(rest.split_once('}')?.0));
         let least = counts.and_then(|counts| counts.split(',').next()?.parse().ok());
-        let (least, repeats) = match least {
-            Some(least) => (least, self.until("}").is_some()),
-            None if self.eat("*") => (0, true),
-            None if self.eat("+") => (1, true),
-            None if self.eat("?") => (0, false),
+        let most = counts.and_then(|counts| counts.rsplit(',').next()?.parse().ok()).unwrap_or(u32::MAX);
+        let (least, most, repeats) = match least {
+            Some(least) => (least, most, self.until("}").is_some()),
+            None if self.eat("*") => (0, u32::MAX, true),
+            None if self.eat("+") => (1, u32::MAX, true),
+            None if self.eat("?") => (0, 1, false),
             None => return Item::once(atom),
         };
-        _ = self.eat("?") || self.eat("+");
-        Item { atom, least, repeats }
+        self.limits_backtracking |= !self.eat("?") && self.eat("+");
+        Item { atom, least, most, repeats }
     }
 
     /// Reads up to the closing bracket. A hyphen after a range or a class of its own is only a hyphen.

@@ -41,7 +41,7 @@ impl Facts {
             }
             // Outside quotes, code needs none: a call is enough.
             Some(Syntax::Code) => has(Self::CODE_LITERAL) || (has_no_attack && self.lacks("(")),
-            None => has_no_attack,
+            Some(Syntax::Regex) | None => has_no_attack,
         }
     }
 

@@ -167,6 +167,7 @@ pub(crate) enum Syntax {
     Url,
     Path,
     Xpath,
+    Regex,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -63,6 +63,10 @@ pub(crate) enum RegexKind {
     Anchored,
     /// Matches any character outside a list: `[^a-z]`.
     Complement,
+    /// A backtracking engine can take more than linear time over it.
+    Slow,
+    /// The same, in a call that matches it with all of the text.
+    SlowOnWhole,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -77,6 +77,7 @@ macro_rules! rule {
 mod checks;
 mod conditions;
 mod entry_points;
+mod programs;
 mod propagators;
 mod routes;
 mod schemas;
@@ -86,6 +87,7 @@ mod sources;
 pub(crate) use checks::*;
 pub(crate) use conditions::*;
 pub(crate) use entry_points::*;
+pub(crate) use programs::*;
 pub(crate) use propagators::*;
 pub(crate) use routes::*;
 pub(crate) use schemas::*;
@@ -134,6 +136,7 @@ object! {
         converters: Vec<ConverterRule>,
         url_parts: Vec<UrlPartRule>,
         runtimes: Vec<RuntimeRule>,
+        programs: Vec<ProgramRule>,
     }
 }
 
@@ -163,6 +166,9 @@ pub(crate) struct Category {
     /// Data is safe if it lacks some character of each of these strings.
     #[serde(default)]
     pub attack_characters: Vec<String>,
+    /// Data is also safe once a test has refused one of these words.
+    #[serde(default)]
+    pub attack_words: Vec<String>,
     /// What its sinks read their text as, so that data is judged by where it lands in that text.
     pub syntax: Option<Syntax>,
 }

@@ -28,6 +28,23 @@ rule! {
         fix: Option<String>,
         /// Fields, at any depth of a literal, whose data does no harm.
         except_fields: Many<String>,
+        /// In place of the inputs: the words of a command line, of which those count that one of the `programs` runs.
+        /// `receiver` stands for those that a builder has been given so far.
+        command_line: Many<Place>,
+        /// It does harm only to a prototype, and what reaches it is the key that finds one.
+        looked_up: Option<LookedUp>,
+        /// Whether the call's result is as tainted as it would be without this rule.
+        passes_on: bool,
+    }
+}
+
+object! {
+    /// An object that an untrusted key has been looked up for.
+    LookedUp {
+        /// The part of the call that is written to.
+        object: Option<Place>,
+        /// Globs over callees, as they are written, that test whether a key is an object's own.
+        own_key_tests: Many<String>,
     }
 }
 
