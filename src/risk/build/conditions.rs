@@ -111,7 +111,8 @@ impl<'a> Builder<'a, '_> {
     /// `value` is `reference`, or one of the things in it.
     fn show_among(&mut self, at: ValueId, value: ValueId, reference: ValueId, inquiry: &mut Inquiry) {
         if !self.values[value].known.is_constant() {
-            let check = self.new_check(at, Marks::ALL_CLEARED, &[self.values[reference].clone()]);
+            let marks = Marks::ALL_CLEARED.without(self.attacks_among(&[reference]));
+            let check = self.new_check(at, marks, &[self.values[reference].clone()]);
             // A URL with an empty host may still lead anywhere, as `///host` does.
             if matches!(self.values[reference].known, Known::Text("") | Known::Null | Known::Absent)
                 && self.shows_other_text(value)
@@ -209,7 +210,8 @@ impl<'a> Builder<'a, '_> {
             }
             let operands = Operands::of(self.own.body, at).lined_up(found.binding);
             let references = against.iter().flat_map(|place| operands.select(&place.root, self.own.names));
-            let references: SmallVec<[Value<'a>; 1]> = references.map(|it| self.values[it].clone()).collect();
+            let compared: SmallVec<[ValueId; 1]> = references.collect();
+            let references: SmallVec<[Value<'a>; 1]> = compared.iter().map(|&it| self.values[it].clone()).collect();
             // Every path starts with a slash, and one that starts with `..` is not inside.
             let is_no_folder =
                 |it: &Value<'a>| matches!(it.known, Known::Text(text) if text.len() < 2 || text.starts_with(".."));
@@ -220,6 +222,7 @@ impl<'a> Builder<'a, '_> {
                 Marks::PREFIX_CHECKED
             } else {
                 self.within_pattern(&self.code.rules[found.rule], self.spot(at), *clears)
+                    .without(self.attacks_among(&compared))
             };
             let mut check = self.new_check(at, marks, &references);
             if *is_by_callback {

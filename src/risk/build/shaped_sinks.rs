@@ -52,15 +52,17 @@ impl<'a> Builder<'a, '_> {
         if operands.iter().all(|&it| self.values[it].is_empty()) {
             return;
         }
-        let (code, mut marks) = (self.code, Marks::NONE);
-        for &operand in operands {
-            let texts = code.constants_in(self.spot(operand));
-            marks = texts.into_iter().fold(marks, |marks, text| marks | code.rules.cleared_by_refusing(text));
-        }
+        let marks = self.attacks_among(operands);
         for &operand in operands.iter().filter(|_| marks != Marks::NONE) {
             let check = self.new_check(at, marks, &[]);
             self.clear_value(operand, &[], check, shown);
         }
+    }
+
+    /// The categories that have an attack word among the constants of these values.
+    pub(super) fn attacks_among(&self, values: &[ValueId]) -> Marks {
+        let texts = values.iter().flat_map(|&value| self.code.constants_in(self.spot(value)));
+        texts.fold(Marks::NONE, |marks, text| marks | self.code.rules.cleared_by_refusing(text))
     }
 
     pub(super) fn show_refusal_by_call(&mut self, at: ValueId, shown: &mut Shown) {

@@ -33,6 +33,11 @@ impl Code<'_> {
         if reads.is_empty() && values.iter().any(|&it| matches!(self.op(it), Op::Parameter(_) | Op::Receiver)) {
             reads = self.reads_for_recursion(write, &values);
         }
+        // A walk that makes the missing objects on its way is reported where it ends.
+        let is_walk = |read: &Spot| self.lookup_at(*read).is_some_and(|(owner, _)| self.may_be(owner, &values));
+        if reads.iter().any(is_walk) && !self.copies_data(write, &values) {
+            return Vec::new();
+        }
         reads.retain(|read| self.may_give_prototype(*read, rule));
         reads.into_iter().filter_map(|read| self.key_for(read, write, &values)).collect()
     }
@@ -43,7 +48,7 @@ impl Code<'_> {
         self.is_free_key(read.with(key)).then(|| (read.with(object), read.with(key)))
     }
 
-    pub(in crate::risk) fn is_free_key(&self, key: Spot) -> bool {
+    fn is_free_key(&self, key: Spot) -> bool {
         !matches!(self.op(self.origin(key)), Op::Constant(_))
             && self.outline(key).is_none_or(|it| it == super::UNKNOWN_PART)
     }
@@ -161,21 +166,25 @@ impl Code<'_> {
                 }
             }
         }
-        let copies_data = |at: ValueId| match body.op(at) {
-            Op::WriteElement { object, key, value } => {
-                let is_part = |&it: &Spot| {
-                    matches!(self.op(it), Op::Allocate(_))
-                        || self.lookup_at(it).is_some_and(|it| self.may_be(it.0, target))
-                };
+        let is_copy = |&at: &ValueId| match body.op(at) {
+            Op::WriteElement { object, key, .. } => {
                 self.is_free_key(write.with(key))
                     && self.may_be(write.with(object), target)
-                    && !self.possible_values(write.with(value)).iter().all(is_part)
+                    && self.copies_data(write.with(at), target)
             }
             _ => at == write.value,
         };
-        let is_last =
-            || body.instructions.iter().map(|it| it.0).filter(|&at| copies_data(at)).last() == Some(write.value);
+        let is_last = || (0..body.instructions.len()).rev().map(ValueId::from_index).find(is_copy) == Some(write.value);
         if reads.is_empty() || is_last() { reads } else { Spots::new() }
+    }
+
+    /// Whether a write may put something in `target` other than a new object, or what was there.
+    fn copies_data(&self, write: Spot, target: &[Spot]) -> bool {
+        let Op::WriteElement { value, .. } = self.op(write) else { return true };
+        let is_part = |&it: &Spot| {
+            matches!(self.op(it), Op::Allocate(_)) || self.lookup_at(it).is_some_and(|it| self.may_be(it.0, target))
+        };
+        !self.possible_values(write.with(value)).iter().all(is_part)
     }
 
     fn leads_to(&self, function: FunctionRef, wanted: &[FunctionRef], depth: usize) -> bool {

@@ -2,7 +2,7 @@
 
 use super::{Code, Operands, Spot, UNKNOWN_PART, uncopied};
 use crate::ir::*;
-use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_WORD_ORDERS};
+use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_LOOKUP_DEPTH, MAX_WORD_ORDERS};
 use crate::risk::rules::{Part, Place, Root, Rule};
 
 /// Outside functions and methods whose result lists their operands.
@@ -119,9 +119,9 @@ impl<'a> Code<'a> {
             |items: &[ValueId]| items.iter().fold(vec![Vec::new()], |orders, &it| followed_by(orders, &inner(it)));
         let is_list = |orders: &Orders<Spot>| orders.iter().any(|items| items.len() > 1);
         let mut orders = match self.op(list) {
-            _ if depth > MAX_DERIVATION_DEPTH * 2 => return itself,
+            _ if depth > MAX_LOOKUP_DEPTH => return itself,
             Op::Allocate(Shape::List) => vec![Vec::new()],
-            Op::Unary { operator: Unary::Fresh, value } => inner(value),
+            Op::Unary { operator: Unary::Fresh | Unary::Rest(0), value } => inner(value),
             Op::Binary { operator: Binary::Add, left, right }
                 if [left, right].iter().any(|&it| self.is_list(list.with(it), depth)) =>
             {
@@ -164,7 +164,7 @@ impl<'a> Code<'a> {
     fn is_list(&self, value: Spot, depth: usize) -> bool {
         let origin = self.origin_through_helpers(value);
         match self.op(origin) {
-            _ if depth > MAX_DERIVATION_DEPTH * 2 => false,
+            _ if depth > MAX_LOOKUP_DEPTH => false,
             Op::Binary { operator: Binary::Add, left, right } => {
                 [right, left].iter().any(|&it| self.is_list(origin.with(it), depth + 1))
             }

@@ -50,6 +50,8 @@ struct Offer<'a> {
     definitions: FxHashSet<DefinitionRef>,
     /// Functions that only the repo calls, to make something that it offers.
     makers: FxHashSet<DefinitionRef>,
+    /// Functions that are the bodies of AMD modules, and so count as top levels.
+    factories: FxHashSet<FunctionRef>,
     variables: FxHashSet<VariableRef>,
     imports: FxHashSet<InFile<ImportId>>,
     objects: FxHashSet<(FunctionRef, ValueId)>,
@@ -57,8 +59,8 @@ struct Offer<'a> {
 
 impl<'a> Offer<'a> {
     fn new(code: &'a Code<'a>, only: Option<FileId>) -> Self {
-        let (files, definitions, makers, variables, imports, objects) = Default::default();
-        Self { code, only, files, definitions, makers, variables, imports, objects }
+        let (files, definitions, makers, factories, variables, imports, objects) = Default::default();
+        Self { code, only, files, definitions, makers, factories, variables, imports, objects }
     }
 
     fn complete(&mut self, files: &[FileId]) {
@@ -111,6 +113,24 @@ impl<'a> Offer<'a> {
         }
         let stars = facts.imports.iter().filter(|(_, it)| matches!(it.item, ImportItem::ReexportAll | ImportItem::All));
         stars.for_each(|(id, _)| self.add_import(file.with(id)));
+        self.add_factories(file);
+    }
+
+    /// `define([...], function (exports) {...})` offers what the function returns, or puts in `exports`.
+    fn add_factories(&mut self, file: FileId) {
+        let (facts, top) = (self.code.program.facts(file), &self.code.program[file.with(FunctionId::TOP_LEVEL)]);
+        for call in top.calls.rows().iter().filter(|call| call.callee_span.of(&facts.text) == "define") {
+            let Some(Op::Closure(id)) = top.arguments(call).last().map(|last| top.op(last.value)) else { continue };
+            let (factory, body) = (file.with(id), &facts.functions[id]);
+            self.factories.insert(factory);
+            self.makers.insert(self.code.chunk_of(factory));
+            let is_exports = |index: u32| {
+                body.signature.parameters[index as usize].name.is_some_and(|it| &facts.names[it] == "exports")
+            };
+            let exports =
+                body.instructions.iter().filter(|(_, it)| matches!(it.op, Op::Parameter(index) if is_exports(index)));
+            self.objects.extend(exports.map(|(at, _)| (factory, at)));
+        }
     }
 
     /// What an import brings: the definitions that it names, or else all of a module.
@@ -220,7 +240,7 @@ impl<'a> Offer<'a> {
             self.makers.extend(self.covers(callee.file).then(|| code.chunk_of(callee)));
         }
         let keeps_arguments = call.kind == CallKind::New || (call.receiver.is_none() && callees().next().is_none());
-        if keeps_arguments && spot.function.id == FunctionId::TOP_LEVEL {
+        if keeps_arguments && (spot.function.id == FunctionId::TOP_LEVEL || self.factories.contains(&spot.function)) {
             body.arguments(call).iter().for_each(|argument| self.add(spot.with(argument.value)));
         } else if self.only.is_none() && callees().next().is_none() && spot.function.id == FunctionId::TOP_LEVEL {
             // As in `Object.entries(all).reduce(..)`, whose callback is only run.
