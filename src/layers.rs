@@ -32,7 +32,7 @@ const WITHOUT_IO: &[&str] = &["ir", "lang", "link", "risk"];
 const IO: &[&str] = &["std::fs", "fs_err", "std::process", "std::env", "println!"];
 
 /// Parts of the names of the crates that only front ends may use.
-const PARSERS: &[&str] = &["oxc_", "ruff_python", "tree_sitter", "ra_ap_", "pulldown_cmark"];
+const PARSERS: &[&str] = &["oxc_", "ruff_python", "tree_sitter", "ra_ap_", "pulldown_cmark", "html5gum", "roxmltree"];
 
 struct SourceFile {
     /// Relative to `src`.

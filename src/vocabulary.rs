@@ -202,3 +202,6 @@ pub(crate) const MINIFIED: &str = "minified";
 pub(crate) fn is_named_minified(path: &str) -> bool {
     [".min.js", ".min.mjs", ".min.cjs", "-min.js"].iter().any(|ending| path.ends_with(ending))
 }
+
+/// The `languageId` of an HTML file outside the folders of templates.
+pub(crate) const STATIC_PAGE: &str = "html-page";

@@ -65,11 +65,8 @@ pub(super) fn other_language(name: &str) -> Option<&'static str> {
         "go" => "Go",
         "groovy" => "Groovy",
         "hs" => "Haskell",
-        // A static page, whose scripts are not read.
-        "htm" | "html" => "HTML",
         "ipynb" => "Jupyter",
         "jl" => "Julia",
-        "jsp" => "JSP",
         "kt" | "kts" => "Kotlin",
         "lua" => "Lua",
         "m" | "mm" => "Objective-C",

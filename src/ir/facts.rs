@@ -30,6 +30,7 @@ pub(crate) struct FileFacts {
     pub test_only: Vec<Span>,
     /// In order of position.
     pub suppressions: Vec<Suppression>,
+    pub template: Option<TemplateFacts>,
     /// Why part of the file is missing from these facts, if any is.
     pub partial: Option<String>,
 }

@@ -20,6 +20,7 @@ mod print;
 mod program;
 mod semantics;
 mod suppression;
+mod template;
 mod types;
 
 pub(crate) use builder::{FileBuilder, Label, NewCall};
@@ -33,4 +34,5 @@ pub(crate) use names::*;
 pub(crate) use program::*;
 pub(crate) use semantics::*;
 pub(crate) use suppression::*;
+pub(crate) use template::*;
 pub(crate) use types::*;

@@ -1,6 +1,6 @@
 //! What the linker must be told about a language, since it knows none.
 
-use super::{FileFacts, FileId, FunctionId, FunctionRef, ValueId};
+use super::{FileFacts, FileId, Linked, TemplateLinks, VariableRef};
 
 pub(crate) struct Semantics<'a> {
     /// Matches [`SourceFile::family`](super::SourceFile::family).
@@ -55,9 +55,14 @@ pub(crate) trait ModuleResolver: Sync {
         Exposure::Open
     }
 
-    /// The calls in a file of any language that run one of this language's files as a template.
-    fn renderings(&self, _caller: FileId) -> Vec<Rendering> {
+    /// The variables of other files that a global name may be, beside what it is outside the repo.
+    fn shared_globals(&self, _viewer: FileId, _name: &str) -> Vec<VariableRef> {
         Vec::new()
+    }
+
+    /// Where code of any language runs this language's files as templates, and where those call it back.
+    fn template_links(&self, _linked: &dyn Linked) -> TemplateLinks {
+        TemplateLinks::default()
     }
 }
 
@@ -72,16 +77,6 @@ pub(crate) enum Exposure {
     Unlisted,
     /// They get only what an open file passes on.
     Closed,
-}
-
-/// A call that runs a template.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Rendering {
-    pub function: FunctionId,
-    pub call: ValueId,
-    pub template: FunctionRef,
-    /// How many of the template's parameters come before the one that takes the first argument.
-    pub skipped_parameters: u8,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

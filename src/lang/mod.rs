@@ -37,6 +37,11 @@ pub(crate) trait Language: Sync {
         None
     }
 
+    /// Whether linking the file takes this front end.
+    fn is_needed_for(&self, file: &SourceFile) -> bool {
+        file.family == self.family()
+    }
+
     /// Whether the file's content can change how imports resolve.
     fn is_manifest(&self, _path: &str) -> bool {
         false
@@ -144,7 +149,7 @@ pub(crate) fn semantics<'a>(
 ) -> Vec<Semantics<'a>> {
     let files = workspace.program.files.rows();
     (languages.iter())
-        .filter(|language| files.iter().any(|file| file.family == language.family()))
+        .filter(|language| files.iter().any(|file| language.is_needed_for(file)))
         .map(|language| Semantics {
             family: language.family(),
             modules: language.modules(workspace, warnings),

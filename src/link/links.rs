@@ -54,9 +54,15 @@ pub(crate) struct FunctionLinks {
     pub(super) meanings: Vec<(ValueId, Meaning)>,
     /// The methods of supertypes that this one overrides or implements.
     pub overrides: Vec<FunctionRef>,
+    /// In order of instruction.
+    pub renderings: Vec<Rendering>,
 }
 
 impl FunctionLinks {
+    pub(crate) fn rendering_at(&self, value: ValueId) -> Option<&Rendering> {
+        self.renderings.binary_search_by_key(&value, |it| it.at).ok().map(|index| &self.renderings[index])
+    }
+
     /// The calls that one instruction makes: its own, then those that it implies.
     pub(crate) fn calls_at(&self, value: ValueId) -> &[CallLink] {
         let start = self.calls.partition_point(|call| call.at < value);
@@ -134,7 +140,7 @@ pub(crate) enum SiteKind {
     Setter,
     /// A method that indexing or iteration runs. The instruction's first operand is the receiver.
     Operator,
-    /// A call renders a template. It also has a link of its own, which gives its result.
+    /// A [`Rendering`]. A call that makes one also has a link of its own, which gives its result.
     Template,
     /// Outside code is handed a function, as this argument or in a field of it, and may run it.
     Callback {

@@ -1,6 +1,7 @@
 //! The JavaScript and TypeScript front end, on oxc's parser.
 
 mod components;
+mod globals;
 mod lower;
 mod modules;
 mod parse;
@@ -9,7 +10,10 @@ mod test_code;
 mod tests;
 
 use super::{Language, Refusal, Workspace};
-use crate::ir::{BuiltinTypes, FileFacts, FunctionMember, Intrinsic, MemberRules, ModuleResolver, Program, SourceFile};
+use crate::ir::*;
+
+pub(super) use globals::Globals;
+pub(super) use modules::Modules;
 
 const FAMILY: &str = "javascript";
 const TYPESCRIPT: &str = "typescript";
@@ -71,6 +75,17 @@ impl Language for JavaScript {
     fn prelude(&self) -> FileFacts {
         self.lower("prelude.d.ts", include_str!("prelude.d.ts")).expect("the prelude is within every limit")
     }
+}
+
+/// Lowers the scripts of a page, and has `finish` add the rest. `code` is the page with all else blanked out.
+pub(super) fn lower_scripts(
+    text: &str,
+    code: &str,
+    finish: impl FnOnce(FileBuilder, Vec<Span>) -> FileFacts,
+) -> Result<FileFacts, Refusal> {
+    parse::parse("page.js", code, |program| {
+        lower::lower_page(text, program).map(|(builder, spans)| finish(builder, spans))
+    })
 }
 
 fn is_typescript(path: &str) -> bool {

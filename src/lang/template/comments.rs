@@ -31,6 +31,13 @@ pub(super) const JINJA: &[Tag] = &[
     ("{{", "}}", Content::Expression),
 ];
 
+pub(super) const GO: &[Tag] =
+    &[("{{/*", "}}", Content::Comment), ("{{- /*", "}}", Content::Comment), ("{{", "}}", Content::Expression)];
+
+pub(super) const FREEMARKER: &[Tag] = &[("<#--", "-->", Content::Comment)];
+
+pub(super) const JSP: &[Tag] = &[("<%--", "--%>", Content::Comment), ("<%", "%>", Content::Script)];
+
 /// `outer` is what the text between the tags is.
 pub(super) fn comments(text: &str, tags: &[Tag], outer: Content) -> Vec<Span> {
     let (mut found, mut at) = (Vec::new(), 0);

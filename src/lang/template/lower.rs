@@ -1,29 +1,43 @@
-//! Turns steps into facts. The top level defines the macros, and two functions render the
-//! template, since the caller decides whether it escapes.
+//! Turns steps into facts. The top level defines the macros. One function renders the template, or two where
+//! the caller decides whether it escapes, and one more runs each part.
 
 use rustc_hash::FxHashMap;
 
-use super::places::Places;
-use super::steps::{Entry, Expr, Imported, Include, Kind, Macro, MacroImport, Parsed, Step};
+use super::scripts::Hole;
+use super::steps::*;
 use crate::ir::*;
 
-pub(super) const ESCAPING: FunctionId = FunctionId(1);
-pub(super) const NOT_ESCAPING: FunctionId = FunctionId(2);
-/// Renderers take the context at different positions. A link skips parameters to line it up.
-pub(super) const CONTEXT_POSITION: u32 = 3;
-/// The callees of an include, for each of the two functions.
+/// The callees of an include, with escaping and without.
 pub(super) const INCLUDE: &str = "include";
 pub(super) const INCLUDE_UNESCAPED: &str = "include_unescaped";
 
+/// Filters and functions whose work a script undoes when it reads the string that they made.
+const SCRIPT_ENCODERS: [&str; 12] = [
+    "tojson",
+    "json",
+    "json_encode",
+    "dump",
+    "stringify",
+    "escapejs",
+    "js",
+    "js_string",
+    "json_string",
+    "e",
+    "escape",
+    "html",
+];
+
 struct Lowerer<'a> {
     builder: FileBuilder,
+    parsed: &'a Parsed,
+    holes: &'a [Hole],
     /// Macros and imports.
     declared: FxHashMap<&'a str, VariableId>,
     context: VariableId,
     /// The variables in scope, innermost last.
     locals: Vec<(&'a str, VariableId)>,
     escapes: bool,
-    places: Places,
+    escapes_by_default: bool,
 }
 
 struct OpenBlock {
@@ -32,30 +46,51 @@ struct OpenBlock {
     outer_locals: usize,
 }
 
-pub(super) fn lower(text: &str, parsed: Parsed, places: Places) -> FileFacts {
-    let mut builder = FileBuilder::new(text);
-    let renderers =
-        [true, false].map(|escapes| (builder.declare_function(DefinitionId::TOP_LEVEL, Receiver::Dynamic), escapes));
+/// `holes` is absent unless `builder` already has the page's scripts.
+pub(super) fn lower(mut builder: FileBuilder, parsed: &Parsed, holes: Option<&[Hole]>) -> FileFacts {
+    let after_scripts = holes.map(|_| builder.facts.functions.next_id());
+    let escapes_by_default = parsed.output != Output::Configurable { escapes_by_default: false };
     // Macros see the context too, so it belongs to the top level.
     let for_macros = builder.temporary();
     let mut lowerer = Lowerer {
         builder,
+        parsed,
+        holes: holes.unwrap_or_default(),
         declared: FxHashMap::default(),
         context: for_macros,
         locals: Vec::new(),
-        escapes: true,
-        places,
+        escapes: escapes_by_default,
+        escapes_by_default,
     };
     parsed.imports.iter().for_each(|import| lowerer.import(import));
     let macros: Vec<_> = parsed.macros.iter().map(|source| (source, lowerer.declare_macro(source))).collect();
     for (source, variable) in macros {
         lowerer.define_macro(source, variable);
     }
-    for (function, escapes) in renderers {
+    let parts = parsed.parts.iter().map(|part| lowerer.define_part(part)).collect();
+    let mut renderer = |escapes| {
         lowerer.escapes = escapes;
-        lowerer.render(function, &parsed.steps, (!parsed.macros.is_empty()).then_some(for_macros));
+        lowerer.renderer(DefinitionId::TOP_LEVEL, &parsed.steps, (!parsed.macros.is_empty()).then_some(for_macros))
+    };
+    let renderers = match parsed.output {
+        Output::Html => Some([renderer(true); 2]),
+        Output::Configurable { .. } => Some([true, false].map(renderer)),
+        Output::Static | Output::Sql => None,
+    };
+    let template = Some(TemplateFacts { after_scripts, renderers, escapes_by_default, parts });
+    FileFacts { partial: parsed.partial.clone(), template, ..lowerer.builder.finish() }
+}
+
+/// The value that a script gets when it reads what is printed.
+fn as_script_reads(printed: &Expr) -> &Expr {
+    let is_encoder = |callee: &Expr| matches!(&callee.kind, Kind::Filter(name) | Kind::Name(name) | Kind::Field(_, name) if SCRIPT_ENCODERS.contains(&&**name));
+    match &printed.kind {
+        Kind::Raw(value) => as_script_reads(value),
+        Kind::Call(callee, arguments) if is_encoder(callee) && !arguments.is_empty() => {
+            as_script_reads(&arguments[0].1)
+        }
+        _ => printed,
     }
-    FileFacts { partial: parsed.partial.clone(), ..lowerer.builder.finish() }
 }
 
 impl<'a> Lowerer<'a> {
@@ -95,23 +130,22 @@ impl<'a> Lowerer<'a> {
         self.builder.store(variable, closure, span);
     }
 
-    fn render(&mut self, function: FunctionId, steps: &'a [Step], for_macros: Option<VariableId>) {
-        let span = Span::default();
+    fn define_part(&mut self, part: &'a Part) -> (Name, FunctionId) {
+        let label = part.name_span.of(&self.builder.facts.text).to_owned();
+        let definition = self.builder.define(&label, DefinitionKind::Function, part.span, part.name_span);
+        (self.builder.name(&part.name), self.renderer(definition, &part.steps, None))
+    }
+
+    fn renderer(&mut self, definition: DefinitionId, steps: &'a [Step], for_macros: Option<VariableId>) -> FunctionId {
+        let (function, span) = (self.builder.declare_function(definition, Receiver::None), Span::default());
         self.builder.open_body(function);
-        for _ in 0..CONTEXT_POSITION {
-            self.parameter(None, ParameterKind::Positional, span);
-        }
         let context = self.parameter(Some("context"), ParameterKind::Positional, span);
-        let keywords = self.parameter(Some("variables"), ParameterKind::KeywordRest, span);
-        // A response object carries variables for whatever it renders.
-        let response = self.builder.emit(Op::Receiver, span);
-        let locals = self.builder.read_field(response, "locals", span);
-        let object = self.merged(&[locals, context, keywords], span);
         self.context = self.builder.temporary();
         for variable in [self.context].into_iter().chain(for_macros) {
-            self.builder.store(variable, object, span);
+            self.builder.store(variable, context, span);
         }
         self.body(steps, span);
+        function
     }
 
     fn parameter(&mut self, name: Option<&str>, kind: ParameterKind, span: Span) -> ValueId {
@@ -140,6 +174,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn step(&mut self, step: &'a Step, blocks: &mut Vec<OpenBlock>) {
+        if let Step::Print(value) | Step::Evaluate(value) = step {
+            self.fill_holes(value);
+        }
         match step {
             Step::Print(value) if !self.escapes => _ = self.print_raw(value, value.span),
             Step::Print(value) | Step::Evaluate(value) => self.print_escaped(value),
@@ -160,7 +197,47 @@ impl<'a> Lowerer<'a> {
             }
             Step::Close => blocks.pop().into_iter().for_each(|block| self.close(block)),
             Step::Include(include) => self.include(include),
+            Step::Return(value) => {
+                let result = self.expression(value);
+                self.may_return(result, value.span);
+            }
         }
+    }
+
+    fn may_return(&mut self, result: ValueId, span: Span) {
+        let [leave, stay] = [(); 2].map(|()| self.builder.label());
+        self.builder.fork(leave, stay);
+        self.builder.enter(leave);
+        self.builder.return_value(Some(result), span);
+        self.builder.enter(stay);
+    }
+
+    /// Hands a value that is printed inside a script to that script.
+    fn fill_holes(&mut self, printed: &Expr) {
+        let (holes, span) = (self.holes, printed.span);
+        let later = &holes[holes.partition_point(|hole| hole.span.end <= span.start)..];
+        for hole in later.iter().take_while(|hole| hole.span.contains(span)) {
+            let mut value = self.expression(as_script_reads(printed));
+            value = self.call_page("script", &[value], span);
+            if let Some(before) = &hole.before {
+                let parts = [self.builder.string(before, span), value];
+                let parts = self.builder.operands(&parts);
+                value = self.builder.emit(Op::Concat(parts), span);
+            }
+            // One string may have several holes.
+            let earlier = self.builder.load(hole.variable, span);
+            value = self.builder.binary(Binary::Either, value, earlier, span);
+            self.builder.store(hole.variable, value, span);
+        }
+    }
+
+    /// Calls a function that only rules know.
+    fn call_page(&mut self, name: &str, values: &[ValueId], span: Span) -> ValueId {
+        let page = self.global("page", span);
+        let callee = self.builder.read_field(page, name, span);
+        let arguments: Vec<Argument> =
+            values.iter().map(|&value| Argument { kind: ArgumentKind::Positional, value, span }).collect();
+        self.emit_call((callee, span), None, &arguments, span)
     }
 
     fn close(&mut self, block: OpenBlock) {
@@ -194,19 +271,21 @@ impl<'a> Lowerer<'a> {
         }
         let context = self.builder.load(self.context, span);
         let given = self.builder.read_field(context, name, span);
-        // A source here would count even if nothing rendered the template without escaping.
-        if name != "request" || self.builder.current_function() == NOT_ESCAPING {
-            return given;
-        }
-        // Frameworks offer the request to every template.
-        let offered = self.global(name, span);
+        let offered = match (self.parsed.offered, name) {
+            // It would count even if nothing rendered the template in this way.
+            _ if self.escapes != self.escapes_by_default => return given,
+            (Offered::RequestAndMessages, "request") => self.global(name, span),
+            (Offered::RequestAndMessages, "messages") | (Offered::Attributes, _) => {
+                let flashed = self.call_page("flashed", &[], span);
+                self.builder.read_field(flashed, name, span)
+            }
+            _ => return given,
+        };
         self.builder.binary(Binary::Either, given, offered, span)
     }
 
-    fn merged(&mut self, parts: &[ValueId], span: Span) -> ValueId {
-        let object = self.builder.emit(Op::Allocate(Shape::Object), span);
-        parts.iter().for_each(|&from| _ = self.builder.emit(Op::Merge { object, from }, span));
-        object
+    fn new_object(&mut self, span: Span) -> ValueId {
+        self.builder.emit(Op::Allocate(Shape::Object), span)
     }
 
     /// Gives `object` the fields of `source`. Those that are spelled out replace its own.
@@ -241,10 +320,24 @@ impl<'a> Lowerer<'a> {
         let span = include.span;
         let is_escaped = self.escapes && !include.is_unescaped;
         let callee = self.global(if is_escaped { INCLUDE } else { INCLUDE_UNESCAPED }, span);
-        let (template, context) = (self.expression(&include.template), self.merged(&[], span));
-        include.contexts.iter().for_each(|source| self.spread(context, source));
-        let arguments = [template, context].map(|value| Argument { kind: ArgumentKind::Positional, value, span });
-        self.emit_call((callee, span), None, &arguments, span);
+        let template = self.expression(&include.template);
+        let (context, context_span) = match &include.contexts[..] {
+            [only] => (self.expression(only), only.span),
+            sources => {
+                let context = self.new_object(span);
+                sources.iter().for_each(|source| self.spread(context, source));
+                (context, span)
+            }
+        };
+        let arguments = [(template, span), (context, context_span)].map(|(value, span)| Argument {
+            kind: ArgumentKind::Positional,
+            value,
+            span,
+        });
+        let text = self.emit_call((callee, span), None, &arguments, span);
+        if self.parsed.output == Output::Sql {
+            self.may_return(text, span);
+        }
     }
 
     fn print_raw(&mut self, source: &Expr, span: Span) -> ValueId {
@@ -255,7 +348,8 @@ impl<'a> Lowerer<'a> {
 
     fn print_escaped(&mut self, source: &Expr) {
         let (span, value) = (source.span, self.expression(source));
-        let place = self.places.get(self.places.partition_point(|place| place.0.end <= span.start));
+        let places = &self.parsed.places;
+        let place = places.get(places.partition_point(|place| place.0.end <= span.start));
         let Some(&(_, markup)) = place.filter(|place| place.0.contains(span)) else { return };
         let (filters, page) = (self.global("filters", span), self.global("page", span));
         let escape = self.builder.read_field(filters, "e", span);
@@ -278,8 +372,10 @@ impl<'a> Lowerer<'a> {
             Kind::Harmless => Op::Constant(Constant::Number),
             Kind::Text(text) => Op::Constant(Constant::String(self.builder.name(text))),
             Kind::Name(name) => return self.name(name, span),
+            Kind::Given => return self.builder.load(self.context, span),
+            Kind::Global(name) => return self.global(name, span),
             Kind::Context | Kind::Map(_) => {
-                let object = self.merged(&[], span);
+                let object = self.new_object(span);
                 self.spread(object, source);
                 return object;
             }

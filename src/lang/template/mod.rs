@@ -1,13 +1,18 @@
-//! The front end for server-side HTML templates.
+//! The front end for HTML pages, server-side templates and MyBatis' mappers.
 //!
 //! Each dialect's parser reduces a template to [`steps`], which [`lower`] turns into functions of
 //! the template's context. Printing a value unescaped becomes a write of `page.unescaped`, which a
 //! rule makes a sink, and printing it in one of the [`places`] that escaping does not protect, of `page.escaped`.
-//! [`renders`] finds the calls, in any language, that run a template.
+//! A page's [`scripts`] are lowered into the same facts by JavaScript's front end.
+//! [`renders`] finds the code, in any language, that runs a template.
 
 mod comments;
+mod dialect;
 mod ejs;
+mod go;
 mod handlebars;
+mod html;
+mod java;
 mod jinja;
 mod lookup;
 mod lower;
@@ -15,18 +20,19 @@ mod places;
 mod pug;
 mod renders;
 mod script;
+mod scripts;
 mod steps;
 #[cfg(test)]
 mod tests;
 
+use super::javascript::{self, JavaScript};
+use super::product::imports_any;
 use super::suppressions::{Layout, with_suppressions};
 use super::{Language, Refusal, Workspace, is_in_test_folder};
-use crate::ir::{FileFacts, ModuleResolver};
-use comments::{Content, EJS, HANDLEBARS, JINJA, comments};
+use crate::ir::{FileBuilder, FileFacts, MemberRules, ModuleResolver, SourceFile};
+use dialect::{Dialect, is_template_folder};
 
 const FAMILY: &str = "template";
-/// Files of these types are templates only in a folder of templates: elsewhere they are static pages.
-const PAGE_EXTENSIONS: [&str; 3] = ["html", "htm", "xhtml"];
 
 pub(super) struct Template;
 
@@ -36,17 +42,12 @@ impl Language for Template {
     }
 
     fn language_id(&self, path: &str) -> Option<&'static str> {
-        let (stem, extension) = split_extension(path)?;
-        match extension {
-            "ejs" => Some("ejs"),
-            "hbs" | "handlebars" | "mustache" => Some("handlebars"),
-            "pug" | "jade" => Some("pug"),
-            // `nginx.conf.j2` makes no HTML.
-            "j2" | "jinja" | "jinja2" | "njk" | "nunjucks" | "swig" | "twig" => {
-                split_extension(stem).is_none_or(|(_, inner)| PAGE_EXTENSIONS.contains(&inner)).then_some("jinja")
-            }
-            _ => (PAGE_EXTENSIONS.contains(&extension) && is_among_templates(path)).then_some("html"),
-        }
+        dialect::language_id(path)
+    }
+
+    /// A mapper's statements may all stand in annotations.
+    fn is_needed_for(&self, file: &SourceFile) -> bool {
+        file.family == FAMILY || (file.family == "java" && imports_any(&file.facts, &["org.apache.ibatis"]))
     }
 
     /// The folders among templates are named after the pages' subjects.
@@ -61,38 +62,33 @@ impl Language for Template {
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
-        let has = |marker| text.contains(marker);
-        let language_id = match self.language_id(path) {
-            Some("html") if !has("{%") && (has("<%-") || has("<%=")) => Some("ejs"),
-            Some("html") if !has("{%") && ["{{{", "{{#", "{{>", "{{&"].into_iter().any(has) => Some("handlebars"),
-            by_name => by_name,
-        };
-        let (parsed, tags, outer) = match language_id {
-            Some("ejs") => (ejs::parse(text), EJS, Content::Markup),
-            Some("handlebars") => (handlebars::parse(text), HANDLEBARS, Content::Markup),
-            Some("pug") => (pug::parse(text), &[][..], Content::Script),
-            _ => (jinja::parse(text), JINJA, Content::Markup),
-        };
+        let dialect = Dialect::of(path, text);
+        let parsed = dialect.parse(text);
         if parsed.block_depth() > steps::MAX_DEPTH {
             return Err(Refusal(format!("its blocks are nested more than {} deep", steps::MAX_DEPTH)));
         }
-        let layout = || Layout { comments: comments(text, tags, outer), statements: Vec::new() };
-        Ok(with_suppressions(lower::lower(text, parsed, places::exposed(text, tags)), layout))
+        let finish =
+            |facts, statements| with_suppressions(facts, || Layout { comments: dialect.comments(text), statements });
+        // Tags that stand for pieces of code leave a script that no parser accepts, so that is no fault of the file's.
+        let with_scripts = scripts::code(text, &parsed.tags).filter(|_| dialect.is_markup()).and_then(|code| {
+            let facts = javascript::lower_scripts(text, &code, |mut builder, statements| {
+                let holes = scripts::open_holes(&mut builder, &code, &parsed.tags);
+                finish(lower::lower(builder, &parsed, Some(&holes)), statements)
+            });
+            Some(FileFacts { partial: parsed.partial.clone(), ..facts.ok()? })
+        });
+        Ok(with_scripts.unwrap_or_else(|| finish(lower::lower(FileBuilder::new(text), &parsed, None), Vec::new())))
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, _: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {
         Box::new(lookup::Templates::new(workspace))
     }
-}
 
-fn split_extension(path: &str) -> Option<(&str, &str)> {
-    path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/'))
-}
+    fn member_rules(&self) -> &'static MemberRules {
+        JavaScript.member_rules()
+    }
 
-fn is_template_folder(name: &str) -> bool {
-    name.contains("template") || matches!(name, "views" | "view" | "jinja2" | "partials" | "layouts" | "pages")
-}
-
-fn is_among_templates(path: &str) -> bool {
-    path.rsplit('/').skip(1).any(is_template_folder)
+    fn prelude(&self) -> FileFacts {
+        JavaScript.prelude()
+    }
 }

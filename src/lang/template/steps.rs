@@ -1,5 +1,6 @@
 //! What every dialect comes down to: where values go, and which are printed. Conditions are left out.
 
+use super::places::Places;
 use crate::ir::Span;
 
 /// Deeper expressions are not followed, and leave the file partial.
@@ -10,8 +11,60 @@ pub(super) struct Parsed {
     pub steps: Vec<Step>,
     pub macros: Vec<Macro>,
     pub imports: Vec<MacroImport>,
+    pub parts: Vec<Part>,
+    /// In order.
+    pub tags: Vec<TemplateTag>,
+    pub places: Places,
+    pub output: Output,
+    pub offered: Offered,
     /// Why part of the template is missing.
     pub partial: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Output {
+    /// The file alone says what is escaped.
+    #[default]
+    Html,
+    /// Whoever renders the file says whether [`Step::Print`] escapes.
+    Configurable { escapes_by_default: bool },
+    /// A page that is served as it is.
+    Static,
+    /// Its parts are statements, and each returns what it splices into its text.
+    Sql,
+}
+
+/// The variables that a framework adds to every context.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Offered {
+    #[default]
+    RequestAndMessages,
+    /// Any name may be one that an earlier request has flashed.
+    Attributes,
+    Nothing,
+}
+
+/// A stretch of the text that the engine replaces.
+#[derive(Clone, Copy)]
+pub(super) struct TemplateTag {
+    pub span: Span,
+    pub gives: Gives,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gives {
+    Nothing,
+    Value,
+    /// A path of the site.
+    Address,
+}
+
+/// A piece that is run by its name, with a context of its own.
+pub(super) struct Part {
+    pub name: String,
+    pub name_span: Span,
+    pub span: Span,
+    pub steps: Vec<Step>,
 }
 
 pub(super) struct Macro {
@@ -47,6 +100,18 @@ pub(super) enum Step {
     Open,
     Close,
     Include(Include),
+    /// May end the macro or part, with this result.
+    Return(Expr),
+}
+
+impl Step {
+    pub(super) fn include(name: &str, contexts: Vec<Expr>, span: Span) -> Self {
+        Self::Include(Include { template: Kind::Text(name.to_owned()).at(span), contexts, is_unescaped: false, span })
+    }
+
+    pub(super) fn print_raw(value: Expr) -> Self {
+        Self::Evaluate(value.wrap(Kind::Raw))
+    }
 }
 
 pub(super) struct Include {
@@ -75,6 +140,10 @@ pub(super) enum Kind {
     Name(String),
     /// Every variable in scope, as one object.
     Context,
+    /// The context as it was handed over, which may be no object.
+    Given,
+    /// Something of the engine's, which no variable hides.
+    Global(String),
     Field(Box<Expr>, String),
     Index(Box<Expr>, i32),
     Element(Box<Expr>),
@@ -111,6 +180,10 @@ impl Expr {
         }
     }
 
+    pub(super) fn call(self, arguments: Vec<Self>, span: Span) -> Self {
+        Kind::Call(Box::new(self), arguments.into_iter().map(|value| (None, value)).collect()).at(span)
+    }
+
     /// `self[key]`.
     pub(super) fn subscript(self, key: &Self, span: Span) -> Self {
         match &key.kind {
@@ -134,7 +207,8 @@ impl Parsed {
             });
             depths.max()
         };
-        self.macros.iter().map(|it| &it.steps).chain([&self.steps]).filter_map(deepest).max().unwrap_or(0)
+        let inner = self.macros.iter().map(|it| &it.steps).chain(self.parts.iter().map(|it| &it.steps));
+        inner.chain([&self.steps]).filter_map(deepest).max().unwrap_or(0)
     }
 
     pub(super) fn note_too_deep(&mut self) {

@@ -80,7 +80,7 @@ fn record_file<'a>(
             references.add_type_usages(&evaluator);
             type_names = type_names::of_file(&evaluator);
         }
-        functions.push(FunctionLinks { calls, meanings, overrides: Vec::new() });
+        functions.push(FunctionLinks { calls, meanings, ..FunctionLinks::default() });
     }
     for (id, class) in facts.classes.iter() {
         for member in &class.members {

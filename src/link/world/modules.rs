@@ -113,6 +113,8 @@ impl World<'_> {
                 }
                 None => {
                     origins.push(Origin::External(self.external.root(name)));
+                    let shared = (file != prelude).then(|| self.dialect(file).modules.shared_globals(file, name.text));
+                    origins.extend(shared.into_iter().flatten().map(Origin::Variable));
                     origins.extend(self.behind_external_stars(file, name).filter(|_| sees_stars));
                 }
             }

@@ -38,10 +38,7 @@ impl<'a> Builder<'a, '_> {
                 _ => {}
             }
         }
-        let templates = self.linked_callees(|kind| kind == SiteKind::Template);
-        if !templates.is_empty() {
-            self.invoke(&templates, &actuals, Invocation::Callback);
-        }
+        let carrier = self.ask_for_context(&mut actuals);
         let mut callees = self.written_callees(&actuals);
         if is_sink {
             callees.targets.retain(|target| !self.is_sinks_own_library(target.function.file));
@@ -78,6 +75,7 @@ impl<'a> Builder<'a, '_> {
         if let Some(instance) = instance.filter(|it| self.heap.is_written(it) && result.objects().next().is_none()) {
             result.include(&instance);
         }
+        result.include(&self.render_after_call(carrier));
         let mut shown = Shown::new();
         self.show_rules(self.at, |outcome| outcome == Outcome::Returns, &mut shown);
         learn(&mut self.checks.passed, &shown);

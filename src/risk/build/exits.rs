@@ -31,6 +31,7 @@ impl<'a> Builder<'a, '_> {
                 self.reach_sink(index, &part);
             }
         }
+        self.render_on_return(id);
         let proofs = self.proofs_at_return(id);
         self.exits.proofs.meet(proofs);
         let returned = self.heap.noted(value.clone(), span, Note::Returned);

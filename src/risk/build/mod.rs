@@ -31,6 +31,7 @@ mod shaped_sinks;
 mod sources;
 mod stored;
 mod tables;
+mod templates;
 mod text_edits;
 mod text_tests;
 mod variables;

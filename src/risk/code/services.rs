@@ -22,7 +22,10 @@ pub(super) fn services(program: &Program, links: &Links) -> Table<FileId, Servic
         let is_apart = |&used: &FileId| {
             packages[used] != packages[file] && program.files[used].family == program.files[file].family
         };
-        used.filter(is_apart).map(|used| (packages[file], packages[used])).collect::<Vec<_>>()
+        // Templates run in the program that renders them.
+        let renderings = links.files[file].functions.rows().iter().flat_map(|function| &function.renderings);
+        let templates = renderings.flat_map(|rendering| &rendering.templates).map(|template| template.file);
+        used.filter(is_apart).chain(templates).map(|used| (packages[file], packages[used])).collect::<Vec<_>>()
     };
     let product =
         (0..program.files.len()).into_par_iter().map(FileId::from_index).filter(|&it| !program.files[it].is_test);

@@ -4,7 +4,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ir::{Program, SourceFile, Table};
+use crate::ir::{FunctionId, Program, SCRIPT_FAMILY, SourceFile, Table};
 use crate::risk::rules::{FunctionSelector, Role, RuleId, Rules};
 
 pub(super) struct Dialect<'a> {
@@ -21,6 +21,14 @@ impl<'a> Dialect<'a> {
         let mut dialects = FxHashMap::default();
         for file in program.files.rows() {
             dialects.entry(file.language_id).or_insert_with(|| Self::new(rules, file));
+            if file.facts.is_page_script(FunctionId::TOP_LEVEL) {
+                dialects.entry(SCRIPT_FAMILY).or_insert_with(|| {
+                    let (path, facts) = Default::default();
+                    let script =
+                        SourceFile { path, language_id: SCRIPT_FAMILY, family: SCRIPT_FAMILY, is_test: false, facts };
+                    Self::new(rules, &script)
+                });
+            }
         }
         dialects
     }

@@ -90,6 +90,11 @@ impl<'a> FileMatcher<'a> {
 
     fn match_function(&mut self, id: FunctionId) -> Vec<Match> {
         self.function.id = id;
+        if self.source.facts.is_page_script(FunctionId::TOP_LEVEL) {
+            let language = if self.source.facts.is_page_script(id) { SCRIPT_FAMILY } else { self.source.language_id };
+            self.dialect = &self.matcher.dialects[language];
+            self.selectors = self.dialect.selectors_for(&self.source.path);
+        }
         let mut states = std::mem::take(&mut self.states).into_rows();
         states.clear();
         self.states = states.into();
@@ -189,7 +194,12 @@ impl<'a> FileMatcher<'a> {
             Op::Concat(_) => self.operator(at, "<join>"),
             Op::Class { class, .. } => self.match_saving_class(at, class),
             Op::Binary { .. } if Operands::of_type_test(body, at).is_some() => self.operator(at, "<typeof>"),
-            Op::Call(call) => self.call(at, &body.calls[call], states),
+            Op::Call(call) => {
+                self.call(at, &body.calls[call], states);
+                if self.matcher.code.links[self.function].rendering_at(at).is_some_and(|it| it.splices_sql) {
+                    self.operator(at, "<spliced>");
+                }
+            }
             _ => {}
         }
     }

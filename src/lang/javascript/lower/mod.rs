@@ -19,6 +19,7 @@ mod jsx;
 mod markup;
 mod modules;
 mod naming;
+mod page;
 mod scopes;
 mod signatures;
 mod statements;
@@ -32,6 +33,7 @@ use crate::ir::*;
 use crate::lang::Refusal;
 use crate::lang::suppressions::{Layout, with_suppressions};
 use declarations::Container;
+pub(super) use page::lower_page;
 
 /// Each level lengthens the symbol of everything inside it.
 const MAX_FUNCTION_DEPTH: usize = 200;

@@ -14,8 +14,9 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::globals::{Globals, is_classic};
 use super::{FAMILY, is_typescript, split_path};
-use crate::ir::{Exposure, FileId, Located, ModuleResolver, Program};
+use crate::ir::{Exposure, FileId, Located, ModuleResolver, Program, VariableRef};
 use crate::lang::Requirement;
 use crate::lang::Workspace;
 use configs::Configs;
@@ -66,17 +67,18 @@ fn strings(value: &Value) -> impl Iterator<Item = &str> {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
 }
 
-pub(super) struct Modules<'a> {
+pub(in crate::lang) struct Modules<'a> {
     program: &'a Program,
     files: FxHashMap<&'a str, FileId>,
     packages: Packages<'a>,
     configs: Configs<'a>,
     /// By the package's folder.
     entries: OnceLock<FxHashMap<String, exposure::Entries>>,
+    globals: OnceLock<Globals>,
 }
 
 impl<'a> Modules<'a> {
-    pub(super) fn new(workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Self {
+    pub(in crate::lang) fn new(workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Self {
         let own = workspace.program.files.iter().filter(|(_, file)| file.family == FAMILY);
         let packages = Packages::new(workspace.manifests, warnings);
         Self {
@@ -85,6 +87,7 @@ impl<'a> Modules<'a> {
             configs: Configs::new(workspace.manifests, &packages, warnings),
             packages,
             entries: OnceLock::new(),
+            globals: OnceLock::new(),
         }
     }
 }
@@ -97,6 +100,13 @@ impl ModuleResolver for Modules<'_> {
         let path = self.program.files[importer].path.as_str();
         let extensions = if is_typescript(path) { &TYPESCRIPT_FIRST } else { &JAVASCRIPT_FIRST };
         Search { modules: self, importer: path, extensions }.resolve(specifier)
+    }
+
+    fn shared_globals(&self, viewer: FileId, name: &str) -> Vec<VariableRef> {
+        if !is_classic(&self.program.files[viewer]) {
+            return Vec::new();
+        }
+        self.globals.get_or_init(|| Globals::new(self.program)).find(self.program, viewer, name)
     }
 
     fn exposure(&self, file: FileId) -> Exposure {

@@ -58,7 +58,7 @@ pub(super) fn parse(text: &str) -> Parsed {
         parser.end_macro(text.len() as u32);
     }
     parser.parsed.steps.extend(parser.parent.map(Step::Include));
-    parser.parsed
+    Parsed { output: Output::Configurable { escapes_by_default: true }, ..parser.parsed }
 }
 
 impl Parser<'_> {
@@ -77,6 +77,7 @@ impl Parser<'_> {
     /// Returns the tag to skip to, if what follows is plain text.
     fn tag(&mut self, cursor: &mut Cursor<'_>, span: Span) -> Option<&'static str> {
         match cursor.word() {
+            "load" | "url" | "static" | "trans" | "translate" | "csrf_token" => {}
             "comment" => return Some("endcomment"),
             "verbatim" => return Some("endverbatim"),
             "raw" if cursor.is_done() => return Some("endraw"),
@@ -101,9 +102,21 @@ impl Parser<'_> {
             "endmacro" => self.end_macro(span.end),
             "call" | "do" => self.push(Step::Evaluate(cursor.expression())),
             "firstof" | "cycle" => cursor.entries("as").into_iter().for_each(|(_, value)| self.print(value)),
+            name if !name.is_empty() && !cursor.is_done() => self.custom(name, cursor, span),
             _ => {}
         }
         None
+    }
+
+    /// A tag of the repo's own is a function, whose result is printed or, after `as`, assigned.
+    fn custom(&mut self, name: &str, cursor: &mut Cursor<'_>, span: Span) {
+        let callee = Kind::Global("tags".to_owned()).at(span).field(name, span_of(name, self.text));
+        let call = Kind::Call(Box::new(callee), cursor.entries("as")).at(span);
+        let step = match cursor.word() {
+            "" => Step::Evaluate(call),
+            variable => Step::Assign(variable.to_owned(), call),
+        };
+        self.push(step);
     }
 
     fn each(&mut self, cursor: &mut Cursor<'_>) {
