@@ -139,7 +139,8 @@ impl<'a> Builder<'a, '_> {
             Receiver::None | Receiver::Dynamic => Cell::Receivers(file),
         };
         let is_singleton = self.own.matches.at(ValueId(0)).iter().any(|found| found.part == Matched::Function);
-        let has_one_object = is_singleton || matches!(fields, Cell::Statics(_));
+        let is_injected = matches!(fields, Cell::Fields(class) if self.library.is_injected(class));
+        let has_one_object = is_singleton || is_injected || matches!(fields, Cell::Statics(_));
         let inputs: Vec<(Input, ObjectId)> = self.heap.inputs();
         for (input, object) in inputs {
             let (cell, sharing) = match input {

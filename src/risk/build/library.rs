@@ -40,6 +40,7 @@ pub(in crate::risk) struct Library<'a> {
     dispatches: boxcar::Vec<(Arc<Dispatch>, OnceLock<Built<'a>>)>,
     dispatch_ids: Mutex<FxHashMap<Arc<Dispatch>, DispatchId>>,
     asking_families: OnceLock<FxHashSet<&'static str>>,
+    pub(super) injected_classes: OnceLock<FxHashSet<ClassRef>>,
 }
 
 #[derive(Default)]
@@ -70,6 +71,7 @@ impl<'a> Library<'a> {
             dispatches,
             dispatch_ids,
             asking_families,
+            injected_classes: OnceLock::new(),
         }
     }
 

@@ -28,6 +28,7 @@ mod models;
 mod operators;
 mod proofs;
 mod shaped_sinks;
+mod singletons;
 mod sources;
 mod stored;
 mod tables;

@@ -25,7 +25,9 @@ impl Analysis<'_, '_> {
         let names = || files.iter().flat_map(|&file| code.names(file).iter());
         // A table or a column may be named only inside SQL text.
         let words = || {
-            names().flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_')).filter(|it| !it.is_empty())
+            names()
+                .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'))
+                .filter(|it| it.contains(char::is_alphanumeric))
         };
         let variable = |it: VariableRef| Some(&code.names(it.file)[code.program[it].name?]);
         let class = |it: ClassRef| Some(code.name_of(it.file.with(code.program[it].definition?)));
