@@ -55,6 +55,8 @@ pub(crate) struct TemplateLinks {
     /// At most one for each instruction, in order.
     pub renderings: Vec<(FunctionRef, Rendering)>,
     pub helper_calls: Vec<HelperCall>,
+    /// The renderers for a way of escaping that nothing asks of their template.
+    pub unused: Vec<FunctionRef>,
 }
 
 /// A template calls a function that code of another language has registered under a name.

@@ -4,6 +4,7 @@
 mod conflicts;
 mod dependencies;
 mod go;
+mod html;
 mod java;
 mod javascript;
 mod markdown;

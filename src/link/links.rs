@@ -56,6 +56,8 @@ pub(crate) struct FunctionLinks {
     pub overrides: Vec<FunctionRef>,
     /// In order of instruction.
     pub renderings: Vec<Rendering>,
+    /// It is a variant of a template that never runs, so no rule matches in it.
+    pub is_unused: bool,
 }
 
 impl FunctionLinks {

@@ -8,7 +8,9 @@ const CONFIDENCE: f32 = 0.9;
 
 pub(super) fn link_templates(program: &Program, semantics: &[Semantics<'_>], files: &mut Table<FileId, FileLinks>) {
     for language in semantics {
-        let TemplateLinks { renderings, helper_calls } = language.modules.template_links(&Found { program, files });
+        let TemplateLinks { renderings, helper_calls, unused } =
+            language.modules.template_links(&Found { program, files });
+        unused.into_iter().for_each(|it| files[it.file].functions[it.id].is_unused = true);
         for (function, rendering) in renderings {
             add_rendering(program, function, rendering, &mut files[function.file].functions[function.id]);
         }

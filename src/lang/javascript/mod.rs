@@ -1,5 +1,6 @@
 //! The JavaScript and TypeScript front end, on oxc's parser.
 
+mod bindings;
 mod components;
 mod globals;
 mod lower;

@@ -11,7 +11,6 @@ mod dialect;
 mod ejs;
 mod go;
 mod handlebars;
-mod html;
 mod java;
 mod jinja;
 mod lookup;

@@ -3,9 +3,9 @@
 //! Each hole is filled with underscores, which make a name in code and do no harm in a string. When the scripts
 //! have been lowered, that name or string becomes a variable, to which the template assigns what it prints.
 
-use super::html;
 use super::steps::{Gives, TemplateTag, span_of};
 use crate::ir::*;
+use crate::lang::html;
 
 pub(super) struct Hole {
     pub span: Span,

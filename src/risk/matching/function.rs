@@ -90,6 +90,9 @@ impl<'a> FileMatcher<'a> {
 
     fn match_function(&mut self, id: FunctionId) -> Vec<Match> {
         self.function.id = id;
+        if self.matcher.code.links[self.function].is_unused {
+            return Vec::new();
+        }
         if self.source.facts.is_page_script(FunctionId::TOP_LEVEL) {
             let language = if self.source.facts.is_page_script(id) { SCRIPT_FAMILY } else { self.source.language_id };
             self.dialect = &self.matcher.dialects[language];

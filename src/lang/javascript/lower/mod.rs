@@ -48,6 +48,7 @@ struct Lowerer<'a> {
     is_server_module: bool,
     function_depth: usize,
     is_component: bool,
+    options: Option<markup::Options>,
     is_too_deep: bool,
     scopes: scopes::Scopes,
     /// Where `break` and `continue` can go in the current function, innermost last.
@@ -77,7 +78,7 @@ pub(super) fn lower(
         lowerer.global("<client-module>", span(directive));
     }
     match component {
-        Some(component) => lowerer.component_statements(&program.body, &component.raw_html),
+        Some(component) => lowerer.component_statements(text, &program.body, component),
         None => lowerer.declared_statements(&program.body, Container::Module),
     }
     if lowerer.is_too_deep {
@@ -108,6 +109,7 @@ impl<'a> Lowerer<'a> {
             is_server_module: functions::says_use_server(&program.directives),
             function_depth: 0,
             is_component: false,
+            options: None,
             is_too_deep: false,
             scopes: scopes::Scopes::default(),
             jumps: Vec::new(),

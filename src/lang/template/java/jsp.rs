@@ -3,7 +3,7 @@
 use super::expression::{Cursor, Syntax};
 use super::{code_length, scriptlet};
 use crate::ir::Span;
-use crate::lang::template::html::{self, HtmlTag};
+use crate::lang::html::{self, HtmlTag};
 use crate::lang::template::steps::*;
 
 /// The actions whose body may not run, or run again.

@@ -3,7 +3,7 @@
 use super::code_length;
 use super::expression::{Cursor, SELECTION, Syntax};
 use crate::ir::Span;
-use crate::lang::template::html::{self, HtmlTag};
+use crate::lang::html::{self, HtmlTag};
 use crate::lang::template::places::LINK;
 use crate::lang::template::steps::*;
 

@@ -11,6 +11,7 @@ mod statements;
 mod values;
 mod views;
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -34,7 +35,7 @@ pub(super) fn template_links(templates: &Templates<'_>, linked: &dyn Linked) -> 
     let code = Code::new(templates.program, linked);
     let settings = if templates.has_pages() { code.in_files(|file| escaping_set_by(&code, file)) } else { Vec::new() };
     let finder = Finder { code, templates, settings, class_uses: OnceLock::new() };
-    let mut links = TemplateLinks { renderings: finder.statement_calls(), helper_calls: Vec::new() };
+    let mut links = TemplateLinks { renderings: finder.statement_calls(), ..TemplateLinks::default() };
     if templates.has_pages() || templates.program.files.rows().iter().any(|file| file.language_id == MAPPER) {
         links.renderings.extend(finder.rendering_calls());
     }
@@ -44,7 +45,28 @@ pub(super) fn template_links(templates: &Templates<'_>, linked: &dyn Linked) -> 
     }
     links.renderings.par_sort_by_key(|(function, rendering)| (*function, rendering.at));
     links.renderings.dedup_by_key(|(function, rendering)| (*function, rendering.at));
-    links
+    let unused = unused_renderers(templates.program, &links.renderings);
+    links.renderings.retain(|(function, _)| !unused.contains(function));
+    links.helper_calls.retain(|call| !unused.contains(&call.caller));
+    TemplateLinks { unused: unused.into_iter().collect(), ..links }
+}
+
+/// A template may be run in its default way by a name that is not known. The other way must be seen.
+fn unused_renderers(program: &Program, renderings: &[(FunctionRef, Rendering)]) -> BTreeSet<FunctionRef> {
+    let other_way = |(file, source): (FileId, &SourceFile)| {
+        let template = source.facts.template.as_ref()?;
+        let renderers = template.renderers.filter(|[escaping, other]| escaping != other)?;
+        Some(file.with(renderers[usize::from(template.escapes_by_default)]))
+    };
+    let mut unused: BTreeSet<FunctionRef> = program.files.iter().filter_map(other_way).collect();
+    let mut pending: Vec<&Rendering> = renderings.iter().filter(|it| !unused.contains(&it.0)).map(|it| &it.1).collect();
+    while let Some(rendering) = pending.pop() {
+        for template in rendering.templates.iter().filter(|template| unused.remove(template)) {
+            let later = &renderings[renderings.partition_point(|it| it.0 < *template)..];
+            pending.extend(later.iter().take_while(|it| it.0 == *template).map(|it| &it.1));
+        }
+    }
+    unused
 }
 
 fn escaping_set_by(code: &Code<'_>, file: FileId) -> Option<(FileId, bool)> {

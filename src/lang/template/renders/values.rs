@@ -103,7 +103,10 @@ impl<'a> Code<'a> {
     /// A declared type's name, without its package and its arguments.
     pub(super) fn type_name(&self, file: FileId, ty: Option<TypeId>) -> &'a str {
         let Some(Type::Named { path, .. }) = ty.map(|ty| &self.program[file.with(ty)]) else { return "" };
-        let written = path.span.of(&self.program.facts(file).text);
+        let written = match path.root {
+            TypeRoot::Global(name) if path.members.is_empty() => self.name(file, name),
+            _ => path.span.of(&self.program.facts(file).text),
+        };
         written.split('<').next().unwrap_or_default().rsplit('.').next().unwrap_or_default()
     }
 
