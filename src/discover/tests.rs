@@ -80,7 +80,7 @@ fn globs_choose_sources_but_leave_the_manifests_above_them() {
 #[test]
 fn scripts_are_known_by_their_first_line_and_other_languages_are_counted() {
     let files = ["a=#!/usr/bin/env -S X=1 python3 -u\r\n", "b=#!/bin/sh", "c=#! /usr/bin/python3", "d.rb", "e.rb"];
-    let found = discover_among("", &[&files[..], &["static/page.html"]].concat());
+    let found = discover_among("", &[&files[..], &["static/page.php"]].concat());
     assert_eq!(paths(&found), ["a", "c"]);
-    assert_eq!(found.other_languages, BTreeMap::from([("HTML", 1), ("Ruby", 2)]));
+    assert_eq!(found.other_languages, BTreeMap::from([("PHP", 1), ("Ruby", 2)]));
 }
