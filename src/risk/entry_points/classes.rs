@@ -2,8 +2,9 @@
 
 use super::Finder;
 use super::graph::*;
-use super::path::{join, split_method};
+use super::path::{join, method_named, split_method, words};
 use crate::ir::*;
+use crate::link::Meaning;
 use crate::risk::code::Spot;
 use crate::risk::matching::written_as;
 use crate::risk::rules::{Convention, Sign, glob_matches};
@@ -71,6 +72,33 @@ impl<'a> Finder<'a> {
             entries.push(entry);
         }
         entries
+    }
+
+    /// One for each method in texts such as `get,post:Save;delete:Drop`.
+    pub(super) fn listed_members(&self, entry: &Entry<'a>, class: ClassRef, texts: &[Text]) -> Vec<Entry<'a>> {
+        let methods = self.methods(class);
+        let entry_for = |(verbs, name): (&str, &str)| {
+            let method = methods.iter().find(|it| it.0 == name.trim())?.1;
+            let part = Part { methods: words(verbs).filter_map(method_named).collect(), ..entry.part.clone() };
+            Some(Entry { handler: Some(Made::Function(method)), part, ..entry.clone() })
+        };
+        texts.iter().flat_map(|it| it.written.split(';')).filter_map(|it| entry_for(it.split_once(':')?)).collect()
+    }
+
+    /// The types of a handler's parameters that have one of these methods. An optional one refuses nothing.
+    pub(super) fn guards_of(&self, handler: FunctionRef, names: &[String]) -> Vec<String> {
+        let (code, body) = (self.code, &self.code.program[handler]);
+        let guard = |(value, instruction): (ValueId, &Instruction)| {
+            let Op::Parameter(index) = instruction.op else { return None };
+            let named = code.links.files[handler.file].type_named(body.signature.parameters[index as usize].ty?)?;
+            let Some(Made::Class(class)) = self.instances(Spot { function: handler, value }).next() else {
+                return None;
+            };
+            let is_guard = matches!(named, Meaning::Variable(_))
+                && self.methods(class).iter().any(|method| names.iter().any(|it| it == method.0));
+            code.class_name(class).filter(|_| is_guard).map(str::to_owned)
+        };
+        body.instructions.iter().filter(|_| !names.is_empty()).filter_map(guard).collect()
     }
 
     /// A decorated method is served by its class and by each that inherits or implements it.

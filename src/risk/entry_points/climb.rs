@@ -89,7 +89,9 @@ impl Climb<'_, '_> {
             let (method, path) = split_method(&written);
             let text = Text { written: path.to_owned(), unknown: text.unknown.clone() };
             let methods = method.map_or(part.methods.clone(), |it| vec![it.to_owned()]);
-            let middleware = [part.middleware.clone(), self.decorators()].concat();
+            let guards =
+                self.entry.handler.and_then(Made::function).map(|it| self.finder.guards_of(it, &rule.guard_methods));
+            let middleware = [part.middleware.clone(), self.decorators(), guards.unwrap_or_default()].concat();
             Route { path: self.spelled(&text, false), unknown: text.unknown, methods, middleware, ..Route::default() }
         };
         let routes = if given.is_empty() { &default[..] } else { given }.iter().map(route).collect();
@@ -187,6 +189,7 @@ impl Climb<'_, '_> {
             if mounts.is_empty() && self.finder.code.is_extended(class) && !has_path(class) {
                 return;
             }
+            route.is_mounted |= has_path(class);
             subject = Made::Class(self.finder.lineage(class).find(|&it| has_path(it)).unwrap_or(class));
             route.middleware.splice(0..0, self.finder.class_middleware(class, &self.entry.rule.class_middleware));
         }
@@ -248,7 +251,10 @@ impl Climb<'_, '_> {
                 && it.rule.before.is_none_or(|wanted| order(below, &it.part).is_none_or(|found| found == wanted))
         };
         let all = self.graph.middleware.get(&router.made).into_iter().flatten();
-        all.filter(stands_before).flat_map(|it| it.part.middleware.iter().cloned()).collect()
+        // A layer around the earlier routes is also around the earlier layers.
+        let (layers, others): (Vec<_>, Vec<_>) =
+            all.filter(stands_before).partition(|it| it.rule.before == Some(RouteOrder::Earlier));
+        layers.into_iter().rev().chain(others).flat_map(|it| it.part.middleware.iter().cloned()).collect()
     }
 
     fn finish(&mut self, route: Route) {

@@ -141,7 +141,12 @@ impl Walk<'_, '_> {
         self.guarded(spot, Aim::Contents, |walk| {
             let mut search = |all: Vec<At>| all.into_iter().flat_map(|it| walk.mounted(it, wanted)).collect::<Vec<_>>();
             let found = search(inner);
-            if found.is_empty() { search(wrapped) } else { found }
+            if !found.is_empty() {
+                return found;
+            }
+            let found = search(wrapped);
+            walk.wrappers.extend((!found.is_empty()).then_some(spot));
+            found
         })
     }
 
@@ -203,7 +208,7 @@ impl Finder<'_> {
         self.code.program[call.function].calls[id].receiver.map(|it| call.with(it))
     }
 
-    fn instances(&self, spot: Spot) -> impl Iterator<Item = Made> {
+    pub(super) fn instances(&self, spot: Spot) -> impl Iterator<Item = Made> {
         self.code.links[spot.function].meanings(spot.value).filter_map(|meaning| match meaning {
             Meaning::Instance(class) => Some(Made::Class(class)),
             _ => None,

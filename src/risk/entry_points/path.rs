@@ -85,6 +85,7 @@ pub(super) fn normalized(text: &Text, is_prefix: bool, is_name_first: bool) -> S
                 path.push_str(&after[..1]);
                 (None, &after[1..])
             }
+            '?' if after.starts_with('<') => (None, ""),
             '?' if path.ends_with('/') => (None, after),
             _ => {
                 path.push(first);
@@ -137,6 +138,7 @@ mod tests {
             (r"^a/(?P<year>\d{4})/(\w+)\.json/?$", "a/{year}/{*}.json/"),
             ("/static/*file", "/static/{file}"),
             ("/files/*", "/files/{*}"),
+            ("/find/<kind>?<term>&<page>", "/find/{kind}"),
             ("/a/{$}", "/a/"),
             ("/é/{open", "/é/{open}"),
         ] {

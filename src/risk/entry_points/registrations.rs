@@ -75,6 +75,12 @@ impl<'a> Finder<'a> {
     }
 
     pub(super) fn add_mounts(&self, graph: &mut Graph<'a>) {
+        // A class may have nothing but methods that mount others.
+        graph.holders.extend(self.sites.mounts.iter().filter_map(|site| {
+            let method = self.sites.decorated_by(site.call)?.function()?;
+            let Receiver::Instance(class) = self.code.program[method].receiver else { return None };
+            site.rule.mounts.iter().any(|it| it.root == Root::Return).then_some(Made::Class(method.file.with(class)))
+        }));
         graph.holders.extend(graph.entries.iter().flat_map(|entry| &entry.on).map(|it| it.made));
         for site in &self.sites.mounts {
             let outer = self.in_each_context(|walk| walk.routers_or_itself(site.id, site.call, site.rule.on.as_ref()));
@@ -135,6 +141,7 @@ impl<'a> Walk<'_, 'a> {
             let routers = self.routers_of(id, call, rule.on.as_ref());
             on = self.in_this_context(routers);
         }
+        let listed = self.texts_at(&rule.members_at, call);
         let named_after = match rule.function {
             Some(_) => finder.code.name_of(finder.code.chunk_of(call.function)),
             None => callee_name(finder.code, call),
@@ -155,6 +162,7 @@ impl<'a> Walk<'_, 'a> {
         let place = finder.place_of(site, &self.context);
         let entry = Entry { rule, part, names, handler: None, declared: subject.and_then(Made::function), on, place };
         let with = |handler: Made| match handler {
+            Made::Class(class) if !listed.is_empty() => finder.listed_members(&entry, class, &listed),
             Made::Class(class) => finder.members_of(&entry, class),
             Made::Function(method) if is_loose => finder.in_each_class(&entry, method),
             _ => vec![Entry { handler: Some(handler), ..entry.clone() }],
@@ -189,6 +197,9 @@ impl<'a> Walk<'_, 'a> {
     /// The inner routers, what it adds, and the outer ones.
     fn mount(&mut self, site: &Site<'a, MountRule>, wanted: Wanted<'_>) -> (Vec<Value>, Part, Vec<Value>) {
         let Site { id, rule, call, .. } = *site;
+        if let Some(located) = self.located(site, wanted) {
+            return located;
+        }
         let on = self.routers_or_itself(id, call, rule.on.as_ref());
         let (mut part, mut inner, mut taken) =
             (Part { context: self.context.clone(), ..Part::new(id, call) }, Vec::new(), Vec::new());
@@ -210,12 +221,38 @@ impl<'a> Walk<'_, 'a> {
             inner.extend(found);
         }
         part.middleware = self.middleware_at(&rule.middleware, call, &taken);
+        part.middleware
+            .extend(self.wrappers.iter().rev().filter(|_| rule.wrapped).map(|&it| self.finder.callee_label(it)));
         if let Some(Made::Function(function)) =
             self.finder.sites.decorated_by(call).filter(|_| !is_result(rule.on.as_ref()))
         {
             part.middleware = vec![self.finder.code.name_of(self.finder.code.chunk_of(function)).to_owned()];
         }
         (self.in_this_context(inner), part, on)
+    }
+}
+
+impl<'a> Walk<'_, 'a> {
+    /// A decorated method that mounts what it returns on its own class.
+    fn located(&mut self, site: &Site<'a, MountRule>, wanted: Wanted<'_>) -> Option<(Vec<Value>, Part, Vec<Value>)> {
+        let (Site { id, rule, call, .. }, code) = (*site, self.finder.code);
+        rule.mounts.iter().find(|it| it.root == Root::Return)?;
+        let (mut inner, mut on) = (Vec::new(), Vec::new());
+        if let Some(Made::Function(function)) = self.finder.sites.decorated_by(call)
+            && let Receiver::Instance(class) = code.program[function].receiver
+            && !self
+                .finder
+                .decorators_of(Made::Function(function))
+                .any(|it| self.finder.sites.registering.contains(&it.0))
+        {
+            for block in code.program[function].blocks.rows() {
+                let Exit::Return { value: Some(value), .. } = block.exit else { continue };
+                inner.extend(self.finder.instances(Spot { function, value }).filter(|it| wanted.holders.contains(it)));
+            }
+            on.push(Made::Class(function.file.with(class)).into());
+        }
+        let part = Part { paths: self.texts_at(&rule.path, call), ..Part::new(id, call) };
+        Some((inner.into_iter().map(Value::from).collect(), part, on))
     }
 }
 

@@ -128,8 +128,18 @@ impl Walk<'_, '_> {
                 continue;
             }
             for item in self.flattened(at) {
+                // A predicate or a route that is built by calls: `GET("/a").and(..)`.
+                let chain = std::iter::successors(Some(code.origin(item.0)), |&it| self.finder.receiver_of(it));
+                let mut names = chain.map(|it| callee_name(code, it));
+                if let Some(method) = names.find_map(|name| method_named(name).filter(|it| it.len() == name.len())) {
+                    methods.push(method);
+                    continue;
+                }
                 let texts = self.texts(item, true);
-                let written = texts.iter().map(|it| it.unknown.first().unwrap_or(&it.written));
+                let written = texts
+                    .iter()
+                    .filter(|it| !it.written.starts_with('/'))
+                    .map(|it| it.unknown.first().unwrap_or(&it.written));
                 let words = written.flat_map(|it| it.split(|letter: char| !letter.is_alphanumeric()));
                 methods.extend(words.filter_map(method_named));
             }

@@ -17,6 +17,8 @@ pub(super) struct Walk<'f, 'a> {
     undecided: Option<(Fork, Vec<Spot>)>,
     /// Whether a loop's variable is all items at once.
     pub unites_items: bool,
+    /// The calls around the routers that have been found mounted, innermost first.
+    pub wrappers: Vec<Spot>,
     active: Vec<(Spot, Aim)>,
     steps: usize,
 }
@@ -40,8 +42,15 @@ impl<'a> Finder<'a> {
     pub(super) fn in_each_context<T>(&self, mut run: impl FnMut(&mut Walk<'_, 'a>) -> T) -> Vec<T> {
         let (mut pending, mut results, mut count) = (vec![Context::new()], Vec::new(), 1);
         while let Some(context) = pending.pop() {
-            let mut walk =
-                Walk { finder: self, context, undecided: None, unites_items: false, active: Vec::new(), steps: 0 };
+            let mut walk = Walk {
+                finder: self,
+                context,
+                undecided: None,
+                unites_items: false,
+                wrappers: Vec::new(),
+                active: Vec::new(),
+                steps: 0,
+            };
             let result = run(&mut walk);
             let has_room =
                 |options: usize| walk.context.len() < MAX_ROUTE_FORKS && count + options <= MAX_ROUTE_CONTEXTS;

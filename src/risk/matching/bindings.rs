@@ -18,13 +18,11 @@ pub(super) type BoundFields = FxHashMap<Box<str>, Vec<(ClassRef, States)>>;
 pub(super) type Extractors = FxHashMap<Meaning, Vec<FunctionRef>>;
 
 impl FileMatcher<'_> {
-    /// Whether the parameter at `at` meets the selector's keys about its route and its function's signature.
-    pub(super) fn is_bound_as(&self, at: ValueId, rule: RuleId, selector: &FunctionSelector, routes: &[Spot]) -> bool {
+    /// Whether the parameter at `at` meets the selector's keys about its route.
+    pub(super) fn is_bound_as(&self, at: ValueId, selector: &FunctionSelector, routes: &[Spot]) -> bool {
         let Op::Parameter(index) = self.body().op(at) else { return false };
         (selector.in_route.is_empty() || routes.iter().any(|&route| self.is_named_in(route, index, &selector.in_route)))
             && (!selector.model_in_route || routes.iter().any(|&route| self.has_model_for(route, at)))
-            && (selector.beside.is_empty() || self.is_beside(index, rule))
-            && (selector.declared_in.is_empty() || self.is_declared_in(&selector.declared_in))
     }
 
     fn is_named_in(&self, route: Spot, index: u32, globs: &[String]) -> bool {
@@ -59,13 +57,12 @@ impl FileMatcher<'_> {
         arguments(route).flat_map(|binder| arguments(code.origin(binder))).any(is_model)
     }
 
-    fn is_beside(&self, index: u32, rule: RuleId) -> bool {
-        let others = (0..).zip(&self.body().signature.parameters).filter(|other| other.0 != index);
-        others.filter_map(|other| other.1.ty).any(|ty| self.is_outside_type(ty, rule, Use::Beside))
-    }
-
-    pub(super) fn has_result(&self, rule: RuleId) -> bool {
-        self.body().signature.result.is_some_and(|ty| self.is_outside_type(ty, rule, Use::Result))
+    pub(super) fn has_signature(&self, rule: RuleId, selector: &FunctionSelector) -> bool {
+        let Signature { parameters, result, .. } = &self.body().signature;
+        let mut taken = parameters.iter().filter_map(|it| it.ty);
+        (selector.beside.is_empty() || taken.any(|ty| self.is_outside_type(ty, rule, Use::Beside)))
+            && (selector.result.is_empty() || result.is_some_and(|ty| self.is_outside_type(ty, rule, Use::Result)))
+            && (selector.declared_in.is_empty() || self.is_declared_in(&selector.declared_in))
     }
 
     fn is_outside_type(&self, ty: TypeId, rule: RuleId, usage: Use) -> bool {

@@ -57,7 +57,7 @@ impl<'a> FileMatcher<'a> {
             }
             let is_also = |it: &&Decorator| self.matcher.automaton.hit(&it.names, rule, Use::AlsoDecorator).is_some();
             let has_both = selector.also_decorator.is_empty() || decorators.iter().any(is_also);
-            (has_both && (selector.result.is_empty() || self.has_result(rule))).then_some(chosen)
+            (has_both && self.has_signature(rule, selector)).then_some(chosen)
         };
         self.selectors.iter().filter_map(choose).collect()
     }
@@ -187,7 +187,7 @@ impl<'a> FileMatcher<'a> {
                 || !is_named
                 || matches!(role, Role::Sink(_) | Role::Propagator(_) | Role::Convention(_))
                 || name.is_some_and(|it| self.is_converted(it, chosen))
-                || !self.is_bound_as(at, rule, selector, &chosen.registrations)
+                || !self.is_bound_as(at, selector, &chosen.registrations)
                 || self.is_no_source_here(rule)
                 || !self.is_exported_as_wanted(selector)
             {

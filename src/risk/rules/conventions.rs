@@ -71,6 +71,8 @@ impl Convention {
         match self {
             Self::Converter(rule) => &rule.write,
             Self::UrlPart(rule) => &rule.write,
+            Self::EntryPoint(rule) => &rule.write,
+            Self::Mount(rule) => &rule.write,
             _ => &[],
         }
     }

@@ -8,6 +8,8 @@ rule! {
     EntryPointRule {
         /// `http`, when absent.
         kind: Option<EntryKind>,
+        /// In place of `call`: fields that are assigned a handler, which counts as `arg0`.
+        write: Many<Pattern>,
         /// In place of `call`: functions that are handlers.
         function: Option<FunctionSelector>,
         /// In place of `call`: the bases of classes whose `members` are handlers.
@@ -19,10 +21,14 @@ rule! {
         /// The methods of a class, or the exports of a file, that are handlers. Each glob has its HTTP method
         /// and a further path, both optional: `"GET /{id}"`.
         members: BTreeMap<String, String>,
+        /// Where a text such as `get,post:Save;delete:Drop` is, which takes the place of `members` if it is given.
+        members_at: Many<Place>,
         /// The `members` that outside bases supply.
         inherited: Vec<InheritedMembers>,
         /// The router that it is put on: `receiver`, when absent, or `return` if it is its own.
         on: Option<Place>,
+        /// A parameter of the handler is middleware if its type has a method of one of these names.
+        guard_methods: Many<String>,
         /// Whether its path is unknown until something mounts it.
         needs_mount: bool,
         path: Many<Place>,
@@ -102,8 +108,12 @@ rule! {
         kind: Option<EntryKind>,
         /// The outer router: `receiver`, when absent, or `return`.
         on: Option<Place>,
-        /// Where the inner routers are.
+        /// In place of `call`: fields that are assigned a router, which counts as `arg0`.
+        write: Many<Pattern>,
+        /// Where the inner routers are. For a decorator, `return` is what its method returns.
         mounts: Many<Place>,
+        /// Whether the calls that wrap an inner router are middleware.
+        wrapped: bool,
         /// The variable that is meant where a module, or its name, is mounted.
         module: Option<String>,
         path: Many<Place>,

@@ -65,7 +65,7 @@ object! {
         in_route: Many<String>,
         /// Whether such a call is given a binder for the parameter's type, as in `Post("/", bind(Form{}), handler)`.
         model_in_route: bool,
-        /// The outside type of another parameter of the function.
+        /// The outside type of some parameter of the function.
         beside: Many<Pattern>,
         /// Globs over the path of a file that declares a method which the function implements.
         declared_in: Many<String>,
