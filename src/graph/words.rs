@@ -83,6 +83,8 @@ define_words! {
         Template = "template",
         /// A function handed to outside code.
         Callback = "callback",
+        /// A call that sends a job or an event to its handler.
+        Message = "message",
         /// A name used as a type, a base or a value.
         Usage = "usage",
         /// The name of a method that overrides another.

@@ -113,6 +113,11 @@ pub(crate) struct MemberRules {
     pub prototype: Option<&'static str>,
     /// The member of an instance that is its class.
     pub class_member: Option<&'static str>,
+    /// The member of an object that is a table of its fields.
+    pub fields_member: Option<&'static str>,
+    /// The method that gives the members which an object lacks.
+    pub missing_member_method: Option<&'static str>,
+    pub mapper: Option<&'static Mapper>,
     /// The export that stands for the whole module when the module has none of that name.
     pub default_export: Option<&'static str>,
     /// Whether an import is only a mention, as a link in prose is.
@@ -147,6 +152,9 @@ impl MemberRules {
         classes_share_members: false,
         prototype: None,
         class_member: None,
+        fields_member: None,
+        missing_member_method: None,
+        mapper: None,
         default_export: None,
         imports_are_usages: false,
         is_statically_typed: false,
@@ -180,6 +188,30 @@ pub(crate) struct NominalTyping {
     pub is_class_name: fn(&str) -> bool,
     /// Stands before the name of a method that is read without being called.
     pub reference_prefix: &'static str,
+}
+
+/// The members by which object mappers give the instances of a model, which is a class with an outside base.
+#[derive(Debug)]
+pub(crate) struct Mapper {
+    /// The fields of a model that are a query over all its records.
+    pub managers: &'static [&'static str],
+    /// How the names end of the outside classes that a repo's own managers extend.
+    pub manager_bases: &'static [&'static str],
+    /// Outside methods of a model or a query.
+    pub methods: &'static [(&'static [&'static str], Gives)],
+    /// Those among them that may take the model or the query as their first argument.
+    pub model_takers: &'static [&'static str],
+    /// Those that are a view's, and the view's fields that hold its model or query.
+    pub view_methods: &'static [&'static str],
+    pub view_fields: &'static [&'static str],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gives {
+    Query,
+    Record,
+    /// An instance of the class that it is given.
+    Manager,
 }
 
 /// The prelude's classes for what instructions produce. A collection's last type parameter is what
@@ -227,4 +259,8 @@ pub(crate) enum Intrinsic {
     ClassOf,
     /// Gives an instance of the class that is its first argument: Angular's `inject`.
     InstanceOf,
+    /// Gives the module, or its member, whose dotted path is the first argument: `import_string`.
+    Import,
+    /// Runs a query over the model that is the first argument: `get_object_or_404`.
+    Find(Gives),
 }

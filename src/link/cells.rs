@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ExternalName;
 use super::fold::{Fold, coarsened, grow};
 use super::symbol::Symbol;
 use super::value::{Held, Site, Value, Values};
@@ -21,6 +22,8 @@ pub(super) enum Cell {
     Result(FunctionRef),
     Yield(FunctionRef),
     Field(Holder, Symbol),
+    /// A field of an outside object, with a file that may assign it.
+    Outside(FileId, ExternalName),
     /// The objects whose fields show through this one: prototypes, and what was merged into it.
     Delegates(Holder),
     /// Functions in object literals that implement a member of a declared type.
@@ -39,6 +42,7 @@ impl Cell {
     pub(super) fn file(self) -> FileId {
         match self {
             Self::Variable(variable) => variable.file,
+            Self::Outside(file, _) => file,
             Self::Parameter(function, _)
             | Self::Omitted(function, _)
             | Self::Receiver(function)

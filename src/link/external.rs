@@ -120,6 +120,22 @@ impl GrowingNames {
         if let Segment::Member(name) = &self.nodes.get(callee.0).segment { Some(name) } else { None }
     }
 
+    /// `Manager`, for `models.Manager` and for what `models.Manager.from_queryset()` gives.
+    pub(super) fn last_class(&self, name: ExternalName) -> Option<&str> {
+        std::iter::successors(Some(name), |&name| self.parent(name)).find_map(|name| {
+            match &self.nodes.get(name.0).segment {
+                Segment::Member(member) if member.starts_with(char::is_uppercase) => Some(&**member),
+                _ => None,
+            }
+        })
+    }
+
+    /// Whether it is a module or a member of one, and so one object for the whole program.
+    pub(super) fn is_plain(&self, name: ExternalName) -> bool {
+        let mut parts = std::iter::successors(Some(name), |&name| self.parent(name));
+        parts.all(|name| matches!(self.nodes.get(name.0).segment, Segment::Member(_)))
+    }
+
     /// Whether the name leads through what a library's function gave back, which may be the repo's own
     /// object. A root that is called is a module or a built-in type, and a capital marks a class.
     pub(super) fn is_behind_result(&self, name: ExternalName) -> bool {

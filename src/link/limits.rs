@@ -51,6 +51,12 @@ pub(super) const MAX_CALLBACK_PARAMETERS: usize = 6;
 /// Writes in a row that are remembered, so that a read right after one sees only that one.
 pub(super) const MAX_RECENT_WRITES: usize = 16;
 
+/// Operations between an import by path and the setting that holds the path.
+pub(super) const MAX_SETTING_DEPTH: usize = 6;
+
+/// Methods that a call may run when nothing shows which name it computes. With more it has no targets.
+pub(super) const MAX_COMPUTED_TARGETS: usize = 32;
+
 /// Functions that a call of a parameter is resolved to. With more it is undecided, and keeps them all.
 pub(super) const MAX_RESOLVED_CALLBACKS: usize = 4;
 

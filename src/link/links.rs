@@ -2,6 +2,8 @@
 
 use std::ops::Index;
 
+use rustc_hash::FxHashMap;
+
 use super::{Binding, ExternalName, ExternalNames};
 use crate::ir::*;
 
@@ -9,6 +11,8 @@ pub(crate) struct Links {
     pub files: Table<FileId, FileLinks>,
     pub external: ExternalNames,
     pub cuts: Cuts,
+    /// For each handler that takes only messages of certain names, those names.
+    pub topics: FxHashMap<FunctionRef, Vec<Box<str>>>,
 }
 
 /// What the linker's caps left out.
@@ -103,7 +107,7 @@ pub(crate) enum Typed {
     /// It gives a value whose type the compiler enforces, and which holds no free text: a number, a
     /// boolean, an enum, a date, a time, a duration, a time zone, a UUID or a class.
     Number,
-    /// Its field is an embedded struct, whose own fields count as the outer object's.
+    /// Its field is an embedded struct or a table of the object's fields, whose own fields count as the outer object's.
     Embedded,
     /// It writes this field, which it names by position.
     Field(InFile<Name>),
@@ -144,6 +148,13 @@ pub(crate) enum SiteKind {
     Operator,
     /// A [`Rendering`]. A call that makes one also has a link of its own, which gives its result.
     Template,
+    /// A call sends a job or an event. It also has a link of its own.
+    Message {
+        /// The number of the rule that says what the handler gets.
+        rule: u16,
+        /// The call only prepares the sending, and its first argument is the function that sends.
+        is_deferred: bool,
+    },
     /// Outside code is handed a function, as this argument or in a field of it, and may run it.
     Callback {
         argument: u32,
@@ -163,6 +174,7 @@ impl SiteKind {
             Self::Setter => "setter",
             Self::Operator => "operator",
             Self::Template => "template",
+            Self::Message { .. } => "message",
             Self::Callback { .. } => "callback",
         }
     }

@@ -55,5 +55,5 @@ fn link_in_order(
     let world = world::World::new(program, semantics);
     let (mut files, cuts) = record::record(&world, solver::solve(&world, arrange), max_candidates);
     templates::link_templates(program, semantics, &mut files);
-    Links { files, external: world.external.finish(), cuts }
+    Links { files, external: world.external.finish(), cuts, topics: Default::default() }
 }

@@ -82,7 +82,7 @@ impl Run<'_> {
         let Self { checkout, progress, clock, ref mut timings, .. } = *self;
         let (config, program) = (&checkout.config, &facts.program);
         progress.start("Linking", None);
-        let (links, warnings) = timed(clock, &mut timings.link, || checkout.link(facts));
+        let (links, warnings) = timed(clock, &mut timings.link, || checkout.link(facts, rules));
 
         progress.start("Following flows", None);
         let analyze =
@@ -102,17 +102,18 @@ impl Checkout {
         workers(None)?.install(|| {
             let mut scan = self.scan(&Stamps::load(&self.folder))?;
             let mut facts = self.lower(&mut scan.inputs, CacheUse::ReadOnly, &())?;
-            let (links, _) = facts.without_faulty_files(|facts| self.link(facts));
+            let (links, _) = facts.without_faulty_files(|facts| self.link(facts, &rules));
             Ok(then(&facts.program, &links, &rules))
         })
     }
 
     /// Also returns warnings, such as one for each manifest that cannot be read.
-    pub(super) fn link(&self, facts: &Facts) -> (Links, Vec<String>) {
+    pub(super) fn link(&self, facts: &Facts, rules: &Rules) -> (Links, Vec<String>) {
         let workspace = Workspace { program: &facts.program, manifests: &facts.manifests };
         let mut warnings = Vec::new();
         let semantics = lang::semantics(self.languages(), workspace, &mut warnings);
-        let links = link::link(&facts.program, &semantics, self.config.indexing.max_candidates());
+        let mut links = link::link(&facts.program, &semantics, self.config.indexing.max_candidates());
+        risk::link_messages(&facts.program, &mut links, rules);
         (links, warnings)
     }
 }

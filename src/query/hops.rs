@@ -177,6 +177,7 @@ impl HopEdge {
             (_, Some(SiteKind::Override)) => ("overrides", "overridden by"),
             (_, Some(SiteKind::Decorator)) => ("is decorated by", "decorates"),
             (_, Some(SiteKind::Callback)) => ("hands over", "handed over by"),
+            (_, Some(SiteKind::Message)) => ("sends a message to", "gets a message from"),
             (_, Some(SiteKind::Element)) => ("renders", "rendered by"),
             (EdgeType::Usage, None) => ("depends on", "affects"),
             (EdgeType::Usage, _) => ("uses", "used by"),

@@ -86,6 +86,10 @@ impl Explainer<'_, '_> {
                 format!("this is named like a {}, but the rule's conditions do not hold", rule.role.kind())
             }
             Role::Propagator(model) if !model.shares.is_empty() => return,
+            Role::Store(rule) if !rule.field.is_empty() && found.part == Matched::Instruction => return,
+            Role::Store(_) => "this uses a store that other functions share".to_owned(),
+            Role::Producer(_) => "this may send a job or an event".to_owned(),
+            Role::Consumer(_) => "this takes jobs or events".to_owned(),
             Role::Source(..) => "this is a source".to_owned(),
             Role::Sink(_) => format!("this is a sink for {categories}"),
             Role::Sanitizer(_) => format!("this is a sanitizer for {categories}"),

@@ -97,6 +97,12 @@ pub(super) const MAX_STATEMENT_LENGTH: usize = 16 << 10;
 /// Classes that a saved value may have. Past them the code serves any table, and names none.
 pub(super) const MAX_RECORD_CLASSES: usize = 4;
 
+/// The same inside the literal's own text.
+pub(super) const MAX_WRITTEN_LITERAL_LENGTH: usize = 16_384;
+
+/// Values that the search for a queue, a topic or a key looks at. Past that it may be any.
+pub(super) const MAX_IDENTITY_STEPS: usize = 200;
+
 /// Bytes of a string that constant folding builds.
 pub(super) const MAX_FOLDED_TEXT: usize = 256;
 

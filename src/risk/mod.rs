@@ -43,6 +43,7 @@ use search::Analysis;
 use sites::Sites;
 
 pub(crate) use explain::explain_line;
+pub(crate) use matching::link_messages;
 pub(crate) use report::FurtherFlows;
 #[cfg(test)]
 pub(crate) use rules::RuleFile;

@@ -6,9 +6,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::config::{Config, FILE_NAME};
 use crate::ir::{FileId, Program, Semantics, SourceFile};
 use crate::lang::{self, Workspace};
 use crate::link::{self, Links};
+use crate::risk::{self, Rules};
 
 pub(crate) struct Fixture {
     pub program: Program,
@@ -40,6 +42,22 @@ impl Fixture {
         let workspace = Workspace { program: &program, manifests: &manifests };
         let links = link::link(&program, &lang::semantics(lang::CODE, workspace, &mut Vec::new()), 25);
         Self { program, links, files, manifests }
+    }
+
+    /// The config and the rules of its file `.pairofcleats.json`, if it has one.
+    pub(crate) fn settings(&self) -> (Config, Rules) {
+        let text = self.files.get(FILE_NAME).map_or("{}", String::as_str);
+        let config = Config::parse(FILE_NAME.into(), text.to_owned()).unwrap();
+        let read =
+            |path: &Path| self.files.get(path.to_str().unwrap()).cloned().ok_or(std::io::ErrorKind::NotFound.into());
+        let rules = Rules::load(&config, &read).unwrap();
+        (config, rules)
+    }
+
+    fn with_messages(mut self) -> Self {
+        let (_, rules) = self.settings();
+        risk::link_messages(&self.program, &mut self.links, &rules);
+        self
     }
 
     pub(crate) fn semantics(&self) -> Vec<Semantics<'_>> {
@@ -75,7 +93,7 @@ pub(crate) fn check_cases(folder: &str, check: impl Fn(&Fixture) -> Vec<String>)
     let only = std::env::var("CASE").unwrap_or_default();
     let mut failures = Vec::new();
     for case in cases.iter().filter(|case| case.to_string_lossy().contains(&only)) {
-        let fixture = Fixture::new(&std::fs::read_to_string(case).unwrap());
+        let fixture = Fixture::new(&std::fs::read_to_string(case).unwrap()).with_messages();
         let name = case.strip_prefix(&root).unwrap().display();
         failures.extend(check(&fixture).into_iter().map(|failure| format!("{name}: {failure}")));
     }

@@ -2,6 +2,7 @@
 
 mod layout;
 mod lower;
+mod mappers;
 mod modules;
 mod parse;
 mod projects;
@@ -11,7 +12,7 @@ mod test_code;
 mod tests;
 
 use super::{Language, Refusal, Workspace};
-use crate::ir::{BuiltinTypes, FileFacts, Intrinsic, MemberRules, ModuleResolver, Program, SourceFile};
+use crate::ir::{BuiltinTypes, FileFacts, Gives, Intrinsic, MemberRules, ModuleResolver, Program, SourceFile};
 use lower::Dialect;
 
 const FAMILY: &str = "python";
@@ -85,6 +86,9 @@ static MEMBER_RULES: MemberRules = MemberRules {
     iteration_methods: ["__iter__", "__next__"],
     classes_share_members: true,
     class_member: Some("__class__"),
+    fields_member: Some("__dict__"),
+    missing_member_method: Some("__getattr__"),
+    mapper: Some(&mappers::MAPPER),
     builtins: BuiltinTypes {
         string: "str",
         list: "list",
@@ -108,6 +112,19 @@ static MEMBER_RULES: MemberRules = MemberRules {
         ("getattr", Intrinsic::ReadMember),
         ("setattr", Intrinsic::WriteMember),
         ("type", Intrinsic::ClassOf),
+        ("importlib.import_module", Intrinsic::Import),
+        ("pkgutil.resolve_name", Intrinsic::Import),
+        ("pydoc.locate", Intrinsic::Import),
+        ("django.utils.module_loading.import_string", Intrinsic::Import),
+        ("werkzeug.utils.import_string", Intrinsic::Import),
+        ("celery.utils.imports.symbol_by_name", Intrinsic::Import),
+        ("scrapy.utils.misc.load_object", Intrinsic::Import),
+        ("django.shortcuts.get_object_or_404", Intrinsic::Find(Gives::Record)),
+        ("django.shortcuts.aget_object_or_404", Intrinsic::Find(Gives::Record)),
+        ("rest_framework.generics.get_object_or_404", Intrinsic::Find(Gives::Record)),
+        ("django.shortcuts.get_list_or_404", Intrinsic::Find(Gives::Query)),
+        ("sqlalchemy.select", Intrinsic::Find(Gives::Query)),
+        ("sqlmodel.select", Intrinsic::Find(Gives::Query)),
     ],
     ..MemberRules::NONE
 };

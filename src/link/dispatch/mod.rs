@@ -71,6 +71,10 @@ impl<'a> Dispatch<'a> {
         })
     }
 
+    pub(super) fn descendants(&self, class: ClassRef) -> &[ClassRef] {
+        self.hierarchy.descendants.get(&class).map_or(&[], Vec::as_slice)
+    }
+
     /// The nearest class that all of `classes` are or inherit from.
     pub(super) fn common_ancestor(&self, mut classes: impl Iterator<Item = ClassRef> + Clone) -> Option<ClassRef> {
         let line = |class| std::iter::once(class).chain(self.ancestors(class));
@@ -119,7 +123,7 @@ impl<'a> Dispatch<'a> {
             return self.implicit_implementations(class, name);
         }
         let mut found = Vec::new();
-        let descendants = self.hierarchy.descendants.get(&class).map_or(&[][..], Vec::as_slice);
+        let descendants = self.descendants(class);
         for &descendant in descendants {
             // Such a type implements an interface in one extension, and its other methods may have any name.
             if self.world[descendant].role != ClassRole::Open {

@@ -100,6 +100,9 @@ impl<'a> Evaluator<'a> {
             let produced = self.call_one(call, callee.callable);
             results.absorb(produced, callee.has_flowed);
         }
+        if let Some(mapper) = self.dialect.rules.mapper {
+            self.add_query_results(mapper, call, &values, &mut results);
+        }
         match self.values[call.callee].first().filter(|_| self.values[call.callee].len() == 1).map(|held| held.value) {
             Some(Value::Input(function, input)) => self.result_of_input(call, function, input).unwrap_or(results),
             _ if call.kind == CallKind::Protocol && !callees.iter().any(|callee| self.is_in_repo(callee.callable)) => {

@@ -210,6 +210,12 @@ impl<'a> Evaluator<'a> {
         {
             return Value::Class(base).into();
         }
+        if self
+            .search(self.dialect.object.into_iter().filter(|_| rules.missing_member_method.is_some()), lookup)
+            .is_none()
+        {
+            self.imply_missing_member_method(owner, class);
+        }
         let mut found = Values::default();
         let mut may_be_patched = false;
         for ancestor in classes.clone().filter(|ancestor| !self.world.is_prelude(ancestor.file)) {

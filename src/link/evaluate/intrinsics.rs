@@ -69,6 +69,7 @@ impl<'a> Evaluator<'a> {
                 Values::default()
             }
             (Intrinsic::ReadMember, [name, defaults @ ..]) => {
+                self.note_forwarded_members(name.value, &subjects);
                 let mut found: Values =
                     self.names_in(name.value).flat_map(|name| self.members(&subjects, name)).collect();
                 // A default is one possibility among others that may not be known.
@@ -79,6 +80,14 @@ impl<'a> Evaluator<'a> {
             (Intrinsic::WriteMember, [name, value]) => {
                 self.names_in(name.value).for_each(|name| self.write_member(first.value, name, value.value));
                 Values::default()
+            }
+            (Intrinsic::Import | Intrinsic::Find(_), _) => {
+                let mut found = match intrinsic {
+                    Intrinsic::Find(gives) => self.found_in(self.dialect.rules.mapper?, &subjects, gives),
+                    _ => self.imported_by_path(first.value),
+                };
+                found.extend(self.external_child(callee, Segment::Call).map(Value::firm));
+                found
             }
             (Intrinsic::InstanceOf, _) => self.results_of_any_call(&subjects),
             (Intrinsic::ClassOf, []) => {

@@ -71,10 +71,15 @@ impl<'a> Evaluator<'a> {
     }
 
     fn supertypes(&mut self, class: ClassRef) -> Vec<Value> {
-        let types = self.world[class].supertypes.iter();
+        let (world, rules) = (self.world, self.dialect.rules);
+        // An interface has all the members of an outside type that it extends. A class declares those that it implements.
+        let takes_outside = rules.prototype.is_some()
+            && world[class].definition.is_some_and(|it| world[class.file.with(it)].kind == DefinitionKind::Type);
+        let types = world[class].supertypes.iter();
         let instances = types.flat_map(|&ty| self.values_of_type(class.file.with(ty), Environment::EMPTY));
         let classes = instances.filter_map(|held| match held.value {
             Value::Instance { class, .. } => Some(Value::Class(class)),
+            Value::External(instance) if takes_outside => world.external.parent(instance).map(Value::External),
             _ => None,
         });
         classes.collect()

@@ -30,8 +30,12 @@ impl<'a> Evaluator<'a> {
                 Values::from(owner.value).derived_from(owner.inherited())
             }
             Value::External(instance) if let Some(lent) = self.lent_member(owner, instance, name) => lent,
-            Value::External(parent) => Values::from(self.world.external.member(parent, name).map(Value::External))
-                .derived_from(owner.inherited()),
+            Value::External(parent) => {
+                let member = Values::from(self.world.external.member(parent, name).map(Value::External));
+                let mut members = member.derived_from(owner.inherited());
+                members.extend(self.kept_on_outside(parent, name).iter().copied());
+                members
+            }
             Value::Class(class) if is_prototype => Value::instance(class).into(),
             Value::Function { function, .. } if is_prototype => self.constructed_by(function).into(),
             Value::Class(class) => self.class_member(owner, class, Side::Class, name),
@@ -194,6 +198,7 @@ impl<'a> Evaluator<'a> {
                 }
                 return;
             }
+            Value::External(outside) => return self.keep_on_outside(outside, name, values),
             Value::Instance { class, .. } => self.holder_of_field(owner, class, name, values),
             value => self.writable(value),
         };

@@ -13,12 +13,14 @@ mod intrinsics;
 mod kept;
 mod known_types;
 mod lineage;
+mod mappers;
 mod members;
 mod nominal;
 mod overloads;
 mod overrides;
 mod passes;
 mod recent;
+mod reflection;
 mod results;
 mod rivals;
 mod stages;
@@ -141,7 +143,10 @@ impl<'a> Evaluator<'a> {
             Op::Concat(_) => self.dialect.string.map(Value::instance).into(),
             Op::ReadField { object, name } => {
                 let (owners, name) = (self.unfolded(object), self.world.key(file.with(name)));
-                let members = self.members(&owners, name);
+                let members = match self.dialect.rules.mapper {
+                    Some(mapper) => self.members_or_query(mapper, &owners, name),
+                    None => self.members(&owners, name),
+                };
                 self.with_overrides(&owners, name, members)
             }
             Op::ReadElement { object, key } => self.read_element(object, key),

@@ -113,6 +113,13 @@ impl<'a> CallRecorder<'a> {
             self.add_overrides(evaluator, object, name, &mut evidence);
             evidence.is_firmly_external &= !may_be_lent(evaluator, call, name);
         }
+        if member.is_none() && !evidence.has(Via::Direct) {
+            for function in super::computed::targets(evaluator, self.dispatch, call) {
+                evidence.add(function_target(evaluator, function, Via::Value, Binding::default()));
+                evidence.is_wide = true;
+            }
+            evidence.drop_repeats();
+        }
         self.tables.variants.complete(evaluator.world, evaluator.function.file, &mut evidence.targets);
         if call.kind == CallKind::Protocol && evidence.targets.is_empty() {
             return;

@@ -1,6 +1,7 @@
 //! Writes down what the settled cells say about each file.
 
 mod calls;
+mod computed;
 mod meanings;
 mod namesakes;
 mod references;

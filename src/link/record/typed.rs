@@ -11,6 +11,12 @@ pub(super) fn of_instruction(evaluator: &mut Evaluator<'_>, at: ValueId) -> Opti
     if let Some(binding) = indirect_call(evaluator, at) {
         return Some(Typed::Indirect(binding));
     }
+    if let (Some(fields), Op::ReadField { name, .. } | Op::WriteField { name, .. }) =
+        (evaluator.dialect.rules.fields_member, evaluator.body.op(at))
+        && evaluator.world.key(evaluator.function.file.with(name)).text == fields
+    {
+        return Some(Typed::Embedded);
+    }
     let is_nominal = evaluator.dialect.nominal.is_some();
     if !evaluator.dialect.rules.is_statically_typed && !is_nominal {
         return None;

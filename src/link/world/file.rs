@@ -23,6 +23,8 @@ pub(in crate::link) struct File<'a> {
     pub(super) star_imports: Vec<ImportId>,
     pub(super) imports_of_variable: FxHashMap<VariableId, SmallVec<[ImportId; 1]>>,
     pub(super) is_assigned: Table<VariableId, bool>,
+    /// The fields that it assigns to an import or a global.
+    pub(super) outside_writes: Vec<Symbol>,
     /// Parameters whose default is no literal.
     pub(super) computed_defaults: FxHashSet<(FunctionId, u32)>,
     /// The names that it uses without declaring them, each with what it means once that has been asked.
@@ -62,6 +64,7 @@ impl<'a> File<'a> {
             star_imports: Vec::new(),
             imports_of_variable: FxHashMap::default(),
             is_assigned: vec![false; facts.variables.len()].into(),
+            outside_writes: Vec::new(),
             computed_defaults: FxHashSet::default(),
             globals: FxHashMap::default(),
             code_literals: OnceLock::new(),
@@ -137,11 +140,20 @@ impl<'a> File<'a> {
                     }
                     Op::WriteField { object, name, .. } => {
                         self.note_write(name, receiver_behind(function, object, &captured_receivers));
+                        self.outside_writes.extend(self.may_be_outside(function, object).then(|| self.symbols[name]));
                     }
                     Op::Global(name) => _ = self.globals.entry(name).or_default(),
                     _ => {}
                 }
             }
+        }
+    }
+
+    fn may_be_outside(&self, function: &Function, object: ValueId) -> bool {
+        match function.op(object) {
+            Op::Load { variable, .. } => self.imports_of_variable.contains_key(&variable),
+            Op::ReadField { object, .. } => self.may_be_outside(function, object),
+            op => matches!(op, Op::Global(_) | Op::Import(_)),
         }
     }
 

@@ -7,6 +7,7 @@ mod literals;
 mod modules;
 mod nominal;
 mod packages;
+mod settings;
 
 use std::ops::Index;
 use std::sync::OnceLock;
@@ -41,6 +42,8 @@ pub(super) struct World<'a> {
     declared_outside: FxHashMap<(usize, ExternalName), VariableRef>,
     package_index: packages::PackageIndex,
     components: Table<FileId, Component>,
+    setting_paths: OnceLock<settings::SettingPaths>,
+    outside_writers: FxHashMap<(Component, Symbol), FileId>,
     dialects: Vec<Dialect<'a>>,
     packages: Interner<(usize, Located)>,
 }
@@ -67,6 +70,8 @@ impl<'a> World<'a> {
             declared_outside: FxHashMap::default(),
             package_index: packages::PackageIndex::default(),
             components: Table::default(),
+            setting_paths: OnceLock::new(),
+            outside_writers: FxHashMap::default(),
             dialects,
             packages: Interner::default(),
         };
@@ -74,6 +79,7 @@ impl<'a> World<'a> {
         world.resolve_imports();
         world.index_nominal_types();
         world.components = world.find_components();
+        world.outside_writers = world.find_outside_writers();
         world.extensions = Extensions::find(&world);
         world
     }

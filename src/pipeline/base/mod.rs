@@ -44,7 +44,7 @@ impl Checkout {
                 if built.timed_out { self.config.indexing.risk_interprocedural.time_budget_ms } else { 0 };
             let settings = RiskInterprocedural { time_budget_ms, ..earlier.config.indexing.risk_interprocedural };
             let state = facts.without_faulty_files(|facts| {
-                let (links, _) = earlier.link(facts);
+                let (links, _) = earlier.link(facts, &rules);
                 risk::analyze(&facts.program, &links, &rules, &settings, FurtherFlows::OfOrigin(&|_| None))
             });
             if state.stats.timed_out {

@@ -239,6 +239,7 @@ fn call_kind(kind: link::SiteKind) -> SiteKind {
         link::SiteKind::Setter => SiteKind::Setter,
         link::SiteKind::Operator => SiteKind::Operator,
         link::SiteKind::Template => SiteKind::Template,
+        link::SiteKind::Message { .. } => SiteKind::Message,
         link::SiteKind::Callback { .. } => SiteKind::Callback,
     }
 }

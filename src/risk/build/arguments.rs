@@ -21,6 +21,8 @@ pub(super) struct Actuals<'a> {
     pub written: Option<&'a Call>,
     /// Whether a parameter without an argument is left to its default, as opposed to filled by outside code.
     pub is_complete: bool,
+    /// What is certain of a message, for its handler's context.
+    pub context: Context<'a>,
 }
 
 /// A function that a call may run.
@@ -49,7 +51,7 @@ impl<'a> Actuals<'a> {
     ) -> Self {
         let values: SmallVec<[Value<'a>; 4]> = values.into_iter().collect();
         let arguments = vec![unwritten(ArgumentKind::Positional); values.len()].into();
-        Self { callee, receiver, arguments, values, written: None, is_complete: false }
+        Self { callee, receiver, arguments, values, ..Self::default() }
     }
 
     /// In `f.call(...)` the function is the receiver.

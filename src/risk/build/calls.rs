@@ -7,7 +7,7 @@ use super::arguments::{Actuals, CallTarget};
 use super::checks::{Shown, learn};
 use super::invoke::{Callees, Invocation};
 use crate::ir::*;
-use crate::link::{Meaning, SiteKind, Via};
+use crate::link::{Meaning, SiteKind, Status, Via};
 use crate::risk::code::{Operands, Spot};
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
@@ -38,6 +38,7 @@ impl<'a> Builder<'a, '_> {
                 _ => {}
             }
         }
+        let names_handler = self.send_messages(&actuals);
         let carrier = self.ask_for_context(&mut actuals);
         let mut callees = self.written_callees(&actuals);
         if is_sink {
@@ -66,6 +67,8 @@ impl<'a> Builder<'a, '_> {
                 self.unknown_call(call, &actuals, is_sink).join_into(&mut result);
             }
             result.unwrap_or_default()
+        } else if names_handler {
+            Value::default()
         } else if call.kind == CallKind::Protocol {
             let is_generator = self.heap.has_kind(&actuals.receiver, Kind::Generator);
             if is_generator { self.heap.read(&actuals.receiver, Key::ANY) } else { actuals.receiver }
@@ -85,7 +88,7 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    fn actuals(&mut self, call: &'a Call) -> Actuals<'a> {
+    pub(super) fn actuals(&mut self, call: &'a Call) -> Actuals<'a> {
         let binding = self.rules_at(self.at).next().map(|(_, found, _)| found.binding).unwrap_or_default();
         let written = Operands { receiver: self.receiver_of(call), arguments: self.own.body.arguments(call).into() };
         let Operands { receiver, arguments } = written.lined_up(binding);
@@ -96,6 +99,7 @@ impl<'a> Builder<'a, '_> {
             arguments,
             written: Some(call),
             is_complete: true,
+            context: Context::new(),
         }
     }
 
@@ -103,6 +107,10 @@ impl<'a> Builder<'a, '_> {
     fn receiver_of(&self, call: &Call) -> Option<ValueId> {
         call.receiver.or_else(|| match self.op(self.uncopied(call.callee)) {
             Op::ReadField { object, .. } if self.code.is_method(self.meanings(call.callee)) => Some(object),
+            // `getattr(owner, name)()`.
+            Op::Call(getter) if self.own.calls.at(self.at).iter().any(|link| link.status == Status::Undecided) => {
+                self.own.body.arguments(&self.own.body.calls[getter]).first().map(|owner| owner.value)
+            }
             _ => self.is_instance(call.callee).then_some(call.callee),
         })
     }
@@ -147,7 +155,9 @@ impl<'a> Builder<'a, '_> {
         {
             callees.targets.retain(|target| target.function == function);
         }
-        if let (Known::Instance(class), [_, _, ..]) = (actuals.receiver.known, &callees.targets[..]) {
+        if let (Known::Instance(class), [_, _, ..]) =
+            (self.receiver_or_sender(actuals.receiver.known), &callees.targets[..])
+        {
             let owner = |target: &CallTarget| match self.code.program[target.function].receiver {
                 Receiver::Instance(owner) => Some(target.function.file.with(owner)),
                 _ => None,
@@ -220,8 +230,12 @@ impl<'a> Builder<'a, '_> {
     ) -> Option<Value<'a>> {
         self.own.calls.at(self.at).first()?;
         let callees = Some(self.linked_callees(|linked| linked == kind)).filter(|callees| !callees.is_empty())?;
-        let (receiver, values) =
+        let (receiver, mut values) =
             (self.operand(receiver), arguments.iter().map(|&it| self.operand(it)).collect::<Vec<_>>());
+        // A getter for missing members is told the name.
+        if let Op::ReadField { name, .. } = self.op(self.at) {
+            values.push(Known::Text(&self.own.names[name]).into());
+        }
         Some(self.invoke(&callees, &Actuals::positional(Value::default(), receiver, values), Invocation::Direct))
     }
 

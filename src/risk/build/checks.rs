@@ -241,7 +241,7 @@ impl<'a> Builder<'a, '_> {
     fn is_plain_outside_call(&self, at: ValueId) -> bool {
         let brings_new_data = |role: &Role| match role {
             Role::Propagator(model) => model.marks == Some(Mark::Decoded) || model.reads_shared_state(),
-            _ => matches!(role, Role::Source(..)),
+            _ => matches!(role, Role::Source(..) | Role::Store(_)),
         };
         self.own.calls.at(at).iter().all(|link| self.code.followed(link).next().is_none())
             && !self.rules_at(at).any(|(.., role)| brings_new_data(role))

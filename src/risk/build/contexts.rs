@@ -8,7 +8,7 @@ use crate::risk::code::{Operands, uncopied};
 use crate::risk::graph::*;
 use crate::risk::heap::Heap;
 use crate::risk::limits::{MAX_CONSTANTS_IN_CONTEXT, MAX_KEY_FORWARDS, MAX_TARGETS_FOR_CONSTANTS};
-use crate::risk::rules::Selector;
+use crate::risk::rules::{Role, Selector};
 
 /// A bit for each parameter.
 #[derive(Clone, Copy, Default)]
@@ -68,6 +68,15 @@ pub(super) fn key_parameters(library: &Library<'_>, function: FunctionRef, forwa
         }
     }
     for matched in &library.matches[function] {
+        let places = match &code.rules[matched.rule].role {
+            Role::Store(rule) => rule.key.as_slice(),
+            Role::Producer(rule) => &rule.topic,
+            _ => &[],
+        };
+        for place in places {
+            let operands = Operands::of(body, matched.at).select(&place.root, code.names(function.file));
+            operands.into_iter().for_each(|key| keys |= parameter_bit(body, key));
+        }
         let moves = code.rules[matched.rule].propagator().into_iter().flat_map(|model| model.moves.iter());
         for selector in moves.flat_map(|it| it.from.selectors.iter().chain(&it.to.selectors)) {
             if let Selector::KeyedBy(index) = *selector

@@ -30,8 +30,8 @@ pub(super) fn build<'a>(library: &Library<'a>, dispatch: &Dispatch, context: &[(
             .map(|index| input(Input::Parameter(index), in_context(context, Key::index(index))))
             .collect(),
         arguments: dispatch.arguments.iter().map(|&kind| unwritten(kind)).collect(),
-        written: None,
         is_complete: dispatch.is_complete,
+        ..Actuals::default()
     };
     let (mut all, mut changes, mut indirect) = (None, BTreeMap::<Input, ChangedKeys>::new(), Vec::new());
     for &target in &dispatch.targets {

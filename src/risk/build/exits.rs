@@ -32,6 +32,7 @@ impl<'a> Builder<'a, '_> {
             }
         }
         self.render_on_return(id);
+        id.into_iter().for_each(|id| self.store_result(id, &value));
         let proofs = self.proofs_at_return(id);
         self.exits.proofs.meet(proofs);
         let returned = self.heap.noted(value.clone(), span, Note::Returned);

@@ -16,7 +16,10 @@ impl<'a> Builder<'a, '_> {
         self.conform_checked_objects();
         let mut value = self.operation(op);
         value = self.with_url_parts(value);
-        self.share_field(op, &mut value);
+        if !self.reads_own_write(op) {
+            self.share_field(op, &mut value);
+        }
+        self.use_stores(op, &mut value);
         let is_fetch = matches!(
             op,
             Op::Load { .. } | Op::Global(_) | Op::Import(_) | Op::ReadField { .. } | Op::ReadElement { .. }
@@ -133,11 +136,20 @@ impl<'a> Builder<'a, '_> {
         }
         let (owner, key) = (self.operand(object), self.field_key(name));
         if self.is_enum_member(&owner) {
-            return Value::default();
+            return self.code.text_of(self.code.origin(self.spot(self.at))).map_or(Known::Nothing, Known::Text).into();
+        }
+        if let Some(known) = self.message_field(object, key) {
+            return known.into();
         }
         if let Some(mut result) = self.implied_call(SiteKind::Getter, object, &[]) {
             let whole = self.heap.derived(&owner, Extent::Own);
             result.include(&self.heap.read(&whole, key));
+            // A getter that takes a name runs only where the object lacks the field.
+            let mut getters = self.own.calls.at(self.at).iter().flat_map(|link| self.code.followed(link));
+            if getters.any(|(getter, _)| !self.code.program[getter].signature.parameters.is_empty()) {
+                result.include(&self.heap.read(&owner, key));
+                result.known = Known::Nothing;
+            }
             return result;
         }
         let mut value = self.heap.read(&owner, key);

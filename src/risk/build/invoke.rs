@@ -8,7 +8,7 @@ use super::dispatch::Dispatch;
 use super::effects::{apply, pass, result_of};
 use super::{Builder, Depth};
 use crate::ir::*;
-use crate::link::{Binding, SiteKind, Via};
+use crate::link::{Binding, CallLink, SiteKind, Via};
 use crate::risk::code::{Captures, Spot};
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
@@ -55,6 +55,12 @@ impl<'a> Builder<'a, '_> {
             }
         }
         callees
+    }
+
+    /// One target of the link that has this place among the function's.
+    pub(super) fn one_of(&self, index: u32, link: &CallLink, function: FunctionRef, binding: Binding) -> Callees {
+        let site = Site { at: link.at, link: Some(index), confidence: link.confidence };
+        Callees { targets: [CallTarget { function, binding }].into(), site, ..self.unlinked(None) }
     }
 
     pub(super) fn unlinked(&self, function: Option<FunctionRef>) -> Callees {
@@ -134,6 +140,7 @@ impl<'a, 'l> Builder<'a, 'l> {
         self.forget_computed_constants(&mut given, actuals);
         self.add_fixed_keys(&mut given, actuals, function);
         let mut context = parameter_context(library, &self.heap, function, &given);
+        self.add_message_context(actuals, function, &mut context);
         self.add_captured_functions(function, &mut context);
         actuals.written.into_iter().for_each(|call| self.add_wrapped_functions(call, function, &mut context));
         let is_below =

@@ -139,7 +139,7 @@ impl<'a> Code<'a> {
         }
     }
 
-    fn literal_items(&self, list: Spot) -> SmallVec<[Spot; 2]> {
+    pub(super) fn literal_items(&self, list: Spot) -> SmallVec<[Spot; 2]> {
         let span = self.program[list.function].span(list.value);
         let mut items = self.items(list, None);
         items.retain(|item| span.contains(self.program[item.function].span(item.value)));

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Code, Stores, uncopied};
 use crate::ir::*;
 use crate::link::{Meaning, SiteKind, Via};
-use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_LOOKUP_DEPTH};
+use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_LOOKUP_DEPTH, MAX_WRITTEN_LITERAL_LENGTH};
 
 /// The instructions of a file that write each field.
 pub(super) type FieldWrites = FxHashMap<Box<str>, Vec<(FunctionId, ValueId)>>;
@@ -170,9 +170,10 @@ impl<'a> Code<'a> {
 
     fn writes_to(&self, literal: Spot) -> impl DoubleEndedIterator<Item = Op> + use<'a> {
         let function = &self.program[literal.function];
-        let length = if matches!(self.op(literal), Op::Allocate(_)) { MAX_LITERAL_LENGTH } else { 0 };
-        let later = function.instructions.rows()[literal.value.index()..].iter().take(length);
-        later.map(|instruction| instruction.op).filter(move |op| match *op {
+        let (later, span) = (&function.instructions.rows()[literal.value.index()..], function.span(literal.value));
+        let inside = || later.partition_point(|it| span.contains(it.span)).min(MAX_WRITTEN_LITERAL_LENGTH);
+        let length = if matches!(self.op(literal), Op::Allocate(_)) { inside() + MAX_LITERAL_LENGTH } else { 0 };
+        later.iter().take(length).map(|instruction| instruction.op).filter(move |op| match *op {
             Op::WriteField { object, .. }
             | Op::WriteElement { object, .. }
             | Op::Append { object, .. }

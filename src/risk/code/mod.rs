@@ -6,6 +6,7 @@ mod classes;
 mod command_lines;
 mod constants;
 mod entities;
+mod identity;
 mod literals;
 mod operands;
 mod places;
@@ -29,6 +30,7 @@ pub(super) use captures::Captures;
 pub(super) use classes::{Maker, plain_name};
 pub(super) use constants::UNKNOWN_PART;
 pub(super) use entities::{Classes, EntityField};
+pub(super) use identity::{Identity, Label};
 pub(super) use literals::Spot;
 pub(super) use operands::Operands;
 pub(super) use prototypes::LookupKey;
@@ -43,6 +45,7 @@ pub(super) struct Code<'a> {
     /// Variables that another module assigns.
     patched: FxHashSet<VariableRef>,
     classes: OnceLock<classes::ClassIndex>,
+    back_links: OnceLock<identity::BackLinks>,
 }
 
 #[derive(Default)]
@@ -84,6 +87,7 @@ impl<'a> Code<'a> {
             services: services::services(program, links),
             patched,
             classes: OnceLock::new(),
+            back_links: OnceLock::new(),
         }
     }
 

@@ -46,6 +46,16 @@ impl<'a> Operands<'a> {
         Self { receiver: Some(first.value), arguments: rest.iter().map(unpacked).collect() }
     }
 
+    /// Those of the later call that `partial(object.method, ...)` stands for.
+    pub(in crate::risk) fn deferred(self, function: &Function) -> Self {
+        let Some((callee, rest)) = self.arguments.split_first() else { return self };
+        let receiver = match function.op(uncopied(function, callee.value)) {
+            Op::ReadField { object, .. } => Some(object),
+            _ => None,
+        };
+        Self { receiver, arguments: rest.to_vec().into() }
+    }
+
     /// For `typeof value == name`, the value and the name.
     pub(in crate::risk) fn of_type_test(function: &Function, at: ValueId) -> Option<[ValueId; 2]> {
         let Op::Binary { operator: Binary::Equal | Binary::NotEqual, left, right } = function.op(at) else {

@@ -13,7 +13,10 @@ pub(in crate::risk) type Spots = SmallVec<[Spot; 2]>;
 impl Code<'_> {
     /// The values at a place of a call. A part that the text does not show counts as absent.
     pub(in crate::risk) fn spots(&self, place: &Place, call: Spot) -> Spots {
-        let operands = Operands::of(&self.program[call.function], call.value);
+        self.spots_among(place, call, &Operands::of(&self.program[call.function], call.value))
+    }
+
+    pub(in crate::risk) fn spots_among(&self, place: &Place, call: Spot, operands: &Operands<'_>) -> Spots {
         let mut spots = Spots::from_iter(match place.root {
             Root::Receiver => operands.receiver.map(|it| call.with(it)),
             Root::Return => Some(call),

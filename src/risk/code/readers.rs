@@ -9,7 +9,7 @@ use crate::link::Meaning;
 use crate::risk::build::declared_statement;
 use crate::risk::graph::{Cell, Key};
 use crate::risk::matching::Matches;
-use crate::risk::rules::Root;
+use crate::risk::rules::{Role, Root};
 
 pub(in crate::risk) struct Readers {
     /// Sorted, with the key where it is known. A read of any field of a class is under its `Fields`.
@@ -105,6 +105,9 @@ fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, O
         let mut calls = links.calls.iter().map(|link| Spot { function, value: link.at });
         if calls.any(|call| declared_statement(code, matches, call).is_some()) {
             cells.push((Cell::Table(service, Key::ANY), None));
+        }
+        if matches[function].iter().any(|found| matches!(code.rules[found.rule].role, Role::Store(_))) {
+            cells.push((Cell::Events(service), None));
         }
         cells.sort_unstable();
         cells.dedup();

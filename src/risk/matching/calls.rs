@@ -51,7 +51,9 @@ impl<'a> FileMatcher<'a> {
             self.match_validating_constructor(at, call);
             self.match_words(at, call);
         }
-        links.iter().for_each(|link| self.send_hints(link, call, &callee));
+        // A message's handler does not get the arguments as they are written.
+        let direct = links.iter().filter(|link| !matches!(link.kind, SiteKind::Message { .. }));
+        direct.for_each(|link| self.send_hints(link, call, &callee));
         self.hand_over(at, links, &callee);
         for (index, argument) in (0..).zip(body.arguments(call)).filter(|_| !runs_repo_code) {
             if matches!(body.op(argument.value), Op::Load { .. } | Op::Global(_) | Op::ReadField { .. }) {
@@ -141,7 +143,12 @@ impl<'a> FileMatcher<'a> {
                     && (self.is_module_function(call) || (is_modelled() && self.has_firm_hit(callee)))
             };
             let is_bare = || !matches!(self.body().op(call.callee), Op::ReadField { .. } | Op::ReadElement { .. });
-            if !(hit.is_loose && rule.is_built_in && (runs_repo_code || is_overruled() || is_bare())) {
+            // A field that holds what a call gave is no method of a built-in type, though it may wrap a sink.
+            let is_stored = || {
+                !matches!(rule.role, Role::Sink(_) | Role::Source(..))
+                    && matches!(code.op(code.origin(self.spot(call.callee))), Op::Call(_))
+            };
+            if !(hit.is_loose && rule.is_built_in && (runs_repo_code || is_overruled() || is_bare() || is_stored())) {
                 self.record_checked(at, hit, self.call_span(at, call));
             }
         }
@@ -213,8 +220,11 @@ impl<'a> FileMatcher<'a> {
                     |index, passed, slot| {
                         let (Passed::Whole, Slot::Parameter(slot)) = (passed, slot) else { return };
                         let (value, states) = (arguments[index].value, self.states[arguments[index].value].assumed());
+                        let is_hinted = matches!(self.body().op(uncopied(self.body(), value)), Op::Parameter(own)
+                            if self.hints.parameters.contains_key(&(self.function.id, own)));
                         // The callee makes the same guess from the same name.
                         if !(states.is_guess()
+                            && !is_hinted
                             && parameters[slot as usize].name.map(|it| &names[it]) == self.variable_name(value))
                         {
                             hints.push((slot, states));
@@ -231,7 +241,7 @@ impl<'a> FileMatcher<'a> {
         }
     }
 
-    fn hand_over(&mut self, at: ValueId, links: &'a [CallLink], callee: &States) {
+    pub(super) fn hand_over(&mut self, at: ValueId, links: &'a [CallLink], callee: &States) {
         let (code, hits) = (self.matcher.code, self.hits(callee, Use::PassedTo));
         if !hits.is_empty()
             && let Some((call, injection)) = self.matcher.injection_at(self.spot(at))

@@ -185,8 +185,11 @@ impl<'a> FileMatcher<'a> {
                 states.add_all(&read);
             }
             Op::WriteField { object, name, .. } => {
-                self.record_all(at, &self.step(object, Word::Member(&names[name])), Use::Write)
+                let field = self.step(object, Word::Member(&names[name]));
+                self.record_all(at, &field, Use::Write);
+                self.hand_over(at, &[], &field);
             }
+            Op::Append { object, .. } => self.record_all(at, &self.step(object, Word::Element), Use::Write),
             Op::WriteElement { object, key, .. } => {
                 self.record_all(at, &self.element(object, key), Use::Write);
                 if !matches!(body.op(key), Op::Constant(_)) {

@@ -280,7 +280,7 @@ impl<'a> FileMatcher<'a> {
 
     pub(super) fn match_returns(&mut self, chosen: &[Chosen<'_>]) {
         let (rules, body) = (self.matcher.code.rules, self.body());
-        for chosen in chosen.iter().filter(|chosen| rules[chosen.rule].sink().is_some()) {
+        for chosen in chosen.iter().filter(|chosen| rules[chosen.rule].takes_results()) {
             for (id, block) in body.blocks.iter() {
                 if let Exit::Return { value: Some(value), span } = block.exit
                     && !matches!(body.op(value), Op::Constant(_))

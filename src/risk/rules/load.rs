@@ -152,6 +152,13 @@ impl Loader {
             self.rules.clearing("onlyFor", &rule.only_for)?;
             self.add(origin, rule.take_head(), propagator(rule)?)
         })?;
+        origin.each("producers", file.producers, |mut rule| {
+            self.add(origin, rule.take_head(), messages::producer(rule)?)
+        })?;
+        origin.each("consumers", file.consumers, |mut rule| {
+            self.add(origin, rule.take_head(), messages::consumer(rule)?)
+        })?;
+        origin.each("stores", file.stores, |mut rule| self.add(origin, rule.take_head(), messages::store(rule)?))?;
         origin.each("validators", file.validators, |mut rule| {
             self.check_schema_ids("schema", std::slice::from_ref(&rule.schema))?;
             self.add(origin, rule.take_head(), Convention::Validator(rule).into())

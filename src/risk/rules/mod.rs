@@ -4,6 +4,7 @@ mod checks;
 mod conventions;
 mod format;
 mod load;
+mod messages;
 mod pattern;
 mod place;
 #[cfg(test)]
@@ -59,6 +60,9 @@ pub(crate) enum Role {
     View(View),
     Edit(TextEdit),
     Propagator(Box<PropagatorRule>),
+    Producer(Box<ProducerRule>),
+    Consumer(Box<ConsumerRule>),
+    Store(Box<StoreRule>),
     Convention(Box<Convention>),
 }
 
@@ -125,7 +129,7 @@ impl Rules {
     pub(crate) fn own_barriers(&self) -> Vec<String> {
         let own = self.rules.rows().iter().filter(|rule| !rule.is_built_in);
         let labels = own.filter_map(|rule| match rule.role {
-            Role::Source(..) | Role::Sink(_) => None,
+            Role::Source(..) | Role::Sink(_) | Role::Consumer(_) | Role::Store(_) => None,
             _ if rule
                 .convention()
                 .is_some_and(|it| it.is_about_entry_points() || matches!(it, Convention::Framework(_))) =>
@@ -153,7 +157,7 @@ impl Rules {
             Role::Sanitizer(Sanitizer { clears: marks, .. })
             | Role::Guard(Guard { clears: marks, .. })
             | Role::View(View { counts_for: marks, .. }) => self.cleared_names(*marks),
-            Role::Type(_) | Role::Edit(_) | Role::Propagator(_) | Role::Convention(_) => String::new(),
+            _ => String::new(),
         }
     }
 
@@ -213,6 +217,7 @@ impl Rule {
             Role::Source(source, _) => &source.read,
             Role::Convention(convention) => convention.reads(),
             Role::Propagator(rule) => &rule.shares,
+            Role::Store(rule) => &rule.field,
             Role::Sanitizer(Sanitizer { reads, .. }) | Role::View(View { reads, .. }) => reads,
             _ => &[],
         }
@@ -222,6 +227,7 @@ impl Rule {
         match &self.role {
             Role::Sink(sink) => &sink.writes,
             Role::Convention(convention) => convention.writes(),
+            Role::Store(rule) => &rule.field,
             Role::Propagator(rule) => &rule.shares,
             _ => &[],
         }
@@ -232,10 +238,17 @@ impl Rule {
             Role::Type(rule) => rule.parameter.as_ref(),
             Role::Source(source, _) => source.parameter.as_ref(),
             Role::Sink(sink) => sink.returns.as_ref(),
+            Role::Consumer(rule) => rule.handler.as_ref(),
+            Role::Store(rule) => rule.parameter.as_ref().or(rule.returns.as_ref()),
             Role::Propagator(rule) => rule.singleton.as_ref(),
             Role::Convention(convention) if let Convention::EntryPoint(rule) = &**convention => rule.function.as_ref(),
             _ => None,
         }
+    }
+
+    /// Whether it is about what the functions that it picks return.
+    pub(super) fn takes_results(&self) -> bool {
+        self.sink().is_some() || matches!(&self.role, Role::Store(rule) if rule.returns.is_some())
     }
 
     fn names(&self) -> Vec<String> {
@@ -257,6 +270,9 @@ impl Role {
             Self::View(_) => "view",
             Self::Edit(_) => "edit",
             Self::Propagator(_) => "propagator",
+            Self::Producer(_) => "producer",
+            Self::Consumer(_) => "consumer",
+            Self::Store(_) => "store",
             Self::Convention(convention) => convention.kind(),
         }
     }

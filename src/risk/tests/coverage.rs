@@ -38,7 +38,7 @@ impl Case<'_> {
                     let category = self.rules.category_label(rule);
                     state.findings.iter().any(|finding| finding.category == category && is_here(&finding.sink))
                 }
-                Role::Propagator(_) => true,
+                Role::Propagator(_) | Role::Producer(_) | Role::Consumer(_) | Role::Store(_) => true,
                 _ => {
                     barriers.extend((is_met && !seen.acting.contains(&rule.id)).then_some(found.rule));
                     continue;

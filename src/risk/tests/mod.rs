@@ -19,7 +19,6 @@ mod shapes;
 mod solvers;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::*;
 use crate::config::{Config, FILE_NAME};
@@ -34,11 +33,8 @@ struct Case<'a> {
 
 impl<'a> Case<'a> {
     fn new(fixture: &'a Fixture) -> Self {
-        let text = fixture.files.get(FILE_NAME).map_or("{}", String::as_str);
-        let config = Config::parse(FILE_NAME.into(), text.to_owned()).unwrap();
-        let read =
-            |path: &Path| fixture.files.get(path.to_str().unwrap()).cloned().ok_or(std::io::ErrorKind::NotFound.into());
-        Self { fixture, rules: Rules::load(&config, &read).unwrap(), config }
+        let (config, rules) = fixture.settings();
+        Self { fixture, config, rules }
     }
 
     fn analyze(&self) -> RiskInterproceduralState {

@@ -133,9 +133,16 @@ impl<'a> Lowerer<'a> {
         let is_constant = declaration.kind() == "const_declaration";
         // A constant without a value repeats the last one that has one.
         let mut repeated: Option<(Option<TypeId>, SmallVec<[ValueId; 2]>)> = None;
-        for (spec, extent) in specs(declaration) {
+        // What the last value that was written adds to `iota`, where it does no more than that.
+        let mut offset = None;
+        for (iota, (spec, extent)) in (0i32..).zip(specs(declaration)) {
             let declared: SmallVec<[Node<'a>; 2]> = names(spec).collect();
             let written: SmallVec<[Node<'a>; 2]> = items(spec, "value").collect();
+            offset = match *written {
+                [] => offset,
+                [only] if is_constant => added_to_iota(self.text(only)),
+                _ => None,
+            };
             let mut ty = spec.field("type").map(|ty| self.ty(ty));
             if let ([name], [literal]) = (&*declared, &*written)
                 && literal.kind() == "func_literal"
@@ -147,6 +154,10 @@ impl<'a> Lowerer<'a> {
                 continue;
             }
             let values = match &repeated {
+                _ if let Some(number) = offset.and_then(|offset| iota.checked_add(offset)) => {
+                    ty = repeated.as_ref().filter(|_| written.is_empty()).map_or(ty, |earlier| earlier.0);
+                    SmallVec::from_slice(&[self.builder.constant(Constant::Integer(number), extent)])
+                }
                 _ if !written.is_empty() => self.values(&declared, &written),
                 Some((earlier_type, earlier)) if is_constant => {
                     ty = *earlier_type;
@@ -190,5 +201,12 @@ impl<'a> Lowerer<'a> {
         };
         let variable = &mut self.builder.facts.variables[variable];
         (variable.ty, variable.definition) = (ty, definition);
+    }
+}
+
+fn added_to_iota(expression: &str) -> Option<i32> {
+    match expression.strip_prefix("iota")?.trim() {
+        "" => Some(0),
+        rest => rest.strip_prefix('+')?.trim().parse().ok(),
     }
 }

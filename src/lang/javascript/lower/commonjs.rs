@@ -90,11 +90,27 @@ impl Lowerer<'_> {
         if let Some(specifier) = self.required_by(call) {
             return Some(self.import_value(Required { specifier, member: None, span: span(call) }));
         }
+        if let Some(either) = self.required_by_choice(call) {
+            return Some(either);
+        }
         let module = self.required_module(call.arguments.first()?.as_expression()?)?;
         REEXPORT_HELPERS.contains(&call.callee_name()?).then(|| {
             let import = self.add_import(module.specifier, ImportItem::ReexportAll, None, module.span);
             self.builder.emit(Op::Import(import), module.span)
         })
+    }
+
+    /// `require(test ? "a" : "b")`.
+    fn required_by_choice(&mut self, call: &ast::CallExpression<'_>) -> Option<ValueId> {
+        let Expression::ConditionalExpression(choice) = call.arguments.first()?.as_expression()? else { return None };
+        let specifiers = [literal_string(&choice.consequent)?, literal_string(&choice.alternate)?];
+        if !call.callee.is_specific_id("require") || self.commonjs.has_own_require || specifiers.contains(&"") {
+            return None;
+        }
+        self.expression(&choice.test);
+        let [one, other] =
+            specifiers.map(|specifier| self.import_value(Required { specifier, member: None, span: span(call) }));
+        Some(self.builder.binary(Binary::Either, one, other, span(call)))
     }
 
     /// Makes imports of the variables in `const pattern = require(...)`, if that is what `init` is.

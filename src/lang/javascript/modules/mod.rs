@@ -4,6 +4,7 @@
 //! `oxc_resolver` answers for a disk as it is, where workspace packages are links in `node_modules`
 //! and entry points exist. Neither holds in a fresh checkout, so the lookup is done here.
 
+mod aliases;
 mod configs;
 mod exposure;
 mod packages;
@@ -19,6 +20,7 @@ use super::{FAMILY, is_typescript, split_path};
 use crate::ir::{Exposure, FileId, Located, ModuleResolver, Program, VariableRef};
 use crate::lang::Requirement;
 use crate::lang::Workspace;
+use aliases::Aliases;
 use configs::Configs;
 use packages::{Package, Packages};
 use paths::{join, split_package, without_extension};
@@ -72,6 +74,7 @@ pub(in crate::lang) struct Modules<'a> {
     files: FxHashMap<&'a str, FileId>,
     packages: Packages<'a>,
     configs: Configs<'a>,
+    aliases: Aliases<'a>,
     /// By the package's folder.
     entries: OnceLock<FxHashMap<String, exposure::Entries>>,
     globals: OnceLock<Globals>,
@@ -85,6 +88,7 @@ impl<'a> Modules<'a> {
             program: workspace.program,
             files: own.map(|(id, file)| (file.path.as_str(), id)).collect(),
             configs: Configs::new(workspace.manifests, &packages, warnings),
+            aliases: Aliases::new(workspace.program),
             packages,
             entries: OnceLock::new(),
             globals: OnceLock::new(),
@@ -146,7 +150,8 @@ impl Search<'_> {
         let (packages, configs) = (&self.modules.packages, &self.modules.configs);
         let is_outside = NODE_MODULES.split(' ').any(|module| module == name) || packages.declares(self.importer, name);
         let aliased = configs.candidates(self.importer, specifier, is_outside);
-        if let Some(file) = aliased.iter().find_map(|path| self.file_or_folder(path)) {
+        let bundled = if is_outside { Vec::new() } else { self.modules.aliases.candidates(self.importer, specifier) };
+        if let Some(file) = aliased.iter().chain(&bundled).find_map(|path| self.file_or_folder(path)) {
             return Located::File(file);
         }
         if specifier.starts_with('#') {

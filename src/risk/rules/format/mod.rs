@@ -77,6 +77,7 @@ macro_rules! rule {
 mod checks;
 mod conditions;
 mod entry_points;
+mod messages;
 mod programs;
 mod propagators;
 mod routes;
@@ -87,6 +88,7 @@ mod sources;
 pub(crate) use checks::*;
 pub(crate) use conditions::*;
 pub(crate) use entry_points::*;
+pub(crate) use messages::*;
 pub(crate) use programs::*;
 pub(crate) use propagators::*;
 pub(crate) use routes::*;
@@ -126,6 +128,9 @@ object! {
         views: Vec<ViewRule>,
         edits: Vec<EditRule>,
         propagators: Vec<PropagatorRule>,
+        producers: Vec<ProducerRule>,
+        consumers: Vec<ConsumerRule>,
+        stores: Vec<StoreRule>,
         schemas: Vec<SchemaRule>,
         validators: Vec<ValidatorRule>,
         frameworks: Vec<FrameworkRule>,
