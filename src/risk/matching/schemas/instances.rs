@@ -30,7 +30,7 @@ impl Reader<'_> {
             |written: Spot| written != made && [written, made].iter().all(|&it| matches!(code.op(it), Op::Call(_)));
         // As in `model.model_copy(update={"count": text})`.
         let is_updated = Operands::of(&code.program[made.function], made.value).arguments.iter().any(|argument| {
-            matches!(argument.kind, ArgumentKind::Keyword(name) if code.names(made.function.file)[name] == *"update")
+            matches!(argument.kind, ArgumentKind::Keyword(name) if self.library.rule.unchecked_keywords.iter().any(|it| code.names(made.function.file)[name] == **it))
         });
         is_updated
             || code.program[object.function].instructions.rows().iter().any(|it| match it.op {

@@ -37,6 +37,8 @@ object! {
         builder_methods: Many<String>,
         /// Whether no instance of a model can be made without being validated.
         always_valid: bool,
+        /// Keywords by which a call that makes an instance sets fields unchecked.
+        unchecked_keywords: Many<String>,
         constraints: Vec<ConstraintRule>,
     }
 }
