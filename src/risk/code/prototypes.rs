@@ -28,6 +28,11 @@ impl Code<'_> {
         let Some(&object) = rule.object.as_ref().map(|it| self.spots(it, write)).unwrap_or_default().first() else {
             return Vec::new();
         };
+        // `delete` is such a write too.
+        if matches!(self.op(write), Op::WriteElement { value, .. } if self.op(write.with(value)) == Op::Constant(Constant::Null))
+        {
+            return Vec::new();
+        }
         let values = self.possible_values(object);
         let mut reads: Spots = values.iter().copied().filter(|&it| self.lookup_at(it).is_some()).collect();
         if reads.is_empty() && values.iter().any(|&it| matches!(self.op(it), Op::Parameter(_) | Op::Receiver)) {
@@ -148,8 +153,11 @@ impl Code<'_> {
         let own: SmallVec<[FunctionRef; 2]> =
             [write.function].into_iter().chain(target.iter().map(|it| it.function)).collect();
         for link in &self.links[write.function].calls {
-            let callee = self.only_target(link).filter(|_| matches!(link.kind, SiteKind::Written(_)));
-            let Some(callee) = callee else { continue };
+            // A call that is not resolved, and names this function, is taken for one of it.
+            let is_named =
+                |it: &&FunctionRef| self.callee_name(write.with(link.at)) == Some(self.name_of(self.chunk_of(**it)));
+            let callee = self.only_target(link).or_else(|| own.iter().find(is_named).copied());
+            let Some(callee) = callee.filter(|_| matches!(link.kind, SiteKind::Written(_))) else { continue };
             let is_target =
                 |index| target.iter().any(|it| it.function == callee && self.op(*it) == Op::Parameter(index));
             let takes_target = target.iter().any(|it| it.function == callee && self.op(*it) != Op::Receiver);

@@ -74,6 +74,7 @@ impl FileMatcher<'_> {
             Expected::Regex { pattern } => each.filter_map(|spot| code.regex(spot)).any(|it| it.is(*pattern)),
             Expected::Kind { is: ValueKind::Function } => each.any(|spot| values::is_function(code, spot)),
             Expected::Kind { is: ValueKind::List } => each.any(|spot| values::is_list(code, spot)),
+            Expected::Kind { is: ValueKind::Trial } => each.any(|spot| values::is_trial(code, spot)),
             Expected::Kind { is: ValueKind::NotHtml } => each.any(|spot| self.is_not_html(spot, 0)),
             Expected::Program { program } => {
                 each.filter_map(|spot| self.first_word(spot, 0)).any(|word| is_among(program, &word))

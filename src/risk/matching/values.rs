@@ -28,6 +28,16 @@ pub(super) fn is_list(code: &Code<'_>, spot: Spot) -> bool {
     code.op(origin) == Op::Allocate(Shape::List) && written.starts_with('[') && written.ends_with(']')
 }
 
+pub(super) fn is_trial(code: &Code<'_>, call: Spot) -> bool {
+    let (body, mut is_used) = (&code.program[call.function], false);
+    let block = body.blocks.rows().iter().find(|block| block.values().any(|it| it == call.value));
+    let Some(block) = block.filter(|block| block.handler.is_some()) else { return false };
+    body.instructions.ids().for_each(|at| body.for_each_operand(at, |operand| is_used |= operand == call.value));
+    let returns_it =
+        |block: &Block| matches!(block.exit, Exit::Return { value: Some(value), .. } if value == call.value);
+    !is_used && !returns_it(block) && !block.successors().any(|next| returns_it(&body.blocks[next]))
+}
+
 fn method_name<'a>(code: &Code<'a>, call: Spot) -> Option<&'a str> {
     let (body, Op::Call(id)) = (&code.program[call.function], code.op(call)) else { return None };
     let Op::ReadField { name, .. } = body.op(body.calls[id].callee) else { return None };

@@ -78,4 +78,6 @@ pub(crate) enum ValueKind {
     List,
     /// A content type or disposition under which a browser runs nothing in a reply.
     NotHtml,
+    /// A result that nothing uses, of a call that is only made to see whether it throws.
+    Trial,
 }
