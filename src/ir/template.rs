@@ -102,8 +102,8 @@ pub(crate) struct ContextPart {
     pub value: ValueId,
     /// The fields that lead from the value to it. An absent one is any element.
     pub path: Vec<Option<String>>,
-    /// Its fields that hold no free text.
-    pub textless_fields: Vec<String>,
+    /// The only fields of it that count, where others are known to hold no free text.
+    pub only_fields: Option<Vec<String>>,
     pub given_as: GivenAs,
 }
 
@@ -117,7 +117,7 @@ pub(crate) enum GivenAs {
 
 impl ContextPart {
     pub(crate) fn variables(value: ValueId) -> Self {
-        Self { value, path: Vec::new(), textless_fields: Vec::new(), given_as: GivenAs::Variables }
+        Self { value, path: Vec::new(), only_fields: None, given_as: GivenAs::Variables }
     }
 
     pub(crate) fn variable(name: &str, value: ValueId) -> Self {

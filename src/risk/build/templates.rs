@@ -101,12 +101,12 @@ impl<'a> Builder<'a, '_> {
         for field in &part.path {
             value = self.heap.read(&value, field.as_deref().map_or(Key::ANY, Key::name));
         }
-        if !part.textless_fields.is_empty() {
-            value = self.heap.copy(&value, Kind::Unknown);
-            for field in &part.textless_fields {
-                self.heap.write(&value, Key::name(field), &Value::default(), Write::Replace);
-            }
+        let Some(fields) = &part.only_fields else { return value };
+        let narrowed = Value::from(self.heap.allocate(Kind::Unknown, None));
+        for key in fields.iter().map(|field| Key::name(field)) {
+            let field = self.heap.read(&value, key);
+            self.heap.write(&narrowed, key, &field, Write::Add);
         }
-        value
+        narrowed
     }
 }

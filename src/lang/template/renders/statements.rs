@@ -84,7 +84,8 @@ impl<'a> Finder<'a> {
         let mut rendering = new_rendering(call.1, Moment::AfterCall, self.code.program[call.0].span(call.1));
         let names = annotations.map_or(&[][..], |it| &it.parameter_names);
         if let Some(Annotations { spliced, .. }) = annotations.filter(|it| !it.spliced.is_empty()) {
-            let given = self.given(call, method, names);
+            let read: Vec<&str> = spliced.iter().flatten().flatten().map(String::as_str).collect();
+            let given = self.given(call, method, names, &read);
             rendering.context =
                 spliced.iter().flat_map(|path| given.iter().filter_map(|part| at_path(part, path))).collect();
             return Some(Rendering { splices_sql: true, ..rendering });
@@ -96,7 +97,8 @@ impl<'a> Finder<'a> {
             text.contains("${") || text.contains("<include")
         });
         if rendering.splices_sql {
-            rendering.context = self.given(call, method, names);
+            let read: Vec<&str> = rendering.templates.iter().flat_map(|it| self.fields_read_in(it.file)).collect();
+            rendering.context = self.given(call, method, names, &read);
         }
         (!rendering.templates.is_empty()).then_some(rendering)
     }
@@ -118,8 +120,15 @@ impl<'a> Finder<'a> {
         classes.chain([method.file.with(declarer)]).find_map(statements).unwrap_or_default()
     }
 
-    /// The arguments, under every name that a statement may use for them.
-    fn given(&self, call: Value, method: FunctionRef, names: &[(u32, &str)]) -> Vec<ContextPart> {
+    fn fields_read_in(&self, file: FileId) -> impl Iterator<Item = &'a str> + use<'a> {
+        let facts = self.code.program.facts(file);
+        let instructions = facts.functions.rows().iter().flat_map(|function| function.instructions.rows());
+        instructions
+            .filter_map(|it| if let Op::ReadField { name, .. } = it.op { Some(&facts.names[name]) } else { None })
+    }
+
+    /// The arguments, under every name that a statement may use for them. `read` has the names that it does use.
+    fn given(&self, call: Value, method: FunctionRef, names: &[(u32, &str)], read: &[&str]) -> Vec<ContextPart> {
         let (code, rules) = (&self.code, &CONVENTIONS.mappers);
         let (parameters, mut parts) = (&code.program[method].signature.parameters, Vec::new());
         for ((index, parameter), argument) in (0..).zip(parameters).zip(code.arguments(call)) {
@@ -127,11 +136,11 @@ impl<'a> Finder<'a> {
                 continue;
             }
             let classes = code.linked.classes(call.0, argument.value);
-            let textless_fields = classes.first().map(|&class| self.textless_fields(class)).unwrap_or_default();
+            let only_fields = classes.first().and_then(|&class| self.fields_with_text(class, read));
             let mut add = |given_as| {
                 parts.push(ContextPart {
                     given_as,
-                    textless_fields: textless_fields.clone(),
+                    only_fields: only_fields.clone(),
                     ..ContextPart::variables(argument.value)
                 })
             };
@@ -167,12 +176,20 @@ impl<'a> Finder<'a> {
             || ty.and_then(|ty| code.linked.type_variable(file.with(ty))).is_some_and(is_enum)
     }
 
-    fn textless_fields(&self, class: ClassRef) -> Vec<String> {
-        let lineage = self.code.linked.ancestors(class).iter().copied().chain([class]);
-        let members = lineage.flat_map(|class| self.code.program[class].members.iter().map(move |it| (class.file, it)));
-        let textless =
-            members.filter(|&(file, it)| matches!(it.kind, MemberKind::Field(ty) if self.is_textless(file, Some(ty))));
-        textless.map(|(file, member)| self.code.name(file, member.name).to_owned()).collect()
+    /// Absent unless one of the fields that are `read` holds no free text.
+    fn fields_with_text(&self, class: ClassRef, read: &[&str]) -> Option<Vec<String>> {
+        let (code, mut textless, mut others) = (&self.code, Vec::new(), read.to_vec());
+        for class in code.linked.ancestors(class).iter().copied().chain([class]) {
+            for member in &code.program[class].members {
+                let MemberKind::Field(ty) = member.kind else { continue };
+                let list = if self.is_textless(class.file, Some(ty)) { &mut textless } else { &mut others };
+                list.push(code.name(class.file, member.name));
+            }
+        }
+        others.retain(|field| !textless.contains(field));
+        others.sort_unstable();
+        others.dedup();
+        read.iter().any(|field| textless.contains(field)).then(|| others.into_iter().map(str::to_owned).collect())
     }
 }
 
@@ -184,7 +201,8 @@ fn at_path(part: &ContextPart, path: &Path) -> Option<ContextPart> {
         GivenAs::Variable(name) if variable.as_ref() != Some(name) => return None,
         _ => inner,
     };
-    let is_textless = path.first().and_then(Option::as_ref).is_some_and(|field| part.textless_fields.contains(field));
+    let field = path.first().and_then(Option::as_ref);
+    let is_textless = field.zip(part.only_fields.as_ref()).is_some_and(|(field, only)| !only.contains(field));
     (!is_textless).then(|| ContextPart { path: path.to_vec(), ..ContextPart::variables(part.value) })
 }
 
