@@ -163,6 +163,9 @@ pub(super) const MAX_ROUTE_FORKS: usize = 8;
 /// Values that one reading may look at.
 pub(super) const MAX_ROUTE_STEPS: usize = 50_000;
 
+/// Values that all readings of one registration may look at, before no more choices are told apart.
+pub(super) const MAX_ROUTE_STEPS_IN_ALL: usize = 400_000;
+
 /// Texts that one joined path may stand for.
 pub(super) const MAX_ROUTE_TEXTS: usize = 16;
 

@@ -284,6 +284,7 @@ impl Climb<'_, '_> {
             self.handler_chunk().map(|it| &self.finder.code.names(it.file)[self.finder.code.program[it].symbol]);
         let name = given.filter(|it| !it.is_empty()).or(symbol.filter(|_| !is_http));
         let path = (is_http && (route.is_mounted || !entry.rule.needs_mount)).then(|| join(&route.path, "", true));
+        let path = path.map(|it| it.strip_suffix("/*").map_or(it.clone(), |start| format!("{start}/{{*}}")));
         let mut middleware: Vec<String> = Vec::new();
         route.middleware.iter().for_each(|it| middleware.extend((!middleware.contains(it)).then(|| it.clone())));
         let default = [entry.rule.method.clone().unwrap_or("ANY".to_owned())];

@@ -52,6 +52,13 @@ pub(super) struct Value {
     pub context: Context,
 }
 
+impl Value {
+    /// Whether it is the router that a call hands to its callback, as opposed to that call's result.
+    pub(super) fn is_given(&self) -> bool {
+        self.context.iter().any(|&(fork, call)| matches!(fork, Fork::CallerOf(_)) && self.made == Made::At(call))
+    }
+}
+
 impl From<Made> for Value {
     fn from(made: Made) -> Self {
         Self { made, context: Context::new() }

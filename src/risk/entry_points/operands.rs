@@ -91,7 +91,7 @@ impl Walk<'_, '_> {
     pub(super) fn routers(&mut self, at: At) -> Vec<Value> {
         let mut routers = Vec::new();
         for value in self.results(at) {
-            let call = value.made.spot().filter(|it| !self.finder.sites.making.contains(it));
+            let call = value.made.spot().filter(|it| !self.finder.sites.making.contains(it) && !value.is_given());
             let outer = call.and_then(|call| Some((call, self.finder.receiver_of(call)?))).map(|(call, receiver)| {
                 self.guarded(call, Aim::Router, |walk| walk.routers((receiver, value.context.clone())))
             });
@@ -117,14 +117,16 @@ impl Walk<'_, '_> {
 
     fn mounted_in(&mut self, value: Value, wanted: Wanted<'_>) -> Vec<Value> {
         let Finder { code, lookups, sites, .. } = self.finder;
-        if wanted.holders.contains(&value.made) {
+        // A call that fills a group in a callback gives the router that it is called on.
+        let is_block = |it: Spot| sites.callbacks.blocks.contains(&it) && self.finder.receiver_of(it).is_some();
+        if wanted.holders.contains(&value.made) && (value.is_given() || !value.made.spot().is_some_and(is_block)) {
             return vec![value];
         }
         let Some(spot) = value.made.spot() else { return Vec::new() };
         let at = |inner: ValueId| (spot.with(inner), value.context.clone());
         let additions = lookups.additions_to(spot).into_iter();
-        let mut inner: Vec<At> = additions.flat_map(|it| self.added_by(&(it, value.context.clone()))).collect();
-        let mut wrapped = Vec::new();
+        let added: Vec<At> = additions.flat_map(|it| self.added_by(&(it, value.context.clone()))).collect();
+        let (mut inner, mut wrapped) = (Vec::new(), Vec::new());
         match code.op(spot) {
             Op::Binary { operator: Binary::Add, left, right } => inner.extend([at(left), at(right)]),
             Op::Unary { operator: Unary::Element, value } | Op::ReadElement { object: value, .. } => {
@@ -140,13 +142,10 @@ impl Walk<'_, '_> {
         }
         self.guarded(spot, Aim::Contents, |walk| {
             let mut search = |all: Vec<At>| all.into_iter().flat_map(|it| walk.mounted(it, wanted)).collect::<Vec<_>>();
-            let found = search(inner);
-            if !found.is_empty() {
-                return found;
-            }
-            let found = search(wrapped);
-            walk.wrappers.extend((!found.is_empty()).then_some(spot));
-            found
+            let (found, added) = (search(inner), search(added));
+            let wrapped = if found.is_empty() { search(wrapped) } else { Vec::new() };
+            walk.wrappers.extend((!wrapped.is_empty()).then_some(spot));
+            [found, wrapped, added].concat()
         })
     }
 

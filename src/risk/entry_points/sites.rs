@@ -40,6 +40,8 @@ pub(super) struct Callbacks {
     pub run_inside: FxHashMap<FunctionRef, Vec<(RuleId, Spot)>>,
     /// The rules that have any of the latter.
     pub running: Vec<RuleId>,
+    /// The calls of both kinds.
+    pub blocks: FxHashSet<Spot>,
 }
 
 pub(super) fn is_result(place: Option<&Place>) -> bool {
@@ -103,6 +105,9 @@ impl Finder<'_> {
                 let found = self.in_each_context(|walk| walk.handlers_at(std::slice::from_ref(place), site.call).0);
                 found.into_iter().flatten().filter_map(Made::function)
             };
+            let has_callback =
+                site.rule.runs.is_some() || site.rule.is.as_ref().is_some_and(|it| it.callback.is_some());
+            callbacks.blocks.extend(has_callback.then_some(site.call));
             if let Some(place @ Place { callback: Some(CallbackPart::Parameter(index)), .. }) = &site.rule.is {
                 handed(place).for_each(|it| callbacks.given_router.entry((it, *index)).or_default().push(site.call));
             }

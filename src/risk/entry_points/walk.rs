@@ -8,7 +8,7 @@ use super::graph::{Context, Fork, Made, Value, option_at};
 use crate::ir::*;
 use crate::link::{Meaning, Passed, Slot};
 use crate::risk::code::{Operands, Spot, uncopied};
-use crate::risk::limits::{MAX_ROUTE_CONTEXTS, MAX_ROUTE_FORKS, MAX_ROUTE_STEPS};
+use crate::risk::limits::{MAX_ROUTE_CONTEXTS, MAX_ROUTE_FORKS, MAX_ROUTE_STEPS, MAX_ROUTE_STEPS_IN_ALL};
 
 pub(super) struct Walk<'f, 'a> {
     pub finder: &'f Finder<'a>,
@@ -41,6 +41,7 @@ pub(super) type At = (Spot, Context);
 impl<'a> Finder<'a> {
     pub(super) fn in_each_context<T>(&self, mut run: impl FnMut(&mut Walk<'_, 'a>) -> T) -> Vec<T> {
         let (mut pending, mut results, mut count) = (vec![Context::new()], Vec::new(), 1);
+        let mut steps = 0;
         while let Some(context) = pending.pop() {
             let mut walk = Walk {
                 finder: self,
@@ -52,10 +53,12 @@ impl<'a> Finder<'a> {
                 steps: 0,
             };
             let result = run(&mut walk);
+            steps += walk.steps;
+            let has_time = walk.steps <= MAX_ROUTE_STEPS && steps <= MAX_ROUTE_STEPS_IN_ALL;
             let has_room =
                 |options: usize| walk.context.len() < MAX_ROUTE_FORKS && count + options <= MAX_ROUTE_CONTEXTS;
             match &walk.undecided {
-                Some((fork, options)) if has_room(options.len()) => {
+                Some((fork, options)) if has_time && has_room(options.len()) => {
                     count += options.len();
                     let extended = |&option| walk.context.iter().copied().chain([(*fork, option)]).collect();
                     pending.extend(options.iter().rev().map(extended));
@@ -172,7 +175,9 @@ impl Walk<'_, '_> {
     fn parameter(&mut self, spot: Spot, index: u32, context: &Context) -> Option<Vec<Value>> {
         let Finder { code, lookups, sites, .. } = self.finder;
         if let Some(calls) = sites.callbacks.given_router.get(&(spot.function, index)) {
-            return Some(calls.iter().map(|&call| Made::At(call).into()).collect());
+            let given =
+                |&call| Value { made: Made::At(call), context: [(Fork::CallerOf(spot.function), call)][..].into() };
+            return Some(calls.iter().map(given).collect());
         }
         let call = self.caller_of(spot.function, context)?;
         let binding = lookups.callers_of(spot.function).iter().find(|it| it.call == call)?.binding;
