@@ -3,7 +3,7 @@
 use super::comments::{self, Content};
 use super::java::{freemarker, jsp, mybatis, thymeleaf};
 use super::steps::{Output, Parsed};
-use super::{ejs, go, handlebars, jinja, places, pug};
+use super::{ejs, go_template, handlebars, jinja, places, pug};
 use crate::ir::Span;
 use crate::vocabulary::STATIC_PAGE;
 
@@ -102,7 +102,7 @@ impl Dialect {
             _ if has(&["{%"]) => Self::Jinja,
             _ if has(&["<%-", "<%="]) => Self::Ejs,
             _ if has(&["{{{", "{{#", "{{>", "{{&"]) => Self::Handlebars,
-            _ if go::is_used_in(text) => Self::Go,
+            _ if go_template::is_used_in(text) => Self::Go,
             _ if has(&["<#if ", "<#list ", "<#include ", "<#import ", "<#assign ", "<#macro "]) => {
                 Self::FreeMarker { has_output_format: false }
             }
@@ -124,7 +124,7 @@ impl Dialect {
             Self::FreeMarker { has_output_format } => freemarker::parse(text, has_output_format),
             Self::Jsp => jsp::parse(text),
             // These escape a value for the place where it stands, or print none.
-            Self::Go => return go::parse(text),
+            Self::Go => return go_template::parse(text),
             Self::Thymeleaf => return thymeleaf::parse(text),
             Self::Pug => return pug::parse(text),
             Self::Mapper => return mybatis::parse(text),

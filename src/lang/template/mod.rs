@@ -9,7 +9,7 @@
 mod comments;
 mod dialect;
 mod ejs;
-mod go;
+mod go_template;
 mod handlebars;
 mod java;
 mod jinja;

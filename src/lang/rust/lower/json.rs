@@ -29,8 +29,15 @@ impl<'a> Lowerer<'a> {
             let value = match parts[..] {
                 [(_, 2)] => values[0],
                 _ => {
-                    let operands = self.builder.operands(&values);
-                    self.builder.emit(Op::Unknown(operands), written_key.span())
+                    let span = written_key.span();
+                    // Each is taken whole, since its own keys are now at an unknown depth.
+                    let mut whole = self.null(span);
+                    for value in values {
+                        let operands = self.builder.operands(&[value]);
+                        let part = self.builder.emit(Op::Concat(operands), span);
+                        whole = self.builder.binary(Binary::Either, whole, part, span);
+                    }
+                    whole
                 }
             };
             self.builder.emit(Op::WriteElement { object, key, value }, written_key.span());
