@@ -167,6 +167,11 @@ impl<'a> Builder<'a, '_> {
                 self.written_name(origin.with(object)).filter(|name| is_class_name(name)).or(self.written_name(origin))
             }
             Op::ReadElement { key, .. } => code.text_of(code.origin(origin.with(key))),
+            Op::Unary { operator: Unary::Element, value }
+                if self.models_at(code.origin(origin.with(value))).any(PropagatorRule::reads_shared_state) =>
+            {
+                inner(value)
+            }
             Op::Parameter(_) => None,
             _ => name,
         }
