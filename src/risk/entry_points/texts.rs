@@ -7,7 +7,7 @@ use super::path::method_named;
 use super::walk::{Aim, At, Walk};
 use crate::ir::*;
 use crate::risk::code::{Operands, Spot, uncopied};
-use crate::risk::limits::{MAX_LABEL_BYTES, MAX_ROUTE_TEXTS};
+use crate::risk::limits::{MAX_LABEL_BYTES, MAX_ROUTE_FORKS, MAX_ROUTE_TEXTS};
 use crate::risk::rules::{Place, Root};
 
 const PLACEHOLDERS: [&str; 4] = ["%s", "%v", "%d", "{}"];
@@ -16,6 +16,17 @@ fn joined(parts: impl IntoIterator<Item = Vec<Text>>) -> Vec<Text> {
     parts.into_iter().fold(vec![Text::default()], |starts, ends| {
         starts.iter().flat_map(|start| ends.iter().map(|end| start.then(end))).take(MAX_ROUTE_TEXTS).collect()
     })
+}
+
+/// Whether a loop adds to the text, so that its parts say nothing of the whole.
+fn is_accumulated(body: &Function, text: ValueId, depth: usize) -> bool {
+    let text = uncopied(body, text);
+    let is_so = |part: ValueId| part > text || (depth > 0 && is_accumulated(body, part, depth - 1));
+    match body.op(text) {
+        Op::Phi(parts) | Op::Concat(parts) => body.operands(parts).iter().copied().any(is_so),
+        Op::Binary { operator: Binary::Add, left, right } => is_so(left) || is_so(right),
+        _ => false,
+    }
 }
 
 impl Walk<'_, '_> {
@@ -34,6 +45,9 @@ impl Walk<'_, '_> {
         let finder = self.finder;
         if let Some(text) = finder.key_of(spot).or_else(|| finder.code.constant_text(spot)) {
             return vec![text.into()];
+        }
+        if is_accumulated(&finder.code.program[spot.function], spot.value, MAX_ROUTE_FORKS) {
+            return vec![Text { written: Text::HOLE.into(), unknown: vec![finder.label(spot)] }];
         }
         let values = self.results((spot, context));
         let mut texts: Vec<Text> = values.iter().flat_map(|it| self.texts_made(it)).collect();
