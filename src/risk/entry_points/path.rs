@@ -58,7 +58,7 @@ pub(super) fn normalized(text: &Text, is_prefix: bool, is_name_first: bool) -> S
         let starts_part = path.is_empty() || path.ends_with(['/', '.', '-']);
         let (variable, later) = match first {
             Text::HOLE => {
-                let name = unknown.next().map(|code| words(code).last().unwrap_or_default());
+                let name = unknown.next().map(|code| words(code).last().unwrap_or("*"));
                 let leads = path.trim_matches('/').is_empty() && (is_prefix || after.starts_with('/'));
                 (name.filter(|_| !leads), after)
             }
