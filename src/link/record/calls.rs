@@ -246,10 +246,15 @@ impl<'a> CallRecorder<'a> {
                 |it: &&mut Target| it.via == Via::Value && world[it.definition].kind == DefinitionKind::Method;
             evidence.targets.iter_mut().filter(is_flowed).for_each(|target| target.via = Via::Override);
         }
+        // A class with an abstract method has no instances of its own, though `typeof Base` seems to make one.
+        let is_abstract = evidence
+            .targets
+            .iter()
+            .any(|target| target.function.is_some_and(|it| world[target.definition.file.with(it)].blocks.is_empty()));
         let mut overrides = Vec::new();
         for receiver in receivers.iter().filter(|receiver| !receiver.has_flowed || !is_declared) {
             let (class, is_super) = match receiver.value {
-                Value::Instance { class, is_exact: false, .. } => (class, false),
+                Value::Instance { class, is_exact, .. } if !is_exact || (is_abstract && !is_typed) => (class, false),
                 Value::Class(class) if evaluator.is_receiver(object) || is_typed => (class, false),
                 Value::Super(class) => (class, true),
                 _ => continue,
