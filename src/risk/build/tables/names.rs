@@ -149,6 +149,9 @@ impl<'a> Builder<'a, '_> {
         let body = &code.program[origin.function];
         let inner = |value| self.table_name(origin.with(value), depth + 1);
         let name = self.written_name(spot);
+        // A model may be named in capitals alone, as `VLAN` is.
+        let is_class_name =
+            |name: &str| is_class_name(name) || (name.starts_with(char::is_uppercase) && code.names_leaf_class(name));
         if depth > MAX_LOOKUP_DEPTH {
             return None;
         }
