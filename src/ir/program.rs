@@ -13,6 +13,8 @@ pub(crate) struct Program {
     pub package_folders: BTreeSet<String>,
     /// In order of manifest.
     pub dependencies: Vec<Dependency>,
+    /// The path and text of each file that is named like an OpenAPI description.
+    pub api_descriptions: Vec<(String, String)>,
 }
 
 /// A package that a manifest asks for directly.
@@ -41,7 +43,7 @@ pub(crate) struct SourceFile {
 impl Program {
     pub(crate) fn new<'m>(files: Table<FileId, SourceFile>, manifests: impl IntoIterator<Item = &'m String>) -> Self {
         let folder = |path: &String| path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
-        Self { files, package_folders: manifests.into_iter().map(folder).collect(), dependencies: Vec::new() }
+        Self { files, package_folders: manifests.into_iter().map(folder).collect(), ..Self::default() }
     }
 
     /// The nearest folder around a path that holds a manifest, or else the root.

@@ -37,6 +37,8 @@ pub(crate) fn program_of(
             }));
         }
     }
+    let descriptions = manifests.iter().filter(|it| super::may_describe_api(it.0));
+    let api_descriptions = descriptions.map(|(path, text)| (path.clone(), text.clone())).collect();
     manifests.retain(|path, _| languages.iter().any(|language| language.is_manifest(path)));
-    Program { dependencies, ..Program::new(files, manifests.keys()) }
+    Program { dependencies, api_descriptions, ..Program::new(files, manifests.keys()) }
 }

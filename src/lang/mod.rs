@@ -8,6 +8,7 @@ mod html;
 mod java;
 mod javascript;
 mod markdown;
+mod openapi;
 mod paths;
 mod product;
 mod python;
@@ -23,6 +24,7 @@ use crate::ir::{FileFacts, FileId, MemberRules, ModuleResolver, Program, Semanti
 
 use dependencies::Requirement;
 pub(crate) use dependencies::program_of;
+pub(crate) use openapi::{may_describe_api, read_api};
 pub(crate) use product::misnamed_product_files;
 pub(crate) use test_paths::{holds_only_tests, is_in_test_folder};
 
@@ -139,7 +141,8 @@ pub(crate) static PROSE: &[&dyn Language] = &[&markdown::Markdown];
 /// Whether a file is taken for a manifest only in case another extends it, as `typescript-rules.json` is.
 pub(crate) fn may_be_other_data(manifest: &str) -> bool {
     let name = manifest.rsplit('/').next().unwrap_or(manifest);
-    name.ends_with(".json") && !["package.", "tsconfig.", "jsconfig.", "lerna."].iter().any(|it| name.starts_with(it))
+    let is_known = ["package.", "tsconfig.", "jsconfig.", "lerna."].iter().any(|it| name.starts_with(it));
+    (name.ends_with(".json") && !is_known) || may_describe_api(manifest)
 }
 
 /// What the linker needs for each of `languages` that the program uses.

@@ -43,6 +43,7 @@ impl Classifier for FrontEnds {
 
     fn is_manifest(&self, path: &str) -> bool {
         self.0.iter().any(|language| language.is_manifest(path) || language.package_of_list(path).is_some())
+            || crate::lang::may_describe_api(path)
     }
 }
 

@@ -139,6 +139,20 @@ impl<'a> Finder<'a> {
         all.filter(move |it| Some(it.subject) == wanted).map(move |it| (written_as(code, file, it), it.call))
     }
 
+    /// What the class's body, or else the nearest base's, assigns.
+    pub(super) fn class_attribute(&self, class: ClassRef, name: &str) -> Option<Spot> {
+        let code = self.code;
+        let assigned_in = |owner: ClassRef| {
+            self.lookups.writes_of_field(name).iter().find_map(|&write| {
+                let Op::WriteField { object, value, .. } = code.op(write) else { return None };
+                let is_own = write.function.file == owner.file
+                    && matches!(code.op(code.origin(write.with(object))), Op::Class { class, .. } if class == owner.id);
+                is_own.then(|| write.with(value))
+            })
+        };
+        self.lineage(class).find_map(assigned_in)
+    }
+
     /// What the attributes and bases with such names add.
     pub(super) fn class_middleware(&self, class: ClassRef, globs: &[String]) -> Vec<String> {
         let (code, mut labels) = (self.code, Vec::new());
@@ -147,15 +161,7 @@ impl<'a> Finder<'a> {
             let outside = code.links[class].external_bases.iter().map(|&it| code.links.external.text(it));
             let bases = own.chain(outside).map(|it| it.rsplit('.').next().unwrap_or_default().to_owned());
             labels.extend(bases.filter(|it| glob_matches(glob, it)));
-            let assigned_in = |owner: ClassRef| {
-                self.lookups.writes_of_field(glob).iter().find_map(|&write| {
-                    let Op::WriteField { object, value, .. } = code.op(write) else { return None };
-                    let is_own = write.function.file == owner.file
-                        && matches!(code.op(code.origin(write.with(object))), Op::Class { class, .. } if class == owner.id);
-                    is_own.then(|| write.with(value))
-                })
-            };
-            let value = self.lineage(class).find_map(assigned_in);
+            let value = self.class_attribute(class, glob);
             labels.extend(
                 value
                     .into_iter()

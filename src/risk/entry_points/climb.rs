@@ -84,8 +84,13 @@ impl Climb<'_, '_> {
         let Entry { rule, part, names, declared, .. } = self.entry;
         let given = if self.kind == EntryKind::Http { &part.paths } else { names };
         let default = [Text::from(if rule.written.is_some() { self.handler_name() } else { "" })];
+        let file = self.finder.code.program.files[self.entry.place.file].path.rsplit('/').next().unwrap_or_default();
+        let file = file.split('.').next().unwrap_or(file);
         let route = |text: &Text| {
-            let written = rule.written.as_ref().map_or(text.written.clone(), |it| it.replace("PATH", &text.written));
+            let written = rule
+                .written
+                .as_ref()
+                .map_or(text.written.clone(), |it| it.replace("FILE", file).replace("PATH", &text.written));
             let (method, path) = split_method(&written);
             let text = Text { written: path.to_owned(), unknown: text.unknown.clone() };
             let methods = method.map_or(part.methods.clone(), |it| vec![it.to_owned()]);
@@ -98,9 +103,19 @@ impl Climb<'_, '_> {
         let subjects =
             declared.map(Made::Function).into_iter().chain(self.entry.handler.filter(|&it| it.function() != *declared));
         let subjects = subjects.filter(|it| it.function().is_some()).chain([Made::At(part.call)]);
+        let subjects = subjects.chain(self.classes_beside_router().into_iter().map(Made::Class));
         // A route that is its own router is changed as that.
         let subjects = subjects.filter(|&it| !self.entry.on.iter().any(|on| on.made == it));
         subjects.fold(routes, |routes, subject| self.changed(routes, subject, &part.context))
+    }
+
+    /// A method that is put on a router of its own still has what its class and the bases add.
+    fn classes_beside_router(&self) -> Vec<ClassRef> {
+        let Some(method) = self.entry.declared.filter(|_| self.class_of_handler().is_none()) else { return Vec::new() };
+        match self.finder.code.program[method].receiver {
+            Receiver::Instance(class) => self.finder.lineage(method.file.with(class)).collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// The handler's other decorators. One that is applied after a router has been handed the function does not run.
@@ -192,6 +207,10 @@ impl Climb<'_, '_> {
             route.is_mounted |= has_path(class);
             subject = Made::Class(self.finder.lineage(class).find(|&it| has_path(it)).unwrap_or(class));
             route.middleware.splice(0..0, self.finder.class_middleware(class, &self.entry.rule.class_middleware));
+            let attribute = self.entry.rule.class_path.as_ref().and_then(|it| self.finder.class_attribute(class, it));
+            if let Some(prefix) = attribute.and_then(|it| self.finder.code.constant_text(it)) {
+                route.path = join(&self.spelled(&prefix.into(), true), &route.path, false);
+            }
         }
         if let Some(class) = self.class_of_handler().filter(|_| route.passed.len() == 1) {
             route.middleware.splice(0..0, self.unmatched(self.finder.decorators_of(Made::Class(class)).map(|it| it.0)));
@@ -262,12 +281,19 @@ impl Climb<'_, '_> {
         let applies = |it: &&Router<'_>| {
             it.rule.r#for.iter().any(|glob| glob_matches(glob, &code.rules[part.rule].id))
                 && code.service_of(it.part.call.function.file) == code.service_of(part.call.function.file)
-                && !it
-                    .except
-                    .iter()
-                    .any(|path| join("", &normalized(path, false, false), false) == join("", &route.path, false))
         };
-        let routes = self.graph.service_wide.iter().rev().filter(applies).fold(vec![route.clone()], |routes, it| {
+        let is_it = |path: &Text| join("", &normalized(path, false, false), false) == join("", &route.path, false);
+        // Two programs of one service may each set the same prefix.
+        let repeats = |left: &Router<'_>, right: &Router<'_>| {
+            left.part.rule == right.part.rule && !left.part.paths.is_empty() && left.part.paths == right.part.paths
+        };
+        let all: Vec<&Router<'_>> = self.graph.service_wide.iter().filter(applies).collect();
+        let counts = |&(index, it): &(usize, &&Router<'_>)| {
+            !it.except.iter().any(is_it)
+                && !all[..index].iter().any(|earlier| repeats(earlier, it))
+                && !all.iter().any(|other| repeats(other, it) && other.except.iter().any(is_it))
+        };
+        let routes = all.iter().enumerate().rev().filter(counts).fold(vec![route.clone()], |routes, (_, it)| {
             routes.into_iter().flat_map(|route| self.under(route, &it.part, it.rule.written.as_deref(), true)).collect()
         });
         self.finished.extend(routes);

@@ -104,7 +104,8 @@ fn route_of(file: &str, routed: &RoutedFiles) -> Option<(Option<String>, String)
     let parts = stem.split(is_separator).map(|it| it.trim_end_matches(|end| routed.trims.contains(end)));
     let parts: Vec<String> =
         parts.filter(|it| !is_among(&routed.skips, it)).map(|it| path_part(it, routed.sigil)).collect();
-    (routed.named.is_empty() || is_among(&routed.named, name)).then(|| (method, format!("/{}", parts.join("/"))))
+    let is_route = (routed.named.is_empty() || is_among(&routed.named, name)) && !is_among(&routed.except, file);
+    is_route.then(|| (method, format!("/{}", parts.join("/"))))
 }
 
 fn path_part(written: &str, sigil: Option<char>) -> String {

@@ -13,6 +13,7 @@ mod frameworks;
 mod graph;
 mod lookups;
 mod operands;
+mod operations;
 mod path;
 mod registrations;
 mod sites;

@@ -3,6 +3,8 @@
 use super::graph::Text;
 
 const METHODS: [&str; 9] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE", "CONNECT"];
+/// The types that may stand before a name in braces: `{int:id}`.
+const CONVERTERS: [&str; 5] = ["int", "str", "slug", "uuid", "path"];
 
 /// The HTTP method in a name such as `get`, `doPost`, `MethodPut` or `DeleteMapping`.
 pub(super) fn method_named(name: &str) -> Option<String> {
@@ -69,7 +71,9 @@ pub(super) fn normalized(text: &Text, is_prefix: bool, is_name_first: bool) -> S
             }
             '{' if !after.starts_with('/') => {
                 let (inside, later) = bracketed(rest);
-                (Some(words(inside).next().unwrap_or("*")), later)
+                let is_typed = |(kind, _): &(&str, &str)| !is_name_first && CONVERTERS.contains(kind);
+                let name = inside.split_once(':').filter(|it| is_typed(it) && it.1.chars().all(is_in_name));
+                (Some(words(name.map_or(inside, |it| it.1)).next().unwrap_or("*")), later)
             }
             '<' => {
                 let (inside, later) = bracketed(rest);

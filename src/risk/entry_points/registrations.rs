@@ -6,10 +6,11 @@ use super::lookups::callee_name;
 use super::operands::Wanted;
 use super::path::method_named;
 use super::sites::{Site, is_result};
-use super::walk::Walk;
+use super::walk::{At, Walk};
 use crate::ir::*;
 use crate::risk::code::Spot;
-use crate::risk::rules::{Convention, EntryPointRule, MountRule, Place, Root, RouterRule, RuleId};
+use crate::risk::limits::MAX_ROUTE_FORKS;
+use crate::risk::rules::{Convention, EntryPointRule, MountRule, Place, Root, RouterRule, RuleId, Selector};
 
 impl<'a> Finder<'a> {
     pub(super) fn add_entries(&self, graph: &mut Graph<'a>) {
@@ -24,6 +25,8 @@ impl<'a> Finder<'a> {
         for site in &self.sites.routers {
             let (rule, call) = (site.rule, site.call);
             let subject = self.sites.decorated_by(call).or_else(|| self.function_with_default(call));
+            let is_middleware = rule.middleware.iter().any(|it| it.root == Root::Return);
+            let subject = subject.or_else(|| self.class_with_attribute(call).filter(|_| is_middleware));
             // `@RequestMapping` gives a class its prefix, and makes a method a handler.
             if subject.is_some_and(|it| it.function().is_some()) && self.sites.registering.contains(&call) {
                 continue;
@@ -72,6 +75,19 @@ impl<'a> Finder<'a> {
         let is_given = body.instructions.rows()[call.value.index()..].iter().take(2).any(is_default);
         (is_given || body.signature.parameters.iter().any(|it| it.span.contains(span)))
             .then_some(Made::Function(call.function))
+    }
+
+    /// The class whose body assigns the call's result.
+    fn class_with_attribute(&self, call: Spot) -> Option<Made> {
+        let (code, body) = (self.code, &self.code.program[call.function]);
+        let mut later = body.instructions.rows()[call.value.index()..].iter().take(4);
+        later.find_map(|instruction| match instruction.op {
+            Op::WriteField { object, value, .. } if code.origin(call.with(value)) == call => {
+                let Op::Class { class, .. } = code.op(code.origin(call.with(object))) else { return None };
+                Some(Made::Class(call.function.file.with(class)))
+            }
+            _ => None,
+        })
     }
 
     pub(super) fn add_mounts(&self, graph: &mut Graph<'a>) {
@@ -151,7 +167,8 @@ impl<'a> Walk<'_, 'a> {
         }
         // The repo's own wrapper is a registration by itself, or a guess has found no function.
         let is_inside_another = self.context.iter().any(|(_, it)| finder.sites.registering.contains(it));
-        let has_no_handler = subject.is_none() && self.at_places(&rule.handler, call).is_empty();
+        let has_no_handler =
+            subject.is_none() && rule.operations.is_empty() && self.at_places(&rule.handler, call).is_empty();
         if is_inside_another || has_no_handler || (site.is_guess && handlers.is_empty()) {
             return Vec::new();
         }
@@ -161,6 +178,9 @@ impl<'a> Walk<'_, 'a> {
         );
         let place = finder.place_of(site, &self.context);
         let entry = Entry { rule, part, names, handler: None, declared: subject.and_then(Made::function), on, place };
+        if !rule.operations.is_empty() {
+            return finder.operations_of(&entry, &self.texts_at(&rule.operations, call));
+        }
         let with = |handler: Made| match handler {
             Made::Class(class) if !listed.is_empty() => finder.listed_members(&entry, class, &listed),
             Made::Class(class) => finder.members_of(&entry, class),
@@ -194,6 +214,22 @@ impl<'a> Walk<'_, 'a> {
         (changed, Router { rule, part, on, except: self.texts_at(&rule.except, call) })
     }
 
+    /// Goes down through plain objects, and adds each key to the names.
+    fn under_keys(&mut self, mut at: At, names: &mut [Text]) -> At {
+        let code = self.finder.code;
+        let is_object = |it: &Value| it.made.spot().is_some_and(|it| code.op(it) == Op::Allocate(Shape::Object));
+        for _ in 0..MAX_ROUTE_FORKS {
+            if !self.makers(at.0, &at.1).iter().any(is_object) {
+                break;
+            }
+            let [addition] = &self.chosen_additions(at.clone())[..] else { break };
+            let Some((key, value)) = self.finder.key_of(addition.0).zip(self.added_by(addition).pop()) else { break };
+            names.iter_mut().for_each(|name| name.written = format!("{}.{key}", name.written));
+            at = value;
+        }
+        at
+    }
+
     /// The inner routers, what it adds, and the outer ones.
     fn mount(&mut self, site: &Site<'a, MountRule>, wanted: Wanted<'_>) -> (Vec<Value>, Part, Vec<Value>) {
         let Site { id, rule, call, .. } = *site;
@@ -213,7 +249,9 @@ impl<'a> Walk<'_, 'a> {
             });
         }
         taken.extend(paths.into_iter().filter(|_| !part.paths.is_empty()));
+        let goes_by_keys = rule.path.iter().any(|place| place.selectors.last() == Some(&Selector::Keys));
         for at in self.at_places(&rule.mounts, call) {
+            let at = if goes_by_keys { self.under_keys(at, &mut part.paths) } else { at };
             let spot = at.0;
             let mut found = if taken.contains(&spot) { Vec::new() } else { self.mounted(at, wanted) };
             found.retain(|it| !on.iter().any(|outer| outer.made == it.made && agree(&outer.context, &it.context)));

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::function::{Decorator, FileMatcher};
 use super::names::{Hit, States, Use, Word};
-use super::{Hint, Matched, Registration};
+use super::{Hint, Matched, Registration, values};
 use crate::ir::*;
 use crate::link::{CallLink, Meaning, Passed, SiteKind, Slot, Typed};
 use crate::risk::code::{Operands, uncopied};
@@ -255,7 +255,11 @@ impl<'a> FileMatcher<'a> {
             let callbacks = links.iter().filter(|link| matches!(link.kind, SiteKind::Callback { .. }));
             let mut handed: Vec<FunctionRef> = callbacks.flat_map(|link| code.followed(link)).map(|it| it.0).collect();
             for argument in Operands::of(self.body(), at).arguments.iter() {
-                handed.extend(code.links[self.function].meanings(argument.value).filter_map(|meaning| match meaning {
+                let given = self.spot(argument.value);
+                let items = if values::is_list(code, given) { code.items(given, None) } else { SmallVec::new() };
+                let meanings =
+                    items.into_iter().chain([given]).flat_map(|it| code.links[it.function].meanings(it.value));
+                handed.extend(meanings.filter_map(|meaning| match meaning {
                     Meaning::Function(function) => Some(function),
                     _ => None,
                 }));

@@ -17,6 +17,7 @@ mod inherited;
 mod injection;
 mod lookups;
 mod messages;
+mod mixins;
 mod names;
 mod routes;
 mod runtimes;
@@ -126,6 +127,7 @@ struct Matcher<'a> {
     inheritable: Table<FileId, OnceLock<inherited::Inheritable>>,
     public_api: OnceLock<FxHashSet<DefinitionRef>>,
     callers: OnceLock<settings::Callers>,
+    mixins: OnceLock<mixins::Mixins>,
     bound_fields: OnceLock<bindings::BoundFields>,
     /// By language id.
     dialects: FxHashMap<&'static str, Dialect<'a>>,
@@ -260,6 +262,7 @@ impl<'a> Matcher<'a> {
             inheritable,
             public_api: OnceLock::new(),
             callers: OnceLock::new(),
+            mixins: OnceLock::new(),
             bound_fields: OnceLock::new(),
             dialects,
         }

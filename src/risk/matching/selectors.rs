@@ -62,11 +62,13 @@ impl<'a> FileMatcher<'a> {
         self.selectors.iter().filter_map(choose).collect()
     }
 
-    /// The calls in the bodies of the method's class and of its bases that give its name at a place.
+    /// The calls in the bodies of the method's class, its bases and those that mix it in, which give its name at a place.
     fn naming_calls(&self, rule: RuleId, place: &Place) -> Vec<Registration> {
         let (matcher, code) = (self.matcher, self.matcher.code);
         let (Some(class), name) = (self.class(), code.name_of(code.chunk_of(self.function))) else { return Vec::new() };
-        let attributes = code.links[class].ancestors.iter().chain([&class]).flat_map(|&it| matcher.attributes(it));
+        let users = matcher.mixin(class).into_iter().flat_map(|mixin| &mixin.users);
+        let owners = code.links[class].ancestors.iter().chain([&class]).chain(users);
+        let attributes = owners.flat_map(|&it| matcher.attributes(it));
         let registration = |(_, value): (Name, Spot)| {
             let call = code.origin(value);
             let Op::Call(id) = code.op(call) else { return None };
@@ -107,7 +109,8 @@ impl<'a> FileMatcher<'a> {
         let links = &matcher.code.links[class];
         let mut bases = States::default();
         let ancestors = links.ancestors.iter().map(|&ancestor| Meaning::Class(ancestor));
-        let outside = links.external_bases.iter().map(|&base| Meaning::External(base));
+        let mixed_in = matcher.mixin(class).into_iter().flat_map(|mixin| &mixin.bases);
+        let outside = links.external_bases.iter().chain(mixed_in).map(|&base| Meaning::External(base));
         ancestors.chain(outside).chain([Meaning::Instance(class)]).for_each(|base| matcher.add_names(base, &mut bases));
         names.add_all(
             &matcher.automaton.step(&bases, Word::Member(matcher.code.name_of(matcher.code.chunk_of(self.function)))),

@@ -60,6 +60,11 @@ impl Lowerer<'_> {
         self.builder.facts.variables[variable].definition.get_or_insert(definition);
         self.with_type_parameters(statement.type_params.as_deref(), |this, parameters| {
             this.declare_alias(variable, parameters, &statement.value);
+            // Frameworks run the calls in it, as they do those of an alias that is assigned.
+            if this.annotation_metadata(&statement.value).iter().any(Expr::is_call_expr) {
+                let value = this.expression(&statement.value);
+                this.builder.store(variable, value, span(statement));
+            }
         });
     }
 

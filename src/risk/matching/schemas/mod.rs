@@ -159,7 +159,9 @@ impl<'a> Schemas<'a> {
     pub(super) fn of_source(&'a self, schema: &str, source: Spot) -> Option<(RuleId, Schema)> {
         let reader = self.reader(schema, source.function.file)?;
         let found = match reader.code.op(source) {
-            Op::Parameter(_) if reader.library.rule.cleaner.is_some() => reader.of_hook(source.function)?,
+            Op::Parameter(_) | Op::Call(_) if reader.library.rule.cleaner.is_some() => {
+                reader.of_hook(source.function)?
+            }
             Op::Parameter(index) if !reader.is_disabled(source.function) => reader.of_parameter(source, index)?,
             Op::ReadField { object, .. } => match reader.of_model_at(source.with(object)) {
                 Some(model) => Schema { is_map: true, ..model },

@@ -18,6 +18,8 @@ rule! {
         files: Option<RoutedFiles>,
         /// Where the handler is; what the call decorates, when absent.
         handler: Many<Place>,
+        /// In place of `handler`: where the name of an OpenAPI file is, whose operations name their handlers.
+        operations: Many<Place>,
         /// The methods of a class, or the exports of a file, that are handlers. Each glob has its HTTP method
         /// and a further path, both optional: `"GET /{id}"`.
         members: BTreeMap<String, String>,
@@ -34,7 +36,8 @@ rule! {
         path: Many<Place>,
         /// The name of a job, an event, a command or a route; the handler's, when absent.
         name: Many<Place>,
-        /// The path or name as a text, in which `PATH` stands for the given one, or else for the handler's name.
+        /// The path or name as a text, in which `PATH` stands for the given one, or else for the handler's name, and
+        /// `FILE` for its file's.
         written: Option<String>,
         /// Whether a variable is written `<name:type>`, and not `<type:name>`.
         name_first: bool,
@@ -47,6 +50,8 @@ rule! {
         middleware: Many<Place>,
         /// Globs over the attributes of the handler's class that list middleware, and over the bases that are some.
         class_middleware: Many<String>,
+        /// The attribute of the handler's class that holds its prefix.
+        class_path: Option<String>,
     }
 }
 
@@ -65,6 +70,8 @@ object! {
         folder: Many<String>,
         /// Globs over a file's name without its extension; any, when absent.
         named: Many<String>,
+        /// Globs over the paths, from the folder, of files that are no routes.
+        except: Many<String>,
         /// Globs over the parts of its path that do not count.
         skips: Many<String>,
         /// Characters that separate parts, besides `/`.

@@ -1,0 +1,85 @@
+//! The operations of an OpenAPI or Swagger file, for frameworks that take their routes from one.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Operation {
+    pub method: &'static str,
+    pub path: String,
+    /// The `operationId`, after its controller and a dot if it has one.
+    pub handler: Option<String>,
+    /// The names of the security schemes that it asks for.
+    pub security: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Api {
+    pub base_path: String,
+    pub operations: Vec<Operation>,
+}
+
+type Security = Vec<BTreeMap<String, serde::de::IgnoredAny>>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Document {
+    base_path: Option<String>,
+    servers: Vec<Server>,
+    security: Security,
+    paths: BTreeMap<String, PathItem>,
+}
+
+#[derive(Deserialize)]
+struct Server {
+    url: String,
+}
+
+#[derive(Deserialize)]
+struct PathItem {
+    get: Option<Declared>,
+    post: Option<Declared>,
+    put: Option<Declared>,
+    patch: Option<Declared>,
+    delete: Option<Declared>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Declared {
+    operation_id: Option<String>,
+    #[serde(rename = "x-openapi-router-controller", alias = "x-swagger-router-controller")]
+    controller: Option<String>,
+    security: Option<Security>,
+}
+
+/// By its name alone, so that a repo's other YAML and JSON is never read.
+pub(crate) fn may_describe_api(path: &str) -> bool {
+    let Some((stem, "yaml" | "yml" | "json")) = path.rsplit_once('.') else { return false };
+    let mut words = stem.rsplit('/').take(2).flat_map(|part| part.split(['_', '-', '.']));
+    words.any(|word| matches!(word, "openapi" | "swagger"))
+        || (!path.ends_with(".json")
+            && stem.rsplit(['/', '_', '-']).next().is_some_and(|it| it == "api" || it == "spec"))
+}
+
+/// Gives nothing for a file that is no such description.
+pub(crate) fn read_api(path: &str, text: &str) -> Option<Api> {
+    let document: Document =
+        if path.ends_with(".json") { serde_json::from_str(text).ok()? } else { serde_norway::from_str(text).ok()? };
+    let of_server = |url: &str| match url.split_once("://") {
+        Some((_, rest)) => rest.find('/').map_or("", |start| &rest[start..]).to_owned(),
+        None => url.to_owned(),
+    };
+    let base_path = document.base_path.or_else(|| document.servers.first().map(|it| of_server(&it.url)));
+    let mut operations = Vec::new();
+    for (path, PathItem { get, post, put, patch, delete }) in document.paths {
+        for (method, declared) in [("GET", get), ("POST", post), ("PUT", put), ("PATCH", patch), ("DELETE", delete)] {
+            let Some(Declared { operation_id, controller, security }) = declared else { continue };
+            let handler = operation_id.map(|id| controller.map_or(id.clone(), |it| format!("{it}.{id}")));
+            let schemes = security.as_ref().unwrap_or(&document.security).iter().flat_map(BTreeMap::keys);
+            operations.push(Operation { method, path: path.clone(), handler, security: schemes.cloned().collect() });
+        }
+    }
+    Some(Api { base_path: base_path.unwrap_or_default(), operations })
+}
