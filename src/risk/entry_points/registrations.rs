@@ -275,6 +275,7 @@ impl<'a> Walk<'_, 'a> {
     fn located(&mut self, site: &Site<'a, MountRule>, wanted: Wanted<'_>) -> Option<(Vec<Value>, Part, Vec<Value>)> {
         let (Site { id, rule, call, .. }, code) = (*site, self.finder.code);
         rule.mounts.iter().find(|it| it.root == Root::Return)?;
+        self.finder.sites.decorated_by(call)?;
         let (mut inner, mut on) = (Vec::new(), Vec::new());
         if let Some(Made::Function(function)) = self.finder.sites.decorated_by(call)
             && let Receiver::Instance(class) = code.program[function].receiver
