@@ -198,6 +198,13 @@ impl<'a> FileMatcher<'a> {
             }
             Op::Binary { operator: Binary::In, .. } => self.operator(at, "<in>"),
             Op::Concat(_) => self.operator(at, "<join>"),
+            Op::Binary { operator: Binary::Remainder, left, .. } if !self.states[left].is_empty() => {
+                for hit in self.hits(&self.step(left, Word::Member("<format>")), Use::Call) {
+                    if matches!(self.matcher.code.rules[hit.rule].role, Role::Sanitizer(_)) {
+                        self.record_checked(at, hit, body.span(at));
+                    }
+                }
+            }
             Op::Class { class, .. } => self.match_saving_class(at, class),
             Op::Binary { .. } if Operands::of_type_test(body, at).is_some() => self.operator(at, "<typeof>"),
             Op::Call(call) => {
