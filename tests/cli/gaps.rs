@@ -49,6 +49,17 @@ fn a_skipped_or_partial_file_is_a_gap_in_every_language() {
 }
 
 #[test]
+fn a_bundle_in_a_page_is_listed_and_its_other_scripts_are_read() {
+    let project = app("");
+    let bundle = "a(function(){});".repeat(60);
+    project.write("templates/a.html", format!("<script>{bundle}</script>\n<script>eval(location.hash)</script>\n"));
+    let report = project.json("risk list");
+    assert_eq!(each(&report["findings"], "/category"), ["code-injection"]);
+    assert!(report["partialFiles"]["templates/a.html"].as_str().unwrap().starts_with("minified"));
+    assert_eq!(report["complete"], true);
+}
+
+#[test]
 fn tests_vendored_code_and_minified_files_count_only_when_asked_for() {
     let project = app("");
     let files = ["a.min.js", "static/vendor/a.js", "tests/a.py", "third_party/a.py", "types.d.ts", "vendor/a.py"];

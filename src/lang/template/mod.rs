@@ -29,6 +29,7 @@ use super::product::imports_any;
 use super::suppressions::{Layout, with_suppressions};
 use super::{Language, Refusal, Workspace, is_in_test_folder};
 use crate::ir::{FileBuilder, FileFacts, MemberRules, ModuleResolver, SourceFile};
+use crate::vocabulary::MINIFIED;
 use dialect::{Dialect, is_template_folder};
 
 const FAMILY: &str = "template";
@@ -69,14 +70,19 @@ impl Language for Template {
         let finish =
             |facts, statements| with_suppressions(facts, || Layout { comments: dialect.comments(text), statements });
         // Tags that stand for pieces of code leave a script that no parser accepts, so that is no fault of the file's.
-        let with_scripts = scripts::code(text, &parsed.tags).filter(|_| dialect.is_markup()).and_then(|code| {
+        let mut has_bundle = false;
+        let code = dialect.is_markup().then(|| scripts::code(text, &parsed.tags, &mut has_bundle)).flatten();
+        let with_scripts = code.and_then(|code| {
             let facts = javascript::lower_scripts(text, &code, |mut builder, statements| {
                 let holes = scripts::open_holes(&mut builder, &code, &parsed.tags);
                 finish(lower::lower(builder, &parsed, Some(&holes)), statements)
             });
             Some(FileFacts { partial: parsed.partial.clone(), ..facts.ok()? })
         });
-        Ok(with_scripts.unwrap_or_else(|| finish(lower::lower(FileBuilder::new(text), &parsed, None), Vec::new())))
+        let facts =
+            with_scripts.unwrap_or_else(|| finish(lower::lower(FileBuilder::new(text), &parsed, None), Vec::new()));
+        let left_out = has_bundle.then(|| format!("{MINIFIED}: a script that is a pasted bundle is left out"));
+        Ok(FileFacts { partial: facts.partial.clone().or(left_out), ..facts })
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, _: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {

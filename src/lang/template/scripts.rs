@@ -7,6 +7,13 @@ use super::steps::{Gives, TemplateTag, span_of};
 use crate::ir::*;
 use crate::lang::html;
 
+/// People write no line with so many functions.
+const FUNCTIONS_ON_MINIFIED_LINE: usize = 50;
+
+fn is_minified(line: &str) -> bool {
+    line.matches("function").count() + line.matches("=>").count() >= FUNCTIONS_ON_MINIFIED_LINE
+}
+
 pub(super) struct Hole {
     pub span: Span,
     pub variable: VariableId,
@@ -14,8 +21,9 @@ pub(super) struct Hole {
     pub before: Option<String>,
 }
 
-/// The page with all but its scripts blanked out, byte for byte so that positions hold.
-pub(super) fn code(text: &str, tags: &[TemplateTag]) -> Option<String> {
+/// The page with all but its scripts blanked out, byte for byte so that positions hold. A pasted bundle is
+/// blanked out too, and sets `has_bundle`.
+pub(super) fn code(text: &str, tags: &[TemplateTag], has_bundle: &mut bool) -> Option<String> {
     if !text.contains("<script") && !text.contains("<SCRIPT") {
         return None;
     }
@@ -34,6 +42,11 @@ pub(super) fn code(text: &str, tags: &[TemplateTag]) -> Option<String> {
             let is_code = matches!(&*ty, "" | "module" | "text/babel") || ty.ends_with("javascript");
             start = (is_code && tag.attribute("src").is_none()).then_some(span.end as usize);
         } else if let Some(body) = start.take().map(|start| start..span.start as usize) {
+            let has_hole = tags.iter().any(|tag| body.contains(&(tag.span.start as usize)));
+            if !has_hole && page[body.clone()].lines().any(is_minified) {
+                *has_bundle = true;
+                continue;
+            }
             let code: &mut Vec<u8> = code.get_or_insert_with(|| text.bytes().map(blank).collect());
             // A script's first statement must not continue the last one of the script before, nor its last comment.
             code[body.start - 2..body.start].copy_from_slice(b"\n;");
