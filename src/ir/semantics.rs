@@ -138,6 +138,8 @@ pub(crate) struct MemberRules {
     pub function_members: &'static [(&'static str, FunctionMember)],
     /// Outside functions that move functions and objects about, by qualified name.
     pub intrinsics: &'static [(&'static str, Intrinsic)],
+    /// The global function that gives the module of a computed name, which may be one of the repo's.
+    pub module_loader: Option<&'static str>,
 }
 
 impl MemberRules {
@@ -166,6 +168,7 @@ impl MemberRules {
         builtins: BuiltinTypes { string: "", list: "", map: "", set: "", promise: "", iterable: "", object: "" },
         function_members: &[],
         intrinsics: &[],
+        module_loader: None,
     };
 }
 

@@ -148,6 +148,14 @@ impl GrowingNames {
             .any(|step| step.segment == Segment::Call && step.parent.map(node).is_some_and(is_function))
     }
 
+    /// Whether the name starts with a call of this global.
+    pub(super) fn starts_with_call_of(&self, name: ExternalName, global: &str) -> bool {
+        let mut steps = std::iter::successors(Some(name), |&name| self.parent(name));
+        steps.any(|step| {
+            self.last_called(step) == Some(global) && self.parent(step).and_then(|it| self.parent(it)).is_none()
+        })
+    }
+
     /// The reverse of [`Self::dotted`].
     pub(super) fn path(&self, name: ExternalName) -> String {
         let Node { parent, segment, .. } = self.nodes.get(name.0);

@@ -65,3 +65,9 @@ pub(super) const MAX_RESOLVED_FLOWED: usize = 16;
 
 /// The same, of functions that the code at hand lists itself.
 pub(super) const MAX_RESOLVED_LISTED: usize = 64;
+
+/// With more methods of a name than this, a call on an object whose class is loaded by name follows none.
+pub(super) const MAX_PLUGIN_METHODS: usize = 4;
+
+/// The values that are looked at to find where such an object is made.
+pub(super) const MAX_PLUGIN_STEPS: usize = 64;

@@ -21,6 +21,7 @@ mod fold;
 mod interner;
 mod limits;
 mod links;
+mod plugins;
 mod readers;
 mod record;
 mod schedule;
@@ -54,6 +55,7 @@ fn link_in_order(
 ) -> Links {
     let world = world::World::new(program, semantics);
     let (mut files, cuts) = record::record(&world, solver::solve(&world, arrange), max_candidates);
+    plugins::link_plugins(program, &mut files);
     templates::link_templates(program, semantics, &mut files);
     Links { files, external: world.external.finish(), cuts, topics: Default::default() }
 }

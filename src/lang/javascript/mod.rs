@@ -120,6 +120,7 @@ static MEMBER_RULES: MemberRules = MemberRules {
         ("apply", FunctionMember::Apply),
         ("bind", FunctionMember::Bind),
     ],
+    module_loader: Some("require"),
     intrinsics: &[
         ("Object.freeze", Intrinsic::Identity),
         ("Object.seal", Intrinsic::Identity),

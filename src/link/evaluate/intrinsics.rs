@@ -185,6 +185,16 @@ impl<'a> Evaluator<'a> {
         found
     }
 
+    /// The tasks that a method returns, each as the methods that outside code runs of it.
+    pub(in crate::link) fn tasks_returned_by(&mut self, method: FunctionRef) -> Values {
+        let (returned, mut found) = (self.read(Cell::Result(method)), Values::default());
+        let returned = self.expand(returned);
+        for held in self.unfold(returned) {
+            found.extend(self.methods_for_outside(held));
+        }
+        found
+    }
+
     fn functions_among(&mut self, values: &[Held]) -> Values {
         let values = self.unfold(Values::copy_of(values));
         let is_own = |held: &Held| matches!(held.value, Value::Function { function, .. } if !self.world.is_prelude(function.file));

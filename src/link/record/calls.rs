@@ -144,7 +144,8 @@ impl<'a> CallRecorder<'a> {
         };
         calls.push(written);
         if may_run_elsewhere && call.kind != CallKind::Decorator && !only_stores_arguments {
-            calls.extend(callbacks(evaluator, at, call));
+            let handed = callbacks(evaluator, at, call, calls);
+            calls.extend(handed);
         }
     }
 
@@ -199,7 +200,9 @@ impl<'a> CallRecorder<'a> {
                 }
                 Callable::Function { .. } | Callable::Class(_) => evidence.add_external(has_flowed),
                 Callable::External(name, _) => {
-                    evidence.add_external(has_flowed);
+                    let loader = evaluator.dialect.rules.module_loader.filter(|_| is_member);
+                    let is_loaded = loader.is_some_and(|loader| world.external.starts_with_call_of(name, loader));
+                    evidence.add_external(has_flowed || is_loaded);
                     evidence.is_on_result |= is_member && world.external.is_behind_result(name);
                 }
                 Callable::Typed { .. } => {}
@@ -468,11 +471,20 @@ fn calls_parameter(evaluator: &Evaluator<'_>, call: &Call) -> bool {
 }
 
 /// One site for each argument that hands functions to code that is not in the repo, or not known.
-fn callbacks(evaluator: &mut Evaluator<'_>, at: ValueId, call: &Call) -> Vec<CallLink> {
+fn callbacks(evaluator: &mut Evaluator<'_>, at: ValueId, call: &Call, earlier: &[CallLink]) -> Vec<CallLink> {
     let mut links = Vec::new();
     for (index, argument) in (0..).zip(evaluator.body.arguments(call)) {
         let mut evidence = Evidence::default();
-        for held in evaluator.callbacks_in(argument.value) {
+        let mut handed = evaluator.callbacks_in(argument.value);
+        // A call gives only what its declared method returns, which for an abstract one is no task.
+        let maker = super::computed::uncopied(evaluator.body, argument.value);
+        let made = earlier.get(earlier.partition_point(|it| it.at < maker)).filter(|it| it.at == maker);
+        for target in made.iter().flat_map(|it| it.targets.iter()).filter(|it| it.via == Via::Override) {
+            if let Some(method) = target.function.filter(|_| evaluator.dialect.nominal.is_some()) {
+                handed.extend(evaluator.tasks_returned_by(target.definition.file.with(method)));
+            }
+        }
+        for held in handed {
             if let Value::Function { function, binding, .. } = held.value {
                 evidence.add(function_target(evaluator, function, Via::Value, binding));
             }

@@ -61,7 +61,7 @@ fn function_in(held: &Held) -> Option<FunctionRef> {
     if let Value::Function { function, .. } = held.value { Some(function) } else { None }
 }
 
-fn uncopied(body: &Function, value: ValueId) -> ValueId {
+pub(super) fn uncopied(body: &Function, value: ValueId) -> ValueId {
     match body.op(value) {
         Op::Copy { value, .. }
         | Op::Cast { value, .. }

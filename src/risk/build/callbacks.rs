@@ -27,14 +27,17 @@ impl<'a> Builder<'a, '_> {
         how: Invocation,
     ) -> Value<'a> {
         let argument = actuals.arguments[index].value;
+        let callees = self.callbacks(actuals, index);
+        let has_method =
+            callees.targets.iter().any(|it| matches!(self.code.program[it.function].receiver, Receiver::Instance(_)));
         let receiver = match self.op(self.uncopied(argument)) {
             // An object is handed over for its own methods to be called.
             _ if self.is_instance(argument) => actuals.values[index].clone(),
+            Op::Call(_) if has_method => actuals.values[index].clone(),
             Op::ReadField { object, .. } => self.operand(object),
             _ => Value::default(),
         };
-        let (callees, given) =
-            (self.callbacks(actuals, index), Actuals::positional(actuals.values[index].clone(), receiver, parameters));
+        let given = Actuals::positional(actuals.values[index].clone(), receiver, parameters);
         let mut result = if callees.is_empty() {
             self.note_received(&given);
             given.values.first().map(|first| self.heap.derived(first, Extent::Opaque)).unwrap_or_default()

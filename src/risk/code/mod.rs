@@ -6,6 +6,7 @@ mod classes;
 mod command_lines;
 mod constants;
 mod entities;
+mod getters;
 mod identity;
 mod literals;
 mod operands;
@@ -53,6 +54,7 @@ struct FileIndex {
     /// Every call asks this about its targets, so it is kept apart from their code.
     has_body: Table<FunctionId, bool>,
     has_private_fields: bool,
+    shown_fields: FxHashSet<Box<str>>,
     stores: Table<VariableId, Stores>,
     imported: FxHashSet<VariableId>,
     patches: Vec<VariableRef>,
@@ -74,6 +76,7 @@ impl<'a> Code<'a> {
     pub(super) fn new(program: &'a Program, links: &'a Links, rules: &'a Rules) -> Self {
         let index = |file| FileIndex {
             has_private_fields: rules.has_private_fields(program.files[file].family),
+            shown_fields: getters::shown_fields(program.facts(file)),
             ..FileIndex::new(program, links, file)
         };
         let files: Vec<FileIndex> =
@@ -101,6 +104,9 @@ impl<'a> Code<'a> {
 
     /// The key of a field that code in this file names.
     pub(super) fn field_key(&self, file: FileId, name: &str) -> Key {
+        if let Some(getter) = name.strip_prefix('#').filter(|_| self.files[file].shown_fields.contains(name)) {
+            return Key::name(getter);
+        }
         let is_private = self.files[file].has_private_fields && !name.starts_with(char::is_uppercase);
         if is_private { Key::private_name(name) } else { Key::name(name) }
     }

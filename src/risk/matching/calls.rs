@@ -225,6 +225,7 @@ impl<'a> FileMatcher<'a> {
                         // The callee makes the same guess from the same name.
                         if !(states.is_guess()
                             && !is_hinted
+                            && self.variable_name(value).is_some_and(|it| self.dialect.variable_rules.contains_key(it))
                             && parameters[slot as usize].name.map(|it| &names[it]) == self.variable_name(value))
                         {
                             hints.push((slot, states));

@@ -19,7 +19,14 @@ impl<'a> Builder<'a, '_> {
         let (source, ..) = self.rules_at(self.at).find(|(.., role)| fills_table(role))?;
         let classes = match self.op(self.at) {
             Op::Class { class, .. } => [here.function.file.with(class)].into(),
-            Op::Call(call) => code.classes_at(here.with(self.own.body.calls[call].receiver?)),
+            Op::Call(call) => {
+                let known = code.classes_at(here.with(self.own.body.calls[call].receiver?));
+                match self.own.body.receiver {
+                    // The framework makes a view's form, of the class that the view names.
+                    Receiver::Instance(view) if known.is_empty() => [here.function.file.with(view)].into(),
+                    _ => known,
+                }
+            }
             _ => return None,
         };
         for (model, columns) in classes.into_iter().filter_map(|class| saved_columns(code, form, class)) {

@@ -35,6 +35,18 @@ rule! {
         looked_up: Option<LookedUp>,
         /// Whether the call's result is as tainted as it would be without this rule.
         passes_on: bool,
+        /// For a guess from a method's name: the libraries that show it to be wrong.
+        gives_way: Option<GivesWay>,
+    }
+}
+
+object! {
+    /// Turns a sink off in a repo that uses another library with the same names.
+    GivesWay {
+        /// Globs over the modules of which the repo imports one.
+        to: Many<String>,
+        /// Globs over those that keep the sink on all the same.
+        unless: Many<String>,
     }
 }
 
