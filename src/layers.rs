@@ -125,8 +125,10 @@ fn no_front_end_imports_another() {
     assert!(front_ends.contains("python"));
     for (file, own) in files.iter().filter_map(|file| Some((file, front_end(file)?))) {
         let used = [names_after(&file.code, "lang::"), names_after(&file.code, "super::")];
+        // A page's scripts are JavaScript.
+        let is_apart = |other: &str| other != own && (own.as_str(), other) != ("template", "javascript");
         let other =
-            front_ends.iter().find(|other| **other != own && used.iter().any(|names| names.contains(other.as_str())));
+            front_ends.iter().find(|other| is_apart(other) && used.iter().any(|names| names.contains(other.as_str())));
         assert_eq!(other, None, "{}", file.path);
     }
 }

@@ -205,3 +205,9 @@ pub(crate) fn is_named_minified(path: &str) -> bool {
 
 /// The `languageId` of an HTML file outside the folders of templates.
 pub(crate) const STATIC_PAGE: &str = "html-page";
+
+/// The `languageId` of an XML file that is named like a MyBatis mapper.
+pub(crate) const MAPPER: &str = "mybatis";
+
+/// The front end of pages, templates and mappers.
+pub(crate) const TEMPLATE_FAMILY: &str = "template";

@@ -91,8 +91,8 @@ impl Checkout {
         for input in inputs.iter_mut().filter(|input| input.is_manifest) {
             match input.copy_bytes(self.config.indexing.max_file_bytes) {
                 Ok(bytes) => manifests.extend([(input.path.clone(), text::decode(bytes))]),
-                // Few apps take their routes from one, and those have no entry point without it.
-                Err(_) if lang::may_describe_api(&input.path) => {}
+                // A list of dependencies or of routes resolves no import. An app that needs the latter has no entry point without it.
+                Err(_) if lang::may_describe_api(&input.path) || !self.is_manifest(&input.path) => {}
                 Err(reason) => warnings.push(format!("{} is not used to resolve imports: {reason}", input.path)),
             }
         }

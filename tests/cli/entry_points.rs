@@ -87,6 +87,8 @@ fn a_framework_that_only_tools_or_other_packages_need_is_no_gap() {
     for (manifest, text, source) in [
         ("package.json", r#"{"devDependencies": {"express": "5"}}"#, "a.js"),
         ("requirements-dev.txt", "flask", "a.py"),
+        ("requirements.txt", "flask==3\n    # via mlflow\nmlflow==2\n    # via -r requirements.in\n", "a.py"),
+        ("setup.py", "setup(install_requires=needed, keywords=['flask'],)", "a.py"),
         ("docs/requirements.txt", "flask", "docs/conf.py"),
         ("go.mod", "module a\nrequire gopkg.in/macaron.v1 v1.5.1 // indirect", "a.go"),
         ("unused/package.json", r#"{"dependencies": {"express": "5"}}"#, "a.js"),
@@ -96,6 +98,25 @@ fn a_framework_that_only_tools_or_other_packages_need_is_no_gap() {
         project.write(source, if source.ends_with(".go") { "package a\n" } else { "\n" });
         project.run(GATE).exits(0);
     }
+}
+
+#[test]
+fn a_finding_also_names_a_more_open_way_in() {
+    let project = Project::new(APP);
+    project.edit("app.js", "function run(req) { exec(req.query.line); }", "function run(line) { exec(line); }");
+    project.edit("app.js", "{ run(req); }", "{ run(req.query.line); }");
+    project.edit("app.js", "{ exec(req.params.key); }", "{ pass(req.params.key); }\nfunction pass(key) { run(key); }");
+    let text = project.run("risk list").stdout;
+    assert!(
+        text.contains("GET /api/ping, behind login") && text.contains("POST /api/items/{key} (another flow)"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_page_is_not_enough_for_a_gate_to_pass() {
+    let project = Project::new("# --- index.html\n<p>Hello</p>\n# --- index.php\n<?php echo $_GET['a'];\n");
+    project.run(GATE).exits(3).says("apart from pages and templates");
 }
 
 #[test]

@@ -27,16 +27,15 @@ pub(super) fn read(path: &str, text: &str) -> Vec<Requirement> {
             let at = |key: &str| key.split('.').try_fold(table.as_ref()?, |value, part| value.get(part));
             keys.into_iter().filter_map(at).flat_map(listed).collect()
         }
-        "setup.py" => after("install_requires")
-            .split("],")
-            .next()
-            .unwrap_or_default()
-            .split(['"', '\''])
-            .skip(1)
-            .step_by(2)
-            .collect(),
+        "setup.py" => {
+            let list = after("install_requires").trim_start_matches(['=', ' ']).strip_prefix('[').unwrap_or_default();
+            // An extra's bracket is inside quotes, where the parts have odd numbers.
+            let parts =
+                list.split(['"', '\'']).enumerate().take_while(|(index, it)| index % 2 == 1 || !it.contains(']'));
+            parts.skip(1).step_by(2).map(|(_, specifier)| specifier).collect()
+        }
         "setup.cfg" => after("install_requires").lines().skip(1).take_while(|it| it.starts_with([' ', '\t'])).collect(),
-        _ => text.lines().collect(),
+        _ => direct_lines(text),
     };
     let names = [file, split_path(folder).1];
     let is_for_development = file.ends_with(".txt")
@@ -50,6 +49,17 @@ pub(super) fn read(path: &str, text: &str) -> Vec<Requirement> {
         name.starts_with(char::is_alphanumeric).then(|| Requirement::new(&name.replace('_', "-"), is_for_development))
     };
     specifiers.into_iter().filter_map(name).collect()
+}
+
+/// A compiled list says under each line what has asked for it: another file, or other distributions.
+fn direct_lines(text: &str) -> Vec<&str> {
+    let lines: Vec<&str> = text.lines().collect();
+    let entries = lines.chunk_by(|_, next| next.starts_with([' ', '\t']));
+    let is_direct = |entry: &&[&str]| {
+        let says = |words: &[&str]| entry.iter().any(|line| words.iter().any(|word| line.contains(word)));
+        !says(&["# via"]) || says(&[" -r ", ".toml)", ".py)", ".cfg)"])
+    };
+    entries.filter(is_direct).map(|entry| entry[0]).collect()
 }
 
 fn listed(value: &Value) -> Vec<&str> {

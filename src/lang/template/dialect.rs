@@ -1,14 +1,14 @@
 //! Which files are templates, and in which dialect.
 
 use super::comments::{self, Content};
-use super::java::{freemarker, jsp, mybatis, thymeleaf};
+use super::jvm::{freemarker, jsp, mybatis, thymeleaf};
 use super::steps::{Output, Parsed};
 use super::{ejs, go_template, handlebars, jinja, places, pug};
 use crate::ir::Span;
 use crate::vocabulary::STATIC_PAGE;
 
 pub(super) const PAGE_EXTENSIONS: [&str; 3] = ["html", "htm", "xhtml"];
-pub(super) const MAPPER: &str = "mybatis";
+pub(super) use crate::vocabulary::MAPPER;
 
 /// What a code generator's templates make, as `entity.java.ftl` does.
 const OTHER_OUTPUTS: [&str; 20] = [

@@ -11,8 +11,8 @@ mod dialect;
 mod ejs;
 mod go_template;
 mod handlebars;
-mod java;
 mod jinja;
+mod jvm;
 mod lookup;
 mod lower;
 mod places;
@@ -32,7 +32,7 @@ use crate::ir::{FileBuilder, FileFacts, MemberRules, ModuleResolver, SourceFile}
 use crate::vocabulary::MINIFIED;
 use dialect::{Dialect, is_template_folder};
 
-const FAMILY: &str = "template";
+const FAMILY: &str = crate::vocabulary::TEMPLATE_FAMILY;
 
 pub(super) struct Template;
 

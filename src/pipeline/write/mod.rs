@@ -21,6 +21,7 @@ use crate::link::Links;
 use crate::risk::RiskInterproceduralState;
 use crate::store::rows::*;
 use crate::store::{BuildWriter, FORMAT_VERSION, GRAPH_FILE};
+use crate::vocabulary::TEMPLATE_FAMILY;
 use flows::RiskRows;
 use locator::Locator;
 pub(crate) use remarks::line_remarks;
@@ -144,7 +145,10 @@ fn index_state(input: WriteInput<'_>, gating: &Gating, rows: &RiskRows<'_>) -> I
         findings: input.risk.map(|_| rows.findings.iter().filter(|row| !row.suppressed && !row.is_test).count()),
         source_roots: stats.source_roots,
         timed_out: stats.timed_out,
-        incomplete: incomplete_reasons(gating, rows.state, &settings),
+        incomplete: incomplete_reasons(gating, rows.state, &settings)
+            .into_iter()
+            .chain(only_pages(input.program))
+            .collect(),
         unmatched_rules: rows.state.unmatched_rules.clone(),
         vendored_scripts: rows.state.vendored_scripts.clone(),
         frameworks: rows.state.frameworks.clone(),
@@ -159,6 +163,13 @@ fn incomplete_reasons(gating: &Gating, risk: &RiskInterproceduralState, settings
     let gated =
         gating.propagation.reason.map(|reason| format!("no flow was followed out of its function, because {reason}"));
     gated.into_iter().chain(risk.stats.timed_out.then(|| timeout_reason(settings))).collect()
+}
+
+/// They may belong to a program in a language that is not read.
+fn only_pages(program: &Program) -> Option<String> {
+    let files = program.files.rows();
+    (!files.is_empty() && files.iter().all(|file| file.family == TEMPLATE_FAMILY))
+        .then(|| "no file in a supported language was read, apart from pages and templates".to_owned())
 }
 
 fn timeout_reason(settings: &RiskInterprocedural) -> String {

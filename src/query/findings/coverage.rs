@@ -12,7 +12,7 @@ use crate::config::{self, Config, Glob, jsonc};
 use crate::repo::Survey;
 use crate::store::rows::{FileMetaRow, FileStatus, IndexState};
 use crate::vendored::is_in_vendor_folder;
-use crate::vocabulary::{MINIFIED, STATIC_PAGE, is_named_minified};
+use crate::vocabulary::{MAPPER, MINIFIED, STATIC_PAGE, is_named_minified};
 use crate::{FrameworkUse, Index, Result};
 
 /// Product code that was not read, or not all of it.
@@ -78,8 +78,11 @@ impl Coverage {
 
 fn gaps(index: &Index, files: &[FileMetaRow], survey: &Survey, request: &FindingsRequest) -> Result<Vec<Gap>> {
     let flawed = files.iter().filter(|row| row.status != FileStatus::Ok);
-    // A page that is too large or too odd to read is a generated document.
-    let flawed = flawed.filter(|row| request.require_complete || row.language_id != STATIC_PAGE);
+    // A page that is too large or too odd to read is a generated document, and XML that is too large is data.
+    let is_document = |row: &FileMetaRow| {
+        row.language_id == STATIC_PAGE || (row.language_id == MAPPER && row.status == FileStatus::Skipped)
+    };
+    let flawed = flawed.filter(|row| request.require_complete || !is_document(row));
     let flawed = flawed.map(|row| (&row.file, &row.file, row.reason.as_deref().unwrap_or_default(), row.is_test));
     let unread = survey.unread.iter().map(|(it, is_test)| (&it.path, &it.outermost, it.reason.as_str(), *is_test));
     let mut unseen: Vec<_> = flawed.chain(unread).collect();

@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::coverage::plain_notes;
-use super::trace::{MAX_STEPS, Weight, entry, flow_notes, states, weights};
+use super::trace::{MAX_STEPS, Weight, entries, flow_notes, states, weights};
 use super::{backticked, caveats, gaps, listed, shared_cause, title};
 use crate::query::findings::SARIF_FINGERPRINT_KEY;
+use crate::render::escape;
 use crate::risk::Category;
 use crate::{Cause, Finding, FindingsReport, Flow, Location, Severity, Truncation};
 
@@ -159,8 +160,8 @@ impl Writer<'_> {
             format!(" from {sources}{}", states.unwrap_or_default())
         });
         let mut sentences = vec![format!("{title}: untrusted data{way} reaches this code.")];
-        let entry = finding.flows.first().and_then(|best| entry(best, backticked));
-        sentences.extend(entry.map(|entry| format!("It comes in by {}.", literal(&entry))));
+        let entries = finding.flows.iter().take(1).flat_map(|best| entries(finding, best, escape::code_span));
+        sentences.extend(entries.map(|entry| format!("It comes in by {}.", literal(&entry))));
         let named = finding.fix_sites.iter().take(FIX_SITES_NAMED).zip(first_fix_site(finding)..);
         let links = named.map(|(at, id)| format!("[{}]({id})", literal(&at.place()))).collect();
         let sites = listed(links, finding.fix_sites.len().saturating_sub(FIX_SITES_NAMED));

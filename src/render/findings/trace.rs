@@ -2,7 +2,7 @@
 
 use super::{Code, listed};
 use crate::render::style::counted;
-use crate::{Approximation, Finding, Flow, FlowPoint, FlowStepKind, Location};
+use crate::{Approximation, EntryPoint, Finding, Flow, FlowPoint, FlowStepKind, Location};
 
 /// A trace with more steps than this is folded.
 pub(super) const MAX_STEPS: usize = 10;
@@ -121,14 +121,22 @@ pub(super) fn states(flow: &Flow, code: Code) -> Option<String> {
     listed(labels, unnamed)
 }
 
+/// That of the flow, and then that of the finding's other flows with the least middleware, if it has less.
+pub(super) fn entries(finding: &Finding, flow: &Flow, code: Code) -> Vec<String> {
+    let own = flow.entry_point.as_ref();
+    let most_open = finding.flows.iter().filter_map(|it| it.entry_point.as_ref()).min_by_key(|it| it.middleware.len());
+    let other = most_open.filter(|it| own.is_none_or(|own| it.middleware.len() < own.middleware.len()));
+    let other = other.map(|it| format!("{} (another flow)", entry(it, code)));
+    own.map(|it| entry(it, code)).into_iter().chain(other).collect()
+}
+
 /// `GET /items, behind login`.
-pub(super) fn entry(flow: &Flow, code: Code) -> Option<String> {
-    let entry_point = flow.entry_point.as_ref()?;
+fn entry(entry_point: &EntryPoint, code: Code) -> String {
     // What stands nearest to the handler says the most about it.
     let (unnamed, named) =
         entry_point.middleware.split_at(entry_point.middleware.len().saturating_sub(MIDDLEWARE_NAMED));
     let behind = listed(named.iter().map(|it| code(it)).collect(), unnamed.len()).map(|it| format!(", behind {it}"));
-    Some(code(&entry_point.title()) + &behind.unwrap_or_default())
+    code(&entry_point.title()) + &behind.unwrap_or_default()
 }
 
 /// What a trace leads with: each line's word, and the rest of it.
@@ -137,7 +145,7 @@ pub(super) fn lead(finding: &Finding, flow: &Flow, fix_sites: &[Location], code:
         Some(symbol) => format!("{}, in {}", code(&at.place()), code(symbol)),
         None => code(&at.place()),
     };
-    let mut lines = Vec::from_iter(entry(flow, code).map(|entry| ("entry", entry)));
+    let mut lines = Vec::from_iter(entries(finding, flow, code).into_iter().map(|entry| ("entry", entry)));
     lines.push(("from", located(&flow.source.at)));
     lines.extend(states(flow, code).map(|states| ("through", states)));
     let mut sites: Vec<String> = Vec::new();

@@ -159,6 +159,8 @@ impl<'a> Finder<'a> {
         for glob in globs {
             let own = code.links[class].ancestors.iter().filter_map(|&it| code.class_name(it)).map(str::to_owned);
             let outside = code.links[class].external_bases.iter().map(|&it| code.links.external.text(it));
+            // A base that is no mixin ends the chain of `super` calls, so what follows it does not run.
+            let outside = outside.take_while(|it| it.ends_with("Mixin"));
             let bases = own.chain(outside).map(|it| it.rsplit('.').next().unwrap_or_default().to_owned());
             labels.extend(bases.filter(|it| glob_matches(glob, it)));
             let value = self.class_attribute(class, glob);

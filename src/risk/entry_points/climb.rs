@@ -2,6 +2,7 @@
 
 use super::Finder;
 use super::graph::*;
+use super::lookups::callee_name;
 use super::path::{join, lies_under, normalized, split_method};
 use crate::ir::*;
 use crate::risk::code::Spot;
@@ -19,6 +20,8 @@ struct Route {
     methods: Vec<String>,
     middleware: Vec<String>,
     is_mounted: bool,
+    /// The next router's own middleware does not stand before it.
+    is_apart: bool,
     passed: Vec<Value>,
 }
 
@@ -206,14 +209,23 @@ impl Climb<'_, '_> {
             }
             route.is_mounted |= has_path(class);
             subject = Made::Class(self.finder.lineage(class).find(|&it| has_path(it)).unwrap_or(class));
-            route.middleware.splice(0..0, self.finder.class_middleware(class, &self.entry.rule.class_middleware));
+            let (rule, call) = (self.entry.rule, self.entry.part.call);
+            // A handler's own list takes the place of its class's.
+            if rule.middleware.iter().all(|place| self.finder.code.spots(place, call).is_empty()) {
+                route.middleware.splice(0..0, self.finder.class_middleware(class, &rule.class_middleware));
+            }
             let attribute = self.entry.rule.class_path.as_ref().and_then(|it| self.finder.class_attribute(class, it));
             if let Some(prefix) = attribute.and_then(|it| self.finder.code.constant_text(it)) {
                 route.path = join(&self.spelled(&prefix.into(), true), &route.path, false);
             }
         }
         if let Some(class) = self.class_of_handler().filter(|_| route.passed.len() == 1) {
-            route.middleware.splice(0..0, self.unmatched(self.finder.decorators_of(Made::Class(class)).map(|it| it.0)));
+            // So does an annotation that both have.
+            let name = |call: Spot| callee_name(self.finder.code, call);
+            let own = self.entry.declared.into_iter().flat_map(|it| self.finder.decorators_of(Made::Function(it)));
+            let own: Vec<&str> = own.map(|it| name(it.0)).collect();
+            let inherited = self.finder.decorators_of(Made::Class(class)).map(|it| it.0);
+            route.middleware.splice(0..0, self.unmatched(inherited.filter(|&it| !own.contains(&name(it)))));
         }
         let makers: Vec<&Router<'_>> = graph
             .routers
@@ -236,8 +248,13 @@ impl Climb<'_, '_> {
     }
 
     /// Goes on to the router that made this one, and to those that mount it.
-    fn leave(&mut self, route: Route, maker: Option<&Router<'_>>, mounts: &[&Mount<'_>]) {
+    fn leave(&mut self, mut route: Route, maker: Option<&Router<'_>>, mounts: &[&Mount<'_>]) {
+        let is_apart = std::mem::take(&mut route.is_apart);
         let own = |climb: &Self, adds_path| match maker {
+            Some(maker) if is_apart => {
+                let part = Part { middleware: Vec::new(), ..maker.part.clone() };
+                climb.under(route.clone(), &part, maker.rule.written.as_deref(), adds_path)
+            }
             Some(maker) => climb.under(route.clone(), &maker.part, maker.rule.written.as_deref(), adds_path),
             None => vec![route.clone()],
         };
@@ -253,8 +270,12 @@ impl Climb<'_, '_> {
         for mount in mounts {
             let is_replaced = mount.rule.replaces_prefix && !mount.part.paths.is_empty();
             for inner in own(self, !is_replaced) {
-                for route in self.under(Route { is_mounted: true, ..inner }, &mount.part, None, !mount.rule.keeps_path)
-                {
+                for route in self.under(
+                    Route { is_mounted: true, is_apart: mount.rule.apart, ..inner },
+                    &mount.part,
+                    None,
+                    !mount.rule.keeps_path,
+                ) {
                     mount.on.iter().for_each(|outer| self.climb(outer, route.clone(), &mount.part));
                 }
             }
@@ -262,12 +283,17 @@ impl Climb<'_, '_> {
     }
 
     fn middleware_on(&self, router: &Value, route: &Route, below: &Part) -> Vec<String> {
-        let covers = |text: &Text| text.unknown.is_empty() && lies_under(&route.path, &normalized(text, true, false));
+        let covers = |text: &Text, is_exact: bool| {
+            let prefix = normalized(text, true, false);
+            text.unknown.is_empty()
+                && lies_under(&route.path, &prefix)
+                && (!is_exact || prefix.ends_with('*') || lies_under(&prefix, &route.path))
+        };
         let stands_before = |it: &&Mount<'_>| {
             self.speaks_of_it(it.rule.kind)
                 && agree(&it.context, &router.context)
-                && (it.part.paths.is_empty() || it.part.paths.iter().any(covers))
-                && it.rule.before.is_none_or(|wanted| order(below, &it.part).is_none_or(|found| found == wanted))
+                && (it.part.paths.is_empty() || it.part.paths.iter().any(|path| covers(path, it.rule.exact_path)))
+                && it.rule.before.is_none_or(|wanted| self.finder.order(below, &it.part) == Some(wanted))
         };
         let all = self.graph.middleware.get(&router.made).into_iter().flatten();
         // A layer around the earlier routes is also around the earlier layers.
@@ -328,20 +354,4 @@ impl Climb<'_, '_> {
         };
         methods.iter().map(entry_point).collect()
     }
-}
-
-/// Whether a route is added later or earlier than middleware, in the function that leads to both.
-fn order(route: &Part, middleware: &Part) -> Option<RouteOrder> {
-    let places = |part: &Part| {
-        let callers = part.context.iter().filter(|it| matches!(it.0, Fork::CallerOf(_))).map(|it| it.1);
-        [part.call].into_iter().chain(callers).collect::<Vec<Spot>>()
-    };
-    let others = places(middleware);
-    let beside = |own: Spot| {
-        others.iter().find(|it| it.function == own.function && it.value != own.value).map(|it| own.value > it.value)
-    };
-    places(route)
-        .into_iter()
-        .find_map(beside)
-        .map(|is_later| if is_later { RouteOrder::Later } else { RouteOrder::Earlier })
 }

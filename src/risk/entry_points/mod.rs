@@ -14,6 +14,7 @@ mod graph;
 mod lookups;
 mod operands;
 mod operations;
+mod order;
 mod path;
 mod registrations;
 mod sites;

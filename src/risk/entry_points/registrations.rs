@@ -249,14 +249,16 @@ impl<'a> Walk<'_, 'a> {
             });
         }
         taken.extend(paths.into_iter().filter(|_| !part.paths.is_empty()));
+        let path_spots = taken.clone();
         let goes_by_keys = rule.path.iter().any(|place| place.selectors.last() == Some(&Selector::Keys));
         for at in self.at_places(&rule.mounts, call) {
             let at = if goes_by_keys { self.under_keys(at, &mut part.paths) } else { at };
             let spot = at.0;
-            let mut found = if taken.contains(&spot) { Vec::new() } else { self.mounted(at, wanted) };
+            let mut found = if path_spots.contains(&spot) { Vec::new() } else { self.mounted(at, wanted) };
             found.retain(|it| !on.iter().any(|outer| outer.made == it.made && agree(&outer.context, &it.context)));
-            taken.extend((!found.is_empty()).then_some(spot));
             inner.extend(found);
+            // What is listed after a router runs only if that serves nothing.
+            taken.extend((!inner.is_empty()).then_some(spot));
         }
         part.middleware = self.middleware_at(&rule.middleware, call, &taken);
         part.middleware

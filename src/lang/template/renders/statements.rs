@@ -6,7 +6,7 @@ use super::conventions::CONVENTIONS;
 use super::values::{Piece, Value};
 use super::{Finder, new_rendering};
 use crate::ir::*;
-use crate::lang::template::java::mybatis;
+use crate::lang::template::jvm::mybatis;
 use crate::lang::template::steps::{Expr, Kind, Step};
 
 /// A variable's name, then the fields that lead into it. An absent one is any element.

@@ -126,6 +126,10 @@ rule! {
         path: Many<Place>,
         /// Whether the inner router sees the whole path, so that the prefix is not added.
         keeps_path: bool,
+        /// Whether the inner router is an app by itself, before which the outer one's own `middleware` does not stand.
+        apart: bool,
+        /// Whether middleware stands before that path alone, unless it ends in `*`.
+        exact_path: bool,
         /// Whether a prefix takes the place of the inner router's own.
         replaces_prefix: bool,
         /// It stands before the inner routers or, where there is none, before the outer one's routes. A call that
