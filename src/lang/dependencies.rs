@@ -37,8 +37,17 @@ pub(crate) fn program_of(
             }));
         }
     }
-    let descriptions = manifests.iter().filter(|it| super::may_describe_api(it.0));
+    let descriptions = manifests.iter().filter(|it| may_describe_api(it.0));
     let api_descriptions = descriptions.map(|(path, text)| (path.clone(), text.clone())).collect();
     manifests.retain(|path, _| languages.iter().any(|language| language.is_manifest(path)));
     Program { dependencies, api_descriptions, ..Program::new(files, manifests.keys()) }
+}
+
+/// By its name alone, so that a repo's other YAML and JSON is never read.
+pub(crate) fn may_describe_api(path: &str) -> bool {
+    let Some((stem, "yaml" | "yml" | "json")) = path.rsplit_once('.') else { return false };
+    let mut words = stem.rsplit('/').take(2).flat_map(|part| part.split(['_', '-', '.']));
+    words.any(|word| matches!(word, "openapi" | "swagger"))
+        || (!path.ends_with(".json")
+            && stem.rsplit(['/', '_', '-']).next().is_some_and(|it| it == "api" || it == "spec"))
 }

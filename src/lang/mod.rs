@@ -8,7 +8,6 @@ mod html;
 mod java;
 mod javascript;
 mod markdown;
-mod openapi;
 mod paths;
 mod product;
 mod python;
@@ -23,8 +22,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::ir::{FileFacts, FileId, MemberRules, ModuleResolver, Program, Semantics, SourceFile, Table};
 
 use dependencies::Requirement;
-pub(crate) use dependencies::program_of;
-pub(crate) use openapi::{may_describe_api, read_api};
+pub(crate) use dependencies::{may_describe_api, program_of};
 pub(crate) use product::misnamed_product_files;
 pub(crate) use test_paths::{holds_only_tests, is_in_test_folder};
 

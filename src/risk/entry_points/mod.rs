@@ -12,6 +12,7 @@ mod flows;
 mod frameworks;
 mod graph;
 mod lookups;
+mod openapi;
 mod operands;
 mod operations;
 mod order;

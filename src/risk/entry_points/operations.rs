@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::Finder;
 use super::graph::{Entry, Made, Text};
+use super::openapi::read_api;
 use super::path::join;
 use crate::ir::*;
-use crate::lang::read_api;
 
 impl<'a> Finder<'a> {
     /// One for each operation of the file that the entry's call is given. Its own path replaces the file's base.

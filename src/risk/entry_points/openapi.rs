@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Operation {
+pub(super) struct Operation {
     pub method: &'static str,
     pub path: String,
     /// The `operationId`, after its controller and a dot if it has one.
@@ -15,7 +15,7 @@ pub(crate) struct Operation {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Api {
+pub(super) struct Api {
     pub base_path: String,
     pub operations: Vec<Operation>,
 }
@@ -54,17 +54,8 @@ struct Declared {
     security: Option<Security>,
 }
 
-/// By its name alone, so that a repo's other YAML and JSON is never read.
-pub(crate) fn may_describe_api(path: &str) -> bool {
-    let Some((stem, "yaml" | "yml" | "json")) = path.rsplit_once('.') else { return false };
-    let mut words = stem.rsplit('/').take(2).flat_map(|part| part.split(['_', '-', '.']));
-    words.any(|word| matches!(word, "openapi" | "swagger"))
-        || (!path.ends_with(".json")
-            && stem.rsplit(['/', '_', '-']).next().is_some_and(|it| it == "api" || it == "spec"))
-}
-
 /// Gives nothing for a file that is no such description.
-pub(crate) fn read_api(path: &str, text: &str) -> Option<Api> {
+pub(super) fn read_api(path: &str, text: &str) -> Option<Api> {
     let document: Document =
         if path.ends_with(".json") { serde_json::from_str(text).ok()? } else { serde_norway::from_str(text).ok()? };
     let of_server = |url: &str| match url.split_once("://") {
