@@ -220,6 +220,7 @@ impl<'a> Parser<'a> {
                     // A number is kept as text so that it can be a key.
                     '0'..='9' => Kind::Text(word.to_owned()),
                     _ if matches!(word, "" | "true" | "false" | "nil") => Kind::Harmless,
+                    _ if matches!(word, "html" | "js" | "urlquery") => Kind::built_in(word),
                     _ => Kind::Global(word.to_owned()),
                 }
             }

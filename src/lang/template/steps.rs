@@ -160,7 +160,14 @@ pub(super) enum Kind {
     Raw(Box<Expr>),
 }
 
+/// Starts the name of what one dialect has built in, and that may be anything in another.
+pub(super) const BUILT_IN: &str = "builtin_";
+
 impl Kind {
+    pub(super) fn built_in(name: &str) -> Self {
+        Self::Global(format!("{BUILT_IN}{name}"))
+    }
+
     pub(super) fn at(self, span: Span) -> Expr {
         Expr { kind: self, span }
     }

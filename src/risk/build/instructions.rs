@@ -24,9 +24,6 @@ impl<'a> Builder<'a, '_> {
             op,
             Op::Load { .. } | Op::Global(_) | Op::Import(_) | Op::ReadField { .. } | Op::ReadElement { .. }
         );
-        if matches!(op, Op::Binary { operator: Binary::Remainder, .. }) {
-            return self.after_sanitizers(value);
-        }
         if !is_fetch && !matches!(op, Op::Parameter(_) | Op::Unary { .. } | Op::Call(_)) {
             return value;
         }

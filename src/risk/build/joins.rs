@@ -7,6 +7,7 @@ use crate::risk::graph::*;
 use crate::risk::heap::Value;
 use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_FOLDED_TEXT};
 use crate::risk::marks::Marks;
+use crate::risk::rules::Role;
 use crate::risk::text::{Edit, Landing, Position, is_domain};
 
 impl<'a> Builder<'a, '_> {
@@ -39,6 +40,18 @@ impl<'a> Builder<'a, '_> {
             self.land(&marked, landing, &mut text);
         }
         Value::from(text).with(Known::SomeText(end))
+    }
+
+    /// Whether a sanitizer says that the current `%` escapes what it puts in.
+    pub(super) fn escapes_values(&self) -> bool {
+        self.rules_at(self.at).any(|(.., role)| matches!(role, Role::Sanitizer(_)))
+    }
+
+    /// The constant that the left side of such a `%` was made from.
+    pub(super) fn wrapped_format(&self, left: ValueId) -> Option<Known<'a>> {
+        let made = self.escapes_values().then(|| self.code.origin(self.spot(left)))?;
+        let (Op::Call(call), body) = (self.code.op(made), &self.code.program[made.function]) else { return None };
+        self.code.constant_text(made.with(body.arguments(&body.calls[call]).first()?.value)).map(Known::Text)
     }
 
     fn land(&mut self, part: &Value<'a>, landing: Landing, text: &mut Option<NodeId>) {

@@ -97,12 +97,14 @@ impl<'a> Builder<'a, '_> {
                 list
             }
             Binary::Add => self.concatenate(&[left, right], known.iter().any(|it| it.is_text())),
-            Binary::Remainder if known[0].is_text() => {
-                let count = if is_list(right) { placeholders(known[0]).count() as u32 } else { 0 };
+            Binary::Remainder if known[0].is_text() || self.escapes_values() => {
+                let format = self.wrapped_format(left).unwrap_or(known[0]);
+                let count = if is_list(right) { placeholders(format).count() as u32 } else { 0 };
                 let [template, values] = [left, right].map(|operand| self.operand(operand));
                 let mut parts: Vec<_> = (0..count).map(|index| self.heap.read(&values, Key::index(index))).collect();
                 parts.extend((count == 0).then_some(values));
-                let text = self.formatted(&template, &parts);
+                let parts: Vec<_> = parts.into_iter().map(|part| self.after_sanitizers(part)).collect();
+                let text = self.formatted(&template.with(format), &parts);
                 self.noted(text, Note::Joined)
             }
             Binary::BitOr if [left, right].iter().any(|&operand| self.heap.is_written(&self.values[operand])) => {

@@ -7,6 +7,11 @@ use crate::risk::rules::{ProgramOperand, ProgramRule, Rule, Syntax, glob_matches
 /// After a program that the text does not show, these are taken for a shell's.
 const SHELL_FLAGS: [&str; 4] = ["-c", "-lc", "/c", "-command"];
 
+/// In a shell's text, these run what follows them, or stand before a command.
+const RUNNING_WORDS: [&str; 12] =
+    ["eval", "exec", "source", ".", "command", "sudo", "env", "nohup", "xargs", "ssh", "sh", "bash"];
+const SHELL_KEYWORDS: [&str; 8] = ["if", "then", "elif", "else", "while", "do", "{", "!"];
+
 /// A word that is run.
 struct Run {
     index: usize,
@@ -23,7 +28,14 @@ impl Code<'_> {
         // Any function of the repo's may be handed words, and nothing says that the first is a program.
         let starts_with_program = !rule.calls.iter().any(|name| name.text.starts_with('<'));
         let mut found = Vec::new();
-        for words in self.words_at(rule, &sink.command_line, call) {
+        let mut orders = self.words_at(rule, &sink.command_line, call);
+        if sink.names_itself {
+            // Both readings count: the second word may also stand for a whole list.
+            let named = orders.iter().filter(|words| words.len() > 2);
+            let unnamed: Vec<_> = named.map(|words| [&words[..1], &words[2..]].concat()).collect();
+            orders.extend(unnamed);
+        }
+        for words in orders {
             let runs = runs_among(&self.rules.programs, &words, starts_with_program);
             let runs = runs.into_iter().filter(|run| Some(run.syntax) == wanted && words[run.index].value.is_some());
             found.extend(runs.map(|run| (words[run.index].clone(), run.is_name)));
@@ -65,11 +77,21 @@ fn read_arguments(
     while let Some(index) = indexes.next() {
         let word = &words[index];
         let option = word.text.split('=').next().unwrap_or_default();
+        if !is_flagged && is_among(&program.loads, option) {
+            let is_next = option == word.text;
+            let named = Some(index + usize::from(is_next)).filter(|&it| it < words.len());
+            runs.extend(named.map(|index| Run { index, syntax: Syntax::Shell, is_name: is_next }));
+        }
+        // A shell's text is its first operand, so options may come between the flag and it.
+        let is_shell = syntax == Syntax::Shell && program.operand == Some(ProgramOperand::Script);
+        let is_shell_option = is_shell && word.is_constant() && word.text.starts_with(['-', '+']);
         if is_among(&program.flags, option) && !(is_flagged && option.contains(UNKNOWN_PART)) {
             is_flagged = word.is_constant();
             runs.extend((!is_flagged).then(|| text(index)));
-        } else if is_flagged && word.text != "--" {
-            let end = if program.operand == Some(ProgramOperand::Joined) { words.len() } else { index + 1 };
+        } else if is_flagged && word.text != "--" && !is_shell_option {
+            let runs_rest =
+                program.operand == Some(ProgramOperand::Joined) || (is_shell && runs_parameters(&word.text));
+            let end = if runs_rest { words.len() } else { index + 1 };
             runs.extend((index..end).map(text));
             return None;
         } else if is_among(&program.options, &word.text) {
@@ -85,7 +107,7 @@ fn read_arguments(
                 _ if !is_started => {}
                 ProgramOperand::Script if syntax == Syntax::Shell => {
                     // What the text does not show may be the flag.
-                    let end = if word.text == UNKNOWN_PART { index + 2 } else { index + 1 };
+                    let end = if word.is_unknown { index + 2 } else { index + 1 };
                     runs.extend((index..end.min(words.len())).map(text));
                 }
                 // After an option that is not known, it may be that option's value.
@@ -99,6 +121,15 @@ fn read_arguments(
         }
     }
     None
+}
+
+/// Whether a shell's text may run the words that follow it, as `eval "$1"` and `$0` do.
+fn runs_parameters(text: &str) -> bool {
+    let runs = |command: &str| {
+        let first = command.split_whitespace().find(|it| !SHELL_KEYWORDS.contains(it) && !it.contains('='));
+        first.is_some_and(|it| it.trim_start_matches('"').starts_with('$') || RUNNING_WORDS.contains(&it))
+    };
+    text.contains('$') && text.split([';', '|', '&', '\n', '(', '`']).any(runs)
 }
 
 /// A glob for short options, such as `-*c`, takes no long one.

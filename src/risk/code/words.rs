@@ -19,6 +19,8 @@ pub(in crate::risk) struct Word {
     pub value: Option<ValueId>,
     /// Its position in that value, if it is an item of a list that another function has made.
     pub position: Option<u32>,
+    /// Nothing shows what it is, so it may be a flag.
+    pub is_unknown: bool,
 }
 
 /// The orders that the words may have, where branches make different lists.
@@ -52,7 +54,11 @@ impl<'a> Code<'a> {
                     let (text, is_here) = (self.text_of_word(item), item.function == call.function);
                     let holder = Some(if is_here { item } else { operand }).filter(|it| it.function == call.function);
                     let value = holder.filter(|_| !is_earlier && text.contains(UNKNOWN_PART)).map(|it| it.value);
-                    Word { text, value, position: (!is_here).then_some(position) }
+                    // A field or a lookup goes by a name, but only a name with an extension is surely a file's.
+                    let is_field = matches!(self.op(self.origin(item)), Op::ReadField { .. });
+                    let is_named = text.starts_with(UNKNOWN_PART) && self.outline(item).is_none();
+                    let is_unknown = text == UNKNOWN_PART || (is_named && (is_field || !text.contains('.')));
+                    Word { text, value, position: (!is_here).then_some(position), is_unknown }
                 };
                 let is_options =
                     matches!(self.op(self.origin(operand)), Op::Allocate(Shape::Object | Shape::Map) | Op::Closure(_));
@@ -143,7 +149,21 @@ impl<'a> Code<'a> {
         for later in (list.value.0..end).take(MAX_LITERAL_LENGTH).map(ValueId) {
             let is_it = |object| uncopied(body, object) == list.value;
             let added = match body.op(later) {
-                Op::WriteElement { object, value, .. } if is_it(object) => vec![vec![list.with(value)]],
+                Op::WriteElement { object, key, value } if is_it(object) => {
+                    let (item, is_later) = (list.with(value), !body.span(list.value).contains(body.span(later)));
+                    if let Op::Constant(Constant::Integer(at)) = body.op(key)
+                        && let Ok(at) = usize::try_from(at)
+                        && is_later
+                        && orders.iter().all(|items| at < items.len())
+                    {
+                        // The assignment may be in a branch, so the earlier orders stay.
+                        let replaced =
+                            orders.iter().map(|items| [&items[..at], &[item][..], &items[at + 1..]].concat());
+                        orders = replaced.chain(orders.iter().cloned()).take(MAX_WORD_ORDERS).collect();
+                        continue;
+                    }
+                    vec![vec![item]]
+                }
                 Op::Append { object, value } if is_it(object) => match body.op(value) {
                     Op::Unary { operator: Unary::Element, value: items } => inner(items),
                     _ => vec![vec![list.with(value)]],

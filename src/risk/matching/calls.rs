@@ -9,7 +9,7 @@ use crate::ir::*;
 use crate::link::{CallLink, Meaning, Passed, SiteKind, Slot, Typed};
 use crate::risk::code::{Operands, uncopied};
 use crate::risk::limits::MAX_LITERAL_LENGTH;
-use crate::risk::rules::{Convention, Mark, PropagatorRule, Role};
+use crate::risk::rules::{Convention, Mark, PropagatorRule, Role, RuleId};
 
 /// The confidence of a match by a method's name alone.
 const GUESS: f32 = 0.9;
@@ -45,7 +45,18 @@ impl<'a> FileMatcher<'a> {
         }
 
         if runs_repo_code || !self.match_indirect_call(at, call) {
+            let earlier = self.matches.len();
             self.match_call(at, call, &callee, runs_repo_code);
+            // A helper that the repo registers takes the place of the engine's, so its name says nothing.
+            if runs_repo_code
+                && self.source.facts.template.is_some()
+                && !self.source.facts.is_page_script(self.function.id)
+            {
+                let cleans =
+                    |rule: RuleId| code.rules[rule].is_built_in && matches!(code.rules[rule].role, Role::Sanitizer(_));
+                let found = self.matches.split_off(earlier);
+                self.matches.extend(found.into_iter().filter(|it| !cleans(it.rule)));
+            }
         }
         if runs_repo_code {
             self.match_validating_constructor(at, call);

@@ -295,6 +295,7 @@ impl Loader {
             command_line: rule.command_line.0,
             looked_up: rule.looked_up,
             passes_on: rule.passes_on,
+            names_itself: rule.names_itself,
             gives_way: rule.gives_way,
             writes: rule.write.0,
             returns: rule.returns,

@@ -80,6 +80,7 @@ pub(crate) struct Sink {
     pub command_line: Vec<Place>,
     pub looked_up: Option<LookedUp>,
     pub passes_on: bool,
+    pub names_itself: bool,
     pub gives_way: Option<GivesWay>,
     pub writes: Vec<Pattern>,
     pub returns: Option<FunctionSelector>,

@@ -236,7 +236,8 @@ impl<'a, 'p> Cursor<'a, 'p> {
             ("first" | "last", _) => Kind::Element(Box::new(value)).at(span),
             (_, arguments) => {
                 let arguments = [value].into_iter().chain(arguments.into_iter().flatten()).collect();
-                Kind::Filter(name.to_owned()).at(span_of(name, self.text)).call(arguments, span)
+                let name_span = span_of(name, self.text);
+                Kind::Global("freemarker".to_owned()).at(name_span).field(name, name_span).call(arguments, span)
             }
         }
     }
@@ -265,6 +266,7 @@ impl<'a, 'p> Cursor<'a, 'p> {
                 "request" | "httpServletRequest" => Kind::Global("request".to_owned()),
                 "session" | "httpSession" => Kind::Name("session".to_owned()),
                 "ctx" | "vars" | "root" => Kind::Context,
+                utility @ ("numbers" | "dates" | "temporals" | "calendars" | "uris") => Kind::built_in(utility),
                 utility => Kind::Global(utility.to_owned()),
             }
         } else {

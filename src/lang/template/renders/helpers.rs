@@ -6,6 +6,7 @@ use super::Finder;
 use super::conventions::{CONVENTIONS, Helpers};
 use super::values::Value;
 use crate::ir::*;
+use crate::lang::template::steps::BUILT_IN;
 
 /// A helper's namespace and name.
 type HelperName<'a> = (&'a str, &'a str);
@@ -35,7 +36,7 @@ impl<'a> Finder<'a> {
     fn helper_name(&self, caller: FunctionRef, call: &Call) -> Option<HelperName<'a>> {
         let text = |name| self.code.name(caller.file, name);
         match self.code.op((caller, call.callee)) {
-            Op::Global(name) => Some(("", text(name))),
+            Op::Global(name) => Some(("", text(name).trim_start_matches(BUILT_IN))),
             Op::ReadField { object, name } if let Op::Global(namespace) = self.code.op((caller, object)) => {
                 Some((text(namespace), text(name)))
             }

@@ -13,6 +13,8 @@ object! {
         flags: Many<String>,
         /// Globs over the other options that take a value.
         options: Many<String>,
+        /// Globs over the options and variables whose value names code that it loads.
+        loads: Many<String>,
         /// How many operands come before the one that it runs, as the host does for `ssh`.
         skips: u32,
         /// What that operand is. Without this, only a flag makes it run anything.

@@ -31,6 +31,8 @@ rule! {
         /// In place of the inputs: the words of a command line, of which those count that one of the `programs` runs.
         /// `receiver` stands for those that a builder has been given so far.
         command_line: Many<Place>,
+        /// The second of those words is only the name that the program is given, as in `execv`.
+        names_itself: bool,
         /// It does harm only to a prototype, and what reaches it is the key that finds one.
         looked_up: Option<LookedUp>,
         /// Whether the call's result is as tainted as it would be without this rule.
