@@ -25,8 +25,9 @@ impl<'a> Builder<'a, '_> {
         {
             maker = self.code.origin(callee.with(object));
         }
-        let (span, events) = (self.code.program[maker.function].span(maker.value), self.events());
-        self.heap.read(&events, Key::place(maker.function.file, span.start))
+        let span = self.code.program[maker.function].span(maker.value);
+        let states: Value<'a> = self.heap.shared(Cell::States(self.code.service_of(self.own.function.file))).into();
+        self.heap.read(&states, Key::place(maker.function.file, span.start))
     }
 
     /// Carries out the `shares` of the rules that match a field's read, which gave `read`, or its write.

@@ -135,6 +135,24 @@ impl<'a> Code<'a> {
         })
     }
 
+    /// The properties of a class that have a getter and no setter, sorted.
+    pub(in crate::risk) fn computed_fields(&self, class: ClassRef) -> Box<[Key]> {
+        let (mut read, mut written) = (Vec::new(), Vec::new());
+        for owner in self.own_and_ancestors(class) {
+            for member in self.program[owner].members.iter().filter(|member| !member.is_static) {
+                let key = || self.field_key(owner.file, self.name_in(owner.file.with(member.name)));
+                match member.kind {
+                    MemberKind::Getter(_) => read.push(key()),
+                    MemberKind::Setter(_) => written.push(key()),
+                    _ => {}
+                }
+            }
+        }
+        read.retain(|key| !written.contains(key));
+        read.sort_unstable();
+        read.into()
+    }
+
     /// The fields that a mapper keeps, where a compiler fixes them. `tag` is the key of its struct tags.
     pub(in crate::risk) fn entity_fields(&self, class: ClassRef, tag: Option<&str>) -> Option<Vec<EntityField<'a>>> {
         let options = |field: InFile<Name>| {

@@ -97,7 +97,8 @@ fn mentions_in(code: &Code<'_>, matches: &Matches, file: FileId) -> Vec<(Cell, O
         for model in matches[function].iter().filter_map(|found| code.rules[found.rule].propagator()) {
             cells.extend((!model.shares.is_empty()).then_some((Cell::Events(service), None)));
             cells.extend(model.moves.iter().chain(model.merges.iter()).filter_map(|moved| match moved.from.root {
-                Root::Events | Root::State => Some((Cell::Events(service), None)),
+                Root::Events => Some((Cell::Events(service), None)),
+                Root::State => Some((Cell::States(service), None)),
                 Root::Stored => Some((Cell::Table(service, Key::ANY), None)),
                 _ => None,
             }));

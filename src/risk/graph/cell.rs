@@ -25,6 +25,8 @@ pub(in crate::risk) enum Cell {
     Outside(ServiceId, u64),
     /// What has been emitted, by the event's name.
     Events(ServiceId),
+    /// What calls share with the functions that they return, by the place of the call.
+    States(ServiceId),
     /// What has been written to the database table of this name, by field.
     Table(ServiceId, Key),
 }
@@ -36,7 +38,7 @@ impl Cell {
             Self::Variable(variable) => Some(variable.file),
             Self::Statics(class) | Self::Fields(class) => Some(class.file),
             Self::Captures(file) | Self::Receivers(file) => Some(file),
-            Self::Outside(..) | Self::Events(_) | Self::Table(..) => None,
+            Self::Outside(..) | Self::Events(_) | Self::States(_) | Self::Table(..) => None,
         }
     }
 

@@ -49,7 +49,7 @@ impl Analysis<'_, '_> {
             Cell::Statics(it) | Cell::Fields(it) => (SharedStateKind::Field, name, class(it)),
             Cell::Receivers(_) => (SharedStateKind::Field, name, None),
             Cell::Events(_) if key.is_some_and(Key::is_name) => (SharedStateKind::Event, name, None),
-            Cell::Events(_) => (SharedStateKind::Library, None, None),
+            Cell::Events(_) | Cell::States(_) => (SharedStateKind::Library, None, None),
             Cell::Table(_, table) => {
                 // A class's name sorts before that of a variable which holds one of its records.
                 let spellings = words().filter(|it| Key::name(&table_stem(it)) == table);

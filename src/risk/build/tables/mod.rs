@@ -95,7 +95,12 @@ impl<'a> Builder<'a, '_> {
     fn record_of(&mut self, table: &str, class: Option<ClassRef>, has_relations: bool) -> Value<'a> {
         let Some(fields) = class.and_then(|class| self.fields_of(class)) else {
             let (all, mut record) = (self.heap.graph.cell(CellRead { cell: self.table(table), key: None }), None);
-            self.heap.graph.feed(all, Step::Copy, &mut record);
+            // What a model computes is no column, though another model may have one of that name.
+            let step = match (table == SOME_TABLE).then(|| self.queried_class()).flatten() {
+                Some(class) => self.heap.graph.without(self.code.computed_fields(class)),
+                None => Step::Copy,
+            };
+            self.heap.graph.feed(all, step, &mut record);
             return self.heap.allocate(Kind::Unknown, record).into();
         };
         let record = self.new_record();
@@ -194,7 +199,8 @@ impl<'a> Builder<'a, '_> {
             }
         }
         let jump = self.heap.graph.jump(self.table(table), Sharing::Everything);
-        self.heap.connect(&record, Step::Record { has_table: table != SOME_TABLE }, jump);
+        let has_table = table != SOME_TABLE && self.is_one_table(table);
+        self.heap.connect(&record, Step::Record { has_table }, jump);
     }
 
     /// Writes the fields that the function has assigned in records, as a unit of work does when it is committed.

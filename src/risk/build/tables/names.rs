@@ -119,6 +119,28 @@ impl<'a> Builder<'a, '_> {
         self.table_name(self.here(), 0)
     }
 
+    /// The class that the current query starts at: `User` in `User.scope("active").findOne()`.
+    pub(super) fn queried_class(&self) -> Option<ClassRef> {
+        let body = self.own.body;
+        let earlier = |&value: &ValueId| match body.op(uncopied(body, value)) {
+            Op::Call(call) => body.calls[call].receiver,
+            Op::ReadField { object, .. } => Some(object),
+            _ => None,
+        };
+        let values = std::iter::successors(Some(self.at), earlier).skip(1).take(MAX_CHAIN_LENGTH);
+        values.flat_map(|value| self.meanings(value)).find_map(|meaning| match meaning {
+            Meaning::Class(class) => Some(class),
+            _ => None,
+        })
+    }
+
+    /// Whether the name stands for one table. Where classes name them, `self.queryset` may be any.
+    pub(super) fn is_one_table(&self, name: &str) -> bool {
+        self.rule_key(|model| model.named_by_class.then_some(())).is_none()
+            || name.starts_with(char::is_uppercase)
+            || self.code.names_leaf_class(name)
+    }
+
     /// The class that the current call's receiver is an instance of, by its type or else by what it is called.
     pub(super) fn receivers_model(&self) -> Option<&'a str> {
         let (code, body) = (self.code, self.own.body);
