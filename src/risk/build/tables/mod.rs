@@ -167,7 +167,7 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    /// A field of a literal that holds a write to a related table is no column.
+    /// A field of a literal that holds only writes to a related table is no column.
     fn without_nested_writes(&mut self, record: &Value<'a>) -> Value<'a> {
         let Some(model) = self.rule_key(|model| Some(model).filter(|it| !it.nested_writes.is_empty())) else {
             return record.clone();
@@ -175,8 +175,9 @@ impl<'a> Builder<'a, '_> {
         let (code, here, mut keys) = (self.code, self.here(), Vec::new());
         for literal in model.moves.iter().flat_map(|moved| code.spots(&moved.from, here)) {
             let is_nested = |name: &&str| {
-                code.field(literal, name)
-                    .is_some_and(|it| model.nested_writes.iter().any(|key| code.field(it, key).is_some()))
+                let keys = code.field(literal, name).and_then(|it| code.constant_keys(code.origin_through_helpers(it)));
+                let is_write = |key: &&str| model.nested_writes.iter().any(|it| it == key);
+                keys.is_some_and(|keys| !keys.is_empty() && keys.iter().all(is_write))
             };
             let names = code.constant_keys(literal).unwrap_or_default();
             keys.extend(names.into_iter().filter(is_nested).map(Key::name));
