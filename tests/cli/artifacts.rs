@@ -85,7 +85,7 @@ fn the_state_records_the_effective_settings_and_no_rules() {
 fn every_row_conforms_to_its_published_contract() {
     let project = built(shop());
     let names: Vec<String> = project.artifacts().into_keys().filter(|name| name.contains(".json")).collect();
-    assert_eq!(names.len(), 10);
+    assert_eq!(names.len(), 11);
     for name in names {
         let rows = project.rows(&name);
         assert!(!rows.is_empty(), "{name}");

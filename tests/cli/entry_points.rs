@@ -48,7 +48,7 @@ fn a_flow_names_its_handler_or_the_one_that_calls_its_source() {
     let project = Project::new(APP);
     assert_eq!(
         each(&project.json("risk list")["findings"], "/flows/0/entryPoint/path"),
-        ["/api/items/{key}", "/api/ping"]
+        ["/api/ping", "/api/items/{key}"]
     );
     assert!(project.run("risk list").stdout.contains("GET /api/ping, behind login"));
     assert!(project.run("risk list --format sarif").stdout.contains("It comes in by `GET /api/ping`, behind `login`."));
@@ -140,5 +140,5 @@ fn an_id_or_a_category_that_has_become_built_in_still_loads() {
     project.edit("app.js", "exec(req.params.key)", "log.audit(req.params.key)");
     let findings = &project.json("risk list")["findings"];
     assert_eq!(each(findings, "/severity"), ["critical", "critical"]);
-    assert_eq!(each(findings, "/flows/0/entryPoint/method"), ["POST", "GET"]);
+    assert_eq!(each(findings, "/flows/0/entryPoint/method"), ["GET", "POST"]);
 }

@@ -78,7 +78,7 @@ class Post(Model):
     def put(self): pass
 
 def view():
-    Post.objects.get(pk=1).publish()
+    Post.store.fetch(pk=1).publish()
     Queue().put(1)
 ",
     );

@@ -228,9 +228,13 @@ fn a_damaged_pointer_or_cache_which_a_build_then_replaces() {
 #[test]
 fn an_entry_point_that_names_nothing_or_that_a_flow_lacks() {
     const ENTRY_POINTS: &str = "entry_points.jsonl";
-    let built = Built::new().edit(ENTRY_POINTS, |rows| rows.last_mut().unwrap()["handler"] = json!("a.py#f"));
-    assert!(built.faults().iter().any(|fault| fault.starts_with("bad-reference entry_points.jsonl:")));
-    Built::new().edit(ENTRY_POINTS, Vec::clear).has("bad-reference risk_flows.jsonl:1");
+    let built = || {
+        let project = Project::from_fixture("example-app");
+        project.run("index build").exits(0);
+        Built { folder: project.build_dir(), project }
+    };
+    built().edit(ENTRY_POINTS, |rows| rows[0]["handler"] = json!("a.py#f")).has("bad-reference entry_points.jsonl:1");
+    built().edit(ENTRY_POINTS, Vec::clear).has("bad-reference risk_flows.jsonl:1");
 }
 
 #[test]

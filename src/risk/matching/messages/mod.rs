@@ -33,7 +33,9 @@ pub(crate) fn link_messages(program: &Program, links: &mut Links, rules: &Rules)
     links.topics = topics;
 }
 
-fn find(code: &Code<'_>) -> (Vec<(FunctionRef, CallLink)>, FxHashMap<FunctionRef, Vec<Box<str>>>) {
+type Topics = FxHashMap<FunctionRef, Vec<Box<str>>>;
+
+fn find(code: &Code<'_>) -> (Vec<(FunctionRef, CallLink)>, Topics) {
     let (matcher, handlers) = (Matcher::new(code), Handlers::new(code));
     let ends: Vec<_> = code.file_ids().map(|file| ends::in_file(&matcher, &handlers, file)).collect();
     let mut consumers = Consumers::default();
