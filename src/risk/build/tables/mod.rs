@@ -200,8 +200,7 @@ impl<'a> Builder<'a, '_> {
             }
         }
         let jump = self.heap.graph.jump(self.table(table), Sharing::Everything);
-        let has_table = table != SOME_TABLE && self.is_one_table(table);
-        self.heap.connect(&record, Step::Record { has_table }, jump);
+        self.heap.connect(&record, Step::Record { has_table: table != SOME_TABLE }, jump);
     }
 
     /// Writes the fields that the function has assigned in records, as a unit of work does when it is committed.

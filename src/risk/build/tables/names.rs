@@ -134,13 +134,6 @@ impl<'a> Builder<'a, '_> {
         })
     }
 
-    /// Whether the name stands for one table. Where classes name them, `self.queryset` may be any.
-    pub(super) fn is_one_table(&self, name: &str) -> bool {
-        self.rule_key(|model| model.named_by_class.then_some(())).is_none()
-            || name.starts_with(char::is_uppercase)
-            || self.code.names_leaf_class(name)
-    }
-
     /// The class that the current call's receiver is an instance of, by its type or else by what it is called.
     pub(super) fn receivers_model(&self) -> Option<&'a str> {
         let (code, body) = (self.code, self.own.body);

@@ -38,8 +38,6 @@ rule! {
         table: Option<Place>,
         /// The parts of the call that have the class of its records. The class names their table, unless `table` does.
         record: Many<Place>,
-        /// Whether only a class names a table. Under any other name, a write counts only for the fields that it names.
-        named_by_class: bool,
         /// The key of the struct tags that rename a record's fields, or leave them out.
         tag: Option<String>,
         /// The operand that names the one column which the call moves.
