@@ -64,8 +64,8 @@ fn remarks(analysis: Analysis<'_, '_>, file: FileId, line: u32) -> Vec<Remark> {
         unmatched.for_each(|call| explainer.explain_call(file.with(id), call));
         // The template as it would run without escaping, which no rule is matched against.
         let instructions = program[file.with(id)].instructions.rows().iter().filter(|_| function.is_unused);
-        let prints = instructions.filter(|it| matches!(it.op, Op::WriteField { .. }) && covers_line(it.span));
-        if let Some(print) = prints.last().filter(|_| explainer.remarks.is_empty()) {
+        let mut prints = instructions.filter(|it| matches!(it.op, Op::WriteField { .. }) && covers_line(it.span));
+        if let Some(print) = prints.next_back().filter(|_| explainer.remarks.is_empty()) {
             explainer.remark(None, file, print.span, "what the template's engine escapes does not count".to_owned());
         }
     }
