@@ -24,7 +24,7 @@ fn closing(report: &EntryPointsReport, code: fn(&str) -> String) -> (String, Vec
         let effect = if it.is_gap { " A gate cannot pass until a rule describes its routes." } else { "" };
         format!("None was found for {}, which {} lists.{effect}", code(&it.framework), code(&it.manifest))
     });
-    let unplaced = report.entry_points.iter().filter(|it| it.method.is_some() && it.path.is_none()).count();
+    let unplaced = report.entry_points.iter().filter(|it| it.path.as_deref() == Some(EntryPoint::UNKNOWN_PATH)).count();
     let unplaced = (unplaced > 0)
         .then(|| format!("The path of {} is not known, and is shown as `?`.", counted(unplaced, "route")));
     (total, unplaced.into_iter().chain(unfound).collect())

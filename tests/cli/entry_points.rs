@@ -114,6 +114,14 @@ fn a_finding_also_names_a_more_open_way_in() {
 }
 
 #[test]
+fn a_route_that_nothing_mounts_still_has_a_text_as_its_path() {
+    let view = "from django.views import View\nclass Page(View):\n    def get(self, request): pass\n";
+    let project = Project::new(&format!("# --- views.py\n{view}"));
+    assert_eq!(each(&project.json("entry-points")["entryPoints"], "/path"), ["?"]);
+    assert!(project.run("entry-points").stdout.contains("The path of 1 route is not known"));
+}
+
+#[test]
 fn a_page_is_not_enough_for_a_gate_to_pass() {
     let project = Project::new("# --- index.html\n<p>Hello</p>\n# --- index.php\n<?php echo $_GET['a'];\n");
     project.run(GATE).exits(3).says("apart from pages and templates");

@@ -14,7 +14,7 @@ impl RiskRows<'_> {
         let found = self.state.entry_points[index].clone();
         EntryPoint {
             kind: found.kind,
-            path: found.path,
+            path: found.path.or_else(|| found.method.as_ref().map(|_| EntryPoint::UNKNOWN_PATH.to_owned())),
             method: found.method,
             name: found.name,
             handler: found.handler.map(|chunk| self.locator.symbol_id(chunk)),

@@ -13,7 +13,7 @@ use crate::vocabulary::EntryKind;
 pub struct EntryPoint {
     /// What sets it off.
     pub kind: EntryKind,
-    /// A route's whole path, with `{name}` for each variable. Null for other kinds, and where it is not known.
+    /// A route's whole path, with `{name}` for each variable. It is `?` where it is not known, and null for other kinds.
     pub path: Option<String>,
     /// A route's HTTP method in upper case, or `ANY`. Null for other kinds.
     pub method: Option<String>,
@@ -35,6 +35,8 @@ pub struct EntryPoint {
 }
 
 impl EntryPoint {
+    pub(crate) const UNKNOWN_PATH: &str = "?";
+
     /// `GET /items/{key}`, `job send_mail`.
     pub(crate) fn title(&self) -> String {
         let what = if self.kind == EntryKind::Http { &self.path } else { &self.name };
