@@ -61,7 +61,9 @@ fn first_difference(one: &Summary, other: &Summary) -> Option<String> {
 fn difference_when_shuffled(fixture: &Fixture, seed: u64) -> Option<String> {
     let shuffle = |jobs: &mut [_]| jobs.sort_by_key(|job| FxBuildHasher.hash_one((job, seed, job)));
     let shuffled = link_in_order(&fixture.program, &fixture.semantics(), 25, &shuffle);
-    let [one, other] = [&fixture.links, &shuffled].map(|links| summary(&fixture.program, links, |_| true));
+    // The fixture's own links also have the messages, which rules add after linking.
+    let sorted = link_in_order(&fixture.program, &fixture.semantics(), 25, &<[_]>::sort_unstable);
+    let [one, other] = [&sorted, &shuffled].map(|links| summary(&fixture.program, links, |_| true));
     first_difference(&one, &other)
 }
 
