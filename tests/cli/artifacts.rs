@@ -88,7 +88,8 @@ fn every_row_conforms_to_its_published_contract() {
     assert_eq!(names.len(), 11);
     for name in names {
         let rows = project.rows(&name);
-        assert!(!rows.is_empty(), "{name}");
+        // The shop has no framework. The tests of entry points hold their rows to the contract.
+        assert_eq!(rows.is_empty(), name == "entry_points.jsonl", "{name}");
         rows.iter().for_each(|row| assert_conforms(name.split('.').next().unwrap(), row));
     }
 }
