@@ -89,9 +89,15 @@ fn read_arguments(
             is_flagged = word.is_constant();
             runs.extend((!is_flagged).then(|| text(index)));
         } else if is_flagged && word.text != "--" && !is_shell_option {
-            let runs_rest =
-                program.operand == Some(ProgramOperand::Joined) || (is_shell && runs_parameters(&word.text));
-            let end = if runs_rest { words.len() } else { index + 1 };
+            let end = match program.operand {
+                Some(ProgramOperand::Joined) => words.len(),
+                _ if !is_shell || !runs_parameters(&word.text) => index + 1,
+                // What a wrapper is handed after its list, such as a folder, is no word.
+                _ if !is_started && word.is_listed && !word.is_constant() => {
+                    index + words[index..].iter().take_while(|it| it.is_listed).count()
+                }
+                _ => words.len(),
+            };
             runs.extend((index..end).map(text));
             return None;
         } else if is_among(&program.options, &word.text) {
@@ -123,13 +129,14 @@ fn read_arguments(
     None
 }
 
-/// Whether a shell's text may run the words that follow it, as `eval "$1"` and `$0` do.
+/// Whether a shell's text may run the words that follow it, as `eval "$1"`, `$0` and a command that is not shown may.
 fn runs_parameters(text: &str) -> bool {
     let runs = |command: &str| {
         let first = command.split_whitespace().find(|it| !SHELL_KEYWORDS.contains(it) && !it.contains('='));
-        first.is_some_and(|it| it.trim_start_matches('"').starts_with('$') || RUNNING_WORDS.contains(&it))
+        let is_computed = |word: &str| word.starts_with('$') || word.starts_with(UNKNOWN_PART);
+        first.is_some_and(|it| is_computed(it.trim_start_matches('"')) || RUNNING_WORDS.contains(&it))
     };
-    text.contains('$') && text.split([';', '|', '&', '\n', '(', '`']).any(runs)
+    (text.contains('$') || text.contains(UNKNOWN_PART)) && text.split([';', '|', '&', '\n', '(', '`']).any(runs)
 }
 
 /// A glob for short options, such as `-*c`, takes no long one.

@@ -21,6 +21,8 @@ pub(in crate::risk) struct Word {
     pub position: Option<u32>,
     /// Nothing shows what it is, so it may be a flag.
     pub is_unknown: bool,
+    /// It is one of several in a list, and no argument by itself.
+    pub is_listed: bool,
 }
 
 /// The orders that the words may have, where branches make different lists.
@@ -50,7 +52,7 @@ impl<'a> Code<'a> {
             let operands =
                 if is_earlier { self.given_to_builder(rule, call) } else { self.spots(place, call).to_vec() };
             for operand in operands {
-                let word = |(position, &item): (u32, &Spot)| {
+                let word = |position: u32, item: Spot, is_listed: bool| {
                     let (text, is_here) = (self.text_of_word(item), item.function == call.function);
                     let holder = Some(if is_here { item } else { operand }).filter(|it| it.function == call.function);
                     let value = holder.filter(|_| !is_earlier && text.contains(UNKNOWN_PART)).map(|it| it.value);
@@ -58,13 +60,15 @@ impl<'a> Code<'a> {
                     let is_field = matches!(self.op(self.origin(item)), Op::ReadField { .. });
                     let is_named = text.starts_with(UNKNOWN_PART) && self.outline(item).is_none();
                     let is_unknown = text == UNKNOWN_PART || (is_named && (is_field || !text.contains('.')));
-                    Word { text, value, position: (!is_here).then_some(position), is_unknown }
+                    Word { text, value, position: (!is_here).then_some(position), is_unknown, is_listed }
                 };
                 let is_options =
                     matches!(self.op(self.origin(operand)), Op::Allocate(Shape::Object | Shape::Map) | Op::Closure(_));
                 if !is_options {
                     let items = self.in_order(operand, call, 0);
-                    let words: Orders<Word> = items.iter().map(|items| (0..).zip(items).map(&word).collect()).collect();
+                    let words_of =
+                        |items: &Vec<Spot>| (0..).zip(items).map(|(at, &it)| word(at, it, items.len() > 1)).collect();
+                    let words: Orders<Word> = items.iter().map(words_of).collect();
                     orders = followed_by(orders, &words);
                 }
             }
