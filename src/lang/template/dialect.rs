@@ -97,7 +97,7 @@ impl Dialect {
     fn of_page(text: &str) -> Option<Self> {
         let has = |markers: &[&str]| markers.iter().any(|marker| text.contains(marker));
         Some(match () {
-            _ if has(&["{% "]) => Self::Jinja,
+            _ if has(&["{% "]) || jinja::marks_a_name_safe(text) => Self::Jinja,
             _ if thymeleaf::is_used_in(text) => Self::Thymeleaf,
             _ if has(&["{%"]) => Self::Jinja,
             _ if has(&["<%-", "<%="]) => Self::Ejs,
@@ -106,7 +106,7 @@ impl Dialect {
             _ if has(&["<#if ", "<#list ", "<#include ", "<#import ", "<#assign ", "<#macro "]) => {
                 Self::FreeMarker { has_output_format: false }
             }
-            _ if has(&["|safe"]) => Self::Jinja,
+            _ if has(&["|safe", "| safe"]) => Self::Jinja,
             _ => return None,
         })
     }

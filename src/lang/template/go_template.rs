@@ -23,14 +23,21 @@ struct Parser<'a> {
 
 /// Whether a page has actions that only Go's templates have.
 pub(super) fn is_used_in(text: &str) -> bool {
+    // Not a number, a relative path, a script's spread, or its call of a method.
+    let is_field = |text: &str| {
+        text.strip_prefix('.').is_some_and(|name| {
+            !name.starts_with(|it: char| matches!(it, '.' | '/' | '0'..='9'))
+                && !split_word(name, ".").1.starts_with('(')
+        })
+    };
     text.split("{{").skip(1).any(|action| {
         let (word, after) = split_word(action.trim_start_matches('-').trim_start(), "");
         let operand = after.trim_start();
         match word {
-            "" => after.starts_with("$.") || after.strip_prefix('.').is_some_and(|it| !it.starts_with(['.', '/'])),
+            "" => is_field(after.strip_prefix('$').unwrap_or(after)),
             "define" | "template" | "block" => operand.starts_with(['"', '`']),
             "range" | "with" | "if" => after.starts_with(' ') && operand.starts_with(['.', '$']),
-            _ => after.starts_with(' ') && operand.strip_prefix('.').is_some_and(|it| !it.starts_with(['.', '/'])),
+            _ => after.starts_with(' ') && is_field(operand),
         }
     })
 }

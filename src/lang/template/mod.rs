@@ -7,6 +7,7 @@
 //! [`renders`] finds the code, in any language, that runs a template.
 
 mod comments;
+mod cursor;
 mod dialect;
 mod ejs;
 mod go_template;

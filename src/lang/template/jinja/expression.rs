@@ -1,50 +1,43 @@
 //! The expressions of Jinja and of Django's templates, which one lenient grammar covers.
 
-use crate::ir::Span;
-use crate::lang::template::steps::{Entry, Expr, Kind, MAX_DEPTH, span_of, split_string, split_word};
+use crate::lang::template::cursor::{self, Grammar};
+use crate::lang::template::steps::{Expr, Kind, span_of, split_string};
 
 const COMPARISONS: [&str; 9] = ["==", "!=", "<=", ">=", "<", ">", "in", "not", "is"];
 const ARITHMETIC: [&str; 8] = ["**", "//", "~", "+", "-", "*", "/", "%"];
 
-/// Reads the inside of one tag.
-pub(super) struct Cursor<'a> {
-    text: &'a str,
-    rest: &'a str,
-    depth: usize,
+pub(super) struct Jinja {
     pub is_too_deep: bool,
+}
+
+pub(super) type Cursor<'a> = cursor::Cursor<'a, Jinja>;
+
+impl Grammar for Jinja {
+    fn expression(cursor: &mut cursor::Cursor<'_, Self>) -> Expr {
+        let (start, depth) = (cursor.start(), cursor.depth);
+        cursor.deepen();
+        let mut choices = vec![cursor.comparison()];
+        loop {
+            if cursor.eat("if") {
+                cursor.condition();
+            } else if cursor.eat_any(&["or", "and", "else"]) {
+                choices.push(cursor.comparison());
+            } else {
+                cursor.depth = depth;
+                return cursor.combine(choices, Kind::Either, start);
+            }
+        }
+    }
+
+    fn note_too_deep(&mut self) {
+        self.is_too_deep = true;
+    }
 }
 
 impl<'a> Cursor<'a> {
     /// `inside` is a slice of `text`.
     pub(super) fn new(inside: &'a str, text: &'a str) -> Self {
-        Self { text, rest: inside, depth: 0, is_too_deep: false }
-    }
-
-    pub(super) fn is_done(&self) -> bool {
-        self.rest.trim_start().is_empty()
-    }
-
-    pub(super) fn eat(&mut self, token: &str) -> bool {
-        let rest = self.rest.trim_start();
-        let is_next = match token.starts_with(char::is_alphabetic) {
-            true => split_word(rest, "").0 == token,
-            false => rest.starts_with(token),
-        };
-        if is_next {
-            self.rest = &rest[token.len()..];
-        }
-        is_next
-    }
-
-    fn eat_any(&mut self, tokens: &[&str]) -> bool {
-        tokens.iter().any(|token| self.eat(token))
-    }
-
-    /// Empty when no word comes next.
-    pub(super) fn word(&mut self) -> &'a str {
-        let word;
-        (word, self.rest) = split_word(self.rest.trim_start(), "");
-        word
+        Self { text, rest: inside, depth: 0, grammar: Jinja { is_too_deep: false } }
     }
 
     pub(super) fn string(&mut self) -> Option<&'a str> {
@@ -62,61 +55,6 @@ impl<'a> Cursor<'a> {
             self.eat(")");
         }
         names
-    }
-
-    /// The `name=` before a value.
-    pub(super) fn keyword(&mut self) -> Option<&'a str> {
-        let (name, after) = split_word(self.rest.trim_start(), "");
-        self.rest = after.trim_start().strip_prefix('=').filter(|rest| !name.is_empty() && !rest.starts_with('='))?;
-        Some(name)
-    }
-
-    /// Values up to `closer` or the tag's end, with or without commas.
-    pub(super) fn entries(&mut self, closer: &str) -> Vec<Entry> {
-        let mut entries = Vec::new();
-        while !self.is_done() && !self.eat(closer) {
-            let (mut name, mut value) = (self.keyword().map(str::to_owned), self.expression());
-            if self.eat(":") {
-                name = if let Kind::Text(key) | Kind::Name(key) = value.kind { Some(key) } else { None };
-                value = self.expression();
-            }
-            entries.push((name, value));
-            self.eat(",");
-        }
-        entries
-    }
-
-    fn start(&self) -> u32 {
-        span_of(self.rest.trim_start(), self.text).start
-    }
-
-    fn since(&self, start: u32) -> Span {
-        Span::new(start, span_of(self.rest, self.text).start.max(start))
-    }
-
-    /// Counts one more level of the tree, and gives up on the tag past the limit.
-    fn deepen(&mut self) {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            (self.is_too_deep, self.rest) = (true, &self.rest[self.rest.len()..]);
-        }
-    }
-
-    /// Reads at least one character, unless there is none.
-    pub(super) fn expression(&mut self) -> Expr {
-        let (start, depth) = (self.start(), self.depth);
-        self.deepen();
-        let mut choices = vec![self.comparison()];
-        loop {
-            if self.eat("if") {
-                self.condition();
-            } else if self.eat_any(&["or", "and", "else"]) {
-                choices.push(self.comparison());
-            } else {
-                self.depth = depth;
-                return self.combine(choices, Kind::Either, start);
-            }
-        }
     }
 
     fn condition(&mut self) {
@@ -200,20 +138,19 @@ impl<'a> Cursor<'a> {
 
     fn primary(&mut self) -> Expr {
         let start = self.start();
-        let values = |entries: Vec<Entry>| entries.into_iter().map(|(_, value)| value).collect();
         let kind = if let Some(text) = self.string() {
             Kind::Text(text.to_owned())
         } else if self.eat("(") {
-            let items = values(self.entries(")"));
+            let items = self.values(")");
             return self.combine(items, Kind::List, start);
         } else if self.eat("[") {
-            Kind::List(values(self.entries("]")))
+            Kind::List(self.values("]"))
         } else if self.eat("{") {
             Kind::Map(self.entries("}"))
         } else {
             match self.word() {
                 "" => {
-                    self.rest = &self.rest[self.rest.chars().next().map_or(0, char::len_utf8)..];
+                    self.skip_character();
                     Kind::Harmless
                 }
                 // A number is kept as text so that it can be a key.

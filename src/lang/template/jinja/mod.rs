@@ -20,6 +20,15 @@ struct Parser<'a> {
     parent: Option<Include>,
 }
 
+/// Whether a page has a tag such as `{{ note.text|safe }}`, which no other dialect would.
+pub(super) fn marks_a_name_safe(text: &str) -> bool {
+    text.split("{{").skip(1).any(|tag| {
+        let (name, after) = split_word(tag.trim_start_matches(TRIM_MARKS).trim_start(), ".");
+        let filter = after.trim_start().strip_prefix('|').map(|it| split_word(it.trim_start(), "").0);
+        name.starts_with(char::is_alphabetic) && filter == Some("safe")
+    })
+}
+
 pub(super) fn parse(text: &str) -> Parsed {
     let mut parser = Parser { text, parsed: Parsed::default(), macros: Vec::new(), escaping: Vec::new(), parent: None };
     let mut rest = text;
@@ -50,7 +59,7 @@ pub(super) fn parse(text: &str) -> Parsed {
             ("%}", _) => awaited = parser.tag(&mut cursor, span),
             _ => {}
         }
-        if cursor.is_too_deep {
+        if cursor.grammar.is_too_deep {
             parser.parsed.note_too_deep();
         }
     }
@@ -98,7 +107,7 @@ impl Parser<'_> {
             }
             "extends" => self.parent = Some(self.include(cursor, span)),
             "import" | "from" => _ = self.import(cursor, span),
-            "macro" => self.start_macro(cursor, span),
+            "macro" => self.macros.push(cursor.macro_head(span)),
             "endmacro" => self.end_macro(span.end),
             "call" | "do" => self.push(Step::Evaluate(cursor.expression())),
             "firstof" | "cycle" => cursor.entries("as").into_iter().for_each(|(_, value)| self.print(value)),
@@ -182,18 +191,6 @@ impl Parser<'_> {
             add(Imported::Macro { name: name.to_owned(), alias: alias.to_owned() });
         }
         Some(())
-    }
-
-    fn start_macro(&mut self, cursor: &mut Cursor<'_>, span: Span) {
-        let name = cursor.word();
-        cursor.eat("(");
-        let parameter = |(keyword, value): Entry| match value.kind {
-            Kind::Name(name) if keyword.is_none() => name,
-            _ => keyword.unwrap_or_default(),
-        };
-        let parameters = cursor.entries(")").into_iter().map(parameter).collect();
-        let name_span = span_of(name, self.text);
-        self.macros.push(Macro { name: name.to_owned(), name_span, span, parameters, steps: Vec::new() });
     }
 
     fn end_macro(&mut self, end: u32) {

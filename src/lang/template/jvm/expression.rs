@@ -2,6 +2,7 @@
 
 use super::{code_length, split_interpolation};
 use crate::ir::Span;
+use crate::lang::template::cursor::{self, Grammar};
 use crate::lang::template::steps::*;
 
 /// The variable that holds what `th:object` has selected.
@@ -49,109 +50,57 @@ pub(super) enum Syntax {
     },
 }
 
-pub(super) struct Cursor<'a, 'p> {
-    text: &'a str,
-    rest: &'a str,
+pub(super) struct Jvm<'p> {
     syntax: Syntax,
-    depth: usize,
     parsed: &'p mut Parsed,
+}
+
+pub(super) type Cursor<'a, 'p> = cursor::Cursor<'a, Jvm<'p>>;
+
+impl Grammar for Jvm<'_> {
+    fn expression(cursor: &mut cursor::Cursor<'_, Self>) -> Expr {
+        let (start, depth) = (cursor.start(), cursor.depth);
+        cursor.deepen();
+        let mut value = cursor.operation();
+        if cursor.eat("?:") {
+            value = Kind::Either(vec![value, cursor.expression()]).at(cursor.since(start));
+        } else if cursor.eat("?") {
+            let mut choices = vec![cursor.expression()];
+            if cursor.eat(":") {
+                choices.push(cursor.expression());
+            }
+            value = Kind::Either(choices).at(cursor.since(start));
+        }
+        cursor.depth = depth;
+        value
+    }
+
+    fn note_too_deep(&mut self) {
+        self.parsed.note_too_deep();
+    }
 }
 
 impl<'a, 'p> Cursor<'a, 'p> {
     /// `code` is a slice of `text`. `parsed` learns of what is nested too deep.
     pub(super) fn new(code: &'a str, text: &'a str, syntax: Syntax, parsed: &'p mut Parsed) -> Self {
-        Self { text, rest: code, syntax, depth: 0, parsed }
+        Self { text, rest: code, depth: 0, grammar: Jvm { syntax, parsed } }
     }
 
     fn inner(&mut self, code: &'a str, syntax: Syntax) -> Cursor<'a, '_> {
-        Cursor { text: self.text, rest: code, syntax, depth: self.depth, parsed: self.parsed }
-    }
-
-    pub(super) fn eat(&mut self, token: &str) -> bool {
-        let rest = self.rest.trim_start();
-        let is_word = token.starts_with(char::is_alphabetic);
-        let is_next = if is_word { split_word(rest, "").0 == token } else { rest.starts_with(token) };
-        if is_next {
-            self.rest = &rest[token.len()..];
-        }
-        is_next
-    }
-
-    /// Empty when no word comes next.
-    pub(super) fn word(&mut self) -> &'a str {
-        let word;
-        (word, self.rest) = split_word(self.rest.trim_start(), "");
-        word
-    }
-
-    fn start(&self) -> u32 {
-        span_of(self.rest.trim_start(), self.text).start
-    }
-
-    fn since(&self, start: u32) -> Span {
-        Span::new(start, span_of(self.rest, self.text).start.max(start))
-    }
-
-    /// Counts one more level of the tree, and gives up on the code past the limit.
-    fn deepen(&mut self) {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            self.parsed.note_too_deep();
-            self.rest = &self.rest[self.rest.len()..];
-        }
-    }
-
-    /// Values up to `closer` or the end, with or without commas, each perhaps after `name=` or `"name":`.
-    pub(super) fn entries(&mut self, closer: &str) -> Vec<Entry> {
-        let mut entries = Vec::new();
-        while !self.rest.trim_start().is_empty() && !self.eat(closer) {
-            let (word, after) = split_word(self.rest.trim_start(), "");
-            let value = after.trim_start().strip_prefix('=').filter(|it| !word.is_empty() && !it.starts_with('='));
-            self.rest = value.unwrap_or(self.rest);
-            let (mut name, mut value) = (value.map(|_| word.to_owned()), self.expression());
-            if self.eat(":") {
-                name = if let Kind::Text(key) | Kind::Name(key) = value.kind { Some(key) } else { None };
-                value = self.expression();
-            }
-            entries.push((name, value));
-            self.eat(",");
-        }
-        entries
-    }
-
-    fn values(&mut self, closer: &str) -> Vec<Expr> {
-        self.entries(closer).into_iter().map(|(_, value)| value).collect()
-    }
-
-    /// Reads at least one character, unless there is none.
-    pub(super) fn expression(&mut self) -> Expr {
-        let (start, depth) = (self.start(), self.depth);
-        self.deepen();
-        let mut value = self.operation();
-        if self.eat("?:") {
-            value = Kind::Either(vec![value, self.expression()]).at(self.since(start));
-        } else if self.eat("?") {
-            let mut choices = vec![self.expression()];
-            if self.eat(":") {
-                choices.push(self.expression());
-            }
-            value = Kind::Either(choices).at(self.since(start));
-        }
-        self.depth = depth;
-        value
+        Cursor { depth: self.depth, ..Cursor::new(code, self.text, syntax, self.grammar.parsed) }
     }
 
     fn operation(&mut self) -> Expr {
         let (start, mut parts, mut is_text) = (self.start(), Vec::new(), true);
         loop {
-            while ["!", "-", "not", "empty"].iter().any(|prefix| self.eat(prefix)) {
+            while self.eat_any(&["!", "-", "not", "empty"]) {
                 is_text = false;
             }
             parts.push(self.postfix());
             if self.eat("+") {
                 continue;
             }
-            if self.rest.trim_start().starts_with("*{") || !OPERATORS.iter().any(|operator| self.eat(operator)) {
+            if self.rest.trim_start().starts_with("*{") || !self.eat_any(&OPERATORS) {
                 break;
             }
             is_text = false;
@@ -165,7 +114,7 @@ impl<'a, 'p> Cursor<'a, 'p> {
 
     /// No space may come before a suffix but a dot: in FreeMarker's tags, spaces separate the arguments.
     pub(super) fn postfix(&mut self) -> Expr {
-        let (start, depth, is_freemarker) = (self.start(), self.depth, self.syntax == Syntax::FreeMarker);
+        let (start, depth, is_freemarker) = (self.start(), self.depth, self.grammar.syntax == Syntax::FreeMarker);
         let mut value = self.primary();
         loop {
             self.deepen();
@@ -201,7 +150,8 @@ impl<'a, 'p> Cursor<'a, 'p> {
         let (callee_span, arguments) = (self.since(start), self.arguments());
         let span = self.since(start);
         let is_named = |wanted: &str| matches!(&object.kind, Kind::Name(it) | Kind::Global(it) if it == wanted);
-        let (is_page, is_request) = (is_named("pageContext"), is_named("request") && self.syntax != Syntax::Ognl);
+        let (is_page, is_request) =
+            (is_named("pageContext"), is_named("request") && self.grammar.syntax != Syntax::Ognl);
         let Some(arguments) = arguments else {
             return if is_page && name == "request" { request(span) } else { object.field(name, span) };
         };
@@ -247,14 +197,18 @@ impl<'a, 'p> Cursor<'a, 'p> {
         self.rest = self.rest.trim_start();
         let kind = if let Some((string, after)) = split_string(self.rest) {
             self.rest = after;
-            if self.syntax == Syntax::FreeMarker { self.interpolated(string) } else { Kind::Text(string.to_owned()) }
-        } else if self.syntax == Syntax::Thymeleaf
+            if self.grammar.syntax == Syntax::FreeMarker {
+                self.interpolated(string)
+            } else {
+                Kind::Text(string.to_owned())
+            }
+        } else if self.grammar.syntax == Syntax::Thymeleaf
             && let Some(kind) = self.thymeleaf()
         {
             kind
         } else if self.eat("(") {
             match self.values(")").into_iter().next() {
-                _ if self.syntax == Syntax::Java && self.is_after_cast() => self.cast_operand(),
+                _ if self.grammar.syntax == Syntax::Java && self.is_after_cast() => self.cast_operand(),
                 inner => inner.map_or(Kind::Harmless, |inner| inner.kind),
             }
         } else if self.eat("[") {
@@ -289,9 +243,9 @@ impl<'a, 'p> Cursor<'a, 'p> {
         let word = self.word();
         let span = self.since(start);
         let function = self.rest.strip_prefix(':').map(|rest| split_word(rest, "")).filter(|it| it.1.starts_with('('));
-        match (word, self.syntax) {
+        match (word, self.grammar.syntax) {
             ("", _) => {
-                self.rest = &self.rest[self.rest.chars().next().map_or(0, char::len_utf8)..];
+                self.skip_character();
                 Kind::Harmless
             }
             ("true" | "false" | "null", _) => Kind::Harmless,
@@ -322,8 +276,11 @@ impl<'a, 'p> Cursor<'a, 'p> {
 
     /// Text with `${...}` in it.
     pub(super) fn interpolated(&mut self, mut text: &'a str) -> Kind {
-        let syntax =
-            if self.syntax == Syntax::Thymeleaf { Syntax::Spring { has_selection: false } } else { self.syntax };
+        let syntax = if self.grammar.syntax == Syntax::Thymeleaf {
+            Syntax::Spring { has_selection: false }
+        } else {
+            self.grammar.syntax
+        };
         let (whole, mut parts) = (text, Vec::new());
         while let Some((before, code, after)) = split_interpolation(text) {
             parts.extend((!before.is_empty()).then(|| Kind::Text(before.to_owned()).at(span_of(before, self.text))));

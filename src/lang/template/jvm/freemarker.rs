@@ -111,7 +111,10 @@ impl<'a> Parser<'a> {
                     self.parsed.imports.push(MacroImport { template, item, span });
                 }
             }
-            "macro" | "function" => self.start_macro(code, span),
+            "macro" | "function" => {
+                let head = self.cursor(code).macro_head(span);
+                self.macros.push(head);
+            }
             "return" if !self.macros.is_empty() => {
                 let result = self.cursor(code).expression();
                 self.push(Step::Return(result));
@@ -135,19 +138,6 @@ impl<'a> Parser<'a> {
             }
             (source, _) => self.listed = source,
         }
-    }
-
-    fn start_macro(&mut self, code: &'a str, span: Span) {
-        let mut cursor = self.cursor(code);
-        let name = cursor.word();
-        cursor.eat("(");
-        let parameter = |(keyword, value): Entry| match value.kind {
-            Kind::Name(name) if keyword.is_none() => name,
-            _ => keyword.unwrap_or_default(),
-        };
-        let parameters = cursor.entries(")").into_iter().map(parameter).collect();
-        let name_span = span_of(name, self.text);
-        self.macros.push(Macro { name: name.to_owned(), name_span, span, parameters, steps: Vec::new() });
     }
 
     fn end(&mut self, name: &str, span: Span) {

@@ -1,6 +1,9 @@
 //! Turns steps into facts. The top level defines the macros. One function renders the template, or two where
 //! the caller decides whether it escapes, and one more runs each part.
 
+mod expressions;
+mod printing;
+
 use rustc_hash::FxHashMap;
 
 use super::scripts::Hole;
@@ -10,22 +13,6 @@ use crate::ir::*;
 /// The callees of an include, with escaping and without.
 pub(super) const INCLUDE: &str = "include";
 pub(super) const INCLUDE_UNESCAPED: &str = "include_unescaped";
-
-/// Filters and functions whose work a script undoes when it reads the string that they made.
-const SCRIPT_ENCODERS: [&str; 12] = [
-    "tojson",
-    "json",
-    "json_encode",
-    "dump",
-    "stringify",
-    "escapejs",
-    "js",
-    "js_string",
-    "json_string",
-    "e",
-    "escape",
-    "html",
-];
 
 struct Lowerer<'a> {
     builder: FileBuilder,
@@ -79,18 +66,6 @@ pub(super) fn lower(mut builder: FileBuilder, parsed: &Parsed, holes: Option<&[H
     };
     let template = Some(TemplateFacts { after_scripts, renderers, escapes_by_default, parts });
     FileFacts { partial: parsed.partial.clone(), template, ..lowerer.builder.finish() }
-}
-
-/// The value that a script gets when it reads what is printed.
-fn as_script_reads(printed: &Expr) -> &Expr {
-    let is_encoder = |callee: &Expr| matches!(&callee.kind, Kind::Filter(name) | Kind::Name(name) | Kind::Field(_, name) if SCRIPT_ENCODERS.contains(&&**name));
-    match &printed.kind {
-        Kind::Raw(value) => as_script_reads(value),
-        Kind::Call(callee, arguments) if is_encoder(callee) && !arguments.is_empty() => {
-            as_script_reads(&arguments[0].1)
-        }
-        _ => printed,
-    }
 }
 
 impl<'a> Lowerer<'a> {
@@ -212,34 +187,6 @@ impl<'a> Lowerer<'a> {
         self.builder.enter(stay);
     }
 
-    /// Hands a value that is printed inside a script to that script.
-    fn fill_holes(&mut self, printed: &Expr) {
-        let (holes, span) = (self.holes, printed.span);
-        let later = &holes[holes.partition_point(|hole| hole.span.end <= span.start)..];
-        for hole in later.iter().take_while(|hole| hole.span.contains(span)) {
-            let mut value = self.expression(as_script_reads(printed));
-            value = self.call_page("script", &[value], span);
-            if let Some(before) = &hole.before {
-                let parts = [self.builder.string(before, span), value];
-                let parts = self.builder.operands(&parts);
-                value = self.builder.emit(Op::Concat(parts), span);
-            }
-            // One string may have several holes.
-            let earlier = self.builder.load(hole.variable, span);
-            value = self.builder.binary(Binary::Either, value, earlier, span);
-            self.builder.store(hole.variable, value, span);
-        }
-    }
-
-    /// Calls a function that only rules know.
-    fn call_page(&mut self, name: &str, values: &[ValueId], span: Span) -> ValueId {
-        let page = self.global("page", span);
-        let callee = self.builder.read_field(page, name, span);
-        let arguments: Vec<Argument> =
-            values.iter().map(|&value| Argument { kind: ArgumentKind::Positional, value, span }).collect();
-        self.emit_call((callee, span), None, &arguments, span)
-    }
-
     fn close(&mut self, block: OpenBlock) {
         self.builder.goto(block.head);
         self.builder.enter(block.after);
@@ -258,62 +205,6 @@ impl<'a> Lowerer<'a> {
 
     fn variable(&self, name: &str) -> Option<VariableId> {
         self.local(name).or_else(|| self.declared.get(name).copied())
-    }
-
-    fn global(&mut self, name: &str, span: Span) -> ValueId {
-        let name = self.builder.name(name);
-        self.builder.emit(Op::Global(name), span)
-    }
-
-    fn name(&mut self, name: &str, span: Span) -> ValueId {
-        if let Some(variable) = self.variable(name) {
-            return self.builder.load(variable, span);
-        }
-        let context = self.builder.load(self.context, span);
-        let given = self.builder.read_field(context, name, span);
-        let offered = match (self.parsed.offered, name) {
-            // It would count even if nothing rendered the template in this way.
-            _ if self.escapes != self.escapes_by_default => return given,
-            (Offered::RequestAndMessages, "request") => self.global(name, span),
-            (Offered::RequestAndMessages, "messages") | (Offered::Attributes, _) => {
-                let flashed = self.call_page("flashed", &[], span);
-                self.builder.read_field(flashed, name, span)
-            }
-            _ => return given,
-        };
-        self.builder.binary(Binary::Either, given, offered, span)
-    }
-
-    fn new_object(&mut self, span: Span) -> ValueId {
-        self.builder.emit(Op::Allocate(Shape::Object), span)
-    }
-
-    /// Gives `object` the fields of `source`. Those that are spelled out replace its own.
-    fn spread(&mut self, object: ValueId, source: &Expr) {
-        match &source.kind {
-            Kind::Map(entries) => {
-                for (name, entry) in entries {
-                    let Some(name) = name else {
-                        self.spread(object, entry);
-                        continue;
-                    };
-                    let value = self.expression(entry);
-                    self.builder.write_field(object, name, value, entry.span);
-                }
-            }
-            Kind::Context => {
-                let from = self.builder.load(self.context, source.span);
-                self.builder.emit(Op::Merge { object, from }, source.span);
-                for &(name, variable) in &self.locals {
-                    let value = self.builder.load(variable, source.span);
-                    self.builder.write_field(object, name, value, source.span);
-                }
-            }
-            _ => {
-                let from = self.expression(source);
-                self.builder.emit(Op::Merge { object, from }, source.span);
-            }
-        }
     }
 
     fn include(&mut self, include: &Include) {
@@ -338,105 +229,5 @@ impl<'a> Lowerer<'a> {
         if self.parsed.output == Output::Sql {
             self.may_return(text, span);
         }
-    }
-
-    fn print_raw(&mut self, source: &Expr, span: Span) -> ValueId {
-        let (value, page) = (self.expression(source), self.global("page", span));
-        self.builder.write_field(page, "unescaped", value, span);
-        self.builder.constant(Constant::Null, span)
-    }
-
-    fn print_escaped(&mut self, source: &Expr) {
-        let (span, value) = (source.span, self.expression(source));
-        let places = &self.parsed.places;
-        let place = places.get(places.partition_point(|place| place.0.end <= span.start));
-        let Some(&(_, markup)) = place.filter(|place| place.0.contains(span)) else { return };
-        let (filters, page) = (self.global("filters", span), self.global("page", span));
-        let escape = self.builder.read_field(filters, "e", span);
-        let escaped =
-            self.emit_call((escape, span), None, &[Argument { kind: ArgumentKind::Positional, value, span }], span);
-        let markup = Constant::String(self.builder.name(markup));
-        let parts = [self.builder.constant(markup, span), escaped];
-        let parts = self.builder.operands(&parts);
-        let text = self.builder.emit(Op::Concat(parts), span);
-        self.builder.write_field(page, "escaped", text, span);
-    }
-
-    fn expressions(&mut self, sources: &[Expr]) -> Vec<ValueId> {
-        sources.iter().map(|source| self.expression(source)).collect()
-    }
-
-    fn expression(&mut self, source: &Expr) -> ValueId {
-        let span = source.span;
-        let op = match &source.kind {
-            Kind::Harmless => Op::Constant(Constant::Number),
-            Kind::Text(text) => Op::Constant(Constant::String(self.builder.name(text))),
-            Kind::Name(name) => return self.name(name, span),
-            Kind::Given => return self.builder.load(self.context, span),
-            Kind::Global(name) => return self.global(name, span),
-            Kind::Context | Kind::Map(_) => {
-                let object = self.new_object(span);
-                self.spread(object, source);
-                return object;
-            }
-            Kind::Field(object, name) => {
-                Op::ReadField { object: self.expression(object), name: self.builder.name(name) }
-            }
-            Kind::Index(object, index) => Op::ReadElement {
-                object: self.expression(object),
-                key: self.builder.constant(Constant::Integer(*index), span),
-            },
-            Kind::Element(value) => Op::Unary { operator: Unary::Element, value: self.expression(value) },
-            Kind::Key(value) => Op::Unary { operator: Unary::Key, value: self.expression(value) },
-            Kind::Either(choices) => {
-                let values = self.expressions(choices).into_iter();
-                let any = values.reduce(|left, right| self.builder.binary(Binary::Either, left, right, span));
-                return any.unwrap_or_else(|| self.builder.constant(Constant::Null, span));
-            }
-            Kind::Joined(parts) => {
-                let values = self.expressions(parts);
-                Op::Concat(self.builder.operands(&values))
-            }
-            Kind::List(items) => {
-                let object = self.builder.emit(Op::Allocate(Shape::List), span);
-                self.expressions(items)
-                    .into_iter()
-                    .for_each(|value| _ = self.builder.emit(Op::Append { object, value }, span));
-                return object;
-            }
-            Kind::Call(callee, arguments) => return self.call(callee, arguments, span),
-            Kind::Filter(name) => Op::ReadField { object: self.global("filters", span), name: self.builder.name(name) },
-            Kind::Raw(value) => return self.print_raw(value, span),
-        };
-        self.builder.emit(op, span)
-    }
-
-    fn call(&mut self, source: &Expr, entries: &[Entry], span: Span) -> ValueId {
-        let (callee, receiver) = match &source.kind {
-            Kind::Name(name) if self.variable(name).is_none() => (self.global(name, source.span), None),
-            Kind::Field(object, name) => {
-                let object = self.expression(object);
-                (self.builder.read_field(object, name, source.span), Some(object))
-            }
-            _ => (self.expression(source), None),
-        };
-        let argument = |(name, value): &Entry| Argument {
-            kind: name.as_ref().map_or(ArgumentKind::Positional, |name| ArgumentKind::Keyword(self.builder.name(name))),
-            value: self.expression(value),
-            span: value.span,
-        };
-        let arguments: Vec<Argument> = entries.iter().map(argument).collect();
-        self.emit_call((callee, source.span), receiver, &arguments, span)
-    }
-
-    fn emit_call(
-        &mut self,
-        callee: (ValueId, Span),
-        receiver: Option<ValueId>,
-        arguments: &[Argument],
-        span: Span,
-    ) -> ValueId {
-        let (kind, (callee, callee_span)) = (CallKind::Call, callee);
-        self.builder.call(NewCall { kind, callee, callee_span, receiver, arguments, type_arguments: &[], span })
     }
 }
