@@ -1,5 +1,10 @@
 //! What the linker must be told about a language, since it knows none.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
 use super::{FileFacts, FileId, Linked, TemplateLinks, VariableRef};
 
 pub(crate) struct Semantics<'a> {
@@ -117,7 +122,7 @@ pub(crate) struct MemberRules {
     pub fields_member: Option<&'static str>,
     /// The method that gives the members which an object lacks.
     pub missing_member_method: Option<&'static str>,
-    pub mapper: Option<&'static Mapper>,
+    pub mapper: Option<&'static LazyLock<Mapper>>,
     /// The export that stands for the whole module when the module has none of that name.
     pub default_export: Option<&'static str>,
     /// Whether an import is only a mention, as a link in prose is.
@@ -194,22 +199,24 @@ pub(crate) struct NominalTyping {
 }
 
 /// The members by which object mappers give the instances of a model, which is a class with an outside base.
-#[derive(Debug)]
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", bound(deserialize = "'de: 'static"))]
 pub(crate) struct Mapper {
     /// The fields of a model that are a query over all its records.
-    pub managers: &'static [&'static str],
+    pub managers: Vec<&'static str>,
     /// How the names end of the outside classes that a repo's own managers extend.
-    pub manager_bases: &'static [&'static str],
+    pub manager_bases: Vec<&'static str>,
     /// Outside methods of a model or a query.
-    pub methods: &'static [(&'static [&'static str], Gives)],
+    pub methods: BTreeMap<Gives, Vec<&'static str>>,
     /// Those among them that may take the model or the query as their first argument.
-    pub model_takers: &'static [&'static str],
+    pub model_takers: Vec<&'static str>,
     /// Those that are a view's, and the view's fields that hold its model or query.
-    pub view_methods: &'static [&'static str],
-    pub view_fields: &'static [&'static str],
+    pub view_methods: Vec<&'static str>,
+    pub view_fields: Vec<&'static str>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) enum Gives {
     Query,
     Record,

@@ -2,7 +2,6 @@
 
 mod layout;
 mod lower;
-mod mappers;
 mod modules;
 mod parse;
 mod projects;
@@ -11,8 +10,10 @@ mod test_code;
 #[cfg(test)]
 mod tests;
 
+use std::sync::LazyLock;
+
 use super::{Language, Refusal, Workspace};
-use crate::ir::{BuiltinTypes, FileFacts, Gives, Intrinsic, MemberRules, ModuleResolver, Program, SourceFile};
+use crate::ir::{BuiltinTypes, FileFacts, Gives, Intrinsic, Mapper, MemberRules, ModuleResolver, Program, SourceFile};
 use lower::Dialect;
 
 const FAMILY: &str = "python";
@@ -79,6 +80,10 @@ fn split_path(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
+/// What the queries of Django, SQLAlchemy, peewee and MongoEngine give.
+static MAPPER: LazyLock<Mapper> =
+    LazyLock::new(|| serde_json::from_str(include_str!("mappers.json")).expect("the built-in mappers are well-formed"));
+
 static MEMBER_RULES: MemberRules = MemberRules {
     constructors: &["__init__", "__new__"],
     call_method: Some("__call__"),
@@ -88,7 +93,7 @@ static MEMBER_RULES: MemberRules = MemberRules {
     class_member: Some("__class__"),
     fields_member: Some("__dict__"),
     missing_member_method: Some("__getattr__"),
-    mapper: Some(&mappers::MAPPER),
+    mapper: Some(&MAPPER),
     builtins: BuiltinTypes {
         string: "str",
         list: "list",

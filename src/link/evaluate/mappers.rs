@@ -36,7 +36,7 @@ impl Evaluator<'_> {
         let Op::ReadField { object, name } = self.body.op(call.callee) else { return };
         let name = self.world.key(self.function.file.with(name)).text;
         let gives = if is_outside {
-            mapper.methods.iter().find(|group| group.0.contains(&name)).map(|group| group.1)
+            mapper.methods.iter().find(|(_, names)| names.contains(&name)).map(|(&gives, _)| gives)
         } else {
             // A manager's own method that gives a query.
             let is_instance = results.iter().any(|held| matches!(held.value, Value::Instance { .. }));
