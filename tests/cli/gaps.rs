@@ -60,6 +60,21 @@ fn a_bundle_in_a_page_is_listed_and_its_other_scripts_are_read() {
 }
 
 #[test]
+fn a_page_or_a_mapper_that_is_too_large_is_a_gap_if_it_shows_code() {
+    let project = app("");
+    for (file, start) in [
+        ("dao/notes.xml", "<mapper namespace='a'/>"),
+        ("dao/rows.xml", "<rows/>"),
+        ("site/manual.html", "<script src='a.js'></script>"),
+        ("site/search.html", "<SCRIPT>eval(location.hash)</SCRIPT>"),
+        ("site/welcome.html", "{{ name|safe }}"),
+    ] {
+        project.write(file, start.to_owned() + &" ".repeat(5 << 20));
+    }
+    assert_fails_until_accepted(&project, &["dao/notes.xml", "site/search.html", "site/welcome.html"]);
+}
+
+#[test]
 fn tests_vendored_code_and_minified_files_count_only_when_asked_for() {
     let project = app("");
     let files = ["a.min.js", "static/vendor/a.js", "tests/a.py", "third_party/a.py", "types.d.ts", "vendor/a.py"];

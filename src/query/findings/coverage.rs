@@ -13,7 +13,10 @@ use crate::repo::Survey;
 use crate::store::rows::{FileMetaRow, FileStatus, IndexState};
 use crate::vendored::is_in_vendor_folder;
 use crate::vocabulary::{MAPPER, MINIFIED, STATIC_PAGE, is_named_minified};
-use crate::{FrameworkUse, Index, Result};
+use crate::{FrameworkUse, Index, Result, text};
+
+/// A skipped page that is larger is taken to hold code.
+const MAX_SEARCHED_BYTES: u64 = 64 << 20;
 
 /// Product code that was not read, or not all of it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -78,11 +81,7 @@ impl Coverage {
 
 fn gaps(index: &Index, files: &[FileMetaRow], survey: &Survey, request: &FindingsRequest) -> Result<Vec<Gap>> {
     let flawed = files.iter().filter(|row| row.status != FileStatus::Ok);
-    // A page that is too large or too odd to read is a generated document, and XML that is too large is data.
-    let is_document = |row: &FileMetaRow| {
-        row.language_id == STATIC_PAGE || (row.language_id == MAPPER && row.status == FileStatus::Skipped)
-    };
-    let flawed = flawed.filter(|row| request.require_complete || !is_document(row));
+    let flawed = flawed.filter(|row| request.require_complete || !is_document(index, row));
     let flawed = flawed.map(|row| (&row.file, &row.file, row.reason.as_deref().unwrap_or_default(), row.is_test));
     let unread = survey.unread.iter().map(|(it, is_test)| (&it.path, &it.outermost, it.reason.as_str(), *is_test));
     let mut unseen: Vec<_> = flawed.chain(unread).collect();
@@ -114,6 +113,24 @@ fn gaps(index: &Index, files: &[FileMetaRow], survey: &Survey, request: &Finding
     gaps.sort_unstable();
     gaps.dedup_by(|later, earlier| later.path == earlier.path);
     Ok(gaps)
+}
+
+/// A page that is too odd to read is a generated document, as is one that is too large and shows no code. XML that is
+/// too large is data, unless it is a mapper.
+fn is_document(index: &Index, row: &FileMetaRow) -> bool {
+    let shows_code: fn(&str) -> bool = match (&*row.language_id, row.status) {
+        (STATIC_PAGE, FileStatus::Skipped) => has_scripts_or_tags,
+        (MAPPER, FileStatus::Skipped) => |text| text.contains("<mapper"),
+        (language, _) => return language == STATIC_PAGE,
+    };
+    let path = index.root().join(&row.file);
+    let is_small_enough = path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SEARCHED_BYTES);
+    is_small_enough && std::fs::read(path).is_ok_and(|bytes| !shows_code(&text::decode(bytes).to_ascii_lowercase()))
+}
+
+fn has_scripts_or_tags(page: &str) -> bool {
+    let is_inline = |script: &str| script.split('>').next().is_some_and(|tag| !tag.contains(" src="));
+    page.split("<script").skip(1).any(is_inline) || ["{{", "{%", "<%", "<#", " th:"].iter().any(|it| page.contains(it))
 }
 
 /// A reason for each package whose framework has no entry point.
