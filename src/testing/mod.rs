@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use crate::config::{Config, FILE_NAME};
 use crate::ir::{FileId, Program, Semantics, SourceFile};
@@ -44,14 +45,20 @@ impl Fixture {
         Self { program, links, files, manifests }
     }
 
-    /// The config and the rules of its file `.pairofcleats.json`, if it has one.
-    pub(crate) fn settings(&self) -> (Config, Rules) {
-        let text = self.files.get(FILE_NAME).map_or("{}", String::as_str);
-        let config = Config::parse(FILE_NAME.into(), text.to_owned()).unwrap();
+    /// The config and the rules of its file `.pairofcleats.json`. Those without one share their rules, which are slow to read.
+    pub(crate) fn settings(&self) -> (Config, Arc<Rules>) {
+        static DEFAULT_RULES: OnceLock<Arc<Rules>> = OnceLock::new();
+        let text = self.files.get(FILE_NAME);
+        let config = Config::parse(FILE_NAME.into(), text.map_or("{}", String::as_str).to_owned()).unwrap();
+        let load = || Arc::new(self.load_rules(&config));
+        let rules = if text.is_some() { load() } else { DEFAULT_RULES.get_or_init(load).clone() };
+        (config, rules)
+    }
+
+    pub(crate) fn load_rules(&self, config: &Config) -> Rules {
         let read =
             |path: &Path| self.files.get(path.to_str().unwrap()).cloned().ok_or(std::io::ErrorKind::NotFound.into());
-        let rules = Rules::load(&config, &read).unwrap();
-        (config, rules)
+        Rules::load(config, &read).unwrap()
     }
 
     fn with_messages(mut self) -> Self {

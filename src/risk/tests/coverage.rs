@@ -60,10 +60,18 @@ impl Case<'_> {
     }
 
     fn analyze_without(&mut self, rule: RuleId) -> RiskInterproceduralState {
-        let languages = std::mem::replace(&mut self.rules.rules[rule].languages, vec!["none".to_owned()]);
+        let languages = std::mem::replace(self.languages_of(rule), vec!["none".to_owned()]);
         let state = self.analyze();
-        self.rules.rules[rule].languages = languages;
+        *self.languages_of(rule) = languages;
         state
+    }
+
+    /// In rules that no other case shares.
+    fn languages_of(&mut self, rule: RuleId) -> &mut Vec<String> {
+        if Arc::strong_count(&self.rules) > 1 {
+            self.rules = Arc::new(self.fixture.load_rules(&self.config));
+        }
+        &mut Arc::get_mut(&mut self.rules).unwrap().rules[rule].languages
     }
 }
 

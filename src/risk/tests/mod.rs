@@ -19,6 +19,7 @@ mod shapes;
 mod solvers;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::*;
 use crate::config::{Config, FILE_NAME};
@@ -28,7 +29,7 @@ use crate::testing::{Expectation, Fixture, check_cases};
 struct Case<'a> {
     fixture: &'a Fixture,
     config: Config,
-    rules: Rules,
+    rules: Arc<Rules>,
 }
 
 impl<'a> Case<'a> {
