@@ -101,6 +101,18 @@ fn a_framework_that_only_tools_or_other_packages_need_is_no_gap() {
 }
 
 #[test]
+fn a_librarys_handlers_are_enough_unless_the_package_has_handlers_of_its_own() {
+    let manifest = r#"{"dependencies": {"express": "5"}}"#;
+    for handler in [r#"express.static("public")"#, r#"require("@apollo/server/express4").expressMiddleware(server)"#] {
+        let app = format!("const express = require('express');\nconst app = express();\napp.use({handler});");
+        let project = Project::new(&format!("# --- package.json\n{manifest}\n# --- app.js\n{app}\n"));
+        project.run(GATE).exits(0);
+        project.write("pages/home.js", "exports.show = (req, res) => res.end();\n");
+        project.run(GATE).exits(3).says("package.json lists Express");
+    }
+}
+
+#[test]
 fn a_finding_also_names_a_more_open_way_in() {
     let project = Project::new(APP);
     project.edit("app.js", "function run(req) { exec(req.query.line); }", "function run(line) { exec(line); }");

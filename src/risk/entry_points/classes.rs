@@ -153,6 +153,13 @@ impl<'a> Finder<'a> {
         self.lineage(class).find_map(assigned_in)
     }
 
+    /// The texts that such an attribute lists, if all are constant.
+    pub(super) fn class_list(&self, class: ClassRef, name: &str) -> Option<Vec<&'a str>> {
+        let list = self.class_attribute(class, name)?;
+        let items = self.in_each_context(|walk| walk.flattened((list, Context::new())));
+        items.into_iter().flatten().map(|it| self.code.constant_text(it.0)).collect()
+    }
+
     /// What the attributes and bases with such names add.
     pub(super) fn class_middleware(&self, class: ClassRef, globs: &[String]) -> Vec<String> {
         let (code, mut labels) = (self.code, Vec::new());

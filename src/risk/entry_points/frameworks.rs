@@ -1,6 +1,6 @@
 //! The web frameworks that the repo's packages depend on, and whether their entry points were found.
 
-use crate::ir::{Dependency, FileId};
+use crate::ir::{Dependency, FileId, Parameter};
 use crate::risk::code::Code;
 use crate::risk::rules::{Convention, FrameworkRule, Rule, RuleId, glob_matches};
 use crate::risk::state::EntryPoint;
@@ -22,6 +22,14 @@ fn dependents<'a>(
         (rule.languages.is_empty() || rule.languages.iter().any(|it| it == dependency.family))
             && framework.packages.iter().any(|glob| glob_matches(&glob.to_lowercase(), &name))
     })
+}
+
+/// Any file may, if the framework does not name its handlers' parameters.
+fn has_handler(code: &Code<'_>, file: FileId, framework: &FrameworkRule) -> bool {
+    let (facts, names) = (code.program.facts(file), &framework.handler_parameters);
+    let is_named = |it: &Parameter| it.name.is_some_and(|name| names.iter().any(|it| facts.names[name] == **it));
+    let mut signatures = facts.functions.rows().iter().map(|it| &it.signature.parameters);
+    names.is_empty() || signatures.any(|parameters| parameters.len() > 1 && parameters.iter().any(is_named))
 }
 
 /// The folders of the packages that have one of the frameworks in a rule's file, even as a tool. Absent if it lists none.
@@ -47,14 +55,15 @@ pub(in crate::risk) fn frameworks_in_use(code: &Code<'_>, entry_points: &[EntryP
                 dependency.folder.is_empty()
                     || path.strip_prefix(&dependency.folder).is_some_and(|it| it.starts_with('/'))
             };
-            let files = code
-                .program
-                .files
-                .iter()
-                .filter(|(_, it)| !it.is_test && it.family == dependency.family && is_inside(&it.path));
-            let mut services: Vec<_> = files.map(|(file, _)| code.service_of(file)).collect();
+            let files = code.program.files.iter();
+            let files = files.filter(|(_, it)| !it.is_test && it.family == dependency.family && is_inside(&it.path));
+            let files: Vec<FileId> = files.map(|it| it.0).collect();
+            let mut services: Vec<_> = files.iter().map(|&file| code.service_of(file)).collect();
             services.dedup();
             let near = || web.iter().filter(|it| services.contains(&code.service_of(it.0))).map(|it| it.1);
+            let is_outside = |it: &Rule| matches!(it.convention(), Some(Convention::EntryPoint(rule)) if rule.outside);
+            let may_hide_routes = near().all(is_outside) && files.iter().any(|&it| has_handler(code, it, framework));
+            let near = || near().filter(|_| !may_hide_routes);
             let entry_points = near().filter(|it| it.origin == rule.origin).count();
             // One framework is often built on another, whose own rules then find nothing.
             let is_seen = near().any(|it| is_described || !it.is_built_in);

@@ -7,6 +7,7 @@
 
 mod classes;
 mod climb;
+mod copies;
 mod files;
 mod flows;
 mod frameworks;

@@ -28,7 +28,15 @@ struct Document {
     base_path: Option<String>,
     servers: Vec<Server>,
     security: Security,
-    paths: BTreeMap<String, PathItem>,
+    paths: BTreeMap<String, PathEntry>,
+}
+
+/// Beside its paths a file may have extensions of any form, and a path with nothing under it.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum PathEntry {
+    Item(Box<PathItem>),
+    Other(serde::de::IgnoredAny),
 }
 
 #[derive(Deserialize)]
@@ -64,7 +72,9 @@ pub(super) fn read_api(path: &str, text: &str) -> Option<Api> {
     };
     let base_path = document.base_path.or_else(|| document.servers.first().map(|it| of_server(&it.url)));
     let mut operations = Vec::new();
-    for (path, PathItem { get, post, put, patch, delete }) in document.paths {
+    for (path, entry) in document.paths {
+        let PathEntry::Item(item) = entry else { continue };
+        let PathItem { get, post, put, patch, delete } = *item;
         for (method, declared) in [("GET", get), ("POST", post), ("PUT", put), ("PATCH", patch), ("DELETE", delete)] {
             let Some(Declared { operation_id, controller, security }) = declared else { continue };
             let handler = operation_id.map(|id| controller.map_or(id.clone(), |it| format!("{it}.{id}")));

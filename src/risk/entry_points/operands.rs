@@ -25,10 +25,13 @@ impl Walk<'_, '_> {
 
     fn at_place(&mut self, place: &Place, call: Spot) -> Vec<At> {
         let code = self.finder.code;
-        let last = Operands::of(&code.program[call.function], call.value).arguments.last().copied();
-        let roots = match last.filter(|it| it.kind == ArgumentKind::Spread && place.root == Root::LastArgument) {
-            Some(spread) => vec![call.with(spread.value)],
-            None => code.spots(&place.root.clone().into(), call).into_vec(),
+        let arguments = Operands::of(&code.program[call.function], call.value).arguments;
+        let mut backwards = arguments.iter().rev().filter(|_| place.root == Root::LastArgument);
+        let roots = match backwards.find(|it| !self.handles_errors(&(call.with(it.value), Context::new()))) {
+            Some(last) if matches!(last.kind, ArgumentKind::Positional | ArgumentKind::Spread) => {
+                vec![call.with(last.value)]
+            }
+            _ => code.spots(&place.root.clone().into(), call).into_vec(),
         };
         let mut found: Vec<At> = roots.into_iter().map(|spot| (spot, Context::new())).collect();
         for selector in &place.selectors {
@@ -46,12 +49,22 @@ impl Walk<'_, '_> {
         found
     }
 
-    /// A list gives its items, and anything else itself.
+    fn handles_errors(&mut self, at: &At) -> bool {
+        let (Some(arity), program) = (self.error_arity, self.finder.code.program) else { return false };
+        let has_arity = |function: FunctionRef| {
+            let parameters = program[function].signature.parameters.iter();
+            parameters.filter(|it| it.kind == ParameterKind::Positional).count() == arity as usize
+        };
+        let values = self.results(at.clone());
+        !values.is_empty() && values.iter().all(|it| it.made.function().is_some_and(has_arity))
+    }
+
+    /// A list gives its items, a handler of errors nothing, and anything else itself.
     pub(super) fn flattened(&mut self, at: At) -> Vec<At> {
         let code = self.finder.code;
         let is_list = |value: &Value| matches!(value.made, Made::At(it) if matches!(code.op(it), Op::Allocate(Shape::List | Shape::Set)));
         if !self.makers(at.0, &at.1).iter().any(is_list) {
-            return vec![at];
+            return if self.handles_errors(&at) { Vec::new() } else { vec![at] };
         }
         self.guarded(at.0, Aim::Items, |walk| {
             let items: Vec<At> = walk.additions(at).iter().flat_map(|it| walk.added_by(it)).collect();

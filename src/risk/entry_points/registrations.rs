@@ -98,10 +98,12 @@ impl<'a> Finder<'a> {
             site.rule.mounts.iter().any(|it| it.root == Root::Return).then_some(Made::Class(method.file.with(class)))
         }));
         graph.holders.extend(graph.entries.iter().flat_map(|entry| &entry.on).map(|it| it.made));
-        for site in &self.sites.mounts {
+        for site in self.sites.mounts.iter().filter(|site| !site.rule.copies) {
             let outer = self.in_each_context(|walk| walk.routers_or_itself(site.id, site.call, site.rule.on.as_ref()));
             graph.holders.extend(outer.into_iter().flatten().map(|it| it.made));
         }
+        let mut unchanged = self.copies();
+        unchanged.retain(|&copy| graph.holders.insert(copy));
         for site in &self.sites.mounts {
             let wanted = Wanted { holders: &graph.holders, module_variable: site.rule.module.as_deref() };
             for (inner, part, on) in self.in_each_context(|walk| walk.mount(site, wanted)) {
@@ -118,6 +120,7 @@ impl<'a> Finder<'a> {
                 }
             }
         }
+        graph.forget_idle_copies(unchanged);
     }
 }
 
@@ -140,6 +143,7 @@ impl<'a> Walk<'_, 'a> {
 
     fn entries(&mut self, site: &Site<'a, EntryPointRule>) -> Vec<Entry<'a>> {
         let (finder, Site { id, rule, call, .. }) = (self.finder, *site);
+        self.error_arity = rule.error_arity;
         let subject =
             if rule.function.is_some() { Some(Made::Function(call.function)) } else { finder.sites.decorated_by(call) };
         let (handlers, wrappers) = match subject {
@@ -236,6 +240,7 @@ impl<'a> Walk<'_, 'a> {
         if let Some(located) = self.located(site, wanted) {
             return located;
         }
+        self.error_arity = rule.error_arity;
         let on = self.routers_or_itself(id, call, rule.on.as_ref());
         let (mut part, mut inner, mut taken) =
             (Part { context: self.context.clone(), ..Part::new(id, call) }, Vec::new(), Vec::new());

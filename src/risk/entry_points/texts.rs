@@ -89,7 +89,8 @@ impl Walk<'_, '_> {
                 let values = walk.flattened(at(right));
                 walk.formatted(spot.with(left), values)
             }
-            Op::Call(_) => walk.texts_computed(spot, value),
+            // What serves the folder `/srv` has no such path.
+            Op::Call(_) if !walk.finder.sites.registering.contains(&spot) => walk.texts_computed(spot, value),
             _ => Vec::new(),
         })
     }

@@ -17,6 +17,8 @@ pub(super) struct Walk<'f, 'a> {
     undecided: Option<(Fork, Vec<Spot>)>,
     /// Whether a loop's variable is all items at once.
     pub unites_items: bool,
+    /// The number of parameters by which the current rule knows a handler of errors.
+    pub error_arity: Option<u32>,
     /// The calls around the routers that have been found mounted, innermost first.
     pub wrappers: Vec<Spot>,
     active: Vec<(Spot, Aim)>,
@@ -48,6 +50,7 @@ impl<'a> Finder<'a> {
                 context,
                 undecided: None,
                 unites_items: false,
+                error_arity: None,
                 wrappers: Vec::new(),
                 active: Vec::new(),
                 steps: 0,

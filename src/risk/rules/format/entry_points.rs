@@ -52,6 +52,13 @@ rule! {
         class_middleware: Many<String>,
         /// The attribute of the handler's class that holds its prefix.
         class_path: Option<String>,
+        /// The attribute of the handler's class that lists the only HTTP methods which it serves.
+        class_methods: Option<String>,
+        /// A function with this many parameters handles errors, and is neither the handler nor middleware.
+        error_arity: Option<u32>,
+        /// Whether the handler is a library's, such as one for static files. With `needsMount` it is left out until it
+        /// is mounted. It says less about a framework than the repo's own: see `handlerParameters`.
+        outside: bool,
     }
 }
 
@@ -137,6 +144,10 @@ rule! {
         middleware: Many<Place>,
         /// Which of the outer router's routes it stands before; all, when absent.
         before: Option<RouteOrder>,
+        /// A function with this many parameters handles errors, and is no middleware.
+        error_arity: Option<u32>,
+        /// Whether it takes a copy of the inner router, which has only what has been put on that so far.
+        copies: bool,
     }
 }
 
@@ -163,4 +174,8 @@ pub(crate) struct FrameworkRule {
     /// Whether a package may have it for something else, such as a client or a page, and no entry point.
     #[serde(default)]
     pub optional: bool,
+    /// Names of parameters. Where all entry points are `outside` ones, a function with several parameters of which one
+    /// is named so is taken for a handler whose route was not found.
+    #[serde(default)]
+    pub handler_parameters: Many<String>,
 }
