@@ -30,6 +30,7 @@ impl<'a> Builder<'a, '_> {
                         (is_sink, reported) = (true, reported | Marks::cleared(sink.category));
                     }
                     self.check_sink(index, sink, &actuals);
+                    self.check_formatting_call(index, sink, &actuals);
                     if !sink.command_line.is_empty() {
                         self.check_command_line(index, &self.code.rules[found.rule]);
                     }

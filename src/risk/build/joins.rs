@@ -54,7 +54,7 @@ impl<'a> Builder<'a, '_> {
         self.code.constant_text(made.with(body.arguments(&body.calls[call]).first()?.value)).map(Known::Text)
     }
 
-    fn land(&mut self, part: &Value<'a>, landing: Landing, text: &mut Option<NodeId>) {
+    pub(super) fn land(&mut self, part: &Value<'a>, landing: Landing, text: &mut Option<NodeId>) {
         if landing.position == Position::START && !landing.is_subdomain && !landing.is_folder {
             // What is not known to be text may be a list of objects.
             let is_text = part.parts().iter().all(|it| it.marks.contains(Marks::TEXT));

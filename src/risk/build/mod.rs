@@ -18,6 +18,7 @@ mod control;
 mod dispatch;
 mod effects;
 mod exits;
+mod formats;
 mod instructions;
 mod invoke;
 mod joins;

@@ -101,10 +101,12 @@ impl<'a> Builder<'a, '_> {
                 let format = self.wrapped_format(left).unwrap_or(known[0]);
                 let count = if is_list(right) { placeholders(format).count() as u32 } else { 0 };
                 let [template, values] = [left, right].map(|operand| self.operand(operand));
+                let reported = self.check_formatting_operator(format, &values);
                 let mut parts: Vec<_> = (0..count).map(|index| self.heap.read(&values, Key::index(index))).collect();
                 parts.extend((count == 0).then_some(values));
                 let parts: Vec<_> = parts.into_iter().map(|part| self.after_sanitizers(part)).collect();
                 let text = self.formatted(&template.with(format), &parts);
+                let text = self.heap.marked(text, reported);
                 self.noted(text, Note::Joined)
             }
             Binary::BitOr if [left, right].iter().any(|&operand| self.heap.is_written(&self.values[operand])) => {

@@ -200,7 +200,7 @@ impl<'a> FileMatcher<'a> {
             Op::Concat(_) => self.operator(at, "<join>"),
             Op::Binary { operator: Binary::Remainder, left, .. } if !self.states[left].is_empty() => {
                 for hit in self.hits(&self.step(left, Word::Member("<format>")), Use::Call) {
-                    if matches!(self.matcher.code.rules[hit.rule].role, Role::Sanitizer(_)) {
+                    if matches!(self.matcher.code.rules[hit.rule].role, Role::Sanitizer(_) | Role::Sink(_)) {
                         self.record_checked(at, hit, body.span(at));
                     }
                 }

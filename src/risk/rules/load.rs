@@ -191,7 +191,8 @@ impl Loader {
     fn add_schema(&mut self, origin: &Origin, mut rule: SchemaRule) -> Result<(), Problem> {
         let (id, languages, constraints) = (rule.id.clone(), take(&mut rule.languages).0, take(&mut rule.constraints));
         let head = || Head { languages: languages.clone(), ..Head::default() };
-        self.add(origin, Head { id: id.clone(), ..head() }, Convention::Schema(rule).into())?;
+        let when = take(&mut rule.enabled_when);
+        self.add(origin, Head { id: id.clone(), when, ..head() }, Convention::Schema(rule).into())?;
         constraints.into_iter().try_for_each(|mut constraint| {
             let head = Head { when: take(&mut constraint.when), unless: take(&mut constraint.unless), ..head() };
             self.add_nameless(origin, head, conventions::constraint(&id, constraint)?)
@@ -279,7 +280,7 @@ impl Loader {
             rule.keywords.0.into_iter().map(|it| Root::Argument { position: None, keyword: Some(it.into()) });
         let roots = rule.args.into_iter().map(Root::position).chain(by_keyword);
         let mut inputs: Vec<Place> = roots.map(Place::from).chain(rule.inputs.0).collect();
-        if inputs.is_empty() && rule.command_line.is_empty() {
+        if inputs.is_empty() && rule.command_line.is_empty() && rule.formats.is_none() {
             inputs.push(Root::Arguments.into());
         }
         Ok(Role::Sink(Sink {
@@ -293,6 +294,7 @@ impl Loader {
             fix: rule.fix,
             inputs,
             command_line: rule.command_line.0,
+            formats: rule.formats,
             looked_up: rule.looked_up,
             passes_on: rule.passes_on,
             names_itself: rule.names_itself,

@@ -78,6 +78,7 @@ pub(crate) struct Sink {
     pub fix: Option<String>,
     pub inputs: Vec<Place>,
     pub command_line: Vec<Place>,
+    pub formats: Option<Formats>,
     pub looked_up: Option<LookedUp>,
     pub passes_on: bool,
     pub names_itself: bool,

@@ -108,8 +108,11 @@ impl<'a> Reader<'a> {
         if !rule.model.is_empty() && !self.has_sign(&self.base_names(class), Sign::Model) {
             return None;
         }
+        let lineage: Vec<ClassRef> = links.ancestors.iter().rev().copied().chain([class]).collect();
+        if lineage.iter().any(|&owner| self.may_forgive_errors(owner)) {
+            return None;
+        }
         self.nested(|| {
-            let lineage: Vec<ClassRef> = links.ancestors.iter().rev().copied().chain([class]).collect();
             let mut schema = Schema { is_closed: self.is_closed(class, &lineage), ..Schema::default() };
             for (name, declaration) in lineage.iter().flat_map(|&owner| self.fields_of(owner)) {
                 let mut constraints = declaration.expressions.iter().flat_map(|&it| self.constraints_at(it));

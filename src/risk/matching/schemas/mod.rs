@@ -3,6 +3,7 @@
 //! Whatever is not understood shows nothing, so the data there flows as if it had not been validated.
 
 mod classes;
+mod errors;
 mod expressions;
 mod hooks;
 mod instances;

@@ -73,7 +73,7 @@ impl Reader<'_> {
             .into_iter()
             .chain([Decorated::Function(function.id)])
             .flat_map(|it| decorations(code, function.file, it));
-        let enables = |at: Spot| self.has_sign(&self.matcher.written_names(code.origin(at)), Sign::EnabledBy);
+        let enables = |at: Spot| self.enables(code.origin(at));
         own_decorators.iter().copied().chain(outer).any(|decorator| {
             let operands = Operands::of(&code.program[decorator.function], decorator.value);
             enables(decorator) || operands.arguments.iter().any(|argument| enables(decorator.with(argument.value)))
@@ -82,6 +82,18 @@ impl Reader<'_> {
             .enabled_services
             .get_or_init(|| self.enabled_services())
             .contains(&code.service_of(function.file))
+    }
+
+    fn enables(&self, at: Spot) -> bool {
+        self.has_sign(&self.matcher.written_names(at), Sign::EnabledBy)
+            && self.matcher.conditions_hold(self.library.id, at)
+    }
+
+    fn is_enabled_by_call_in(&self, file: FileId) -> bool {
+        self.code.program.facts(file).functions.iter().any(|(id, body)| {
+            let mut calls = body.instructions.iter().filter(|it| matches!(it.1.op, Op::Call(_)));
+            calls.any(|(value, _)| self.enables(Spot { function: file.with(id), value }))
+        })
     }
 
     fn enabled_services(&self) -> FxHashSet<ServiceId> {
@@ -97,6 +109,8 @@ impl Reader<'_> {
             lists > 0 && !code.program.files[file].is_test && self.matcher.applies(self.library.id, file)
         });
         let enabling = product.filter(|&file| (0..lists).all(|list| uses(file, Sign::EnabledWith(list))));
+        let has_conditions = !code.rules[self.library.id].when.is_empty();
+        let enabling = enabling.filter(|&file| !has_conditions || self.is_enabled_by_call_in(file));
         enabling.map(|file| code.service_of(file)).collect()
     }
 }

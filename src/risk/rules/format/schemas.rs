@@ -15,6 +15,11 @@ object! {
         closed_with: Many<Pattern>,
         /// Members by which a model may likewise hold more.
         opened_by: Many<String>,
+        /// Methods of a model that are handed the errors last, and return those that count. Unless one always returns
+        /// what it is handed, the model shows nothing.
+        error_filters: Many<String>,
+        /// Methods of a model that take the place of the library's refusal, so that it shows nothing.
+        error_handlers: Many<String>,
         /// Where a declared class is validated too, with no constraint that says so.
         descends: Many<Descent>,
         /// The key of the struct tags that hold its constraints.
@@ -27,6 +32,8 @@ object! {
         enabled_by: Many<Pattern>,
         /// Or if one file of the service uses a name from each of these lists.
         enabled_with: Vec<Many<Pattern>>,
+        /// What must then hold of the call that makes what `enabledBy` names.
+        enabled_when: Conditions,
         /// A function that has a parameter of such a type also runs with input that is not valid.
         disabled_by: Many<Pattern>,
         /// Calls that make a middleware from the name of a part of the request and a schema.

@@ -33,6 +33,9 @@ rule! {
         command_line: Many<Place>,
         /// The second of those words is only the name that the program is given, as in `execv`.
         names_itself: bool,
+        /// In place of the inputs: values that it escapes, as `encodes` says, and puts in a constant text. Each is judged
+        /// by where it lands there.
+        formats: Option<Formats>,
         /// It does harm only to a prototype, and what reaches it is the key that finds one.
         looked_up: Option<LookedUp>,
         /// Whether the call's result is as tainted as it would be without this rule.
@@ -49,6 +52,18 @@ object! {
         to: Many<String>,
         /// Globs over those that keep the sink on all the same.
         unless: Many<String>,
+    }
+}
+
+object! {
+    /// What a call puts together. The operator `<format>` needs none of these.
+    Formats {
+        /// A text with `{}`, `{0}` or `{name}` in it, or a list of the pieces around the values.
+        text: Option<Place>,
+        /// The positional arguments that are put in. Keyword ones then count too.
+        values: Option<Place>,
+        /// In place of those: a list or a map that holds them.
+        packed: Option<Place>,
     }
 }
 
