@@ -28,7 +28,7 @@ impl Marks {
     /// Its escapes were undone, so it may again hold what a sanitizer or a check had ruled out.
     pub(super) const DECODED: Self = Self::bit(57);
     /// These only say what becomes of earlier marks.
-    pub(super) const UNDOING: Self = Self(Self::PARSED.0 | Self::DECODED.0, Facts::NONE);
+    pub(super) const UNDOING: Self = Self(Self::PARSED.0 | Self::DECODED.0, Facts::OTHER_ERROR);
     /// Only among what a source cannot cause: the data exists in this runtime alone.
     pub(super) const FROM_BROWSER: Self = Self::bit(56);
     pub(super) const FROM_SERVER: Self = Self::bit(63);
@@ -41,6 +41,9 @@ impl Marks {
 
     /// The marks of data that had these, and then went through code that gives it `later`.
     pub(super) fn then(mut self, later: Self, cleared_by_prefix_check: Self) -> Self {
+        if self.1.contains(Facts::BUILT_IN_ERROR) && later.1.contains(Facts::OTHER_ERROR) {
+            return self | Self::ALL_CLEARED;
+        }
         if later.contains(Self::DECODED) && !self.contains(Self::ALL_CLEARED) {
             let kept = self.without(Self::ALL_CLEARED | Self::NORMALIZED | Self::PREFIX_CHECKED);
             let kept = kept.with_facts(self.1 & (Facts::PREFIXED | Facts::STARTS_WITH_SLASH | Facts::CHOSEN_PATH));

@@ -254,7 +254,10 @@ impl<'a> Builder<'a, '_> {
         }
         let mut node = None;
         let checked = self.heap.marked(value.clone(), check.marks);
-        let checked = self.heap.noted(checked, self.own.body.span(check.at), Note::Sanitized(check.marks));
+        let checked = match check.marks == Marks::from(Facts::OTHER_ERROR) {
+            true => checked,
+            false => self.heap.noted(checked, self.own.body.span(check.at), Note::Sanitized(check.marks)),
+        };
         self.heap.feed(&checked, Step::Copy, &mut node);
         let in_any_case = self.heap.marked(value.clone(), check.firm);
         for &reference in &check.references {

@@ -89,6 +89,8 @@ impl<'a> Builder<'a, '_> {
                 if result.is(Outcome::Falsy) || result.is(Outcome::NotFound) {
                     self.show_refusal_by_call(at, &mut inquiry.shown);
                 }
+                let counts_no_errors = matches!(result, Result::Among([_, _, false, false])) && self.is_report_at(at);
+                let result = if counts_no_errors { Result::Truth(false) } else { result };
                 if let (Some(sides), Result::Truth(truth)) = (self.checks.by_helpers.get(&at), result) {
                     inquiry.shown.extend(sides[usize::from(!truth)].iter().cloned());
                 }
@@ -141,6 +143,9 @@ impl<'a> Builder<'a, '_> {
         self.show_text_tests(at, |outcome| Result::Truth(holds).is(outcome), &mut inquiry.shown);
         if operator == Binary::In && holds {
             self.show_among(at, left, right, inquiry);
+        }
+        if operator == Binary::InstanceOf && holds {
+            self.show_class_of_error(at, [left, right], &mut inquiry.shown);
         }
         let is_equality = matches!(operator, Binary::Equal | Binary::NotEqual);
         if !holds && (is_equality || operator == Binary::In) {

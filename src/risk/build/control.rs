@@ -205,7 +205,7 @@ impl<'a> Builder<'a, '_> {
             }
             Exit::Return { value, span } => self.return_value(value, span),
             Exit::Throw { value, span } => {
-                let value = self.operand(value);
+                let value = self.as_thrown(value);
                 let value = self.heap.noted(value, span, Note::Thrown);
                 self.throw(&value);
             }

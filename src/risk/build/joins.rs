@@ -55,7 +55,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub(super) fn land(&mut self, part: &Value<'a>, landing: Landing, text: &mut Option<NodeId>) {
-        if landing.position == Position::START && !landing.is_subdomain && !landing.is_folder {
+        if landing.position == Position::START && !landing.is_subdomain && !landing.is_folder && !landing.is_stem {
             // What is not known to be text may be a list of objects.
             let is_text = part.parts().iter().all(|it| it.marks.contains(Marks::TEXT));
             return self.heap.derive(part, if is_text { Extent::Deep } else { Extent::Opaque }, text);
@@ -97,7 +97,8 @@ impl<'a> Builder<'a, '_> {
 
 pub(super) fn landing(position: Position, next: Option<&str>) -> Landing {
     let is_folder = next.is_some_and(|next| next.starts_with('/') && next.ends_with('/'));
-    Landing { position, is_subdomain: next.is_some_and(starts_with_domain), is_folder }
+    let is_stem = next.is_some_and(|next| next.trim_start_matches(['.', '-', '_']).starts_with(char::is_alphanumeric));
+    Landing { position, is_subdomain: next.is_some_and(starts_with_domain), is_folder, is_stem }
 }
 
 /// Where each part lands in a format string, and where that ends.

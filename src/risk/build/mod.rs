@@ -17,6 +17,7 @@ mod contexts;
 mod control;
 mod dispatch;
 mod effects;
+mod errors;
 mod exits;
 mod formats;
 mod instructions;

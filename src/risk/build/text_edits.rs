@@ -7,9 +7,10 @@ use crate::ir::*;
 use crate::risk::code::{Operands, Spot};
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
+use crate::risk::limits::MAX_LOOKUP_DEPTH;
 use crate::risk::marks::Marks;
 use crate::risk::rules::{Editing, Expected, RegexKind, Role, Root, Rule, Syntax, TextEdit};
-use crate::risk::text::{Characters, Edit, Facts, MatchExtent};
+use crate::risk::text::{Characters, Edit, Facts, MatchExtent, Position};
 
 /// What a replacement looks for.
 struct Sought<'a> {
@@ -70,7 +71,9 @@ impl<'a> Builder<'a, '_> {
             if rule.does == Editing::Format {
                 self.format_operands(rule, actuals);
             }
+            self.place_replacement(rule, actuals);
             let Some((marks, edit)) = self.effect_of(rule) else { continue };
+            let marks = marks | rule.makes_known;
             if matches!(rule.does, Editing::Append | Editing::Resolve) {
                 self.note_folders(rule, actuals);
             }
@@ -81,6 +84,38 @@ impl<'a> Builder<'a, '_> {
                 actuals.values[index] = self.edited(&actuals.values[index], marks, edit);
             }
         }
+    }
+
+    /// What replaces a part of a constant URL cannot choose its host, if all that is replaced comes after that.
+    fn place_replacement(&mut self, rule: &TextEdit, actuals: &mut Actuals<'a>) {
+        let Some(with) = &rule.with else { return };
+        let Some(position) = self.before_replacements().filter(|it| it.fixes_host()) else { return };
+        let lands = Edit::Lands(landing(position.without_quotes(), None));
+        for index in with.root.select(&actuals.arguments, self.own.names) {
+            // A function that gives the replacement has yet to be called.
+            if !self.is_function(self.spot(actuals.arguments[index].value)) {
+                actuals.values[index] = self.edited(&actuals.values[index], Marks::NONE, Some(lands));
+            }
+        }
+    }
+
+    /// Where the part of a constant ends that neither the current replacement nor those that lead to it touch.
+    fn before_replacements(&self) -> Option<Position> {
+        let (mut call, mut sought) = (self.at, Vec::new());
+        for _ in 0..MAX_LOOKUP_DEPTH {
+            let rule = self.rules_at(call).find_map(|(.., role)| match role {
+                Role::Edit(rule) if matches!(rule.does, Editing::Replace | Editing::ReplaceFirst) => Some(rule),
+                _ => None,
+            })?;
+            sought.push(self.constant_text(*self.code.spots(rule.what.as_ref()?, self.spot(call)).first()?)?);
+            let text = *Operands::of(self.own.body, call).select(&rule.of, self.own.names).first()?;
+            if let Some(text) = self.constant_text(self.spot(text)) {
+                let end = sought.iter().filter_map(|&part| text.find(part)).min().unwrap_or(text.len());
+                return Some(Position::START.after(&text[..end]));
+            }
+            call = self.uncopied(text);
+        }
+        None
     }
 
     /// A part of a path that other data follows names a folder. So may any item of a list of parts.
@@ -98,7 +133,7 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    fn after_edit(&mut self, value: &Value<'a>, edit: Edit) -> Value<'a> {
+    pub(super) fn after_edit(&mut self, value: &Value<'a>, edit: Edit) -> Value<'a> {
         if value.is_empty() {
             return value.clone();
         }

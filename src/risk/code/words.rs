@@ -110,7 +110,7 @@ impl<'a> Code<'a> {
     }
 
     /// The last part of what a call's callee is written as.
-    pub(super) fn callee_name(&self, call: Spot) -> Option<&'a str> {
+    pub(in crate::risk) fn callee_name(&self, call: Spot) -> Option<&'a str> {
         let written = self.callee_text(call)?;
         written.split('<').next()?.rsplit(|it: char| !it.is_alphanumeric() && it != '_').next()
     }

@@ -94,6 +94,10 @@ impl FileMatcher<'_> {
                 };
                 each.any(|spot| setting.is_made(spot, asked.usage))
             }
+            Expected::Confined { with } => {
+                let mut uses = each.filter_map(|spot| values::only_calls_on(code, spot));
+                uses.any(|calls| calls.into_iter().all(|call| self.all_hold(with, call, asked)))
+            }
             Expected::AnyOf { options } => {
                 options.iter().any(|it| self.holds(it, spots, Asked { number: take_number(&mut next, it), ..asked }))
             }

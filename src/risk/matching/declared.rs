@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::bindings::Extractors;
 use super::routes::Routes;
-use super::schemas::{Schema, Schemas};
+use super::schemas::{Schema, Schemas, bound_parameter};
 use super::{FileMatches, Match, Matched, Matcher};
 use crate::ir::*;
 use crate::link::Binding;
@@ -71,7 +71,9 @@ impl Declarations<'_> {
             };
             all.push((found, schema));
         }
-        for (at, rule, schema) in self.schemas.of_field_reads(function) {
+        let bound = bound_parameter(self.matcher.code, function, all.iter().map(|it| &it.0));
+        let flag_tests = bound.into_iter().flat_map(|(parameter, index)| self.schemas.of_flag_tests(parameter, index));
+        for (at, rule, schema) in flag_tests.chain(self.schemas.of_field_reads(function)) {
             let (span, binding) = (self.matcher.code.program[function].span(at), Binding::default());
             all.push((Match { at, rule, confidence: 1.0, span, part: Matched::Instruction, binding }, Some(schema)));
         }

@@ -43,7 +43,7 @@ use function::FileMatcher;
 pub(crate) use messages::link_messages;
 use names::{Automaton, States, Word};
 use runtimes::Runtimes;
-pub(super) use schemas::{Schema, Validator, reported_parameter, written_as};
+pub(super) use schemas::{Schema, Validator, bound_parameter, reported_parameter, written_as};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Match {

@@ -38,6 +38,27 @@ pub(super) fn is_trial(code: &Code<'_>, call: Spot) -> bool {
     !is_used && !returns_it(block) && !block.successors().any(|next| returns_it(&body.blocks[next]))
 }
 
+/// The calls of a value's methods, if it has some and no other use.
+pub(super) fn only_calls_on(code: &Code<'_>, object: Spot) -> Option<Vec<Spot>> {
+    let (body, mut calls, mut members) = (&code.program[object.function], Vec::new(), 0);
+    let is_object = |value| uncopied(body, value) == object.value;
+    for (at, instruction) in body.instructions.iter() {
+        let mut is_used = false;
+        body.for_each_operand(at, |operand| is_used |= is_object(operand));
+        match instruction.op {
+            _ if !is_used => {}
+            Op::Copy { .. } | Op::Cast { .. } => {}
+            Op::ReadField { .. } => members += 1,
+            Op::Call(call) if !body.arguments(&body.calls[call]).iter().any(|it| is_object(it.value)) => {
+                calls.push(object.with(at));
+            }
+            _ => return None,
+        }
+    }
+    let returns_it = |block: &Block| matches!(block.exit, Exit::Return { value: Some(it), .. } if is_object(it));
+    (!body.blocks.rows().iter().any(returns_it) && members > 0 && members == calls.len()).then_some(calls)
+}
+
 fn method_name<'a>(code: &Code<'a>, call: Spot) -> Option<&'a str> {
     let (body, Op::Call(id)) = (&code.program[call.function], code.op(call)) else { return None };
     let Op::ReadField { name, .. } = body.op(body.calls[id].callee) else { return None };

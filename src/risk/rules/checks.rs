@@ -36,6 +36,7 @@ pub(crate) struct TextEdit {
     pub what: Option<Place>,
     pub with: Option<Place>,
     pub count: Option<Place>,
+    pub makes_known: Marks,
 }
 
 impl Rules {
@@ -145,7 +146,15 @@ pub(super) fn edit(rule: EditRule) -> Result<Role, Problem> {
     } else {
         Some(required("what", rule.what)?)
     };
-    Ok(Role::Edit(TextEdit { of: operand("of", rule.of)?, does, what, with: rule.with, count: rule.count }))
+    let makes_known = of_text("", &rule.is);
+    Ok(Role::Edit(TextEdit {
+        of: operand("of", rule.of)?,
+        does,
+        what,
+        with: rule.with,
+        count: rule.count,
+        makes_known,
+    }))
 }
 
 pub(super) fn of_text(lacks: &str, is: &[TextFact]) -> Marks {
@@ -158,6 +167,7 @@ pub(super) fn of_text(lacks: &str, is: &[TextFact]) -> Marks {
         TextFact::StartsWithSlash => Marks::STARTS_WITH_SLASH,
         TextFact::FixedScheme => Facts::FIXED_SCHEME.into(),
         TextFact::ChosenPath => Facts::CHOSEN_PATH.into(),
+        TextFact::UnderFolder => Facts::UNDER_FOLDER.into(),
         TextFact::FixedHost => Marks::AFTER_HOST,
     });
     each.fold(Facts::lacking(lacks).into(), |all, marks| all | marks)

@@ -83,6 +83,7 @@ impl Convention {
             Self::Schema(_) | Self::Framework(_) => true,
             Self::EntryPoint(rule) => !rule.class.is_empty() || rule.files.is_some(),
             Self::Router(rule) => !rule.variable.is_empty(),
+            Self::Validator(rule) => rule.flagged_by.is_some(),
             _ => false,
         }
     }

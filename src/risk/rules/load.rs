@@ -52,6 +52,8 @@ impl Rules {
             built_in_categories = if origin.is_built_in { rules.categories.len() } else { built_in_categories };
             rules.key_iterators.extend(origin.family.filter(|_| file.map_iteration == Some(MapIteration::Keys)));
             rules.with_private_fields.extend(origin.family.filter(|_| file.lowercase_fields_are_private));
+            let errors = Some(take(&mut file.built_in_errors)).filter(|errors| !errors.is_empty());
+            rules.built_in_errors.extend(origin.family.zip(errors));
         }
         let mut loader = Loader { rules, origins_by_id: FxHashMap::default(), former_ids: Vec::new() };
         files.retain(|(origin, _)| settings.include_defaults || !origin.is_built_in);
@@ -306,7 +308,7 @@ impl Loader {
 
     /// Keeps the rules that the settings turn on.
     fn select(self, settings: &RiskRules) -> Result<Rules> {
-        let Rules { rules, categories, programs, key_iterators, with_private_fields } = self.rules;
+        let Rules { rules, categories, programs, key_iterators, with_private_fields, built_in_errors } = self.rules;
         let ids = self.origins_by_id.keys().chain(categories.rows().iter().map(|category| &category.id));
         let ids = ids.chain(self.former_ids.iter().map(|(former, _)| former));
         let mut known: Vec<&str> = ids.map(String::as_str).collect();
@@ -325,7 +327,7 @@ impl Loader {
             _ => true,
         };
         let rules = rules.into_rows().into_iter().filter(is_on).collect();
-        Ok(Rules { rules, categories, programs, key_iterators, with_private_fields })
+        Ok(Rules { rules, categories, programs, key_iterators, with_private_fields, built_in_errors })
     }
 }
 

@@ -32,6 +32,8 @@ pub(crate) struct Rules {
     key_iterators: Vec<&'static str>,
     /// Those in which a field is private unless its name starts with a capital.
     with_private_fields: Vec<&'static str>,
+    /// By family.
+    built_in_errors: Vec<(&'static str, Vec<String>)>,
 }
 
 #[derive(Debug)]
@@ -179,6 +181,10 @@ impl Rules {
     /// Whether a loop over a map gives its keys, as opposed to its entries.
     pub(super) fn loops_over_keys(&self, family: &str) -> bool {
         self.key_iterators.contains(&family)
+    }
+
+    pub(super) fn built_in_errors(&self, family: &str) -> &[String] {
+        self.built_in_errors.iter().find(|it| it.0 == family).map_or(&[], |it| it.1.as_slice())
     }
 
     pub(super) fn has_private_fields(&self, family: &str) -> bool {

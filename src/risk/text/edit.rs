@@ -19,6 +19,10 @@ pub(in crate::risk) enum Edit {
     Deletes,
     /// Something in it becomes this character.
     Restores(u8),
+    /// It is thrown, in an error of one of the language's own classes or in anything else.
+    Thrown {
+        is_built_in: bool,
+    },
     /// A backslash is put before these quotes, which helps only if backslashes were dealt with before.
     Backslashes {
         single: bool,
@@ -34,6 +38,8 @@ pub(in crate::risk) struct Landing {
     pub is_subdomain: bool,
     /// Slashes and more data follow, as in `folder + "/" + name`.
     pub is_folder: bool,
+    /// More of a file's name follows, as in `name + ".git"`, so that it is no lone `..`.
+    pub is_stem: bool,
 }
 
 /// What a place makes of data, for one syntax.
@@ -59,6 +65,8 @@ impl Edit {
                 marks | Facts::lacking_if(|it| (single && it == '\'') || (double && it == '"')).into()
             }
             Self::Backslashes { .. } => marks,
+            Self::Thrown { is_built_in: true } => marks | Facts::BUILT_IN_ERROR.into(),
+            Self::Thrown { is_built_in: false } => marks.without(Facts::BUILT_IN_ERROR.into()),
         }
     }
 }
@@ -87,6 +95,9 @@ impl Landing {
             Fate::Exposed => marks.without(Facts::FIT_FOR_URL.into()),
             Fate::Undecided => marks,
         };
+        if self.is_stem && facts.lacks("/") {
+            marks = marks | Facts::NO_PARENT.into();
+        }
         if self.is_folder {
             marks = marks.with_facts(marks.facts().as_folder());
         }

@@ -33,6 +33,12 @@ impl Facts {
     pub(in crate::risk) const CHOSEN_PATH: Self = Self(1 << 51);
     /// It is one character. Even one of a few constant ones is harmless only by itself.
     pub(in crate::risk) const CHARACTER: Self = Self(1 << 52);
+    /// It follows a folder of this machine, at the start of the text.
+    pub(in crate::risk) const UNDER_FOLDER: Self = Self(1 << 54);
+    /// It was last thrown in an error of one of the language's own classes.
+    pub(in crate::risk) const BUILT_IN_ERROR: Self = Self(1 << 55);
+    /// It is in a caught error that a test has found to be of no such class.
+    pub(in crate::risk) const OTHER_ERROR: Self = Self(1 << 56);
     /// It stands in SQL's quotes and holds none, but may hold a backslash.
     pub(super) const QUOTED_IN_SQL: Self = Self(1 << 53);
     /// It lacks what is dangerous in most places of a syntax, and has not been seen to land in any other.
@@ -43,10 +49,10 @@ impl Facts {
     const LITERAL: Self = Self(Self::SHELL_WORD.0 | Self::SQL_LITERAL.0 | Self::CODE_LITERAL.0);
     /// Those that speak of the start of the text.
     pub(in crate::risk) const START: Self =
-        Self(SLASH_LIKE << NOT_FIRST | SLASH_LIKE << NOT_SECOND | Self::STARTS_WITH_SLASH.0);
+        Self(SLASH_LIKE << NOT_FIRST | SLASH_LIKE << NOT_SECOND | Self::STARTS_WITH_SLASH.0 | Self::UNDER_FOLDER.0);
     /// Those that hold of every part of the text.
     pub(in crate::risk) const OF_PARTS: Self =
-        Self(!(Self::START.0 | Self::LITERAL.0 | Self::PREFIXED.0 | Self::UNDER_DOMAIN.0));
+        Self(!(Self::START.0 | Self::LITERAL.0 | Self::PREFIXED.0 | Self::UNDER_DOMAIN.0 | Self::OTHER_ERROR.0));
 
     /// It holds none of these characters, or only escaped ones.
     pub(in crate::risk) fn lacking(characters: &str) -> Self {

@@ -9,6 +9,7 @@ pub(in crate::risk) fn is_safe(facts: Facts, sink: &Sink, category: &Category) -
         Some(SinkUse::Host) => false,
         Some(SinkUse::Link) => facts & (Facts::FIXED_SCHEME | Facts::PREFIXED) != Facts::NONE || facts.lacks(":"),
         Some(SinkUse::Address) => facts.choose_no_host(),
+        Some(SinkUse::AddressOrPath) => facts.contains(Facts::UNDER_FOLDER) || facts.choose_no_host(),
         Some(SinkUse::Folder) => facts.as_folder().are_enough_for(category),
         Some(SinkUse::Mysql) => facts.without(Facts::QUOTED_IN_SQL).are_enough_for(category),
         None => facts.are_enough_for(category),

@@ -13,7 +13,7 @@ use crate::risk::code::Spot;
 use crate::risk::graph::*;
 use crate::risk::heap::{Value, Write};
 use crate::risk::marks::Marks;
-use crate::risk::matching::{Schema, Validator, reported_parameter};
+use crate::risk::matching::{Schema, Validator, bound_parameter, reported_parameter};
 use crate::risk::policy::Reach;
 use crate::risk::rules::{Convention, ValidatorRule};
 
@@ -109,11 +109,18 @@ impl<'a> Builder<'a, '_> {
         Some((found.at, rule))
     }
 
+    /// Whether the call reports on a parameter's errors, and so may give their number.
+    pub(in crate::risk::build) fn is_report_at(&self, at: ValueId) -> bool {
+        self.rules_at(at).any(|(index, ..)| self.validator(index).is_some_and(|(_, rule)| rule.is_report))
+    }
+
     /// The current instruction's value. A call that only tells whether there was an error is marked where there was none.
     pub(super) fn after_validator(&mut self, index: u32, result: Value<'a>) -> Value<'a> {
         let schema = self.library.matches.schema(self.own.function, index);
         let Some(schema) = schema else { return result };
-        let Some((at, _)) = self.validator(index).filter(|(_, rule)| rule.checks.is_some()) else {
+        let Some((at, _)) =
+            self.validator(index).filter(|(_, rule)| rule.checks.is_some() || rule.flagged_by.is_some())
+        else {
             return self.conformed(result, schema);
         };
         let success = (self.checks.id(Subject::Value(at)), self.new_check(at, Marks::TEXT, &[]));
@@ -129,11 +136,19 @@ impl<'a> Builder<'a, '_> {
         for (index, schema) in self.library.matches.schemas_in(self.own.function) {
             let Some((call, rule)) = self.validator(*index) else { continue };
             let writes = self.checks.get(Subject::Value(call)).map(|success| success.writes);
-            let Some((place, writes)) = rule.checks.as_ref().zip(writes) else { continue };
+            let Some(writes) = writes else { continue };
             self.checks.forget(Subject::Value(call));
-            for checked in self.code.spots(place, Spot { function: self.own.function, value: call }) {
+            let function = self.own.function;
+            let bound = || bound_parameter(self.code, function, self.library.matches[function].iter());
+            let flagged = rule.flagged_by.as_ref().and_then(|_| bound()).map(|it| it.0);
+            let written = rule.checks.iter().flat_map(|place| self.code.spots(place, Spot { function, value: call }));
+            for checked in written.chain(flagged).collect::<Vec<_>>() {
                 let reported = reported_parameter(self.code, checked).filter(|_| rule.is_report);
-                let object = self.values[reported.map_or(self.original_of(checked.value), |it| it.0.value)].clone();
+                let model = match reported.map(|it| it.0).or(flagged) {
+                    Some(parameter) => self.as_it_came(parameter.value, call),
+                    None => Some(self.original_of(checked.value)),
+                };
+                let Some(object) = model.map(|it| self.values[it].clone()) else { continue };
                 if object.objects().any(|object| self.heap.is_changed_after(object, writes)) {
                     continue;
                 }
@@ -145,6 +160,22 @@ impl<'a> Builder<'a, '_> {
                 }
             }
         }
+    }
+
+    /// A parameter, or the copy that stands for a struct which its function may change. Gives nothing if that may
+    /// have happened before the test, which speaks only of what came in.
+    fn as_it_came(&self, parameter: ValueId, test: ValueId) -> Option<ValueId> {
+        let body = self.own.body;
+        let earlier = || body.instructions.iter().take(test.index());
+        let copy = earlier().find(|it| it.1.op == Op::Unary { operator: Unary::Fresh, value: parameter });
+        let model = copy.map_or(parameter, |it| it.0);
+        let is_model = |value| self.uncopied(value) == model;
+        let may_be_changed = earlier().any(|(_, instruction)| match instruction.op {
+            Op::WriteField { object, .. } => is_model(object),
+            Op::Call(call) => copy.is_some() && body.arguments(&body.calls[call]).iter().any(|it| is_model(it.value)),
+            _ => false,
+        });
+        (!may_be_changed).then_some(model)
     }
 
     /// A struct that is passed by value is copied first.

@@ -127,14 +127,6 @@ impl<'a> Reader<'a> {
     /// Where any class is a model, a decoder may also make one of its subclasses.
     fn is_closed(&self, class: ClassRef, lineage: &[ClassRef]) -> bool {
         let (code, rule) = (self.code, self.library.rule);
-        let subclassed = || {
-            let classes = code.links.files.rows().iter().flat_map(|file| file.classes.rows());
-            classes
-                .flat_map(|class| &class.ancestors)
-                .copied()
-                .filter(|&it| code.program[it].role == ClassRole::Open)
-                .collect()
-        };
         let is_plain = |&base: &_| self.has_sign(&self.matcher.outside[base].states, Sign::ClosedWith);
         let is_written = |owner: ClassRef, method: FunctionId| {
             Some(code.program[owner.file.with(method)].definition) != code.program[owner].definition
@@ -147,7 +139,7 @@ impl<'a> Reader<'a> {
         };
         code.links[class].external_bases.iter().all(is_plain)
             && !lineage.iter().any(|&owner| is_opened(&owner) || self.has_computed_base(owner))
-            && !(rule.model.is_empty() && self.schemas.subclassed.get_or_init(subclassed).contains(&class))
+            && !(rule.model.is_empty() && self.schemas.is_subclassed(class))
     }
 
     /// Such as `extends PartialType(Draft)`.

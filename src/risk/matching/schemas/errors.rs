@@ -17,7 +17,7 @@ impl<'a> Reader<'a> {
     }
 
     /// With those that other files of its folder declare.
-    fn methods_of(&self, class: ClassRef) -> impl Iterator<Item = (&'a str, FunctionRef)> + use<'a> {
+    pub(super) fn methods_of(&self, class: ClassRef) -> impl Iterator<Item = (&'a str, FunctionRef)> + use<'a> {
         let code = self.code;
         let folder = move |file: FileId| code.program.files[file].path.rsplit_once('/').map_or("", |it| it.0);
         let extends = move |block: &ClassRef| {

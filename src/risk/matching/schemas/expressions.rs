@@ -60,7 +60,11 @@ impl<'a> Reader<'a> {
         let extent = if rule.whole { MatchExtent::Whole } else { MatchExtent::Anywhere };
         let patterns = at(&rule.pattern).into_iter().filter(|_| !code.sets_multiline(call));
         let patterns = patterns.filter_map(|pattern| code.regex(pattern)).map(|it| it.if_matched(extent, code.rules));
-        schema.marks = patterns.fold(schema.marks | self.marks_of(rule), |all, marks| all | marks);
+        match &rule.attribute {
+            Some(name) => schema.set(name, self.marks_of(rule).into()),
+            None => schema.marks = schema.marks | self.marks_of(rule),
+        }
+        schema.marks = patterns.fold(schema.marks, |all, marks| all | marks);
         schema = at(&rule.all_of).into_iter().filter_map(|it| self.of_expression(it)).fold(schema, Schema::and);
         let options = at(&rule.any_of).into_iter().map(|it| self.of_expression(it).unwrap_or_default());
         schema = schema.and(options.reduce(Schema::or).unwrap_or_default());

@@ -5,10 +5,13 @@
 mod classes;
 mod errors;
 mod expressions;
+mod flags;
 mod hooks;
 mod instances;
 mod parameters;
+mod views;
 
+pub(in crate::risk) use flags::bound_parameter;
 pub(super) use parameters::default_of;
 pub(in crate::risk) use parameters::reported_parameter;
 
@@ -106,6 +109,7 @@ pub(super) struct Schemas<'a> {
     matcher: &'a Matcher<'a>,
     libraries: FxHashMap<&'a str, Library<'a>>,
     always_valid: Vec<&'a str>,
+    flagging: Vec<(RuleId, &'a ValidatorRule)>,
     subclassed: OnceLock<FxHashSet<ClassRef>>,
 }
 
@@ -117,6 +121,7 @@ struct Library<'a> {
     constraints: Vec<(RuleId, &'a ConstraintRule)>,
     models: Table<FileId, OnceLock<FileModels>>,
     enabled_services: OnceLock<FxHashSet<ServiceId>>,
+    reconfigured: OnceLock<FxHashSet<ClassRef>>,
 }
 
 /// Reads one schema of one library.
@@ -132,22 +137,34 @@ struct Reader<'a> {
 impl<'a> Schemas<'a> {
     pub(super) fn new(matcher: &'a Matcher<'a>) -> Self {
         let mut libraries = FxHashMap::<&str, Library<'a>>::default();
-        let mut always_valid = Vec::new();
+        let (mut always_valid, mut flagging) = (Vec::new(), Vec::new());
         for (id, convention) in matcher.code.rules.conventions() {
             match convention {
                 Convention::Schema(rule) => {
-                    let (constraints, enabled_services) = Default::default();
+                    let (constraints, enabled_services, reconfigured) = Default::default();
                     let models = matcher.code.program.files.ids().map(|_| OnceLock::new()).collect();
                     always_valid.extend(rule.always_valid.then_some(rule.id.as_str()));
-                    libraries.insert(&rule.id, Library { id, rule, constraints, models, enabled_services });
+                    libraries
+                        .insert(&rule.id, Library { id, rule, constraints, models, enabled_services, reconfigured });
                 }
                 Convention::Constraint(schema, rule) => {
                     libraries.get_mut(&**schema).into_iter().for_each(|library| library.constraints.push((id, rule)));
                 }
+                Convention::Validator(rule) if rule.flagged_by.is_some() => flagging.push((id, rule)),
                 _ => {}
             }
         }
-        Self { matcher, libraries, always_valid, subclassed: OnceLock::new() }
+        Self { matcher, libraries, always_valid, flagging, subclassed: OnceLock::new() }
+    }
+
+    fn is_subclassed(&self, class: ClassRef) -> bool {
+        let code = self.matcher.code;
+        let find_all = || {
+            let classes = code.links.files.rows().iter().flat_map(|file| file.classes.rows());
+            let ancestors = classes.flat_map(|class| &class.ancestors).copied();
+            ancestors.filter(|&it| code.program[it].role == ClassRole::Open).collect()
+        };
+        self.subclassed.get_or_init(find_all).contains(&class)
     }
 
     fn reader(&'a self, schema: &str, file: FileId) -> Option<Reader<'a>> {
@@ -240,7 +257,8 @@ impl<'a> Reader<'a> {
             Meaning::Class(class) | Meaning::Instance(class) => Some(class),
             _ => None,
         });
-        let class = classes.next().filter(|&first| classes.all(|other| other == first))?;
+        let first = classes.next().or_else(|| self.class_from_view(value));
+        let class = first.filter(|&first| classes.all(|other| other == first))?;
         let mut schema = self.of_model(class)?.clone();
         if self.code.op(self.code.origin(value)) == Op::Receiver {
             schema.fields.iter_mut().for_each(|field| field.1.validators.clear());

@@ -86,6 +86,8 @@ rule! {
         with: Option<Place>,
         /// The most replacements that it makes. With a positive number, some may be left.
         count: Option<Place>,
+        /// What is also known of the operand afterwards.
+        is: Many<TextFact>,
     }
 }
 
@@ -155,6 +157,8 @@ pub(crate) enum TextFact {
     FixedHost,
     /// Its sender may name any file, but not leave a folder that it is put under. Nor does it spoil a comparison.
     ChosenPath,
+    /// It follows a folder of this machine, so it is no address of another.
+    UnderFolder,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -177,6 +181,8 @@ pub(crate) enum SinkUse {
     Address,
     /// A URL whose scheme matters.
     Link,
+    /// Such a URL, or a path on this machine.
+    AddressOrPath,
     /// A host's name, so that no escaping helps.
     Host,
     /// A folder that is emptied, so that `..` does harm by itself.

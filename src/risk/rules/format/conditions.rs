@@ -8,7 +8,7 @@ pub(crate) type Conditions = BTreeMap<Place, Expected>;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "expected `true`, `false`, a string, a list of strings, or an object with `name`, `pattern`, \
-                     `is`, `program`, `with`, `not` or `anyOf`")]
+                     `is`, `program`, `with`, `usedOnlyWith`, `not` or `anyOf`")]
 pub(crate) enum Expected {
     /// `true`: given, and not a false constant. `false`: the opposite.
     Truth(bool),
@@ -32,6 +32,11 @@ pub(crate) enum Expected {
         #[serde(default)]
         method: Many<String>,
     },
+    /// A result that its function uses for nothing but calls of its methods, of each of which these conditions hold.
+    Confined {
+        #[serde(rename = "usedOnlyWith")]
+        with: Conditions,
+    },
     /// At least one of these holds.
     AnyOf {
         #[serde(rename = "anyOf")]
@@ -43,7 +48,7 @@ impl Expected {
     /// This condition, then those inside it.
     pub(crate) fn flattened(&self) -> Vec<&Self> {
         let inner: Vec<&Self> = match self {
-            Self::Configured { with, .. } => with.values().collect(),
+            Self::Configured { with, .. } | Self::Confined { with } => with.values().collect(),
             Self::AnyOf { options } => options.iter().collect(),
             Self::Not { not } => vec![not],
             _ => Vec::new(),

@@ -120,6 +120,9 @@ object! {
         /// Whether no decoder can set a field whose name does not start with a capital. Likewise.
         #[schemars(skip)]
         lowercase_fields_are_private: bool,
+        /// The language's classes of errors that have no other name, with all their bases. Likewise.
+        #[schemars(skip)]
+        built_in_errors: Vec<String>,
         types: Vec<TypeRule>,
         sources: Vec<SourceRule>,
         sinks: Vec<SinkRule>,

@@ -46,7 +46,23 @@ object! {
         always_valid: bool,
         /// Keywords by which a call that makes an instance sets fields unchecked.
         unchecked_keywords: Many<String>,
+        /// How a view names the model that the framework makes its instances of.
+        view: Option<ViewModel>,
         constraints: Vec<ConstraintRule>,
+    }
+}
+
+object! {
+    /// The members by which a view's class gets an instance of its model.
+    ViewModel {
+        /// The attribute of the class that holds the model.
+        attribute: String,
+        /// The method that makes an instance.
+        made_by: String,
+        /// The methods that are handed one first.
+        handed_to: Many<String>,
+        /// The methods by which a view may choose another model.
+        chosen_by: Many<String>,
     }
 }
 
@@ -78,6 +94,8 @@ object! {
         only: Option<String>,
         /// Characters that it cannot hold.
         lacks: String,
+        /// The one attribute of the value that `fixed`, `only` and `lacks` speak of; the value itself, when absent.
+        attribute: Option<String>,
         /// A regular expression that it matches.
         pattern: Many<Place>,
         /// Whether that must match all of it, with or without anchors.
@@ -122,5 +140,17 @@ rule! {
         checks: Option<Place>,
         /// Whether that is only a report on the parameter before it, which is then the one that is valid.
         is_report: bool,
+        /// In place of `call`: a model's hook that may flag its errors, so that a test of the flag is such a report.
+        flagged_by: Option<ErrorHook>,
+    }
+}
+
+object! {
+    /// A method of a model that the library runs with what was wrong with the input.
+    ErrorHook {
+        /// Its name.
+        method: String,
+        /// The position of the parameter that gets the errors.
+        errors: u32,
     }
 }
