@@ -145,6 +145,8 @@ pub(super) struct Cells {
     cut: FxHashSet<CellId>,
     /// Every [`Cell::Folded`].
     unshown: FxHashSet<CellId>,
+    /// Every [`Cell::Overrides`]. Declarations bound these, and their readers look behind no fold.
+    never_folded: FxHashSet<CellId>,
     pub stage: Stage,
 }
 
@@ -176,6 +178,7 @@ impl Cells {
             folded: FxHashMap::default(),
             cut: FxHashSet::default(),
             unshown: FxHashSet::default(),
+            never_folded: FxHashSet::default(),
             stage: Stage::Declarations,
         }
     }
@@ -223,8 +226,10 @@ impl Cells {
         self.find(cell).map(|(id, _)| id).unwrap_or_else(|| {
             let id = self.contents.push(Values::default());
             self.files[cell.file()].others.insert(cell, id);
-            if matches!(cell, Cell::Folded(_)) {
-                self.unshown.insert(id);
+            match cell {
+                Cell::Folded(_) => _ = self.unshown.insert(id),
+                Cell::Overrides(..) => _ = self.never_folded.insert(id),
+                _ => {}
             }
             id
         })
@@ -254,7 +259,8 @@ impl Cells {
             if self.unshown.contains(&id) {
                 return (id, None, news.to_vec());
             }
-            let grown = grow(world, Fold::of_cell(id), known, &news);
+            let fold = (!self.never_folded.contains(&id)).then(|| Fold::of_cell(id));
+            let grown = grow(world, fold, known, &news);
             (id, (*grown.shown != **known).then(|| Values::indexed(&grown.shown)), grown.folded)
         };
         let by_cell: Vec<_> = writes.chunk_by(|a, b| a.0 == b.0).collect();

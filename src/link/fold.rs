@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::cells::CellId;
 use super::environment::Environment;
-use super::limits::{MAX_SHOWN_FIRM, MAX_SHOWN_FLOWED, MAX_SHOWN_NAMES};
+use super::limits::{MAX_SHOWN_FIRM, MAX_SHOWN_FLOWED, MAX_SHOWN_NAMED, MAX_SHOWN_NAMES};
 use super::symbol::Symbol;
 use super::value::{Held, Input, Site, Value};
 use super::world::{Module, World};
@@ -44,17 +44,20 @@ impl Fold {
 pub(super) enum Quota {
     Flowed,
     Firm,
+    Named,
     Outside,
 }
 
 impl Quota {
-    /// None applies to what the code names outright, since its text bounds that.
+    /// None applies to constants and placeholders, which have no fields and seldom leave their function.
     fn of(held: Held) -> Option<Self> {
         match held.value {
             Value::Input(..) | Value::Text(_) | Value::Integer(_) | Value::Super(_) | Value::Hole(_) => None,
             Value::External(_) | Value::Folded(_, Self::Outside) => Some(Self::Outside),
             _ if held.has_flowed => Some(Self::Flowed),
-            Value::Function { environment: Environment::EMPTY, .. } | Value::Class(_) | Value::Module(_) => None,
+            Value::Function { environment: Environment::EMPTY, .. } | Value::Class(_) | Value::Module(_) => {
+                Some(Self::Named)
+            }
             _ => Some(Self::Firm),
         }
     }
@@ -63,6 +66,7 @@ impl Quota {
         match self {
             Self::Flowed => MAX_SHOWN_FLOWED,
             Self::Firm => MAX_SHOWN_FIRM,
+            Self::Named => MAX_SHOWN_NAMED,
             Self::Outside => MAX_SHOWN_NAMES,
         }
     }
@@ -78,10 +82,10 @@ pub(super) struct Grown {
 /// Up to this many values on either side, comparing them is faster than hashing.
 const FEW: usize = 8;
 
-/// Adds `news` to the set that shows `known`.
-pub(super) fn grow(world: &World<'_>, fold: Fold, known: &[Held], news: &[Held]) -> Grown {
+/// Adds `news` to the set that shows `known`. One that has no fold shows all.
+pub(super) fn grow(world: &World<'_>, fold: Option<Fold>, known: &[Held], news: &[Held]) -> Grown {
     let mut grown = Grown { shown: SmallVec::from_slice(known), folded: Vec::new() };
-    let mut applicants: [Applicants; 3] = Default::default();
+    let mut applicants: [Applicants; 4] = Default::default();
     let positions: Option<FxHashMap<Value, usize>> =
         (known.len().min(news.len()) > FEW).then(|| known.iter().map(|held| held.value).zip(0..).collect());
     for &held in news {
@@ -95,9 +99,10 @@ pub(super) fn grow(world: &World<'_>, fold: Fold, known: &[Held], news: &[Held])
             (None, None) => grown.shown.push(held),
         }
     }
-    for (quota, applicants) in [Quota::Flowed, Quota::Firm, Quota::Outside].into_iter().zip(applicants) {
-        if !applicants.is_empty() {
-            grown.admit(world, fold, quota, applicants);
+    for (quota, applicants) in [Quota::Flowed, Quota::Firm, Quota::Named, Quota::Outside].into_iter().zip(applicants) {
+        match fold {
+            Some(fold) if !applicants.is_empty() => grown.admit(world, fold, quota, applicants),
+            _ => grown.shown.extend(applicants),
         }
     }
     if grown.shown.len() > 1 && *grown.shown != *known {
@@ -121,7 +126,7 @@ impl Grown {
         }
         match quota {
             Quota::Outside => self.show_shortest(world, room, applicants),
-            Quota::Firm => self.folded.extend(applicants),
+            Quota::Firm | Quota::Named => self.folded.extend(applicants),
             // A few callers' values out of many would cost work and prove nothing.
             Quota::Flowed => {
                 self.folded.extend(self.shown.iter().copied().filter(is_counted).chain(applicants));

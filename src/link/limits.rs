@@ -6,8 +6,17 @@ pub(super) const MAX_SHOWN_FLOWED: usize = 16;
 /// The same for objects and instances that the code at hand names itself, as a union of types does.
 pub(super) const MAX_SHOWN_FIRM: usize = 64;
 
+/// The same for the functions, classes and modules that it names.
+pub(super) const MAX_SHOWN_NAMED: usize = 256;
+
 /// The same for names from outside the repo.
 pub(crate) const MAX_SHOWN_NAMES: usize = 12;
+
+/// Objects that one write may go to and still be firm evidence of what each holds.
+pub(super) const MAX_FIRM_OWNERS: usize = 64;
+
+/// Unfolded objects whose delegates one read searches apart. With more they share a search.
+pub(super) const MAX_SEARCHED_APART: usize = 16;
 
 /// Values that an instruction may give before those quotas apply to it.
 pub(super) const MAX_UNCOUNTED_VALUES: usize = 32;

@@ -162,7 +162,8 @@ impl<'a> Evaluator<'a> {
                 }
                 None => found.extend_through(held, self.read(Cell::Field(holder, Symbol::ALL))),
             }
-            self.queue_delegates(holder, held, &mut pending);
+            let delegates = Values::copy_of(self.read(Cell::Delegates(holder)));
+            pending.absorb(self.unfold(delegates), held.has_flowed);
         }
         found
     }
@@ -176,7 +177,7 @@ impl<'a> Evaluator<'a> {
         if values.is_empty() {
             return;
         }
-        for owner in self.unfolded(object) {
+        for owner in self.written_owners(object) {
             if let Some(field) = key.and_then(|key| self.field_at(owner, key)) {
                 self.store_member(owner, self.world.key(field), &values);
             }

@@ -27,6 +27,10 @@ impl<'a> Evaluator<'a> {
         self
     }
 
+    pub(super) fn is_unfolding(&self) -> bool {
+        self.folding.unfolding.is_some()
+    }
+
     #[inline]
     pub(super) fn folded(&mut self, values: Values) -> Values {
         if values.len() <= MAX_UNCOUNTED_VALUES { values } else { self.grown(&[], values) }
@@ -34,7 +38,7 @@ impl<'a> Evaluator<'a> {
 
     /// Adds to the current instruction's values, and puts what is too much behind its fold.
     pub(super) fn grown(&mut self, known: &[Held], news: Values) -> Values {
-        let grown = grow(self.world, Fold::of_instruction(self.site()), known, &news);
+        let grown = grow(self.world, Some(Fold::of_instruction(self.site())), known, &news);
         self.write(Cell::Folded(self.site()), grown.folded.iter().copied());
         if self.folding.unfolding.is_some() && !grown.folded.is_empty() {
             self.folding.own.entry(self.at).or_default().extend(grown.folded);

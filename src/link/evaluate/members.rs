@@ -3,6 +3,7 @@
 use super::Evaluator;
 use crate::ir::*;
 use crate::link::cells::{Cell, Holder};
+use crate::link::limits::{MAX_FIRM_OWNERS, MAX_SEARCHED_APART};
 use crate::link::symbol::{Key, Symbol};
 use crate::link::value::{Held, Site, Value, Values};
 use crate::link::world::{Origin, Side};
@@ -11,6 +12,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn members(&mut self, owners: &[Held], name: Key<'_>) -> Values {
         match owners {
             [only] if !only.has_flowed => self.member(*only, name),
+            _ if owners.len() > MAX_SEARCHED_APART && self.is_unfolding() => self.members_together(owners, name),
             _ => {
                 let mut members = Values::default();
                 for &owner in owners {
@@ -99,35 +101,6 @@ impl<'a> Evaluator<'a> {
         self.fallback(fallback)
     }
 
-    /// What was written to a holder under a name, or else to the nearest delegates that have it.
-    pub(super) fn stored_member(&mut self, owner: Value, name: Key<'_>) -> Values {
-        let mut found = Values::default();
-        let mut pending = Values::from(owner);
-        let mut next = 0;
-        while let Some(&held) = pending.get(next) {
-            next += 1;
-            let is_plain = next == 1 || matches!(held.value, Value::Object(..) | Value::Constructed(_));
-            let Some(holder) = Holder::of(held.value).filter(|_| is_plain) else {
-                found.extend_through(held, &self.nested(|this| this.member(held, name)));
-                continue;
-            };
-            let own = self.read(Cell::Field(holder, name.symbol));
-            found.extend_through(held, own);
-            // What is merged into a literal may replace its fields, while a prototype only fills gaps.
-            if own.is_empty() || matches!(holder, Holder::Object(_)) {
-                self.queue_delegates(holder, held, &mut pending);
-            }
-        }
-        found
-    }
-
-    pub(super) fn queue_delegates(&mut self, holder: Holder, through: Held, pending: &mut Values) {
-        let delegates = self.read(Cell::Delegates(holder));
-        if !delegates.is_empty() {
-            pending.absorb(self.unfold(Values::copy_of(delegates)), through.has_flowed);
-        }
-    }
-
     pub(super) fn delegate(&mut self, objects: &[Held], delegates: &[Held]) {
         let delegates: Values = delegates.iter().copied().filter(|held| !is_constant(held.value)).collect();
         for object in objects {
@@ -177,10 +150,18 @@ impl<'a> Evaluator<'a> {
     pub(super) fn write_member(&mut self, object: ValueId, name: Key<'_>, value: ValueId) {
         let values = self.storable(value);
         if !values.is_empty() || !matches!(self.body.op(object), Op::Allocate(_)) {
-            for owner in self.unfolded(object) {
+            for owner in self.written_owners(object) {
                 self.store_member(owner, name, &values);
             }
         }
+    }
+
+    /// A write runs on one owner at a time, so where there are very many, it says little about each.
+    pub(super) fn written_owners(&mut self, object: ValueId) -> Values {
+        let (owners, mut written) = (self.unfolded(object), Values::default());
+        let are_many = owners.len() > MAX_FIRM_OWNERS;
+        written.absorb(owners, are_many);
+        written
     }
 
     pub(super) fn store_member(&mut self, owner: Held, name: Key<'_>, values: &[Held]) {

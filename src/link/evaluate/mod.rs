@@ -4,6 +4,7 @@ mod arguments;
 mod calls;
 mod classes;
 mod conformance;
+mod delegates;
 mod elements;
 mod extensions;
 mod folding;
@@ -31,6 +32,7 @@ use smallvec::SmallVec;
 use super::cells::{Address, Cell, Cells, Effects, Stage};
 use super::environment::Environment;
 use super::limits::{MAX_NESTING, MAX_STEPS_PER_LOOKUP};
+use super::symbol::Symbol;
 use super::value::{Held, Input, Site, Value, Values};
 use super::world::{Dialect, Module, Origin, World};
 use super::{Segment, SiteKind};
@@ -56,6 +58,8 @@ pub(super) struct Evaluator<'a> {
     recent: recent::RecentWrites,
     /// The parameters whose results the current lookup has followed, with those results once they are known.
     followed: Vec<((FunctionRef, u16), Values)>,
+    /// While a delegate is searched for a name, the delegates that it leads to.
+    further_delegates: Option<(Symbol, Values)>,
     is_in_test: bool,
     heeds_only_declarations: bool,
     at: ValueId,
@@ -91,6 +95,7 @@ impl<'a> Evaluator<'a> {
             effects: (cells.stage < Stage::Settled).then(Effects::default),
             recent: recent::RecentWrites::default(),
             followed: Vec::new(),
+            further_delegates: None,
             is_in_test: world.is_test(function.file),
             heeds_only_declarations: false,
             at: ValueId(0),

@@ -12,6 +12,11 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::ir::*;
 use crate::link::Meaning;
+use crate::link::cells::{Cell, Holder};
+use crate::link::limits::{MAX_FIRM_OWNERS, MAX_SHOWN_NAMED};
+use crate::link::solver::solve;
+use crate::link::symbol::Symbol;
+use crate::link::world::World;
 use crate::testing::Fixture;
 
 fn widened(shape: &str, width: usize) -> String {
@@ -76,5 +81,20 @@ proptest! {
     #[test]
     fn no_target_is_lost_at_any_width(width in 2..=300usize) {
         prop_assert_eq!(losses(width), Vec::<String>::new());
+    }
+}
+
+/// Each of the functions is given all the others as a field, which without quotas is cubic to read.
+#[test]
+fn what_the_solver_keeps_grows_no_faster_than_a_table_of_functions() {
+    let shape = "// --- app.js\nfunction f$n() {}\nconst table = {\nk$n: f$n,\n};\ntable[one].peer = table[other];";
+    for width in [MAX_FIRM_OWNERS + 1, MAX_SHOWN_NAMED, 2 * MAX_SHOWN_NAMED] {
+        let fixture = Fixture::new(&widened(shape, width));
+        let semantics = fixture.semantics();
+        let world = World::new(&fixture.program, &semantics);
+        let cells = solve(&world, &<[_]>::sort_unstable).cells;
+        let peers = |id| cells.get(Cell::Field(Holder::Function(FileId(0).with(id)), Symbol::of("peer"))).len();
+        let shown: usize = world.facts(FileId(0)).functions.ids().map(peers).sum();
+        assert!(shown <= width, "{shown} values for {width} functions");
     }
 }
