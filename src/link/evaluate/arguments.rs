@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Evaluator;
 use super::elements::Position;
-use super::generics::takes_context;
+use super::generics::{is_literal, takes_context};
 use super::types::TypeArguments;
 use crate::ir::*;
 use crate::link::cells::{Cell, Stage};
@@ -164,19 +164,18 @@ impl<'a> Evaluator<'a> {
         let mut bounds = self.bind_type_arguments(file, parameters, explicit).into_vec();
         let is_inferring = !parameters.is_empty() && explicit.types.is_empty();
         let mut current = self.extended(environment, &bounds);
+        let declared = |slot: &Slot| Some(file.with(signature.parameters[parameter_index(*slot)? as usize].ty?));
         let (closures, plain): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
-            passing.0.iter().partition(|(_, given)| given.iter().any(|&held| takes_context(held)));
+            passing.0.iter().partition(|(slot, given)| self.awaits_context(given, declared(slot)));
         for (slot, given) in plain.into_iter().chain(closures) {
-            let Some(ty) = parameter_index(*slot).and_then(|index| signature.parameters[index as usize].ty) else {
-                continue;
-            };
+            let Some(ty) = declared(slot) else { continue };
             if given.iter().any(|&held| takes_context(held)) {
-                let expected = self.values_of_type(file.with(ty), current);
+                let expected = self.values_of_type(ty, current);
                 self.expect(given, &expected);
             }
             if is_inferring {
                 let (known, given) = (bounds.len(), self.expand(given));
-                self.infer(file.with(ty), &given, &mut bounds);
+                self.infer(ty, &given, &mut bounds);
                 if bounds.len() > known {
                     bounds
                         .retain(|bound| parameters.iter().any(|&open| self.type_parameter(file.with(open)) == bound.0));
@@ -185,6 +184,14 @@ impl<'a> Evaluator<'a> {
             }
         }
         current
+    }
+
+    /// A literal that stands for a bare type parameter has nothing to wait for, as the start of a `reduce` shows.
+    fn awaits_context(&mut self, given: &[Held], ty: Option<InFile<TypeId>>) -> bool {
+        let is_hole = |pattern: &Held| matches!(pattern.value, Value::Hole(_));
+        let mut is_bare = |ty| matches!(&*self.values_of_type(ty, Environment::HOLES), [only] if is_hole(only));
+        given.iter().any(|&held| takes_context(held))
+            && !(given.iter().all(|&held| is_literal(held)) && ty.is_some_and(&mut is_bare))
     }
 
     fn extended(&self, environment: Environment, bounds: &[Bound]) -> Environment {

@@ -231,7 +231,7 @@ fn is_function(held: Held) -> bool {
     matches!(held.value, Value::Function { .. })
 }
 
-fn is_literal(held: Held) -> bool {
+pub(super) fn is_literal(held: Held) -> bool {
     matches!(held.value, Value::Object(_, Shape::Object))
 }
 
