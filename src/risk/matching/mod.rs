@@ -337,7 +337,15 @@ fn definition_names(code: &Code<'_>, automaton: &Automaton<'_>, file: FileId) ->
     let source = &code.program.files[file];
     let mut module = automaton.step_dotted(States::start(), &code.links.files[file].importable_name);
     module.add_all(&automaton.step(&States::start(), Word::Member(&format!("{}#", source.path))));
-    let states =
-        |definition: &Definition| automaton.step_dotted(module.clone(), &source.facts.names[definition.symbol]);
+    let states = |definition: &Definition| {
+        let (symbol, name) = (&source.facts.names[definition.symbol], &source.facts.names[definition.name]);
+        let mut states = automaton.step_dotted(module.clone(), symbol);
+        // A handler that is named by its path is one word, whatever dots the path has.
+        if let Some((owner, _)) = symbol.rsplit_once(name).filter(|_| name.contains('/') && name.contains('.')) {
+            let owner = owner.strip_suffix('.').map_or(module.clone(), |it| automaton.step_dotted(module.clone(), it));
+            states.add_all(&automaton.step(&owner, Word::Member(name)));
+        }
+        states
+    };
     source.facts.definitions.rows().iter().map(states).collect()
 }
