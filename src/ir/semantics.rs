@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{FileFacts, FileId, Linked, TemplateLinks, VariableRef};
+use super::{FileFacts, FileId, FunctionRef, Linked, TemplateLinks, ValueId, VariableRef};
 
 pub(crate) struct Semantics<'a> {
     /// Matches [`SourceFile::family`](super::SourceFile::family).
@@ -62,6 +62,11 @@ pub(crate) trait ModuleResolver: Sync {
 
     /// The variables of other files that a global name may be, beside what it is outside the repo.
     fn shared_globals(&self, _viewer: FileId, _name: &str) -> Vec<VariableRef> {
+        Vec::new()
+    }
+
+    /// The files that a computed path may name, as far as the text of its file shows.
+    fn files_named_by(&self, _function: FunctionRef, _path: ValueId) -> Vec<FileId> {
         Vec::new()
     }
 
@@ -271,6 +276,10 @@ pub(crate) enum Intrinsic {
     InstanceOf,
     /// Gives the module, or its member, whose dotted path is the first argument: `import_string`.
     Import,
+    /// Gives one of the modules that a computed path may name: `require`.
+    Load,
+    /// Gives a promise of that: `import()`.
+    LoadLater,
     /// Runs a query over the model that is the first argument: `get_object_or_404`.
     Find(Gives),
 }

@@ -89,6 +89,14 @@ impl<'a> Evaluator<'a> {
                 found.extend(self.external_child(callee, Segment::Call).map(Value::firm));
                 found
             }
+            (Intrinsic::Load | Intrinsic::LoadLater, _) => {
+                let mut found = self.loaded_by_path(first.value)?;
+                if intrinsic == Intrinsic::LoadLater {
+                    found = self.wrap(self.dialect.promise, &found);
+                }
+                found.extend(self.external_child(callee, Segment::Call).map(Value::firm));
+                found
+            }
             (Intrinsic::InstanceOf, _) => self.results_of_any_call(&subjects),
             (Intrinsic::ClassOf, []) => {
                 let class_of = |held: Held| match held.value {

@@ -6,7 +6,7 @@ use crate::link::cells::Cell;
 use crate::link::limits::MAX_SETTING_DEPTH;
 use crate::link::symbol::Key;
 use crate::link::value::{Held, Value, Values};
-use crate::link::world::Origin;
+use crate::link::world::{Module, Origin};
 use crate::link::{ExternalName, SiteKind};
 
 impl Evaluator<'_> {
@@ -32,6 +32,13 @@ impl Evaluator<'_> {
             found.absorb(values, is_setting);
         }
         found
+    }
+
+    /// The repo's modules that a computed path may name, if it shows any. None of them is certain.
+    pub(super) fn loaded_by_path(&mut self, path: ValueId) -> Option<Values> {
+        let files = self.dialect.modules.files_named_by(self.function, path);
+        let origins: Vec<Origin> = files.into_iter().map(|file| Origin::Module(Module::File(file))).collect();
+        (!origins.is_empty()).then(|| self.values_from(&origins).iter().map(|held| held.flowed_if(true)).collect())
     }
 
     /// Each with whether it is the value of a setting, which is a name in capitals.

@@ -5,6 +5,7 @@
 //! and entry points exist. Neither holds in a fresh checkout, so the lookup is done here.
 
 mod aliases;
+mod computed;
 mod configs;
 mod exposure;
 mod packages;
@@ -17,7 +18,7 @@ use serde_json::Value;
 
 use super::globals::{Globals, is_classic};
 use super::{FAMILY, is_typescript, split_path};
-use crate::ir::{Exposure, FileId, Located, ModuleResolver, Program, VariableRef};
+use crate::ir::{Exposure, FileId, FunctionRef, Located, ModuleResolver, Program, ValueId, VariableRef};
 use crate::lang::Requirement;
 use crate::lang::Workspace;
 use aliases::Aliases;
@@ -111,6 +112,10 @@ impl ModuleResolver for Modules<'_> {
             return Vec::new();
         }
         self.globals.get_or_init(|| Globals::new(self.program)).find(self.program, viewer, name)
+    }
+
+    fn files_named_by(&self, function: FunctionRef, path: ValueId) -> Vec<FileId> {
+        computed::files_named_by(self.program, function, path)
     }
 
     fn exposure(&self, file: FileId) -> Exposure {
