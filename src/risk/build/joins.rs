@@ -97,7 +97,8 @@ impl<'a> Builder<'a, '_> {
 
 pub(super) fn landing(position: Position, next: Option<&str>) -> Landing {
     let is_folder = next.is_some_and(|next| next.starts_with('/') && next.ends_with('/'));
-    let is_stem = next.is_some_and(|next| next.trim_start_matches(['.', '-', '_']).starts_with(char::is_alphanumeric));
+    let is_name = |it: char| it.is_alphanumeric() || matches!(it, '-' | '_');
+    let is_stem = next.is_some_and(|next| next.trim_start_matches('.').starts_with(is_name));
     Landing { position, is_subdomain: next.is_some_and(starts_with_domain), is_folder, is_stem }
 }
 

@@ -167,12 +167,19 @@ impl<'a> Builder<'a, '_> {
     fn as_it_came(&self, parameter: ValueId, test: ValueId) -> Option<ValueId> {
         let body = self.own.body;
         let earlier = || body.instructions.iter().take(test.index());
-        let copy = earlier().find(|it| it.1.op == Op::Unary { operator: Unary::Fresh, value: parameter });
-        let model = copy.map_or(parameter, |it| it.0);
+        let model =
+            earlier().fold(
+                parameter,
+                |value, (at, it)| {
+                    if it.op == (Op::Unary { operator: Unary::Fresh, value }) { at } else { value }
+                },
+            );
         let is_model = |value| self.uncopied(value) == model;
         let may_be_changed = earlier().any(|(_, instruction)| match instruction.op {
             Op::WriteField { object, .. } => is_model(object),
-            Op::Call(call) => copy.is_some() && body.arguments(&body.calls[call]).iter().any(|it| is_model(it.value)),
+            Op::Call(call) => {
+                model != parameter && body.arguments(&body.calls[call]).iter().any(|it| is_model(it.value))
+            }
             _ => false,
         });
         (!may_be_changed).then_some(model)
