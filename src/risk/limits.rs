@@ -3,7 +3,7 @@
 //! Past a bound, the state gets coarser, and data may seem to reach more places. Only the bounds on
 //! aliases can also lose a flow, as `docs/taint.md` says.
 
-/// Keys in an exact access path. Longer ones are left to the coarse solver.
+/// Keys in an exact access path. Longer ones are folded.
 pub(super) const MAX_PATH_DEPTH: u8 = 6;
 
 /// The same at a tangled vertex.
@@ -12,7 +12,7 @@ pub(super) const SHALLOW_DEPTH: u8 = 2;
 /// Facts with longer paths at one vertex, before it counts as tangled.
 pub(super) const MAX_DEEP_FACTS: u32 = 64;
 
-/// Facts in a function with a tangled vertex, before it leaves all held data to the coarse solver.
+/// Facts in a function with a tangled vertex, before its entries are merged.
 pub(super) const MAX_FACTS_IN_TANGLED_FUNCTION: u32 = 10_000;
 
 /// Derivations in one connected part of the pruned graph, before all that is left there goes to the coarse
@@ -20,12 +20,15 @@ pub(super) const MAX_FACTS_IN_TANGLED_FUNCTION: u32 = 10_000;
 pub(super) const MAX_EXACT_ARCS_IN_REGION: u32 = 1_000_000;
 
 /// The keys that each search back from the coarse solver's sinks keeps. Any others may follow them.
-pub(super) const DEMANDED_KEYS: [usize; 4] = [2, 3, 4, 6];
+pub(super) const DEMANDED_KEYS: [usize; 4] = [1, 2, 3, 4];
 
 /// Steps of one such search in one connected part, before what was confirmed there so far stands.
 pub(super) const MAX_DEMANDS_IN_REGION: u32 = 2_000_000;
 
-/// Facts at one vertex before one that says that all of the value is tainted stands for further ones.
+/// The same, past which no search with more keys follows.
+pub(super) const MAX_DEMANDS_BEFORE_MORE_KEYS: u32 = 800_000;
+
+/// Facts at one vertex before one that says more, such as that all of the value is tainted, stands for further ones.
 pub(super) const MAX_UNCROWDED_FACTS: u32 = 12;
 
 /// Facts at one vertex, in all and for each entry of its function, before that function's entries are merged.
@@ -94,6 +97,8 @@ pub(super) const MAX_LITERAL_LENGTH: usize = 512;
 pub(super) const MAX_CHAIN_LENGTH: usize = 64;
 /// Bytes of SQL that are parsed.
 pub(super) const MAX_STATEMENT_LENGTH: usize = 16 << 10;
+/// Relations inside one another that come with a record.
+pub(super) const MAX_RELATION_DEPTH: usize = 3;
 /// Classes that a saved value may have. Past them the code serves any table, and names none.
 pub(super) const MAX_RECORD_CLASSES: usize = 4;
 

@@ -17,6 +17,8 @@ pub(super) struct Policy {
     pub explains: bool,
     pub cleared_by_conversion: Marks,
     cleared_by_prefix_check: Marks,
+    /// A coarse pass goes first, and tells the exact one which facts to leave out. That changes no finding.
+    pub surveys: bool,
     /// See [`MAX_EXACT_ARCS_IN_REGION`].
     pub max_exact_arcs: u32,
     /// Seeds another order for the solvers' work, which must change nothing.
@@ -43,6 +45,7 @@ impl Policy {
             explains: false,
             cleared_by_conversion: rules.cleared_by_conversion(),
             cleared_by_prefix_check: rules.cleared_by_prefix_check(),
+            surveys: true,
             max_exact_arcs: MAX_EXACT_ARCS_IN_REGION,
             #[cfg(test)]
             shuffle: None,

@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::ir::{FileId, VariableId, VariableRef};
 
@@ -17,6 +17,10 @@ impl Key {
     const CAPTURE: u64 = 3 << 61;
     const SPECIAL: u64 = 4 << 61;
     const PLACE: u64 = 5 << 61;
+    const FOLD: u64 = 6 << 61;
+    const HIDDEN_FOLD: u64 = Self::FOLD | 1 << 60;
+    const FOLD_OF_ELEMENTS: u64 = Self::FOLD | 1 << 59;
+    const FOLD_TAG: u64 = 31 << 59;
 
     /// A field or an index that is not known.
     pub(in crate::risk) const ANY: Self = Self(Self::SPECIAL);
@@ -57,6 +61,20 @@ impl Key {
         Self(Self::PLACE | u64::from(file.0) << 32 | u64::from(offset))
     }
 
+    /// Only last in an access path: it stands for the keys that were cut off after this one.
+    pub(in crate::risk) fn fold(self, variant: u32, is_hidden: bool, is_elements: bool) -> Self {
+        let tag = match (is_hidden, is_elements) {
+            (true, _) => Self::HIDDEN_FOLD,
+            (_, true) => Self::FOLD_OF_ELEMENTS,
+            _ => Self::FOLD,
+        };
+        Self(tag | xxh3_64_with_seed(&self.0.to_le_bytes(), variant.into()) & !Self::FOLD_TAG)
+    }
+
+    pub(in crate::risk) fn is_fold(self) -> bool {
+        self.0 & Self::TAG == Self::FOLD
+    }
+
     pub(in crate::risk) fn as_capture(self) -> Option<VariableRef> {
         let file = FileId(((self.0 & !Self::TAG) >> 32) as u32);
         (self.0 & Self::TAG == Self::CAPTURE).then(|| file.with(VariableId(self.0 as u32)))
@@ -80,12 +98,18 @@ impl Key {
 
     /// Whether what lies under it is part of a collection's or a buffer's own content.
     pub(in crate::risk) fn is_element(self) -> bool {
-        self.is_wildcard() || self == Self::KEYS || self.as_index().is_some()
+        self.is_wildcard()
+            || self == Self::KEYS
+            || self.as_index().is_some()
+            || self.0 & Self::FOLD_TAG == Self::FOLD_OF_ELEMENTS
     }
 
     /// Whether what lies under it is no part of the object's own data.
     pub(in crate::risk) fn is_hidden(self) -> bool {
-        self.0 & Self::TAG == Self::CAPTURE || self == Self::RECEIVED || self == Self::ERROR
+        self.0 & Self::TAG == Self::CAPTURE
+            || self == Self::RECEIVED
+            || self == Self::ERROR
+            || self.0 & Self::FOLD_TAG == Self::HIDDEN_FOLD
     }
 
     /// Whether a write under it always adds to what is there.

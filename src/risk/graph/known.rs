@@ -16,6 +16,8 @@ pub(in crate::risk) enum Known<'a> {
     /// Text that is not constant, and ends here.
     SomeText(Position),
     Function(FunctionRef),
+    /// Only in a context: a function from outside the repo.
+    Foreign,
     /// An instance of this very class.
     Instance(ClassRef),
     /// Only in a context: the same object as this earlier parameter.

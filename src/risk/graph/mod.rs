@@ -46,7 +46,7 @@ pub(super) struct FlowGraph<'a> {
     /// What [`Target::Jump`] counts in.
     pub writes: Vec<Cell>,
     pub calls: Table<CallIndex, GraphCall<'a>>,
-    /// What [`Step::Without`] counts in. Each is sorted.
+    /// What [`Step::Without`] and [`Step::Only`] count in. Each is sorted.
     pub key_sets: Vec<Box<[Key]>>,
     pub trails: Table<TrailId, (Option<TrailId>, Span, Note)>,
     /// Those that constants rule out.
@@ -93,6 +93,8 @@ pub(super) enum Step {
     Held,
     /// Leaves out what lies under these keys.
     Without(u32),
+    /// Leaves out what lies under any other name. What lies under a key that is not known goes under each of these.
+    Only(u32),
     /// Copies every field to another object.
     Spread,
     /// Writes a record to a database, where each field is text. Without a table, only named fields count.
@@ -214,6 +216,16 @@ impl FlowGraph<'_> {
     pub(super) fn edges_from(&self, node: NodeId) -> impl Iterator<Item = (u32, &Edge)> {
         let run = Run { start: self.starts[node.index()], end: self.starts[node.index() + 1] };
         (run.start..).zip(run.of(&self.edges))
+    }
+
+    /// Whether a step that picks among keys passes on what lies under this one.
+    pub(super) fn keeps(&self, step: Step, key: Key) -> bool {
+        let has = |set: u32| self.key_sets[set as usize].binary_search(&key).is_ok();
+        match step {
+            Step::Without(set) => !has(set),
+            Step::Only(set) => !key.is_name() || has(set),
+            _ => true,
+        }
     }
 
     pub(super) fn input(&self, input: Input) -> Option<NodeId> {

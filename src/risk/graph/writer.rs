@@ -146,10 +146,18 @@ impl<'a> GraphWriter<'a> {
     }
 
     pub(in crate::risk) fn without(&mut self, keys: Box<[Key]>) -> Step {
-        Step::Without(*self.key_sets.entry(keys).or_insert_with_key(|keys| {
+        Step::Without(self.key_set(keys))
+    }
+
+    pub(in crate::risk) fn only(&mut self, keys: Box<[Key]>) -> Step {
+        Step::Only(self.key_set(keys))
+    }
+
+    fn key_set(&mut self, keys: Box<[Key]>) -> u32 {
+        *self.key_sets.entry(keys).or_insert_with_key(|keys| {
             self.graph.key_sets.push(keys.clone());
             self.graph.key_sets.len() as u32 - 1
-        }))
+        })
     }
 
     pub(in crate::risk) fn note(&mut self, earlier: Option<TrailId>, span: Span, note: Note) -> TrailId {

@@ -19,7 +19,7 @@ enum Need {
 impl Need {
     fn before(step: Step) -> Self {
         match step {
-            Step::Copy | Step::Without(_) | Step::IfTainted(_) => Self::Same(KeyMask::ALL),
+            Step::Copy | Step::Without(_) | Step::Only(_) | Step::IfTainted(_) => Self::Same(KeyMask::ALL),
             Step::Held => Self::Same(KeyMask::HELD),
             Step::Derive(Extent::Own) => Self::Same(KeyMask::WHOLE),
             Step::Derive(Extent::Elements) => {

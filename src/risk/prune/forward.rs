@@ -273,7 +273,7 @@ impl<'a> Walk<'a, '_> {
 pub(super) fn after(step: Step, keys: KeyMask) -> KeyMask {
     let whole_if = |wanted: KeyMask| if keys.meets(wanted) { KeyMask::WHOLE } else { KeyMask::NONE };
     match step {
-        Step::Copy | Step::Without(_) | Step::IfTainted(_) => keys,
+        Step::Copy | Step::Without(_) | Step::Only(_) | Step::IfTainted(_) => keys,
         Step::Derive(Extent::Own) => keys & KeyMask::WHOLE,
         Step::Derive(Extent::Elements) => whole_if(KeyMask::WHOLE | KeyMask::ELEMENTS) | (keys & KeyMask::ELEMENTS),
         Step::Derive(Extent::Opaque) if keys.meets(KeyMask::VISIBLE & KeyMask::HELD) => KeyMask::VISIBLE,

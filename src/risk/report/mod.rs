@@ -280,7 +280,7 @@ impl Report<'_, '_> {
         }
         let sampled_away = call_sites::sample(library.code, &mut self.flows, self.settings.max_call_sites_per_edge);
         self.omitted_by_cap.insert(Cap::MaxCallSitesPerEdge, sampled_away);
-        self.omitted_by_cap.insert(Cap::Widening, solution.spilling.len() as u64);
+        self.omitted_by_cap.insert(Cap::Widening, solution.coarsened.len() as u64);
         let limit = |cap| match cap {
             Cap::MaxDepth => self.settings.max_depth,
             Cap::MaxRoots => self.settings.max_roots,

@@ -64,7 +64,7 @@ impl Solver<'_, '_> {
         if input == Input::Receiver && !self.can_be_receiver(data, &self.graph.units[unit]) {
             return;
         }
-        self.counts.add_arc(vertex);
+        self.counts.add_arc(vertex, &self.solution.shapes[data.shape]);
         let is_opened = input == Input::Receiver && self.solution.paths[data.path].is_elements;
         let data = if is_opened { self.as_receiver(data) } else { data };
         if self.counts.merges_entries(unit) {

@@ -1,7 +1,9 @@
 //! Decides where there are too many facts. A decision rests only on rounds that are over.
 
+use super::Shape;
 use crate::ir::Table;
 use crate::risk::limits::*;
+use crate::risk::marks::Marks;
 use crate::risk::prune::{Owner, RegionId, Supergraph, UnitId, VertexId};
 
 #[derive(Clone, Copy, Default)]
@@ -24,21 +26,26 @@ struct InUnit {
 pub(super) struct Counts<'s> {
     owners: &'s Table<VertexId, Owner>,
     regions: &'s Table<VertexId, RegionId>,
-    /// The arcs into each region, and whether an earlier round made them too many.
-    by_region: Table<RegionId, (u32, bool)>,
+    /// The arcs into each region, and whether an earlier round made them too many. A browser's data is counted apart,
+    /// since it shares only code with a server's, and a page's stores often flood where the server's do not.
+    by_region: Table<RegionId, [(u32, bool); 2]>,
     vertices: Table<VertexId, AtVertex>,
     units: Table<UnitId, InUnit>,
     /// The vertices that have got facts in this round.
     grown: Vec<VertexId>,
-    full: Vec<RegionId>,
+    full: Vec<(RegionId, usize)>,
     max_arcs: u32,
+}
+
+fn runtime(shape: &Shape) -> usize {
+    usize::from(shape.harmless.contains(Marks::FROM_BROWSER))
 }
 
 impl<'s> Counts<'s> {
     pub(super) fn new(graph: &'s Supergraph<'_>, max_arcs: u32) -> Self {
         let (vertices, units) =
             (vec![AtVertex::default(); graph.owners.len()], vec![InUnit::default(); graph.units.len()]);
-        let by_region = vec![(0, max_arcs == 0); graph.owners.len()].into();
+        let by_region = vec![[(0, max_arcs == 0); 2]; graph.owners.len()].into();
         Self {
             owners: &graph.owners,
             regions: &graph.regions,
@@ -51,18 +58,18 @@ impl<'s> Counts<'s> {
         }
     }
 
-    /// Whether a fact with this many keys is left to the coarse solver there.
-    pub(super) fn spills(&self, vertex: VertexId, depth: u8) -> bool {
-        let most = match self.owners[vertex] {
-            Owner::Unit(unit) if self.units[unit].is_saturated => 0,
-            _ if self.vertices[vertex].is_tangled => SHALLOW_DEPTH,
-            _ => MAX_PATH_DEPTH,
-        };
-        depth > most || self.by_region[self.regions[vertex]].1
+    /// Longer access paths are folded there.
+    pub(super) fn most_keys(&self, vertex: VertexId) -> u8 {
+        if self.vertices[vertex].is_tangled { SHALLOW_DEPTH } else { MAX_PATH_DEPTH }
+    }
+
+    /// Whether its facts are left to the coarse solver.
+    pub(super) fn is_flooded(&self, vertex: VertexId, shape: &Shape) -> bool {
+        self.by_region[self.regions[vertex]][runtime(shape)].1
     }
 
     pub(super) fn flooded_regions(&self) -> impl Iterator<Item = RegionId> {
-        self.by_region.iter().filter(|(_, region)| region.1).map(|(id, _)| id)
+        self.by_region.iter().filter(|(_, runtimes)| runtimes.iter().any(|it| it.1)).map(|(id, _)| id)
     }
 
     pub(super) fn is_crowded(&self, vertex: VertexId) -> bool {
@@ -83,10 +90,10 @@ impl<'s> Counts<'s> {
         }
     }
 
-    pub(super) fn add_arc(&mut self, to: VertexId) {
-        let arcs = &mut self.by_region[self.regions[to]].0;
+    pub(super) fn add_arc(&mut self, to: VertexId, shape: &Shape) {
+        let arcs = &mut self.by_region[self.regions[to]][runtime(shape)].0;
         *arcs = arcs.saturating_add(1);
-        self.full.extend((*arcs == self.max_arcs).then_some(self.regions[to]));
+        self.full.extend((*arcs == self.max_arcs).then_some((self.regions[to], runtime(shape))));
     }
 
     pub(super) fn add_entry(&mut self, unit: UnitId) {
@@ -94,7 +101,7 @@ impl<'s> Counts<'s> {
     }
 
     pub(super) fn end_round(&mut self) {
-        self.full.drain(..).for_each(|region| self.by_region[region].1 = true);
+        self.full.drain(..).for_each(|(region, runtime)| self.by_region[region][runtime].1 = true);
         for vertex in self.grown.drain(..) {
             let count = &mut self.vertices[vertex];
             count.has_grown = false;

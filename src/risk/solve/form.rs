@@ -27,7 +27,7 @@ impl Solver<'_, '_> {
 
     /// The form of a value that counts as tainted in place of the data that it holds.
     pub(super) fn form_of_holder(&self, data: Data) -> Form {
-        let is_private = self.solution.paths.keys(data.path).any(Key::is_private);
+        let is_private = self.solution.paths.keys(data.path).any(|key| key.is_private() || key.is_fold());
         self.form(data).max(if is_private { Form::Own } else { Form::Outside })
     }
 

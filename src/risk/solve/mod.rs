@@ -12,9 +12,12 @@
 //! Facts are only ever added, and there are finitely many. Every derivation is kept as an [`Arc`], and no
 //! chain of arcs returns to a call other than the one that it came from.
 //!
-//! Objects that hold one another would make very many facts at one vertex, and a framework in which
-//! everything reaches everything very many in all. Past those [`counts`], a fact is *spilled*: nothing is
-//! derived from it here, and the [`coarse`] solver follows it afterwards, which adds flows and loses none.
+//! A *survey* goes first: the [`coarse`] solver follows all data, and a search back from the sinks keeps the places
+//! that bear it out. Exact facts are derived only at those, which leaves out most fields of most objects.
+//!
+//! Objects that hold one another would make endless paths, so long ones end in [`folds`]. A framework in which
+//! everything reaches everything would make very many facts in all. Past those [`counts`], a fact is *spilled*:
+//! nothing is derived from it here, and the coarse solver follows it afterwards, which adds flows and loses none.
 //!
 //! The work goes in rounds, each of which derives all that follows in one step from the round before, and
 //! the counts change only between rounds. So the result does not depend on the order of the work, nor on
@@ -23,10 +26,14 @@
 mod calls;
 mod coarse;
 mod counts;
+mod folds;
+mod follow;
 mod form;
 mod paths;
+mod shape;
 mod steps;
 mod verdict;
+mod wider;
 mod wrapped;
 
 use std::hash::BuildHasher;
@@ -44,9 +51,12 @@ use super::rules::Role;
 use super::sites::MatchRef;
 use crate::ir::{FunctionRef, Id, Table, define_ids};
 use calls::{Caller, Entries};
+use coarse::Guide;
 use counts::Counts;
+use folds::Folds;
 use form::Form;
 pub(super) use paths::{Path, PathId, Paths};
+pub(super) use shape::{Certainty, Shape};
 use wrapped::Wrapped;
 
 define_ids! { FactId, EntryId, ShapeId }
@@ -70,43 +80,24 @@ impl ShapeId {
 /// Facts between looks at the clock.
 const FACTS_PER_TICK: usize = 1 << 14;
 
-/// What tainted data is known to be, besides where it lies.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Shape {
-    marks: Marks,
-    /// The categories that its source cannot cause. No decoding brings these back.
-    harmless: Marks,
-    /// The name that it lay under when a key that is not known picked it out. Under another such key it
-    /// goes back to that name, so that copying an object field by field taints no sibling.
-    picked_from: Option<Key>,
-    wrapped: Option<Wrapped>,
-    form: Form,
-    pub certainty: Certainty,
-}
-
-/// How sure it is that all of a value is tainted, and not just a part of it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Certainty {
-    /// It is a source's value, or a part of that.
-    Source,
-    /// It was computed from tainted text.
-    Computed,
-    /// It was computed from an object that only holds tainted data, or a method found it among the fields
-    /// of a computed value. That is no reason to taint what other functions share.
-    Inferred,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Data {
     pub path: PathId,
     pub shape: ShapeId,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Fact {
     pub vertex: VertexId,
     entry: EntryId,
     pub data: Data,
+}
+
+impl Fact {
+    /// It leaves out the shape, so that the facts which differ only in that are found together.
+    fn place_hash(&self) -> u64 {
+        FxBuildHasher.hash_one((self.vertex, self.entry, self.data.path))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -155,8 +146,8 @@ pub(super) struct Solution {
     pub starts: Vec<(MatchRef, FactId)>,
     pub hits: Vec<Hit>,
     pub paths: Paths,
-    /// The functions in which the exact solver left a fact to the coarse one.
-    pub spilling: FxHashSet<FunctionRef>,
+    /// The functions in which the exact solver folded a path, or left a fact to the coarse one.
+    pub coarsened: FxHashSet<FunctionRef>,
     pub shapes: Table<ShapeId, Shape>,
     /// The regions that had too many derivations to be solved exactly.
     pub flooded: FxHashSet<RegionId>,
@@ -180,10 +171,12 @@ impl Solution {
 struct Solver<'a, 's> {
     library: &'s Library<'a>,
     graph: &'s Supergraph<'a>,
+    guide: Option<Guide>,
     solution: Solution,
     fact_ids: HashTable<FactId>,
     shape_ids: FxHashMap<Shape, ShapeId>,
     entries: Entries,
+    folds: Folds,
     counts: Counts<'s>,
     /// The facts that are being derived from.
     round: Range<usize>,
@@ -196,68 +189,85 @@ struct Solver<'a, 's> {
 
 /// Gives nothing if the time budget runs out.
 pub(super) fn solve<'a>(library: &Library<'a>, graph: &Supergraph<'a>) -> Option<Solution> {
-    let (solution, fact_ids, shape_ids, entries, spilled, gates) = Default::default();
-    let (is_tainted, counts) =
-        (vec![false; graph.owners.len()].into(), Counts::new(graph, library.policy.max_exact_arcs));
-    let mut solver = Solver {
-        library,
-        graph,
-        solution,
-        fact_ids,
-        shape_ids,
-        entries,
-        counts,
-        round: 0..0,
-        is_tainted,
-        spilled,
-        gates,
-    };
-    solver.shape(Shape {
-        marks: Marks::NONE,
-        harmless: Marks::NONE,
-        picked_from: None,
-        wrapped: None,
-        form: Form::Outside,
-        certainty: Certainty::Source,
-    });
-    graph.sources.iter().for_each(|&(source, vertex)| solver.start(source, vertex));
-    while solver.round.end < solver.solution.facts.len() {
-        solver.round = solver.round.end..solver.solution.facts.len();
-        for index in library.policy.in_order_of_work(solver.round.clone()) {
-            if index % FACTS_PER_TICK == 0 && library.policy.is_out_of_time() {
-                return None;
-            }
-            solver.derive_from(FactId::from_index(index));
-            while let Some((caller, merged)) = solver.entries.pending.pop() {
-                solver.enter_merged(caller, merged);
-            }
-        }
-        solver.counts.end_round();
-    }
-    solver.solution.exact_facts = solver.solution.facts.len();
-    solver.solution.flooded = solver.counts.flooded_regions().collect();
+    let guide = if library.policy.surveys { Some(survey(library, graph)?) } else { None };
+    let mut solver = Solver::new(library, graph, guide);
+    solver.derive_exactly()?;
     if !solver.spilled.is_empty() {
         coarse::follow_spills(&mut solver)?;
     }
     Some(solver.solution)
 }
 
-impl Solver<'_, '_> {
+/// Follows all data coarsely, to learn which exact facts are worth deriving.
+fn survey<'a>(library: &Library<'a>, graph: &Supergraph<'a>) -> Option<Guide> {
+    let mut solver = Solver::new(library, graph, None);
+    solver.spilled = solver.solution.facts.ids().collect();
+    coarse::survey(&mut solver)
+}
+
+impl<'a, 's> Solver<'a, 's> {
+    /// It has the sources' facts.
+    fn new(library: &'s Library<'a>, graph: &'s Supergraph<'a>, guide: Option<Guide>) -> Self {
+        let (solution, fact_ids, shape_ids, entries, folds, spilled, gates) = Default::default();
+        let (is_tainted, counts) =
+            (vec![false; graph.owners.len()].into(), Counts::new(graph, library.policy.max_exact_arcs));
+        let mut solver = Self {
+            library,
+            graph,
+            guide,
+            solution,
+            fact_ids,
+            shape_ids,
+            entries,
+            folds,
+            counts,
+            round: 0..0,
+            is_tainted,
+            spilled,
+            gates,
+        };
+        solver.shape(Shape::of_source(Marks::NONE, Marks::NONE));
+        graph.sources.iter().for_each(|&(source, vertex)| solver.start(source, vertex));
+        solver
+    }
+
+    fn derive_exactly(&mut self) -> Option<()> {
+        let policy = self.library.policy;
+        while self.round.end < self.solution.facts.len() {
+            self.round = self.round.end..self.solution.facts.len();
+            for index in policy.in_order_of_work(self.round.clone()) {
+                if index % FACTS_PER_TICK == 0 && policy.is_out_of_time() {
+                    return None;
+                }
+                self.derive_from(FactId::from_index(index));
+                self.finish_pending();
+            }
+            self.counts.end_round();
+        }
+        self.solution.exact_facts = self.solution.facts.len();
+        self.solution.flooded = self.counts.flooded_regions().collect();
+        Some(())
+    }
+
+    fn finish_pending(&mut self) {
+        loop {
+            if let Some((caller, merged)) = self.entries.pending.pop() {
+                self.enter_merged(caller, merged);
+            } else if let Some((from, fact, via)) = self.folds.pending.pop() {
+                self.derive(from, fact, via);
+            } else {
+                return;
+            }
+        }
+    }
+
     fn start(&mut self, source: MatchRef, vertex: VertexId) {
         let rule = &self.library.code.rules[self.library.matches[source.0][source.1 as usize].rule];
         let Role::Source(_, marks) = rule.role else { unreachable!("only a source has such a vertex") };
         let harmless = marks & Marks::ALL_CLEARED;
-        let data = Data {
-            path: PathId::WHOLE,
-            shape: self.shape(Shape {
-                marks: marks.without(harmless),
-                harmless: harmless | self.library.matches.confinement(rule, source.0.file),
-                picked_from: None,
-                wrapped: None,
-                form: Form::Outside,
-                certainty: Certainty::Source,
-            }),
-        };
+        let confinement = self.library.matches.confinement(rule, source.0.file);
+        let shape = self.shape(Shape::of_source(marks.without(harmless), harmless | confinement));
+        let data = Data { path: PathId::WHOLE, shape };
         let fact = self.fact(Fact { vertex, entry: EntryId::NONE, data });
         self.solution.starts.push((source, fact));
     }
@@ -267,12 +277,18 @@ impl Solver<'_, '_> {
     }
 
     fn is_useful(&self, vertex: VertexId, data: Data) -> bool {
-        self.graph.useful[vertex].meets(self.solution.paths[data.path].first)
+        let (paths, shape) = (&self.solution.paths, self.solution.shapes[data.shape]);
+        self.useful_keys(vertex).meets(paths[data.path].first)
+            && self.guide.as_ref().is_none_or(|guide| guide.admits(vertex, paths, data.path, shape))
+    }
+
+    fn useful_keys(&self, vertex: VertexId) -> KeyMask {
+        self.graph.useful[vertex] & self.guide.as_ref().map_or(KeyMask::ALL, |guide| guide.first_keys[vertex])
     }
 
     fn fact(&mut self, fact: Fact) -> FactId {
-        let (facts, hash) = (&mut self.solution.facts, |fact: &Fact| FxBuildHasher.hash_one(fact));
-        match self.fact_ids.entry(hash(&fact), |&id| facts[id] == fact, |&id| hash(&facts[id])) {
+        let facts = &mut self.solution.facts;
+        match self.fact_ids.entry(fact.place_hash(), |&id| facts[id] == fact, |&id| facts[id].place_hash()) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(place) => {
                 self.counts.add_fact(fact.vertex, self.solution.paths[fact.data.path].depth);
@@ -281,29 +297,17 @@ impl Solver<'_, '_> {
         }
     }
 
-    /// At a crowded vertex, a value that an earlier round has tainted whole needs no fact for a part of it.
-    fn wider_fact(&mut self, fact: Fact) -> Option<FactId> {
-        if !self.counts.is_crowded(fact.vertex) || self.solution.paths[fact.data.path].is_hidden {
-            return None;
-        }
-        let form = self.form_of_holder(fact.data);
-        let own = Shape { wrapped: None, form, ..self.solution.shapes[fact.data.shape] };
-        let plain = self.shape(Shape { form, ..self.solution.shapes[ShapeId::PLAIN] });
-        let [own, surer] = [own.certainty, own.certainty.min(Certainty::Computed)]
-            .map(|certainty| self.shape(Shape { certainty, ..own }));
-        let wider = [EntryId::NONE, fact.entry].into_iter().flat_map(|entry| {
-            [plain, surer, own].map(|shape| Fact { entry, data: Data { path: PathId::WHOLE, shape }, ..fact })
-        });
-        let find =
-            |wider: Fact| self.fact_ids.find(FxBuildHasher.hash_one(wider), |&id| self.solution.facts[id] == wider);
-        wider.filter_map(find).copied().find(|id| id.index() < self.round.end)
-    }
-
     fn derive(&mut self, from: FactId, Fact { vertex, mut entry, data }: Fact, via: Via) {
+        if let Some(fold) = self.solution.paths.as_fold(data.path) {
+            if !self.useful_keys(vertex).is_empty() {
+                self.unfold(fold, (from, Fact { vertex, entry, data }, via));
+            }
+            return;
+        }
         if !self.is_useful(vertex, data) {
             return;
         }
-        self.counts.add_arc(vertex);
+        self.counts.add_arc(vertex, &self.solution.shapes[data.shape]);
         if let Owner::Unit(unit) = self.graph.owners[vertex]
             && entry.is_input()
             && self.counts.merges_entries(unit)
@@ -312,7 +316,8 @@ impl Solver<'_, '_> {
         }
         let data = if self.counts.is_crowded(vertex) { self.picked_from(data, None) } else { data };
         let fact = Fact { vertex, entry, data };
-        let to = self.wider_fact(fact).unwrap_or_else(|| self.fact(fact));
+        let kept = Fact { data: self.folded(vertex, data), ..fact };
+        let to = self.wider_fact(kept).unwrap_or_else(|| self.fact(kept));
         if self.solution.facts[to] != fact {
             self.solution.widened.insert((from, to));
         }
@@ -323,8 +328,8 @@ impl Solver<'_, '_> {
         let (graph, fact) = (self.graph, self.solution.facts[id]);
         match (self.solution.paths[fact.data.path].path, graph.owners[fact.vertex]) {
             (Path::Merged, _) => {}
-            _ if self.counts.spills(fact.vertex, self.solution.paths[fact.data.path].depth) => {
-                self.solution.spilling.extend(graph.unit_of(fact.vertex).and_then(Unit::function));
+            _ if self.counts.is_flooded(fact.vertex, &self.solution.shapes[fact.data.shape]) => {
+                self.note_coarsening(fact.vertex);
                 self.spilled.push(id);
             }
             (_, Owner::Cell(cell)) => self.feed_readers(id, cell),
@@ -345,6 +350,10 @@ impl Solver<'_, '_> {
         }
     }
 
+    fn note_coarsening(&mut self, vertex: VertexId) {
+        self.solution.coarsened.extend(self.graph.unit_of(vertex).and_then(Unit::function));
+    }
+
     fn open_gate(&mut self, Fact { vertex, data, .. }: Fact) {
         if self.becomes_tainted(vertex, data) {
             let waiting = self.gates.remove(&vertex).into_iter().flatten();
@@ -357,77 +366,5 @@ impl Solver<'_, '_> {
         let is_first = !self.is_tainted[vertex] && self.is_readable(data) && self.spoils_comparison(data);
         self.is_tainted[vertex] |= is_first;
         is_first
-    }
-
-    fn follow(&mut self, id: FactId, fact: Fact, unit: &Unit<'_>, index: u32, edge: &Edge) {
-        if matches!(edge.to, Target::Node(node) if self.graph.useful[unit.vertex(node)].is_empty()) {
-            return;
-        }
-        let stepped = self.step(edge.step, fact.data, Some(unit.graph()));
-        let Some(data) = stepped.and_then(|data| self.crossed(data, edge)) else { return };
-        let data = self.formed(data, edge);
-        match edge.to {
-            Target::Node(node) => {
-                let (next, via) = (Fact { vertex: unit.vertex(node), data, ..fact }, Via::Edge(index));
-                match edge.step {
-                    Step::IfTainted(reference) if !self.is_tainted[unit.vertex(reference)] => {
-                        self.gates.entry(unit.vertex(reference)).or_default().push((id, next, via));
-                    }
-                    Step::Spread if data.path == PathId::WHOLE => {
-                        for key in [Key::ANY, Key::KEYS] {
-                            let data = Data { path: self.solution.paths.under(key, PathId::WHOLE), ..data };
-                            self.derive(id, Fact { data, ..next }, via);
-                        }
-                    }
-                    _ => self.derive(id, next, via),
-                }
-            }
-            Target::Argument(call, input) => {
-                self.enter(Caller { from: id, edge: index, link: unit.link(call) }, input, data)
-            }
-            Target::Exit(output) => self.leave(id, unit, output),
-            Target::Jump(write, sharing) => {
-                let is_shared = sharing == Sharing::Everything || !fact.entry.is_input();
-                let Some(cell) = unit.cell(write).filter(|_| is_shared).map(|cell| &self.graph.cells[cell]) else {
-                    return;
-                };
-                if !self.may_enter(cell.cell, data.shape) {
-                    return;
-                }
-                let data = self.picked_from(data, None);
-                if !cell.cell.is_keyed() || self.solution.paths[data.path].first.meets(KeyMask::NAMED) {
-                    self.derive(id, Fact { vertex: cell.vertex, entry: EntryId::NONE, data }, Via::Edge(index));
-                }
-            }
-            Target::Sink(_) => self.hit(id, unit, index, data),
-        }
-    }
-
-    fn hit(&mut self, from: FactId, unit: &Unit<'_>, edge: u32, data: Data) {
-        let (Target::Sink(number), Some(function)) = (unit.graph().edges[edge as usize].to, unit.function()) else {
-            unreachable!("the edge leads to one of a function's sinks")
-        };
-        if self.library.matches.keeps_out(function.file, self.solution.shapes[data.shape].harmless) {
-            return;
-        }
-        let rule = self.library.code.rules[self.library.matches[function][number as usize].rule].sink();
-        let verdict = rule.filter(|_| !self.is_buried(data)).and_then(|rule| self.verdict(rule, data));
-        self.solution.hits.extend(verdict.map(|verdict| Hit { from, edge, sink: (function, number), verdict }));
-    }
-
-    fn feed_readers(&mut self, id: FactId, cell: CellId) {
-        let (readers, fact) = (&self.graph.cells[cell].readers, self.solution.facts[id]);
-        let of = |key: Option<Key>| {
-            let later = &readers[readers.partition_point(|reader| reader.0 < key)..];
-            &later[..later.partition_point(|reader| reader.0 == key)]
-        };
-        let candidates = match self.solution.paths[fact.data.path].path {
-            Path::Under(key, _) if !key.is_wildcard() => [None, Some(key), Some(Key::ANY), Some(Key::ELEMENT)].map(of),
-            _ => [&readers[..], &[], &[], &[]],
-        };
-        for &(key, vertex) in candidates.into_iter().flatten() {
-            let data = self.step(key.map_or(Step::Copy, Step::Load), fact.data, None);
-            data.into_iter().for_each(|data| self.derive(id, Fact { vertex, data, ..fact }, Via::Read));
-        }
     }
 }

@@ -66,6 +66,15 @@ impl Paths {
         std::iter::successors(split(path), move |&(_, rest)| split(rest)).map(|(key, _)| key)
     }
 
+    pub(super) fn after(&self, path: PathId, keys: usize) -> PathId {
+        (0..keys).fold(path, |path, _| if let Path::Under(_, rest) = self.rows[path].path { rest } else { path })
+    }
+
+    /// The fold that is all of the path.
+    pub(super) fn as_fold(&self, path: PathId) -> Option<Key> {
+        self.keys(path).next().filter(|key| key.is_fold())
+    }
+
     pub(super) fn under(&mut self, key: Key, rest: PathId) -> PathId {
         *self.ids.entry((key, rest)).or_insert_with(|| {
             let PathInfo { depth, is_hidden, is_elements, .. } = self.rows[rest];

@@ -33,7 +33,24 @@ impl Solver<'_, '_> {
         !marks.contains(Marks::ALL_CLEARED) && !marks.facts().contains(Facts::CHOSEN_PATH)
     }
 
-    pub(super) fn verdict(&self, sink: &Sink, data: Data) -> Option<Verdict> {
+    pub(super) fn hit(&mut self, from: FactId, unit: &Unit<'_>, edge: u32, data: Data) {
+        let hit = self.arrival(unit, edge, data).map(|(sink, verdict)| Hit { from, edge, sink, verdict });
+        self.solution.hits.extend(hit);
+    }
+
+    /// The sink that an edge leads to, if the data counts there.
+    pub(super) fn arrival(&self, unit: &Unit<'_>, edge: u32, data: Data) -> Option<(MatchRef, Verdict)> {
+        let (Target::Sink(number), Some(function)) = (unit.graph().edges[edge as usize].to, unit.function()) else {
+            unreachable!("the edge leads to one of a function's sinks")
+        };
+        if self.library.matches.keeps_out(function.file, self.solution.shapes[data.shape].harmless) {
+            return None;
+        }
+        let rule = self.library.code.rules[self.library.matches[function][number as usize].rule].sink();
+        Some(((function, number), self.verdict(rule.filter(|_| !self.is_buried(data))?, data)?))
+    }
+
+    fn verdict(&self, sink: &Sink, data: Data) -> Option<Verdict> {
         let (policy, Shape { marks, harmless, certainty, .. }) =
             (self.library.policy, self.solution.shapes[data.shape]);
         let is_sanitized = marks.contains(Marks::cleared(sink.category))

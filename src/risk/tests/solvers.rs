@@ -1,4 +1,4 @@
-//! Wherever the exact solver hands over to the coarse one, no flow is lost, and the order of work plays no part.
+//! Neither the survey nor a handover to the coarse solver loses a flow, and the order of work plays no part.
 
 use std::ops::Range;
 
@@ -24,9 +24,15 @@ fn sources_of<'s>(
 
 impl Case<'_> {
     fn analyze_with(&self, max_exact_arcs: Option<u32>, shuffle: Option<u64>) -> RiskInterproceduralState {
+        self.analyze_under_changed(|mut policy| {
+            (policy.max_exact_arcs, policy.shuffle) = (max_exact_arcs.unwrap_or(policy.max_exact_arcs), shuffle);
+            policy
+        })
+    }
+
+    fn analyze_under_changed(&self, change: impl FnOnce(Policy) -> Policy) -> RiskInterproceduralState {
         let settings = &self.config.indexing.risk_interprocedural;
-        let mut policy = Policy::new(&self.rules, settings);
-        (policy.max_exact_arcs, policy.shuffle) = (max_exact_arcs.unwrap_or(policy.max_exact_arcs), shuffle);
+        let policy = change(Policy::new(&self.rules, settings));
         let code = Code::new(&self.fixture.program, &self.fixture.links, &self.rules);
         analyze_under(&code, settings, policy, FurtherFlows::UpToCaps)
     }
@@ -54,7 +60,11 @@ impl Case<'_> {
     }
 
     fn handover_failures(&self) -> Vec<String> {
-        let (reference, mut failures) = (self.analyze(), Vec::new());
+        let unsurveyed = |mut policy: Policy| {
+            policy.surveys = false;
+            policy
+        };
+        let (reference, mut failures) = (self.analyze_under_changed(unsurveyed), Vec::new());
         let is_coarse = reference.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening);
         let all = self.ways_in(&reference);
         let exact = if is_coarse { &all & &self.exact_ways_in(&reference) } else { all };
@@ -167,6 +177,27 @@ def harmless():
     assert!(finding.normalized_text.contains("tree") && finding.normalized_text.contains("command"));
     assert_eq!(finding.confidence, limits::THROUGH_COARSE_STEP);
     assert!(state.stats.caps_hit.iter().any(|hit| hit.cap == Cap::Widening));
+}
+
+#[test]
+fn data_deeper_than_any_search_back_is_found_in_its_own_field_alone() {
+    let deep = ".a.b.c.d.e.f.g.h.i";
+    let wrap =
+        |key: char| format!("def in_{key}(node):\n    holder = other()\n    holder.{key} = node\n    return holder\n");
+    let wrapped = ('a'..='i').rev().fold("task".to_owned(), |inner, key| format!("in_{key}({inner})"));
+    let code = format!(
+        "{}def main():
+    task = other()
+    task.script = source()
+    run({wrapped})
+def run(queue):
+    sink(queue{deep}.script)
+    sink(queue{deep}.folder)",
+        ('a'..='i').map(wrap).collect::<String>()
+    );
+    let state = run("", &code);
+    let [finding] = &state.findings[..] else { panic!("{:#?}", state.findings) };
+    assert!(finding.normalized_text.contains("script"));
 }
 
 #[test]

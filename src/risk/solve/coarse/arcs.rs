@@ -14,7 +14,7 @@ type FactsByVertex = Table<VertexId, [[Option<FactId>; 2]; 2]>;
 impl Coarse<'_, '_, '_> {
     pub(super) fn write_arcs(&mut self, confirmed: &Confirmed) {
         let (mut facts, mut sources): (FactsByVertex, _) = (vec![[[None; 2]; 2]; self.states.len()].into(), Vec::new());
-        for (vertex, state) in self.states.iter().filter(|(vertex, _)| confirmed.vertices[*vertex]) {
+        for (vertex, state) in self.states.iter().filter(|(vertex, _)| !confirmed.guide.at(*vertex).is_empty()) {
             for (taint, ways) in state.parts() {
                 for (kind, &(among, entry)) in KINDS.iter().enumerate().filter(|kind| ways.meets(kind.1.0)) {
                     let id = self.solver.solution.facts.push(Fact { vertex, entry, data: taint.data() });

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::*;
 
 /// Data at the end of `keys`, or in a value on the way there that is tainted as a whole.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Demand {
     keys: SmallVec<[Key; 3]>,
     below: Below,
@@ -41,6 +41,25 @@ impl Demand {
         Self { keys: SmallVec::new(), below, is_named: false, is_shared: false }
     }
 
+    pub(super) fn keys(&self) -> &[Key] {
+        &self.keys
+    }
+
+    /// Whether data under further keys may meet it.
+    pub(super) fn is_open(&self) -> bool {
+        self.below != Below::Nothing
+    }
+
+    /// Those of the held data that may meet it.
+    pub(super) fn first_keys(&self) -> KeyMask {
+        match (self.keys.first(), self.below) {
+            (Some(&Key::UNNAMED), _) | (None, Below::Elements) => KeyMask::ELEMENTS,
+            (Some(&key), _) => KeyMask::read_by(key),
+            (None, Below::Nothing) => KeyMask::NONE,
+            (None, _) => KeyMask::ALL,
+        }
+    }
+
     pub(super) fn shared(&self, cell: Cell) -> Self {
         Self { is_shared: !matches!(cell, Cell::Table(..)), ..self.clone() }
     }
@@ -73,12 +92,12 @@ impl Demand {
         match step {
             Step::Copy | Step::IfTainted(_) => smallvec![self.clone()],
             Step::Held | Step::Spread => self.takes_held().then(|| self.clone()).into_iter().collect(),
-            Step::Without(keys) => {
-                let is_left_out = |key| graph.is_some_and(|it| it.key_sets[keys as usize].binary_search(&key).is_ok());
+            Step::Without(_) | Step::Only(_) => {
+                let is_left_out = |key| graph.is_some_and(|it| !it.keeps(step, key));
                 // Data under a key that is not known is not left out.
                 let mut keys = self.keys.clone();
                 match first.filter(|&key| is_left_out(key) && !key.is_wildcard()) {
-                    Some(key) if key.is_hidden() => SmallVec::new(),
+                    Some(key) if key.is_hidden() || matches!(step, Step::Only(_)) => SmallVec::new(),
                     Some(_) => {
                         keys[0] = Key::UNNAMED;
                         smallvec![self.at(&keys)]
@@ -121,18 +140,9 @@ impl Demand {
         }
     }
 
-    /// What is left of it where the coarse solver has found only these.
-    pub(super) fn among(self, [whole, held]: Taints) -> Option<Self> {
-        let wanted = match (self.keys.first(), self.below) {
-            (Some(&Key::UNNAMED), _) | (None, Below::Elements) => KeyMask::ELEMENTS,
-            (Some(&key), _) => KeyMask::read_by(key),
-            (None, Below::Nothing) => KeyMask::NONE,
-            (None, _) => KeyMask::ALL,
-        };
-        match held.is_some_and(|held| held.keys.meets(wanted)) {
-            true => Some(self),
-            false => (whole.is_some() && self.takes_whole()).then(|| self.of(&[], Below::Nothing)),
-        }
+    /// What is left of it where a value is tainted whole or not at all.
+    pub(super) fn for_whole(&self) -> Option<Self> {
+        self.takes_whole().then(|| self.of(&[], Below::Nothing))
     }
 
     pub(super) fn is_met_by(&self, mut keys: impl Iterator<Item = Key>, shape: Shape) -> bool {
@@ -141,6 +151,7 @@ impl Demand {
         }
         for (index, &wanted) in self.keys.iter().enumerate() {
             match keys.next() {
+                Some(key) if key.is_fold() => return true,
                 Some(key) if self.is_named && index + 1 == self.keys.len() && key != wanted && wanted.is_name() => {
                     return false;
                 }

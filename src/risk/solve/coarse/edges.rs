@@ -55,6 +55,7 @@ impl Edges {
                         };
                         lead_to(Some(cell.vertex), back);
                     }
+                    Target::Sink(_) if !coarse.harmed.contains(&(from, index)) => {}
                     Target::Sink(number) => {
                         let function = unit.function().expect("only a function has sinks");
                         let sink = library.code.rules[library.matches[function][number as usize].rule].sink();

@@ -1,4 +1,4 @@
-//! Follows the facts that the exact solver has spilled, with one joined value for each vertex.
+//! Follows facts with one joined value for each vertex: the sources' in a survey, and those that the exact solver spills.
 //!
 //! A vertex has at most two [`Taint`]s: that it is tainted, and that it holds taint. The second knows only
 //! the first keys of its paths. What lies under a name is looked up in the region's [`Fields`], which mix
@@ -6,12 +6,13 @@
 //! function, so it returns only to the calls that handed over such data.
 //!
 //! Every step is monotone and the values have a small height, so the work is about linear and its order
-//! plays no part. [`refute`] then finds the part of the fixed point that exact keys bear out, and [`arcs`] writes
-//! that down as facts, like those of the exact solver.
+//! plays no part. [`refute`] then finds the part of the fixed point that exact keys bear out. That is the
+//! survey's [`Guide`], or else [`arcs`] writes it down as facts, like those of the exact solver.
 
 mod arcs;
 mod demand;
 mod edges;
+mod guide;
 mod queue;
 mod refute;
 mod taint;
@@ -19,6 +20,7 @@ mod taint;
 use smallvec::SmallVec;
 
 use super::*;
+pub(super) use guide::Guide;
 use queue::Queue;
 use taint::{Fields, Taint, Taints, Ways};
 
@@ -47,6 +49,8 @@ struct Coarse<'a, 's, 'c> {
     spills: Vec<(FactId, Fact, Via)>,
     /// The vertices whose data waits for what a check compared with to be tainted.
     gates: FxHashMap<VertexId, Vec<VertexId>>,
+    /// The edges into sinks that harmful data gets to, each by its vertex and its place in the graph.
+    harmed: FxHashSet<(VertexId, u32)>,
 }
 
 /// Where data goes from a vertex.
@@ -58,10 +62,22 @@ enum Move {
     Sink(u32, Taint),
 }
 
-/// Gives nothing if the time budget runs out.
+/// Where the spilled facts may go on their way to a sink. Gives nothing if the time budget runs out.
+pub(super) fn survey(solver: &mut Solver<'_, '_>) -> Option<Guide> {
+    Some(fixed_point(solver)?.confirm().guide)
+}
+
+/// Adds what follows from the spilled facts to the solution. Gives nothing if the time budget runs out.
 pub(super) fn follow_spills(solver: &mut Solver<'_, '_>) -> Option<()> {
+    let mut coarse = fixed_point(solver)?;
+    let confirmed = coarse.confirm();
+    coarse.write_arcs(&confirmed);
+    Some(())
+}
+
+fn fixed_point<'a, 's, 'c>(solver: &'c mut Solver<'a, 's>) -> Option<Coarse<'a, 's, 'c>> {
     let (graph, spilled) = (solver.graph, std::mem::take(&mut solver.spilled));
-    let (fields, grown_fields, spilled_entries, spills, gates) = Default::default();
+    let (fields, grown_fields, spilled_entries, spills, gates, harmed) = Default::default();
     let mut coarse = Coarse {
         solver,
         states: vec![State::default(); graph.owners.len()].into(),
@@ -72,7 +88,9 @@ pub(super) fn follow_spills(solver: &mut Solver<'_, '_>) -> Option<()> {
         spilled_entries,
         spills,
         gates,
+        harmed,
     };
+    coarse.store_tails();
     for id in coarse.solver.library.policy.in_order_of_work(0..spilled.len()).map(|index| spilled[index]) {
         coarse.spill(id, coarse.solver.solution.facts[id], Via::Merge);
     }
@@ -87,9 +105,7 @@ pub(super) fn follow_spills(solver: &mut Solver<'_, '_>) -> Option<()> {
         }
         coarse.visit(vertex, &mut moves);
     }
-    let confirmed = coarse.confirm();
-    coarse.write_arcs(&confirmed);
-    Some(())
+    Some(coarse)
 }
 
 impl Coarse<'_, '_, '_> {
@@ -111,7 +127,7 @@ impl Coarse<'_, '_, '_> {
     }
 
     fn useful_part(&self, vertex: VertexId, taint: Taint) -> Option<Taint> {
-        taint.under(self.solver.graph.useful[vertex])
+        taint.under(self.solver.useful_keys(vertex))
     }
 
     fn reach(&mut self, vertex: VertexId, taint: Taint, ways: Ways) {
@@ -140,7 +156,10 @@ impl Coarse<'_, '_, '_> {
                     let unit = self.solver.graph.unit_of(vertex).expect("only units have exits");
                     unit.callers.iter().for_each(|&link| self.come_back(link, output, taint, ways));
                 }
-                Move::Sink(..) => {}
+                Move::Sink(edge, taint) => {
+                    let unit = self.solver.graph.unit_of(vertex).expect("only units have sinks");
+                    self.harmed.extend(self.solver.arrival(unit, edge, taint.data()).map(|_| (vertex, edge)));
+                }
             }
         }
     }
@@ -159,7 +178,7 @@ impl Coarse<'_, '_, '_> {
         };
         for (index, edge) in unit.graph().edges_from(unit.node(vertex)) {
             match (edge.step, edge.to) {
-                (_, Target::Node(node)) if graph.useful[unit.vertex(node)].is_empty() => {}
+                (_, Target::Node(node)) if self.solver.useful_keys(unit.vertex(node)).is_empty() => {}
                 (Step::IfTainted(reference), _) if !self.solver.is_tainted[unit.vertex(reference)] => {
                     self.gates.entry(unit.vertex(reference)).or_default().push(vertex);
                 }

@@ -5,10 +5,10 @@
 //! the way, and with each return matched to its call. A vertex is *confirmed* if such a [`Demand`] leads from
 //! it to a spilled fact whose own path meets it. Both searches cover every real flow, so what they share does.
 
-use super::demand::Demand;
+use super::demand::{Below, Demand};
 use super::edges::{Back, Edges};
 use super::*;
-use crate::risk::limits::{DEMANDED_KEYS, MAX_DEMANDS_IN_REGION};
+use crate::risk::limits::{DEMANDED_KEYS, MAX_DEMANDS_BEFORE_MORE_KEYS, MAX_DEMANDS_IN_REGION};
 
 define_ids! { NodeId, DemandId }
 
@@ -46,8 +46,8 @@ struct Supply {
 struct Search<'c, 'a, 's, 'x> {
     coarse: &'c Coarse<'a, 's, 'x>,
     into: &'c Table<VertexId, Vec<Back>>,
-    /// The vertices that earlier searches have left.
-    open: &'c Table<VertexId, bool>,
+    /// What the search before has left.
+    guide: &'c Guide,
     most_keys: usize,
     given_up: FxHashSet<RegionId>,
     demands: Table<DemandId, Demand>,
@@ -61,7 +61,7 @@ struct Search<'c, 'a, 's, 'x> {
 }
 
 pub(super) struct Confirmed {
-    pub vertices: Table<VertexId, bool>,
+    pub guide: Guide,
     /// By the vertex before the sink, and the edge. Each has the categories that none of its data can cause.
     pub sinks: FxHashMap<(VertexId, u32), Marks>,
 }
@@ -69,17 +69,18 @@ pub(super) struct Confirmed {
 impl Coarse<'_, '_, '_> {
     /// Each search keeps more keys than the one before, and goes only over what that has confirmed.
     pub(super) fn confirm(&self) -> Confirmed {
-        let vertices = self.states.rows().iter().map(|state| state.parts().next().is_some()).collect();
+        let reached = self.states.iter().filter(|(_, state)| state.parts().next().is_some());
+        let guide = Guide::open_at(reached.map(|(vertex, _)| vertex), self.states.len());
         let Edges { into, sinks } = Edges::of(self);
-        let mut confirmed = Confirmed { vertices, sinks: sinks.iter().map(|sink| (sink.0, Marks::NONE)).collect() };
-        let mut given_up = FxHashSet::default();
+        let mut confirmed = Confirmed { guide, sinks: sinks.iter().map(|sink| (sink.0, Marks::NONE)).collect() };
+        let mut given_up = self.solver.guide.as_ref().map(|survey| survey.unsearched.clone()).unwrap_or_default();
         for most_keys in DEMANDED_KEYS {
             let (demands, demand_ids, nodes, node_ids, exits, passages, onward, counts) = Default::default();
-            let (coarse, into, open) = (self, &into, &confirmed.vertices);
+            let (coarse, into, guide) = (self, &into, &confirmed.guide);
             let mut search = Search {
                 coarse,
                 into,
-                open,
+                guide,
                 most_keys,
                 given_up,
                 demands,
@@ -91,19 +92,19 @@ impl Coarse<'_, '_, '_> {
                 onward,
                 counts,
             };
-            let starts: Vec<_> =
-                sinks.iter().map(|&(sink, below)| (sink, search.node(sink.0, Demand::new(below), None))).collect();
+            let starts: Vec<_> = sinks.iter().map(|&(sink, below)| (sink, search.start(sink.0, below))).collect();
             let supplies = search.run();
-            let mut vertices: Table<VertexId, bool> =
-                open.iter().map(|(id, &is_open)| is_open && search.is_given_up(id)).collect();
-            supplies.iter().filter(|it| it.1.is_some()).for_each(|(id, _)| vertices[search.nodes[id].vertex] = true);
+            let guide = search.next_guide(&supplies);
             for (sink, node) in starts.into_iter().filter(|(sink, _)| !search.is_given_up(sink.0)) {
                 match (node.and_then(|node| supplies[node]), confirmed.sinks.get_mut(&sink)) {
                     (Some(supply), Some(harmless)) => *harmless = *harmless | supply.harmless,
                     _ => _ = confirmed.sinks.remove(&sink),
                 }
             }
-            (given_up, confirmed.vertices) = (search.given_up, vertices);
+            // A search with more keys takes longer, and one that is given up is wasted.
+            let is_last = |steps: &u32| most_keys > 1 && *steps > MAX_DEMANDS_BEFORE_MORE_KEYS;
+            search.given_up.extend(search.counts.iter().filter(|it| is_last(it.1)).map(|it| *it.0));
+            (given_up, confirmed.guide) = (search.given_up, guide);
         }
         confirmed
     }
@@ -119,20 +120,60 @@ impl Search<'_, '_, '_, '_> {
         self.supplies()
     }
 
+    fn next_guide(&self, supplies: &Table<NodeId, Option<Supply>>) -> Guide {
+        let supplied = self.nodes.iter().filter(|&(id, _)| supplies[id].is_some());
+        let places: FxHashSet<_> = supplied.map(|(_, node)| (node.vertex, node.demand)).collect();
+        let mut rows: Vec<_> = places.into_iter().map(|(vertex, id)| (vertex, self.demands[id].clone())).collect();
+        for vertex in self.coarse.states.ids().filter(|&it| !self.guide.at(it).is_empty() && self.is_given_up(it)) {
+            rows.extend(self.guide.at(vertex).iter().map(|demand| (vertex, demand.clone())));
+        }
+        let mut guide = Guide::new(rows, self.coarse.states.len());
+        guide.unsearched.clone_from(if self.most_keys == DEMANDED_KEYS[0] {
+            &self.given_up
+        } else {
+            &self.guide.unsearched
+        });
+        guide
+    }
+
     /// Where a search grows too large, what was confirmed before it stands.
     fn is_given_up(&self, vertex: VertexId) -> bool {
         self.given_up.contains(&self.coarse.solver.graph.regions[vertex])
     }
 
-    fn demand(&mut self, vertex: VertexId, demand: Demand) -> Option<DemandId> {
-        let demand =
-            self.open[vertex].then(|| demand.among(self.coarse.states[vertex].taints))??.cut_to(self.most_keys);
-        Some(*self.demand_ids.entry(demand).or_insert_with_key(|demand| self.demands.push(demand.clone())))
+    fn intern(&mut self, demand: Demand) -> DemandId {
+        let demand = demand.cut_to(self.most_keys);
+        *self.demand_ids.entry(demand).or_insert_with_key(|demand| self.demands.push(demand.clone()))
     }
 
-    fn node(&mut self, vertex: VertexId, demand: Demand, exit: Option<NodeId>) -> Option<NodeId> {
-        let node = Node { vertex, demand: self.demand(vertex, demand)?, exit };
+    /// What is left of a demand at a vertex.
+    fn narrowed(&mut self, vertex: VertexId, id: DemandId) -> Option<DemandId> {
+        if self.guide.at(vertex).is_empty() {
+            return None;
+        }
+        let ([whole, held], demand) = (self.coarse.states[vertex].taints, &self.demands[id]);
+        if held.is_some_and(|held| held.keys.meets(demand.first_keys())) {
+            return self.guide.covers(vertex, demand).then_some(id);
+        }
+        let left = whole.and_then(|_| demand.for_whole())?;
+        Some(if left == *demand { id } else { self.intern(left) })
+    }
+
+    fn node(&mut self, vertex: VertexId, demand: DemandId, exit: Option<NodeId>) -> Option<NodeId> {
+        let node = Node { vertex, demand: self.narrowed(vertex, demand)?, exit };
         Some(*self.node_ids.entry(node).or_insert_with(|| self.nodes.push(node)))
+    }
+
+    fn start(&mut self, vertex: VertexId, below: Below) -> Option<NodeId> {
+        let demand = self.intern(Demand::new(below));
+        self.node(vertex, demand, None)
+    }
+
+    fn before(&mut self, id: DemandId, step: Step, graph: Option<&FlowGraph<'_>>) -> SmallVec<[DemandId; 3]> {
+        if step == Step::Copy {
+            return SmallVec::from_iter([id]);
+        }
+        self.demands[id].before(step, graph).into_iter().map(|demand| self.intern(demand)).collect()
     }
 
     fn lead(&mut self, from: Option<NodeId>, to: NodeId, how: Onward) {
@@ -145,31 +186,39 @@ impl Search<'_, '_, '_, '_> {
     }
 
     fn go_back(&mut self, id: NodeId) {
-        let Node { vertex, demand: demand_id, exit } = self.nodes[id];
+        let Node { vertex, demand, exit } = self.nodes[id];
         if self.is_given_up(vertex) {
             return;
         }
-        let (demand, graph) =
-            (self.demands[demand_id].clone(), self.coarse.solver.graph.unit_of(vertex).map(Unit::graph));
+        let unit = self.coarse.solver.graph.unit_of(vertex);
         let mut is_input = false;
         for index in 0..self.into[vertex].len() {
             let (from, demands, exit, how) = match self.into[vertex][index] {
-                Back::Inside(from, step) => (from, demand.before(step, graph), exit, Onward::Same),
+                Back::Inside(from, step) => {
+                    // Whether a comparison holds data back depends on what gets to its other side.
+                    if let (Step::IfTainted(reference), Some(unit)) = (step, unit) {
+                        self.start(unit.vertex(reference), Below::Visible);
+                    }
+                    (from, self.before(demand, step, unit.map(Unit::graph)), exit, Onward::Same)
+                }
                 Back::Read(from, step) => {
-                    (from, demand.before(step, None), None, Onward::IntoCell(Sharing::Everything))
+                    (from, self.before(demand, step, None), None, Onward::IntoCell(Sharing::Everything))
                 }
-                Back::Jump(from, cell, sharing) => {
-                    (from, SmallVec::from_iter([demand.shared(cell)]), None, Onward::IntoCell(sharing))
-                }
+                Back::Jump(from, cell, sharing) => (
+                    from,
+                    SmallVec::from_iter([self.intern(self.demands[demand].shared(cell))]),
+                    None,
+                    Onward::IntoCell(sharing),
+                ),
                 Back::Argument(from, _) if exit.is_none() => {
-                    (from, SmallVec::from_iter([demand.clone()]), None, Onward::IntoCallee)
+                    (from, SmallVec::from_iter([demand]), None, Onward::IntoCallee)
                 }
                 Back::Argument(..) => {
                     is_input = true;
                     continue;
                 }
                 Back::Return(from, link) => {
-                    self.enter(id, link, from, demand.clone());
+                    self.enter(id, link, from, demand);
                     continue;
                 }
             };
@@ -185,8 +234,8 @@ impl Search<'_, '_, '_, '_> {
         }
     }
 
-    fn enter(&mut self, caller: NodeId, link: LinkId, vertex: VertexId, demand: Demand) {
-        let Some(demand) = self.demand(vertex, demand) else { return };
+    fn enter(&mut self, caller: NodeId, link: LinkId, vertex: VertexId, demand: DemandId) {
+        let Some(demand) = self.narrowed(vertex, demand) else { return };
         let next = self.nodes.next_id();
         let exit = *self
             .exits
@@ -207,7 +256,7 @@ impl Search<'_, '_, '_, '_> {
             _ => None,
         });
         for from in arguments.collect::<SmallVec<[VertexId; 2]>>() {
-            let from = self.node(from, self.demands[demand].clone(), self.nodes[caller].exit);
+            let from = self.node(from, demand, self.nodes[caller].exit);
             self.lead(from, caller, Onward::Same);
             // The way through the callee is confirmed too, or the next search could not take it.
             self.lead(from, input, Onward::IntoCallee);

@@ -141,8 +141,25 @@ impl Coarse<'_, '_, '_> {
         place.replace(joined) != Some(joined)
     }
 
+    /// Notes what lies under the names that folds have set aside.
+    pub(super) fn store_tails(&mut self) {
+        for (region, tail) in self.solver.folds.all_tails().collect::<Vec<_>>() {
+            self.coarsened(VertexId(region.0), tail);
+        }
+    }
+
+    /// What a fold stands for, as far as the first keys of its tails show.
+    fn unfolded(&self, at: VertexId, fold: Key, shape: ShapeId) -> Taint {
+        let (paths, mut taint) = (&self.solver.solution.paths, Taint { keys: KeyMask::NONE, ..Taint::whole(shape) });
+        for &tail in self.solver.folds.tails(self.solver.graph.regions[at], fold) {
+            taint.keys |= paths[tail].first;
+        }
+        let in_elements = if taint.keys.meets(KeyMask::ELEMENTS) { KeyMask::ALL } else { KeyMask::NONE };
+        Taint { in_elements, last_in_elements: in_elements, is_hidden: fold.is_hidden(), ..taint }
+    }
+
     pub(super) fn coarsened(&mut self, at: VertexId, data: Data) -> Results {
-        let keys: SmallVec<[Key; 8]> = self.solver.solution.paths.keys(data.path).collect();
+        let mut keys: SmallVec<[Key; 8]> = self.solver.solution.paths.keys(data.path).collect();
         let plain = self.solver.with_wrapping(data, None);
         let whole = Taint::whole(self.solver.picked_from(plain, None).shape);
         let mut leaves: Results = (!self.solver.is_buried(data)).then_some(whole).into_iter().collect();
@@ -154,6 +171,10 @@ impl Coarse<'_, '_, '_> {
             let keys = last_keys | KeyMask::of(Key::ANY);
             leaves.push(Taint { keys, in_elements: keys, last_keys, last_in_elements: last_keys, ..whole });
         }
+        if let Some(&fold) = keys.last().filter(|key| key.is_fold()) {
+            keys.pop();
+            leaves = Results::from_iter([self.unfolded(at, fold, whole.shape)]);
+        }
         leaves.into_iter().map(|leaf| keys.iter().rev().fold(leaf, |taint, &key| self.stored(at, key, taint))).collect()
     }
 
@@ -162,7 +183,7 @@ impl Coarse<'_, '_, '_> {
         let (is_held, is_readable) = (taint.is_held(), self.solver.is_readable(taint.data()));
         let mut results = Results::new();
         match step {
-            Step::Copy | Step::IfTainted(_) | Step::Without(_) => results.push(taint),
+            Step::Copy | Step::IfTainted(_) | Step::Without(_) | Step::Only(_) => results.push(taint),
             Step::Held => results.extend(is_held.then_some(taint)),
             Step::Derive(Extent::Own) => results.extend((!is_held).then_some(taint)),
             Step::Spread if is_held => results.push(taint),
