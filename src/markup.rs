@@ -43,6 +43,9 @@ impl Html {
                 (Self::Unseen, b'=') if matches!(bytes.get(at + 1), Some(b'"' | b'\'')) => {
                     Self::Value(Element::Unseen, Attribute::named(Element::Unseen, &text[..at]), None)
                 }
+                (Self::Tag(Element::Script), b'=') if declares_data(&text[..at], &text[at + 1..]) => {
+                    Self::Value(Element::Other, Attribute::Plain, None)
+                }
                 (Self::Tag(element), b'=') => Self::Value(element, Attribute::named(element, &text[..at]), None),
                 (Self::Tag(element) | Self::Value(element, _, None), b'>') => element.content(),
                 (Self::Value(element, attribute, None), b'"' | b'\'') => Self::Value(element, attribute, Some(byte)),
@@ -122,6 +125,15 @@ impl Attribute {
             _ => Self::Plain,
         }
     }
+}
+
+/// Whether a script's attribute, given by the text on either side of its `=`, is a type that a browser does not run.
+fn declares_data(before: &str, after: &str) -> bool {
+    const CODE: [&str; 6] = ["script", "module", "importmap", "babel", "jsx", "speculationrules"];
+    let is_type = before.split_whitespace().next_back().is_some_and(|name| name.eq_ignore_ascii_case("type"));
+    let value = after.strip_prefix(['"', '\'']).and_then(|rest| rest.split_once(['"', '\'']));
+    let value = value.map(|(value, _)| value.trim().to_ascii_lowercase()).unwrap_or_default();
+    is_type && !value.is_empty() && !CODE.iter().any(|word| value.contains(word))
 }
 
 fn starts_with(text: &str, prefix: &str) -> bool {

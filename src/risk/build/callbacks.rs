@@ -40,7 +40,13 @@ impl<'a> Builder<'a, '_> {
         let given = Actuals::positional(actuals.values[index].clone(), receiver, parameters);
         let mut result = if callees.is_empty() {
             self.note_received(&given);
-            given.values.first().map(|first| self.heap.derived(first, Extent::Opaque)).unwrap_or_default()
+            let mut made = None;
+            if let Some(first) = given.values.first() {
+                self.heap.derive(first, Extent::Opaque, &mut made);
+                // A cast or an assertion gives back the object itself.
+                self.heap.feed(first, Step::Held, &mut made);
+            }
+            made.into()
         } else {
             self.invoke(&callees, &given, how)
         };

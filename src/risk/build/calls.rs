@@ -156,6 +156,9 @@ impl<'a> Builder<'a, '_> {
         {
             callees.targets.retain(|target| target.function == function);
         }
+        if actuals.receiver.known == Known::Foreign {
+            callees.targets.retain(|target| !target.binding.receiver_is_first_argument);
+        }
         if let (Known::Instance(class), [_, _, ..]) =
             (self.receiver_or_sender(actuals.receiver.known), &callees.targets[..])
         {

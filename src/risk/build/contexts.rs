@@ -4,7 +4,7 @@ use super::Library;
 use super::arguments::Given;
 use crate::ir::*;
 use crate::link::{Passed, SiteKind, Slot};
-use crate::risk::code::{Operands, uncopied};
+use crate::risk::code::{Operands, Spot, uncopied};
 use crate::risk::graph::*;
 use crate::risk::heap::Heap;
 use crate::risk::limits::{MAX_CONSTANTS_IN_CONTEXT, MAX_KEY_FORWARDS, MAX_TARGETS_FOR_CONSTANTS};
@@ -30,7 +30,7 @@ impl ContextParameters {
                 Op::Binary { operator, left, right } if is_comparison(operator) => {
                     let with_constant = [(left, right), (right, left)]
                         .into_iter()
-                        .filter(|it| matches!(body.op(it.1), Op::Constant(_)));
+                        .filter(|it| matches!(code.op(code.origin(Spot { function, value: it.1 })), Op::Constant(_)));
                     with_constant.for_each(|it| decides(it.0));
                 }
                 _ => {}

@@ -8,7 +8,7 @@ use crate::link::{Meaning, SiteKind, Typed};
 use crate::risk::code::Spot;
 use crate::risk::graph::*;
 use crate::risk::heap::{Root, Value, Write};
-use crate::risk::rules::{Role, Sink};
+use crate::risk::rules::Role;
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn evaluate(&mut self) -> Value<'a> {
@@ -142,8 +142,11 @@ impl<'a> Builder<'a, '_> {
             return known.into();
         }
         if let Some(mut result) = self.implied_call(SiteKind::Getter, object, &[]) {
-            let whole = self.heap.derived(&owner, Extent::Own);
-            result.include(&self.heap.read(&whole, key));
+            // What a decoder has made in the object's place has such a field, and no getter.
+            if !self.code.rules.keeps_keys_apart(self.code.program.files[self.own.function.file].family) {
+                let whole = self.heap.derived(&owner, Extent::Own);
+                result.include(&self.heap.read(&whole, key));
+            }
             // A getter that takes a name runs only where the object lacks the field.
             let mut getters = self.own.calls.at(self.at).iter().flat_map(|link| self.code.followed(link));
             if getters.any(|(getter, _)| !self.code.program[getter].signature.parameters.is_empty()) {
@@ -229,7 +232,9 @@ impl<'a> Builder<'a, '_> {
                 let (owner, key, value) = (self.operand(object), self.operand(key), self.operand(value));
                 [&value, &key].into_iter().for_each(|written| self.check_written(written));
                 for (index, _, role) in self.rules_at(self.at) {
-                    if let Role::Sink(Sink { looked_up: Some(rule), .. }) = role {
+                    if let Role::Sink(sink) = role
+                        && let Some(rule) = &sink.looked_up
+                    {
                         self.check_lookups(index, rule, &key);
                     }
                 }

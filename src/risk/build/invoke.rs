@@ -8,7 +8,7 @@ use super::dispatch::Dispatch;
 use super::effects::{apply, pass, result_of};
 use super::{Builder, Depth};
 use crate::ir::*;
-use crate::link::{Binding, CallLink, SiteKind, Via};
+use crate::link::{Binding, CallLink, Meaning, SiteKind, Via};
 use crate::risk::code::{Captures, Spot};
 use crate::risk::graph::*;
 use crate::risk::heap::Value;
@@ -76,7 +76,9 @@ impl<'a> Builder<'a, '_> {
 
     /// Where it is certain which function a value is, the linker's other targets are for other callers.
     pub(super) fn narrowed(&self, mut callees: Callees, known: Known<'a>) -> Callees {
-        let Known::Function(function) = known else { return callees };
+        let Known::Function(function) = known else {
+            return if known == Known::Foreign { self.unlinked(None) } else { callees };
+        };
         let is_override = |target: &CallTarget| self.code.links[target.function].overrides.contains(&function);
         callees.targets.retain(|target| target.function == function || is_override(target));
         // How many other functions flow there says nothing against this one.
@@ -251,7 +253,9 @@ impl<'a, 'l> Builder<'a, 'l> {
                 Some(spot) if spot.function == self.own.function => self.values[spot.value].known,
                 _ => in_context(self.context, Key::capture(variable)),
             };
-            context.extend(matches!(known, Known::Function(_)).then_some((Key::capture(variable), known)));
+            context.extend(
+                matches!(known, Known::Function(_) | Known::Foreign).then_some((Key::capture(variable), known)),
+            );
         }
     }
 
@@ -287,12 +291,21 @@ impl<'a, 'l> Builder<'a, 'l> {
             if let Some(Op::Parameter(index)) = parameter
                 && let Some(argument) = body.arguments(&body.calls[making]).get(index as usize)
                 && argument.kind == ArgumentKind::Positional
-                && let wrapped = code.origin(made.with(argument.value))
-                && let Op::Closure(function) = code.op(wrapped)
+                && let Some(wrapped) = self.function_at(made.with(argument.value))
             {
-                context.push((Key::capture(variable), Known::Function(wrapped.function.file.with(function))));
+                context.push((Key::capture(variable), wrapped));
             }
         }
+    }
+
+    fn function_at(&self, spot: Spot) -> Option<Known<'a>> {
+        let (code, origin) = (self.code, self.code.origin(spot));
+        if let Op::Closure(function) = code.op(origin) {
+            return Some(Known::Function(origin.function.file.with(function)));
+        }
+        let mut meanings = code.links[origin.function].meanings(origin.value).peekable();
+        let is_named = meanings.peek().is_some() && !matches!(code.op(origin), Op::Parameter(_) | Op::Call(_));
+        (is_named && meanings.all(|it| matches!(it, Meaning::External(_)))).then_some(Known::Foreign)
     }
 
     /// A closure that outlives the function may run at any later time, with the variables as they are left.

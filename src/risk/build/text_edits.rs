@@ -34,9 +34,15 @@ impl<'a> Builder<'a, '_> {
                 }
                 None => self.within_pattern(&code.rules[found.rule], call, sanitizer.clears),
             };
-            if marks != Marks::NONE {
-                value = self.sanitized(&value, marks);
-            }
+            let copies = |(.., role): (_, _, &Role)| matches!(role, Role::Propagator(it) if !it.merges.is_empty());
+            value = match marks {
+                Marks::NONE => value,
+                // A copy keeps its fields apart, and a stored record stays one.
+                _ if self.rules_at(self.at).any(copies) => {
+                    self.noted(self.heap.marked(value, marks), Note::Sanitized(marks))
+                }
+                _ => self.sanitized(&value, marks),
+            };
         }
         value
     }

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Code, Spot, uncopied};
 use crate::ir::*;
+use crate::risk::sql::table_stem;
 
 /// What can make an instance of a class. Each allows more than the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +22,8 @@ pub(super) struct ClassIndex {
     extended: FxHashSet<ClassRef>,
     /// The names of the classes that nothing extends, as [`plain_name`] gives them.
     leaf_names: FxHashSet<String>,
+    /// The classes with a base from outside, by the table of their name. A table that several may stand for has none.
+    by_table: FxHashMap<String, Option<ClassRef>>,
 }
 
 /// In lower case and without underscores, so that `user_config` is `UserConfig`.
@@ -42,12 +45,21 @@ impl<'a> Code<'a> {
                     makers.entry(class).and_modify(|known| *known = maker.max(*known)).or_insert(maker);
                 }
             }
-            ClassIndex { makers, extended, leaf_names }
+            let mut by_table = FxHashMap::default();
+            for class in all().filter(|&class| !self.links[class].external_bases.is_empty()) {
+                let Some(name) = self.class_name(class) else { continue };
+                by_table.entry(table_stem(name)).and_modify(|only| *only = None).or_insert(Some(class));
+            }
+            ClassIndex { makers, extended, leaf_names, by_table }
         })
     }
 
     pub(in crate::risk) fn class_name(&self, class: ClassRef) -> Option<&'a str> {
         Some(self.name_of(class.file.with(self.program[class].definition?)))
+    }
+
+    pub(in crate::risk) fn class_of_table(&self, table: &str) -> Option<ClassRef> {
+        *self.classes().by_table.get(&table_stem(table))?
     }
 
     pub(in crate::risk) fn is_extended(&self, class: ClassRef) -> bool {

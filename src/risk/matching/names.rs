@@ -153,7 +153,9 @@ impl<'a> Automaton<'a> {
         needed().for_each(|(id, rule)| automaton.add_rule(id, rule));
         for _ in 0..ALIAS_ROUNDS {
             for (id, rule) in needed() {
-                if let Role::Type(TypeRule { is: Some(name), .. }) = &rule.role {
+                if let Role::Type(given) = &rule.role
+                    && let Some(name) = &given.is
+                {
                     let states = automaton.states_of(name);
                     automaton.given.insert(id, states);
                 }

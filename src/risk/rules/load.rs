@@ -52,6 +52,7 @@ impl Rules {
             built_in_categories = if origin.is_built_in { rules.categories.len() } else { built_in_categories };
             rules.key_iterators.extend(origin.family.filter(|_| file.map_iteration == Some(MapIteration::Keys)));
             rules.with_private_fields.extend(origin.family.filter(|_| file.lowercase_fields_are_private));
+            rules.with_keys_apart.extend(origin.family.filter(|_| file.keys_are_no_attributes));
             let errors = Some(take(&mut file.built_in_errors)).filter(|errors| !errors.is_empty());
             rules.built_in_errors.extend(origin.family.zip(errors));
         }
@@ -266,7 +267,7 @@ impl Loader {
             return Err(("name", problem.to_owned()));
         }
         let head = Head { languages: take(&mut rule.languages).0, confidence: rule.confidence, ..Head::default() };
-        self.add_nameless(origin, head, Role::Type(rule))
+        self.add_nameless(origin, head, Role::Type(Box::new(rule)))
     }
 
     fn source(&self, rule: SourceRule) -> Result<Role, Problem> {
@@ -285,7 +286,7 @@ impl Loader {
         if inputs.is_empty() && rule.command_line.is_empty() && rule.formats.is_none() {
             inputs.push(Root::Arguments.into());
         }
-        Ok(Role::Sink(Sink {
+        Ok(Role::Sink(Box::new(Sink {
             category,
             severity: rule.severity.unwrap_or(self.rules.categories[category].severity),
             accepts: rule.accepts.unwrap_or(Accepts::Anything),
@@ -303,12 +304,13 @@ impl Loader {
             gives_way: rule.gives_way,
             writes: rule.write.0,
             returns: rule.returns,
-        }))
+        })))
     }
 
     /// Keeps the rules that the settings turn on.
     fn select(self, settings: &RiskRules) -> Result<Rules> {
-        let Rules { rules, categories, programs, key_iterators, with_private_fields, built_in_errors } = self.rules;
+        let Rules { rules, categories, programs, key_iterators, with_private_fields, with_keys_apart, built_in_errors } =
+            self.rules;
         let ids = self.origins_by_id.keys().chain(categories.rows().iter().map(|category| &category.id));
         let ids = ids.chain(self.former_ids.iter().map(|(former, _)| former));
         let mut known: Vec<&str> = ids.map(String::as_str).collect();
@@ -327,7 +329,7 @@ impl Loader {
             _ => true,
         };
         let rules = rules.into_rows().into_iter().filter(is_on).collect();
-        Ok(Rules { rules, categories, programs, key_iterators, with_private_fields, built_in_errors })
+        Ok(Rules { rules, categories, programs, key_iterators, with_private_fields, with_keys_apart, built_in_errors })
     }
 }
 

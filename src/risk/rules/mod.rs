@@ -32,6 +32,8 @@ pub(crate) struct Rules {
     key_iterators: Vec<&'static str>,
     /// Those in which a field is private unless its name starts with a capital.
     with_private_fields: Vec<&'static str>,
+    /// Those in which a key of decoded data is no attribute of it.
+    with_keys_apart: Vec<&'static str>,
     /// By family.
     built_in_errors: Vec<(&'static str, Vec<String>)>,
 }
@@ -53,10 +55,10 @@ pub(crate) struct Rule {
 
 #[derive(Debug)]
 pub(crate) enum Role {
-    Type(TypeRule),
+    Type(Box<TypeRule>),
     /// With the marks that its data starts with.
     Source(Box<SourceRule>, Marks),
-    Sink(Sink),
+    Sink(Box<Sink>),
     Sanitizer(Sanitizer),
     Guard(Guard),
     View(View),
@@ -185,6 +187,10 @@ impl Rules {
 
     pub(super) fn built_in_errors(&self, family: &str) -> &[String] {
         self.built_in_errors.iter().find(|it| it.0 == family).map_or(&[], |it| it.1.as_slice())
+    }
+
+    pub(super) fn keeps_keys_apart(&self, family: &str) -> bool {
+        self.with_keys_apart.contains(&family)
     }
 
     pub(super) fn has_private_fields(&self, family: &str) -> bool {

@@ -36,6 +36,9 @@ impl<'a> Builder<'a, '_> {
         {
             data = self.conformed(data, scalar);
         }
+        if !rule.fields.is_empty() {
+            data = self.in_fields(&data, &rule.fields);
+        }
         [&data, &value].into_iter().for_each(|part| self.heap.feed(part, Step::Copy, &mut node));
         let known = if rule.located { Known::SomeText(Position::AFTER_HOST) } else { Known::Nothing };
         let whole = Value::from(self.heap.allocate_alias(Kind::Unknown, node, &value)).with(known);
@@ -43,6 +46,19 @@ impl<'a> Builder<'a, '_> {
             Some(schema) => self.conformed(whole, schema),
             None => whole,
         }
+    }
+
+    /// An object with the data in these fields, or a list or map of such objects, or a map of such lists.
+    fn in_fields(&mut self, data: &Value<'a>, fields: &[String]) -> Value<'a> {
+        let mut holding = |entries: &[(Key, &Value<'a>)]| {
+            let object = Value::from(self.heap.allocate(Kind::Unknown, None));
+            entries.iter().for_each(|&(key, value)| self.heap.write(&object, key, value, Write::Add));
+            object
+        };
+        let mut all = holding(&fields.iter().map(|field| (Key::name(field), data)).collect::<Vec<_>>());
+        all.include(&holding(&[(Key::ELEMENT, &all)]));
+        all.include(&holding(&[(Key::ANY, &all), (Key::KEYS, data)]));
+        all
     }
 
     /// Carries out the sources that put their data in an operand of the current call.

@@ -5,7 +5,9 @@
 //! Any other record keeps its own keys.
 
 mod forms;
+mod models;
 mod names;
+mod relations;
 mod statement_text;
 mod statements;
 
@@ -29,7 +31,10 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn table(&self, name: &str) -> Cell {
-        Cell::Table(self.code.service_of(self.own.function.file), Key::name(&table_stem(name)))
+        let (file, stem) = (self.own.function.file, table_stem(name));
+        // Tests have a database of their own.
+        let key = if self.code.program.files[file].is_test { Key::private_name(&stem) } else { Key::name(&stem) };
+        Cell::Table(self.code.service_of(file), key)
     }
 
     /// What the first of the current call's rules that has a key says there.
@@ -89,17 +94,15 @@ impl<'a> Builder<'a, '_> {
                 None => self.record_of(table, class, true),
             });
         }
+        self.add_relations(&record);
         record
     }
 
     fn record_of(&mut self, table: &str, class: Option<ClassRef>, has_relations: bool) -> Value<'a> {
         let Some(fields) = class.and_then(|class| self.fields_of(class)) else {
             let (all, mut record) = (self.heap.graph.cell(CellRead { cell: self.table(table), key: None }), None);
-            // What a model computes is no column, though another model may have one of that name.
-            let step = match (table == SOME_TABLE).then(|| self.queried_class()).flatten() {
-                Some(class) => self.heap.graph.without(self.code.computed_fields(class)),
-                None => Step::Copy,
-            };
+            let class = (table == SOME_TABLE).then(|| self.queried_class()).flatten();
+            let step = class.map_or(Step::Copy, |class| self.among_columns_of(class));
             self.heap.graph.feed(all, step, &mut record);
             return self.heap.allocate(Kind::Unknown, record).into();
         };
@@ -121,6 +124,11 @@ impl<'a> Builder<'a, '_> {
             }
         }
         record
+    }
+
+    /// Leaves out the names that only other models have columns of.
+    fn among_columns_of(&mut self, class: ClassRef) -> Step {
+        self.only_columns_of(class).unwrap_or_else(|| self.heap.graph.without(self.code.computed_fields(class)))
     }
 
     fn new_record(&mut self) -> Value<'a> {
@@ -200,7 +208,16 @@ impl<'a> Builder<'a, '_> {
             }
         }
         let jump = self.heap.graph.jump(self.table(table), Sharing::Everything);
-        self.heap.connect(&record, Step::Record { has_table: table != SOME_TABLE }, jump);
+        let step = Step::Record { has_table: table != SOME_TABLE };
+        let Some(columns) = self.code.class_of_table(table).and_then(|class| self.only_columns_of(class)) else {
+            return self.heap.connect(&record, step, jump);
+        };
+        let mut row = None;
+        self.heap.feed(&record, step, &mut row);
+        if let Some(row) = row {
+            let row = self.heap.graph.after(row, columns);
+            self.heap.graph.connect(row, Step::Copy, jump);
+        }
     }
 
     /// Writes the fields that the function has assigned in records, as a unit of work does when it is committed.

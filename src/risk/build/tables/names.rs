@@ -173,8 +173,17 @@ impl<'a> Builder<'a, '_> {
         if let Some(argument) = self.table_argument(origin) {
             return code.text_of(code.origin(argument)).or_else(|| self.table_name(argument, depth + 1));
         }
+        // A member of a model stands for that model's table, though many models assign it the same kind of manager.
+        let written = &code.program[spot.function];
+        let model = match written.op(uncopied(written, spot.value)) {
+            Op::ReadField { object, .. } if origin.function.id == FunctionId::TOP_LEVEL => {
+                self.written_name(spot.with(object)).filter(|name| is_class_name(name))
+            }
+            _ => None,
+        };
         match body.op(origin.value) {
             _ if name.is_some_and(is_class_name) => name,
+            _ if model.is_some() => model,
             Op::Call(call) => {
                 let call = &body.calls[call];
                 let class = self.written_name(origin.with(call.callee)).filter(|name| is_class_name(name));

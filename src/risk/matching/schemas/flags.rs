@@ -32,7 +32,7 @@ impl<'a> Schemas<'a> {
         index: u32,
     ) -> Vec<(ValueId, RuleId, Schema)> {
         let (code, mut found) = (self.matcher.code, Vec::new());
-        for &(id, rule) in &self.flagging {
+        for &(id, rule) in self.flagging.iter().filter(|it| self.matcher.applies(it.0, parameter.function.file)) {
             let (Some(hook), Some(reader)) = (&rule.flagged_by, self.reader(&rule.schema, parameter.function.file))
             else {
                 continue;

@@ -46,6 +46,10 @@ rule! {
         nested_writes: Many<String>,
         /// Whether the call saves the fields that its function has assigned in records.
         flushes: bool,
+        /// The literals whose keys name the related tables that come with a record. Each entry may have such literals too.
+        relations: Many<Place>,
+        /// How the classes of the call's records declare their columns.
+        model: Option<Model>,
         /// The argument that holds SQL. `stored` is then one of the rows that it gives.
         statement: Many<Place>,
         /// The number of the statement's first column and first placeholder. Without it, columns have only names.
@@ -132,4 +136,14 @@ pub(crate) enum Collection {
     List,
     Map,
     Set,
+}
+
+object! {
+    /// Classes whose bodies assign an attribute for each column, by a call.
+    Model {
+        /// Their only base from outside the repo.
+        base: String,
+        /// Globs over the last word of the callees that declare no column of free text.
+        textless: Many<String>,
+    }
 }

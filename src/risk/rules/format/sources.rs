@@ -106,6 +106,8 @@ rule! {
         text: bool,
         /// Whether it is a URL or a path that has passed its host, so that what is joined after it cannot choose one.
         located: bool,
+        /// The only untrusted fields of the value, or of the objects in it where it is a list or a map.
+        fields: Many<String>,
         /// The one runtime that the data exists in; that of its file, when absent.
         runtime: Option<Runtime>,
         /// The ids of the schema rules that the framework enforces on it.
