@@ -127,13 +127,13 @@ impl Attribute {
     }
 }
 
-/// Whether a script's attribute, given by the text on either side of its `=`, is a type that a browser does not run.
+/// Whether a script's attribute, given by the text on either side of its `=`, is a type of data or of a template.
 fn declares_data(before: &str, after: &str) -> bool {
-    const CODE: [&str; 6] = ["script", "module", "importmap", "babel", "jsx", "speculationrules"];
+    const DATA: [&str; 6] = ["json", "template", "tmpl", "html", "handlebars", "mustache"];
     let is_type = before.split_whitespace().next_back().is_some_and(|name| name.eq_ignore_ascii_case("type"));
     let value = after.strip_prefix(['"', '\'']).and_then(|rest| rest.split_once(['"', '\'']));
     let value = value.map(|(value, _)| value.trim().to_ascii_lowercase()).unwrap_or_default();
-    is_type && !value.is_empty() && !CODE.iter().any(|word| value.contains(word))
+    is_type && DATA.iter().any(|word| value.contains(word))
 }
 
 fn starts_with(text: &str, prefix: &str) -> bool {

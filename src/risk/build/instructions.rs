@@ -143,7 +143,9 @@ impl<'a> Builder<'a, '_> {
         }
         if let Some(mut result) = self.implied_call(SiteKind::Getter, object, &[]) {
             // What a decoder has made in the object's place has such a field, and no getter.
-            if !self.code.rules.keeps_keys_apart(self.code.program.files[self.own.function.file].family) {
+            let has_no_such_key =
+                self.code.rules.keeps_keys_apart(self.code.program.files[self.own.function.file].family);
+            if !has_no_such_key || !self.has_sure_class(object) {
                 let whole = self.heap.derived(&owner, Extent::Own);
                 result.include(&self.heap.read(&whole, key));
             }
@@ -164,6 +166,21 @@ impl<'a> Builder<'a, '_> {
             value.known = variable.known;
         }
         value
+    }
+
+    /// Whether the value's class is given by more than what was seen to flow there.
+    fn has_sure_class(&self, value: ValueId) -> bool {
+        let (code, origin) = (self.code, self.uncopied(value));
+        let is_declared = match self.op(origin) {
+            Op::Receiver => true,
+            Op::Parameter(index) => self.own.body.signature.parameters[index as usize].ty.is_some(),
+            Op::Call(_) => {
+                code.declared_callee(self.spot(origin)).is_some_and(|it| code.program[it].signature.result.is_some())
+            }
+            _ => false,
+        };
+        matches!(self.values[value].known, Known::Instance(_))
+            || (is_declared && !self.meanings(value).any(|meaning| matches!(meaning, Meaning::External(_))))
     }
 
     /// Whether the field that is read is a constant of a type that is an object at run time. It is no object

@@ -272,6 +272,9 @@ impl Loader {
 
     fn source(&self, rule: SourceRule) -> Result<Role, Problem> {
         self.check_schema_ids("validatedBy", &rule.validated_by)?;
+        if let Some(only_in) = &rule.only_in {
+            self.rules.clearing("onlyIn", &only_in.categories)?;
+        }
         let marks = self.rules.clearing("safeFor", &rule.safe_for)? | if rule.text { Marks::TEXT } else { Marks::NONE };
         let marks = marks | checks::of_text(&rule.lacks, &rule.is);
         Ok(Role::Source(Box::new(rule), marks))

@@ -164,14 +164,9 @@ impl Solver<'_, '_> {
     /// What was read from the database and is only written back is no news.
     fn record(&mut self, data: Data, has_table: bool) -> Option<Data> {
         let data = Some(data).filter(|&data| self.is_readable(data)).map(|data| self.as_held(data))?;
-        // Such as a column's value that is saved as if it were a related record.
-        if data.path == PathId::WHOLE && self.form(data) == Form::Text {
-            return None;
-        }
         let field = self.solution.paths.keys(data.path).find(|key| key.as_index().is_none() && *key != Key::ELEMENT);
         let field = field.filter(|key| key.is_name()).or(has_table.then_some(Key::ANY))?;
         let (path, data) = (self.solution.paths.under(field, PathId::WHOLE), self.with_wrapping(data, None));
-        let data = self.with_form(data, Form::Text);
         self.marked(Data { path, ..data }, Marks::TEXT | Marks::IN_RECORD)
     }
 

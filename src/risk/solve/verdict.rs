@@ -7,6 +7,10 @@ use crate::risk::text::{self, Facts};
 impl Solver<'_, '_> {
     /// Gives nothing if the data is no longer worth following.
     pub(super) fn crossed(&mut self, data: Data, edge: &Edge) -> Option<Data> {
+        // What is taken from an error, or made of it, may end up in one of another class.
+        let is_same_value = matches!(edge.step, Step::Copy | Step::IfTainted(_));
+        let error = if is_same_value { Marks::NONE } else { Facts::BUILT_IN_ERROR.into() };
+        let data = self.with_marks(data, self.solution.shapes[data.shape].marks.without(error));
         let data = self.marked(data, edge.marks)?;
         let Some(edit) = edge.edit else { return Some(data) };
         let (rules, marks) = (self.library.code.rules, self.solution.shapes[data.shape].marks);

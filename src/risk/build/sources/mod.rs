@@ -9,6 +9,7 @@ use super::arguments::Actuals;
 use crate::ir::Op;
 use crate::risk::graph::*;
 use crate::risk::heap::{Value, Write};
+use crate::risk::marks::Marks;
 use crate::risk::rules::Role;
 use crate::risk::text::Position;
 
@@ -36,8 +37,11 @@ impl<'a> Builder<'a, '_> {
         {
             data = self.conformed(data, scalar);
         }
-        if !rule.fields.is_empty() {
-            data = self.in_fields(&data, &rule.fields);
+        if let Some(only_in) = &rule.only_in {
+            let (fields, safe) =
+                (self.in_fields(&data, &only_in.fields), self.code.rules.cleared_but_for(&only_in.categories));
+            data = self.heap.marked(data, Marks::ALL_CLEARED.without(safe));
+            data.include(&fields);
         }
         [&data, &value].into_iter().for_each(|part| self.heap.feed(part, Step::Copy, &mut node));
         let known = if rule.located { Known::SomeText(Position::AFTER_HOST) } else { Known::Nothing };

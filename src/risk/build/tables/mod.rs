@@ -128,7 +128,10 @@ impl<'a> Builder<'a, '_> {
 
     /// Leaves out the names that only other models have columns of.
     fn among_columns_of(&mut self, class: ClassRef) -> Step {
-        self.only_columns_of(class).unwrap_or_else(|| self.heap.graph.without(self.code.computed_fields(class)))
+        match self.attributes_of(class) {
+            Some(attributes) => self.only_columns(&attributes),
+            None => self.heap.graph.without(self.code.computed_fields(class)),
+        }
     }
 
     fn new_record(&mut self) -> Value<'a> {
@@ -209,15 +212,12 @@ impl<'a> Builder<'a, '_> {
         }
         let jump = self.heap.graph.jump(self.table(table), Sharing::Everything);
         let step = Step::Record { has_table: table != SOME_TABLE };
-        let Some(columns) = self.code.class_of_table(table).and_then(|class| self.only_columns_of(class)) else {
+        let Some(attributes) = self.code.class_of_table(table).and_then(|class| self.attributes_of(class)) else {
             return self.heap.connect(&record, step, jump);
         };
         let mut row = None;
         self.heap.feed(&record, step, &mut row);
-        if let Some(row) = row {
-            let row = self.heap.graph.after(row, columns);
-            self.heap.graph.connect(row, Step::Copy, jump);
-        }
+        row.into_iter().for_each(|row| self.write_columns(row, &attributes, jump));
     }
 
     /// Writes the fields that the function has assigned in records, as a unit of work does when it is committed.

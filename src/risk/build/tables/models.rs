@@ -1,4 +1,4 @@
-//! The columns that a model's class declares. Its other attributes, such as relations, hold no stored text.
+//! The columns that a model's class declares. Its relations and numbers hold no stored text.
 
 use super::Builder;
 use crate::ir::*;
@@ -6,25 +6,54 @@ use crate::risk::code::{Code, Spot};
 use crate::risk::graph::*;
 use crate::risk::rules::{Model, glob_matches};
 
-impl Builder<'_, '_> {
-    /// The step that keeps only a model's text columns, if the current call's rules say how it declares them.
-    pub(super) fn only_columns_of(&mut self, class: ClassRef) -> Option<Step> {
-        let columns = text_columns(self.code, self.rule_key(|it| it.model.as_ref())?, class)?;
-        Some(self.heap.graph.only(columns))
+/// The names of a model's attributes.
+#[derive(Default)]
+pub(super) struct Attributes<'a> {
+    text: Vec<&'a str>,
+    textless: Vec<&'a str>,
+}
+
+impl<'a> Builder<'a, '_> {
+    /// Gives nothing unless the current call's rules say how the class declares its columns.
+    pub(super) fn attributes_of(&self, class: ClassRef) -> Option<Attributes<'a>> {
+        declared_attributes(self.code, self.rule_key(|it| it.model.as_ref())?, class)
+    }
+
+    /// Keeps what may lie in one of the model's columns. A relation has one for the other record's key.
+    pub(super) fn only_columns(&mut self, Attributes { text, textless }: &Attributes<'_>) -> Step {
+        let keys = textless.iter().map(|name| Key::name(&format!("{name}_id")));
+        self.heap.graph.only(sorted(text.iter().copied().map(Key::name).chain(keys)))
+    }
+
+    /// What is written under a key that is not known may be in any text column. A name counts even if the class
+    /// does not declare it, since libraries add columns.
+    pub(super) fn write_columns(&mut self, row: NodeId, attributes: &Attributes<'_>, table: Target) {
+        let (graph, [text, textless]) = (&mut self.heap.graph, [&attributes.text, &attributes.textless]);
+        let any = graph.only(sorted(text.iter().copied().map(Key::name)));
+        let named = graph.without(sorted(textless.iter().copied().map(Key::name).chain([Key::ANY])));
+        for step in [any, named] {
+            let columns = graph.after(row, step);
+            graph.connect(columns, Step::Copy, table);
+        }
     }
 }
 
-/// Sorted.
-fn text_columns(code: &Code<'_>, model: &Model, class: ClassRef) -> Option<Box<[Key]>> {
-    let [base] = code.links[class].external_bases[..] else { return None };
-    let attributes = (code.links.external.text(base) == model.base).then(|| code.class_attributes(class));
-    // One that declares nothing gets its columns in some other way.
-    let attributes = attributes.filter(|attributes| !attributes.is_empty())?;
-    let holds_text = |attribute: Spot| {
-        let callee = code.callee_name(code.origin(attribute));
-        callee.is_some_and(|callee| !model.textless.iter().any(|glob| glob_matches(glob, callee)))
-    };
-    let mut keys: Vec<Key> = attributes.into_iter().filter(|it| holds_text(it.1)).map(|it| Key::name(it.0)).collect();
+fn sorted(keys: impl Iterator<Item = Key>) -> Box<[Key]> {
+    let mut keys: Box<[Key]> = keys.collect();
     keys.sort_unstable();
-    Some(keys.into())
+    keys
+}
+
+fn declared_attributes<'a>(code: &Code<'a>, model: &Model, class: ClassRef) -> Option<Attributes<'a>> {
+    let [base] = code.links[class].external_bases[..] else { return None };
+    let assigned = (code.links.external.text(base) == model.base).then(|| code.class_attributes(class));
+    let callee = |attribute: Spot| code.callee_name(code.origin(attribute));
+    let mut attributes = Attributes::default();
+    // One that declares nothing gets its columns in some other way.
+    for (name, attribute) in assigned.filter(|assigned| !assigned.is_empty())? {
+        let Some(callee) = callee(attribute) else { continue };
+        let is_textless = model.textless.iter().any(|glob| glob_matches(glob, callee));
+        if is_textless { &mut attributes.textless } else { &mut attributes.text }.push(name);
+    }
+    Some(attributes)
 }

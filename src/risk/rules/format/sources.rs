@@ -106,8 +106,8 @@ rule! {
         text: bool,
         /// Whether it is a URL or a path that has passed its host, so that what is joined after it cannot choose one.
         located: bool,
-        /// The only untrusted fields of the value, or of the objects in it where it is a list or a map.
-        fields: Many<String>,
+        /// Categories that only some of its fields can cause.
+        only_in: Option<OnlyIn>,
         /// The one runtime that the data exists in; that of its file, when absent.
         runtime: Option<Runtime>,
         /// The ids of the schema rules that the framework enforces on it.
@@ -120,5 +120,15 @@ rule! {
         lacks: String,
         /// What else is known of its text.
         is: Many<TextFact>,
+    }
+}
+
+object! {
+    /// Parts of a source's value that can do more harm than the rest.
+    OnlyIn {
+        /// Fields of the value, or of the objects in it where it is a list or a map.
+        fields: Many<String>,
+        /// What all else in it is safe for.
+        categories: Many<String>,
     }
 }
