@@ -10,6 +10,7 @@ use crate::store::{self, input_schema, output_schema, rows};
 /// Every public JSON format, by the name of its schema's file.
 fn registry() -> Vec<(&'static str, Value)> {
     vec![
+        ("architecture", output_schema::<crate::ArchitectureReport>()),
         ("calibration_repo", output_schema::<crate::calibrate::results::RepoResult>()),
         ("calibration_repos", input_schema::<crate::calibrate::repos::RepoList>()),
         ("calibration_summary", output_schema::<crate::calibrate::results::Summary>()),
@@ -24,6 +25,7 @@ fn registry() -> Vec<(&'static str, Value)> {
         ("export_edges", output_schema::<crate::query::export::ExportedEdge>()),
         ("export_imports", output_schema::<crate::query::export::ExportedImport<'_>>()),
         ("file_meta", output_schema::<rows::FileMetaRow>()),
+        ("find", output_schema::<crate::FindReport>()),
         ("graph_caps_defaults", output_schema::<crate::graph::CapDefaults>()),
         ("graph_context", output_schema::<crate::Neighborhood>()),
         ("impact_report", output_schema::<crate::ImpactReport>()),

@@ -37,7 +37,7 @@ pub use cli::run_command_line;
 pub use clock::Clock;
 pub use config::Mode;
 pub use error::{Error, ErrorKind, Result};
-pub use graph::{Caps, ChunkKind, Dispatch, EdgeType, Resolution, SiteKind, Truncation};
+pub use graph::{Caps, ChunkKind, Dispatch, EdgeType, ImportKind, Resolution, SiteKind, Truncation};
 pub use pipeline::{BuildOptions, BuildReport, FileCounts, Gaps, StatusReport, Timings};
 pub use query::*;
 pub use repo::{Freshness, Index, Repo, Tolerance};

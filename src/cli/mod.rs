@@ -1,5 +1,6 @@
 //! The command line: a file for each command, over the flags and output that they share.
 
+mod architecture;
 mod build;
 mod calibrate;
 mod completions;
@@ -7,6 +8,7 @@ mod config;
 mod context;
 mod entry_points;
 mod export;
+mod find;
 mod impact;
 mod mcp;
 mod neighborhood;
@@ -61,6 +63,10 @@ enum Command {
     GraphContext(neighborhood::GraphContext),
     ContextPack(pack::ContextPack),
     Search(search::Search),
+    /// List callers, callees, implementations, an outline, chains of calls or unused code
+    #[command(subcommand)]
+    Find(find::FindCommand),
+    Architecture(architecture::Architecture),
     EntryPoints(entry_points::EntryPoints),
     /// Find and explain flows from untrusted data to dangerous calls
     #[command(subcommand)]
@@ -98,6 +104,8 @@ impl Command {
             Self::GraphContext(command) => command.run(context),
             Self::ContextPack(command) => command.run(context),
             Self::Search(command) => command.run(context),
+            Self::Find(command) => command.run(context),
+            Self::Architecture(command) => command.run(context),
             Self::EntryPoints(command) => command.run(context),
             Self::Risk(command) => command.run(context),
             Self::Mcp(command) => command.run(context),

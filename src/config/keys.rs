@@ -49,9 +49,38 @@ section! {
         analysis_policy: AnalysisPolicy,
         indexing: Indexing,
         retrieval: Retrieval,
+        architecture: Architecture,
         #[serde(skip)]
         source: Option<super::Source>,
     }
+}
+
+section! {
+    /// What `pairofcleats architecture` checks.
+    Architecture {
+        rules: Vec<LayerRule>,
+        /// Whether a cycle of imports is only listed. Otherwise it is a breach.
+        allow_cycles: bool = true,
+    }
+}
+
+/// Keeps some files from importing others.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct LayerRule {
+    /// The importers.
+    pub from: Glob,
+    /// What they must not import.
+    pub deny: Vec<Glob>,
+    /// Exceptions to `deny`.
+    #[serde(default)]
+    pub allow: Vec<Glob>,
+    /// Whether an import that only a type checker follows is an exception too.
+    #[serde(default)]
+    pub allow_types: bool,
+    /// Shown with each breach.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 section! { AnalysisPolicy { risk: RiskPolicy, } }

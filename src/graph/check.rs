@@ -20,6 +20,8 @@ impl Graph {
             require(self.site(import.site)?.kind == SiteKind::Import, "an import's site is not an import")?;
             self.text(import.specifier).and(self.text(import.item))?;
         }
+        self.ancestors()?.iter().try_for_each(|row| self.node(row.class).and(self.node(row.ancestor)).map(drop))?;
+        self.marks()?.iter().try_for_each(|mark| self.node(mark.node).and(self.text(mark.name)).map(drop))?;
         let mentions = self.all::<Mention>(Section::Mentions)?;
         require(mentions.is_sorted_by_key(|mention| mention.name), "its mentions are out of order")?;
         mentions.iter().try_for_each(|mention| self.site(mention.site).map(|_| ()))

@@ -3,6 +3,7 @@
 mod budget;
 mod caps;
 mod check;
+mod components;
 mod defaults;
 mod encoding;
 mod pages;
@@ -20,6 +21,7 @@ mod words;
 
 pub(crate) use budget::Budget;
 pub use caps::{Caps, Truncation};
+pub(crate) use components::components;
 pub(crate) use defaults::*;
 #[cfg(any(test, fuzzing))]
 pub(crate) use pages::seal;

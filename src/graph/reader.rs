@@ -102,7 +102,7 @@ impl Graph {
         self.string(Section::Names, text)
     }
 
-    /// A string of a [`Site`] or an [`Import`].
+    /// A string of a [`Site`], an [`Import`] or a [`Mark`].
     pub(crate) fn text(&self, text: Text) -> Result<&str> {
         self.string(Section::Texts, text)
     }
@@ -198,6 +198,14 @@ impl Graph {
     /// In order of site.
     pub(crate) fn imports(&self) -> Result<Vec<Import>> {
         self.all(Section::Imports)
+    }
+
+    pub(crate) fn ancestors(&self) -> Result<Vec<Ancestor>> {
+        self.all(Section::Ancestors)
+    }
+
+    pub(crate) fn marks(&self) -> Result<Vec<Mark>> {
+        self.all(Section::Marks)
     }
 
     /// The sites that ask for `name` and are not resolved, in order.

@@ -1,7 +1,7 @@
 //! The rows of the graph's tables.
 
 use super::encoding::{define_rows, encode_fields};
-use super::{ChunkKind, Dispatch, Resolution, SiteKind};
+use super::{ChunkKind, Dispatch, ImportKind, MarkKind, Resolution, SiteKind};
 use crate::ir::{FileId, Position, Run, define_ids};
 
 define_ids! {
@@ -40,6 +40,8 @@ define_rows! {
         /// What an importer would call it.
         importable_name: Text,
         is_test: bool,
+        /// Whether other packages are meant to import it.
+        is_exposed: bool,
         /// From [`hash_text`] of what was indexed, to tell whether the tree's file still has these lines.
         text_hash: u64,
         /// The first is the file's top level.
@@ -89,6 +91,22 @@ define_rows! {
         specifier: Text,
         /// Empty when the import names no item.
         item: Text,
+        kind: ImportKind,
+        /// It takes every public name of its module.
+        is_star: bool,
+    }
+
+    /// A class or an interface, and one of the repo's that it extends or implements, however indirectly.
+    struct Ancestor {
+        class: NodeId,
+        ancestor: NodeId,
+    }
+
+    struct Mark {
+        node: NodeId,
+        kind: MarkKind,
+        /// The name of an outside base, where it is known. Otherwise empty.
+        name: Text,
     }
 
     /// A site that is not resolved, under the [`hash_text`] of the name that it asks for.

@@ -12,7 +12,15 @@ pub(crate) fn sketch(functions: u32, calls: impl IntoIterator<Item = (u32, u32)>
     let mut tables = Tables::default();
     let (path, language_id) = (tables.names.push("shape.py"), tables.names.push("python"));
     let nodes = Run { start: 0, end: functions + 1 };
-    tables.files.push(File { path, language_id, importable_name: path, is_test: false, text_hash: 0, nodes });
+    tables.files.push(File {
+        path,
+        language_id,
+        importable_name: path,
+        is_test: false,
+        is_exposed: false,
+        text_hash: 0,
+        nodes,
+    });
     for number in 0..=functions {
         let start = tables.sites.len() as u32;
         while let Some((_, callee)) = calls.next_if(|&(caller, _)| caller == number) {

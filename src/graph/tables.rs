@@ -13,7 +13,7 @@ use super::*;
 use crate::ir::Run;
 
 /// Its last character is the layout's version.
-pub(super) const MAGIC: &[u8; 8] = b"pocgrph1";
+pub(super) const MAGIC: &[u8; 8] = b"pocgrph2";
 pub(super) const SECTIONS: usize = Section::Texts as usize + 1;
 pub(super) const HEADER_BYTES: usize = MAGIC.len() + SECTIONS * u64::BYTES;
 
@@ -32,6 +32,8 @@ pub(super) enum Section {
     Incoming,
     Imports,
     Mentions,
+    Ancestors,
+    Marks,
     Names,
     Texts,
 }
@@ -70,6 +72,8 @@ pub(crate) struct Tables {
     pub edges: Vec<Edge>,
     pub imports: Vec<Import>,
     pub mentions: Vec<Mention>,
+    pub ancestors: Vec<Ancestor>,
+    pub marks: Vec<Mark>,
     /// The strings of files and nodes, apart from the rest so that a search reads few pages.
     pub names: Texts,
     pub texts: Texts,
@@ -115,7 +119,10 @@ impl Tables {
             site: site(import.site),
             specifier: text(import.specifier),
             item: text(import.item),
+            ..import
         }));
+        self.ancestors.extend(part.ancestors);
+        self.marks.extend(part.marks.into_iter().map(|mark| Mark { name: text(mark.name), ..mark }));
         self.mentions.extend(part.mentions.into_iter().map(|row| Mention { site: site(row.site), ..row }));
     }
 
@@ -151,6 +158,8 @@ impl Tables {
             &incoming,
             &self.imports,
             &mentions,
+            &self.ancestors,
+            &self.marks,
             &self.names,
             &self.texts,
         ];

@@ -61,6 +61,32 @@ define_words! {
         Candidate = "candidate",
     }
 
+    /// When an import takes effect.
+    pub enum ImportKind {
+        /// When the importer is loaded or compiled.
+        Static = "static",
+        /// When a function runs, or on demand.
+        Deferred = "deferred",
+        /// Only for a type checker.
+        TypeOnly = "type",
+        /// Only in a build for tests.
+        Test = "test",
+        /// It makes a file a part of the importer's module.
+        Submodule = "submodule",
+    }
+
+    /// What decides whether code outside the repo may use a chunk.
+    pub(crate) enum MarkKind {
+        /// It, or a subclass, extends or implements something from outside.
+        OutsideBase = "outside-base",
+        /// Outside code is handed an instance of it.
+        Escapes = "escapes",
+        /// Its language keeps other packages from calling it.
+        Internal = "internal",
+        /// Only a build for tests has it.
+        TestOnly = "test-only",
+    }
+
     /// What the source says at the place that is an edge's evidence.
     pub enum SiteKind {
         /// A call.

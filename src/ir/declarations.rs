@@ -61,6 +61,17 @@ pub(crate) struct Import {
     pub span: Span,
 }
 
+/// How an import differs from one that loads its module along with the importer. Of two, the later counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Archive, Serialize, Deserialize)]
+pub(crate) enum ImportRole {
+    /// It loads its module when a function runs, or when asked to.
+    Deferred,
+    /// Only a type checker follows it.
+    TypeOnly,
+    /// It makes a file a part of this module: `mod store;`.
+    Submodule,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, Deserialize)]
 pub(crate) enum ImportItem {
     Module,

@@ -20,6 +20,7 @@ pub(crate) struct FileFacts {
     pub literal_types: Vec<TypeId>,
     pub type_declarations: Vec<TypeDeclaration>,
     pub imports: Table<ImportId, Import>,
+    pub import_roles: Vec<(ImportId, ImportRole)>,
     pub exports: Vec<Export>,
     /// What importing the whole module yields, where the file can replace that (`module.exports`).
     pub module_value: Option<VariableId>,
@@ -57,6 +58,26 @@ impl FileFacts {
             found = parent;
         }
         found
+    }
+
+    /// Gives the role to `first` and to every import that was added after it.
+    pub(crate) fn mark_imports(&mut self, first: ImportId, role: ImportRole) {
+        self.import_roles.extend((first.0..self.imports.next_id().0).map(|import| (ImportId(import), role)));
+    }
+
+    /// For a language whose imports run where they stand.
+    pub(crate) fn defer_imports_in_functions(mut self) -> Self {
+        let is_in_function = |import: &Import| {
+            let around =
+                std::iter::successors(Some(self.definition_around(import.span)), |&it| self.definitions[it].parent);
+            around
+                .map(|it| self.definitions[it].kind)
+                .any(|it| matches!(it, DefinitionKind::Function | DefinitionKind::Method))
+        };
+        let deferred: Vec<_> =
+            self.imports.iter().filter(|it| is_in_function(it.1)).map(|it| (it.0, ImportRole::Deferred)).collect();
+        self.import_roles.extend(deferred);
+        self
     }
 
     /// An allocator may keep a block that is only shrunk, so the larger tables are copied.

@@ -1,36 +1,53 @@
-//! A tool's arguments: the query's request, except that a seed may also be a plain string.
+//! A tool's arguments: the query's request, with seeds in any form, and the shape of the reply.
 
 use rmcp::model::JsonObject;
-use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
-use schemars::transform::RestrictFormats;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::Detail;
 use crate::config::jsonc;
 use crate::{Error, ErrorKind, Result};
 
-/// With no `$ref`, which some clients do not follow.
-pub(super) fn schema<Request: JsonSchema>() -> Value {
-    let settings = SchemaSettings::draft2020_12().for_deserialize().with(|settings| settings.inline_subschemas = true);
-    let generator = settings.with_transform(RestrictFormats::default()).into_generator();
-    let mut schema = generator.into_root_schema_for::<Request>().to_value();
-    let typed = json!({ "type": "string", "description": "A name such as `Store.save`, a `file:line`, a file, a folder or any id." });
-    for pointer in ["/properties/seed", "/properties/seeds/items", "/properties/moreSeeds/items"] {
-        if let Some(seed) = schema.pointer_mut(pointer) {
-            *seed = json!({ "anyOf": [typed, seed] });
+/// The arguments that are about the reply, and not the query.
+#[derive(Deserialize)]
+pub(super) struct Shape {
+    pub detail: Option<Detail>,
+    pub page: Option<usize>,
+}
+
+pub(super) fn take_shape(arguments: &mut JsonObject) -> Result<Shape> {
+    // Some clients write every argument that they do not use as null.
+    arguments.retain(|_, value| !value.is_null());
+    read(&["detail", "page"].into_iter().filter_map(|key| arguments.shift_remove_entry(key)).collect())
+}
+
+/// Moves the seeds, under whichever keys they came, to those that the request has.
+pub(super) fn gather_seeds(arguments: &mut JsonObject, request_schema: &Value) -> Result<()> {
+    let has = |key: &&str| request_schema["properties"].get(*key).is_some();
+    let Some(key) = ["moreSeeds", "seeds", "target"].into_iter().find(has) else { return Ok(()) };
+    let mut seeds = Vec::new();
+    for given in ["seed", "seeds", key].into_iter().filter_map(|key| arguments.shift_remove(key)) {
+        match given {
+            Value::Array(several) => seeds.extend(several),
+            one => seeds.push(one),
         }
     }
-    schema
+    let first = (key != "seeds" && !seeds.is_empty()).then(|| seeds.remove(0));
+    if key == "target" {
+        arguments.extend(first.map(|first| (key.to_owned(), first)));
+        return if seeds.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Usage, "give one target at a time")) };
+    }
+    arguments.extend(first.map(|first| ("seed".to_owned(), first)));
+    arguments.insert(key.to_owned(), seeds.into());
+    Ok(())
 }
 
 pub(super) fn read<Request: DeserializeOwned>(arguments: &JsonObject) -> Result<Request> {
     let mut arguments = arguments.clone();
-    // Some clients write every argument that they do not use as null.
-    arguments.retain(|_, value| !value.is_null());
     for (key, value) in &mut arguments {
         match (key.as_str(), value) {
-            ("seed", seed) => spell_out(seed),
+            ("seed" | "to", seed) => spell_out(seed),
             ("seeds" | "moreSeeds", Value::Array(seeds)) => seeds.iter_mut().for_each(spell_out),
             _ => {}
         }

@@ -1,8 +1,11 @@
 //! Answers questions from what a build wrote.
 
+mod architecture;
 mod changed;
+mod conventions;
 mod entry_points;
 pub(crate) mod export;
+mod find;
 pub(crate) mod findings;
 mod flows;
 mod hops;
@@ -17,8 +20,10 @@ mod seeds;
 mod sources;
 mod suggest;
 
+pub use architecture::*;
 pub use changed::{ChangeKind, ChangeSummary, ChangedSymbol, UncoveredFile};
 pub use entry_points::{EntryPointsReport, EntryPointsRequest};
+pub use find::*;
 pub use findings::*;
 pub use flows::{FlowEnd, TouchedFlow};
 pub use hops::{Direction, EdgeEvidence, EdgeResolution, Hop, HopEdge, Lines, Place};

@@ -3,10 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::find::Relation;
 use super::network::Network;
 use super::seeds::Start;
 use super::{Direction, Place, Seed, Snippet, TouchedFlow};
-use crate::graph::{Caps, ChunkKind, EdgeFilter, EdgeType, Evidence, Keep, NodeId, Plan, Score, Toward, Truncation};
+use crate::graph::{
+    Caps, ChunkKind, EdgeFilter, EdgeType, Evidence, Keep, NodeId, Plan, Resolution, Score, Step, Totals, Toward,
+    Truncation,
+};
 use crate::{Error, ErrorKind, Index, Result};
 
 const SCOPE: &str = "pack";
@@ -19,6 +23,10 @@ const NEIGHBOR_BYTES: [usize; 2] = [1200, 300];
 const LEAST_SEED_BYTES: usize = 1000;
 /// A flow's relevance: below a direct caller's and above that of anything further away.
 const FLOW_RELEVANCE: f64 = 0.77;
+/// This many callers, and as many callees, come before anything else.
+const MAIN_NEIGHBORS: u32 = 4;
+/// Less than this would not show what a seed is.
+const LEAST_SNIPPET_BYTES: usize = 60;
 const TEST_DISCOUNT: f64 = 0.8;
 
 /// Asks for the source around some seeds. The whole answer, as it is written out, stays within both limits.
@@ -60,7 +68,7 @@ impl PackRequest {
 pub struct ContextPack {
     /// That of the index which answered.
     pub index_signature: String,
-    /// The seeds, then the rest by relevance.
+    /// The seeds, their main callers and callees in turn, then the rest by relevance.
     pub parts: Vec<PackPart>,
     /// A record for each cap that cut something.
     pub truncation: Vec<Truncation>,
@@ -125,9 +133,13 @@ impl Index {
         let mut truncation = network.build_truncation(&[], false);
         let mut candidates = network.seed_candidates(&starts)?;
         let seeds = candidates.len();
-        candidates.extend(network.neighbor_candidates(&starts, request.caps, &mut truncation)?);
+        let caps = request.caps.or(network.calibrated_caps(&starts)?);
+        candidates.extend(network.main_candidates(&starts, caps)?);
+        let (main, mut neighbors) = (candidates.len(), network.neighbor_candidates(&starts, caps, &mut truncation)?);
+        neighbors.retain(|neighbor| candidates[seeds..].iter().all(|known| known.node != neighbor.node));
+        candidates.extend(neighbors);
         candidates.extend(network.flow_candidates(&starts)?);
-        candidates[seeds..].sort_by(|one, other| other.part.relevance.total_cmp(&one.part.relevance));
+        candidates[main..].sort_by(|one, other| other.part.relevance.total_cmp(&one.part.relevance));
         for candidate in &candidates {
             network.sources.get(&network.graph, network.graph.node(candidate.node)?.file)?;
         }
@@ -136,7 +148,7 @@ impl Index {
         truncation.push(record.observed(candidates.len()).omitted(candidates.len()));
         let index_signature = self.signature().to_owned();
         let pack = ContextPack { index_signature, parts: Vec::new(), truncation, warnings: network.warnings([]) };
-        Packer { network: &network, size: &size, pack, room, is_seed_cut: false }.fill(&candidates, seeds)
+        Packer { network: &network, size: &size, pack, room, is_seed_cut: false }.fill(&candidates, seeds, main)
     }
 }
 
@@ -166,6 +178,43 @@ impl Network<'_> {
             .collect()
     }
 
+    /// The product code that surely calls the seeds or is called by them: the busiest callers, and the largest callees.
+    fn main_candidates(&self, starts: &[Start], caps: Caps) -> Result<Vec<Candidate>> {
+        let spare = caps.max_nodes.map(|most| most.saturating_sub(starts.len() as u32) / 2);
+        let limits = [spare, caps.max_fanout_per_node, caps.max_depth.filter(|&depth| depth == 0)];
+        let (count, mut ranked) = (limits.into_iter().flatten().fold(MAIN_NEIGHBORS, u32::min), Vec::new());
+        for (toward, role, verb) in
+            [(Toward::Dependents, PackRole::Caller, "calls"), (Toward::Dependencies, PackRole::Callee, "called by")]
+        {
+            let mut weighed = Vec::new();
+            for start in starts {
+                for entry in self.adjacent(std::slice::from_ref(start), toward)? {
+                    let node = self.graph.node(entry.node)?;
+                    let is_call = entry.status == Resolution::Resolved && entry.relation != Relation::Use;
+                    let is_code = role == PackRole::Caller || !matches!(node.kind, ChunkKind::Class | ChunkKind::Type);
+                    if is_call && is_code && entry.node != start.nodes[0] && !self.graph.file(node.file)?.is_test {
+                        let lines = (node.end_line - node.start_line) as usize;
+                        let weight = if role == PackRole::Caller { self.graph.in_degree(entry.node)? } else { lines };
+                        weighed.push((std::cmp::Reverse((entry.relation == Relation::Call, weight)), entry, start));
+                    }
+                }
+            }
+            weighed.sort_by_key(|(weight, entry, _)| (*weight, entry.node));
+            weighed.dedup_by_key(|(_, entry, _)| entry.node);
+            for (rank, (_, entry, start)) in (0..count).zip(weighed) {
+                let site = self.graph.site(entry.sites[0])?;
+                let step = Step::new(entry.node, EdgeType::Call, Evidence::Site(entry.sites[0]), site.confidence);
+                let relevance = Score::fraction(self.scoring().extend(Totals::EMPTY, &step).score().total());
+                let candidate =
+                    self.candidate_part(entry.node, role, relevance, format!("{verb} {}", start.seed.place.label()))?;
+                let focus = if role == PackRole::Caller { site.start.line } else { candidate.focus };
+                ranked.push((rank, Candidate { focus, ..candidate }));
+            }
+        }
+        ranked.sort_by_key(|&(rank, _)| rank);
+        Ok(ranked.into_iter().map(|(_, candidate)| candidate).collect())
+    }
+
     fn neighbor_candidates(
         &self,
         starts: &[Start],
@@ -174,7 +223,6 @@ impl Network<'_> {
     ) -> Result<Vec<Candidate>> {
         let filter =
             EdgeFilter { types: &[EdgeType::Call, EdgeType::Usage], allows_ambiguous: false, least_confidence: 0.0 };
-        let caps = caps.or(self.calibrated_caps(starts)?);
         let plan = Plan { scope: SCOPE, caps, filter, scoring: self.scoring(), keep: Keep::Shortest };
         let around = self.around(&plan, starts, Direction::Both)?;
         truncation.extend(around.truncation.iter().cloned());
@@ -227,8 +275,8 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
-    /// The first `seeds` candidates share what room there is before any other gets some.
-    fn fill(mut self, candidates: &[Candidate], seeds: usize) -> Result<ContextPack> {
+    /// The first `seeds` candidates share the room, but for what the others of the first `main` need, up to half of it.
+    fn fill(mut self, candidates: &[Candidate], seeds: usize, main: usize) -> Result<ContextPack> {
         let (empty, limit) = (self.pack.clone(), self.room);
         let frame = (self.size)(&empty);
         let too_small = || {
@@ -240,14 +288,25 @@ impl Packer<'_> {
         let cost = |size: &dyn Fn(&ContextPack) -> usize, part: &PackPart| {
             size(&ContextPack { parts: vec![part.clone()], ..empty.clone() }) - frame
         };
+        let mut needs = vec![0; main];
+        for (need, candidate) in needs.iter_mut().zip(candidates).skip(seeds) {
+            *need = self.with_source(candidate, NEIGHBOR_BYTES[1])?.map_or(0, |part| cost(self.size, &part));
+        }
         let mut omitted = 0;
         for (position, candidate) in candidates.iter().enumerate() {
             if self.shows(candidate) {
                 continue;
             }
-            let share = (self.room / seeds.saturating_sub(position).max(1)).max(LEAST_SEED_BYTES).min(self.room);
+            let reserved: usize = needs.iter().skip(position + 1).sum();
+            let free = self.room - reserved.min(if position < seeds { self.room / 2 } else { self.room });
+            let share = |room: usize| (room / seeds.saturating_sub(position).max(1)).max(LEAST_SEED_BYTES).min(room);
+            let mut tries: Vec<_> =
+                self.sizes(candidate, share(free)).into_iter().map(|it| (it, share(free))).collect();
+            // What comes first is not left out for the sake of what follows.
+            let last_resort = self.sizes(candidate, share(self.room)).into_iter().skip(usize::from(position >= seeds));
+            tries.extend(last_resort.filter(|_| free < self.room).map(|bytes| (bytes, share(self.room))));
             let mut fitting = None;
-            for bytes in self.sizes(candidate, share) {
+            for (bytes, share) in tries {
                 let Some(part) = self.with_source(candidate, bytes)? else { break };
                 if cost(self.size, &part) <= share {
                     fitting = Some(part);
@@ -278,7 +337,8 @@ impl Packer<'_> {
     fn sizes(&self, candidate: &Candidate, share: usize) -> Vec<usize> {
         match candidate.part.role {
             PackRole::Seed => {
-                std::iter::successors(Some(share), |bytes| (*bytes > 16).then(|| bytes * 9 / 10)).collect()
+                std::iter::successors(Some(share), |bytes| (*bytes > LEAST_SNIPPET_BYTES).then(|| bytes * 9 / 10))
+                    .collect()
             }
             PackRole::Flow => NEIGHBOR_BYTES[1..].to_vec(),
             _ => NEIGHBOR_BYTES.to_vec(),

@@ -1,8 +1,10 @@
 //! Turns reports into text.
 
+pub(crate) mod architecture;
 pub(crate) mod calibration;
 pub(crate) mod entry_points;
 pub(crate) mod escape;
+pub(crate) mod find;
 pub(crate) mod findings;
 mod html;
 pub(crate) mod impact;

@@ -87,6 +87,17 @@ fn a_pack_has_the_seed_first_and_then_what_bears_on_it() {
 }
 
 #[test]
+fn neither_a_long_seed_nor_many_callers_crowd_the_main_callee_out_of_a_pack() {
+    let project = Project::new(URLS);
+    project.edit("src/url.ts", "  return { host", &format!("{}  return {{ host", "  text += 'a'\n".repeat(400)));
+    let callers = (0..40).map(|number| format!("export function a{number}() {{ parseUrl('a') }}\n"));
+    project.write("src/a.ts", format!("import {{ parseUrl }} from './url'\n{}", callers.collect::<String>()));
+    let pack = project.run("context-pack parseUrl --max-tokens 600").exits(0).stdout;
+    let headings: Vec<_> = pack.lines().filter_map(|line| line.strip_prefix("== ")?.split(" (").next()).collect();
+    assert_eq!(headings[..3], ["Seed parseUrl", "Caller parseUrlStrictly", "Callee lower"]);
+}
+
+#[test]
 fn a_pack_is_never_over_its_limit_in_any_format() {
     let project = Project::new(URLS);
     project.edit("src/url.ts", "  return { host", &format!("{}  return {{ host", "  text += \"é\\n\"\n".repeat(40)));

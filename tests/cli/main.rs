@@ -1,6 +1,7 @@
 //! Tests that run the real binary, a module for each topic.
 
 mod action;
+mod architecture;
 mod artifacts;
 mod building;
 mod calibrating;
@@ -11,6 +12,7 @@ mod entry_points;
 mod errors;
 mod explaining;
 mod exploring;
+mod finding_code;
 mod finding_formats;
 mod findings;
 mod gaps;
@@ -35,4 +37,5 @@ mod support;
 mod suppressions;
 mod terminal;
 mod traces;
+mod unused;
 mod validation;

@@ -24,7 +24,12 @@ impl Session {
         Self { replies: BufReader::new(server.stdout.take().unwrap()), server, meta }
     }
 
+    /// Every reply has the whole report.
     fn start(project: &Project, flags: &str) -> Self {
+        Self::plain(project, &format!("--detail full {flags}"))
+    }
+
+    fn plain(project: &Project, flags: &str) -> Self {
         let mut session = Self::spawn(project, flags, None);
         let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
         assert_eq!(session.request("initialize", hello)["protocolVersion"], "2025-11-25");
@@ -46,6 +51,21 @@ impl Session {
         let mut reply = replies.find(|reply| reply["id"] == 7).expect("the server has ended");
         assert!(reply["error"].is_null(), "{reply}");
         reply["result"].take()
+    }
+
+    /// The code of the protocol's error for a line.
+    fn error(&mut self, line: impl std::fmt::Display) -> Value {
+        self.send(line);
+        let reply = (&mut self.replies).lines().next().unwrap().unwrap();
+        serde_json::from_str::<Value>(&reply).unwrap()["error"]["code"].take()
+    }
+
+    /// That of a compact reply.
+    #[track_caller]
+    fn text(&mut self, name: &str, arguments: Value) -> String {
+        let result = self.result(name, arguments);
+        assert_eq!((&result["isError"], result.get("structuredContent")), (&json!(false), None), "{result}");
+        result["content"][0]["text"].as_str().unwrap().to_owned()
     }
 
     fn tools(&mut self) -> Vec<Value> {
@@ -94,10 +114,11 @@ fn every_tool_keeps_to_its_schemas_and_answers_as_its_command_does() {
         ("risk_list", json!({ "categories": ["xss"] }), "risk list --category xss"),
         ("risk_explain", json!({ "target": "shop/views.py:19" }), "risk explain shop/views.py:19"),
         ("index_status", json!({}), "index status"),
+        ("find", json!({ "what": "callers", "seed": "ping" }), "find callers ping"),
     ];
     let mut session = Session::start(&project, "");
     let tools = session.tools();
-    assert_eq!(tools.len(), calls.len());
+    assert_eq!(tools.len(), calls.len() + 1);
     for (tool, (name, arguments, command)) in tools.iter().zip(calls) {
         assert_eq!(tool["name"], name);
         let result = session.result(name, arguments.clone());
@@ -134,7 +155,7 @@ fn the_revision_without_a_handshake_works() {
     });
     let project = shop();
     let mut session = Session::spawn(&project, "", Some(meta));
-    assert_eq!(session.report("index_status", json!({}))["fresh"], true);
+    assert_eq!(session.report("index_status", json!({ "detail": "full" }))["fresh"], true);
     assert!(session.request("server/discover", json!({}))["capabilities"]["tools"].is_object());
 }
 
@@ -142,13 +163,11 @@ fn the_revision_without_a_handshake_works() {
 fn a_bad_call_is_a_tool_error_and_the_server_goes_on() {
     let project = shop();
     let mut session = Session::start(&project, "");
-    session.refuses("impact_analyse", json!({}), "use one of impact_analyze");
     session.refuses("impact_analyze", json!({ "seed": "pong" }), "shop/tools.py#ping");
     session.refuses("impact_analyze", json!({ "seed": "ping", "maxDept": 1 }), "did you mean `maxDepth`?");
     session.refuses("impact_analyze", json!({ "seed": "ping", "maxDepth": 9 }), "at most 8");
     session.refuses("impact_analyze", json!({}), "seed");
     session.refuses("risk_list", json!({ "maxFindings": "two" }), "`maxFindings`: expected a whole number");
-    session.send("{not json");
     replace(&project, ".pairofcleats.json", "indexing", "indexin");
     session.refuses("risk_list", json!({}), "bad-config");
     replace(&project, ".pairofcleats.json", "indexin", "indexing");
@@ -224,4 +243,58 @@ fn a_cut_list_of_tests_still_has_the_command_for_all() {
     assert!(result.to_string().len() < 40_000 && report["tests"].as_array().unwrap().len() < 120);
     assert_eq!(report["commands"], project.json("suggest-tests ping")["commands"]);
     assert!(result["content"][0]["text"].as_str().unwrap().starts_with("Run 120 of 120 test files. The first"));
+}
+
+#[test]
+fn a_fault_of_protocol_has_the_specifications_code() {
+    let project = shop();
+    let mut session = Session::plain(&project, "");
+    let request = |method, params| json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+    assert_eq!(session.error("{not json"), -32700);
+    assert_eq!(session.error(json!({ "jsonrpc": "2.0", "id": 1 })), -32600);
+    assert_eq!(session.error(request("tools/cull", json!({}))), -32601);
+    assert_eq!(session.error(request("tools/call", json!({ "name": "impact_analyse" }))), -32602);
+    assert_eq!(session.error(request("tools/call", json!({ "name": 3 }))), -32602);
+    assert!(session.text("symbols_search", json!({ "query": "ping" })).starts_with("ping"));
+}
+
+#[test]
+fn seeds_go_under_either_key_in_every_tool() {
+    let project = shop();
+    let mut session = Session::plain(&project, "");
+    for (name, seed) in [
+        ("impact_analyze", "ping"),
+        ("tests_suggest", "ping"),
+        ("graph_context", "ping"),
+        ("context_pack", "ping"),
+        ("risk_explain", "shop/views.py:19"),
+    ] {
+        assert_eq!(session.text(name, json!({ "seed": seed })), session.text(name, json!({ "seeds": [seed] })));
+    }
+    let both =
+        session.report("impact_analyze", json!({ "seed": "ping", "seeds": ["shop/views.py"], "detail": "full" }));
+    assert_eq!(both["seeds"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn replies_are_short_by_default_and_long_lists_have_pages() {
+    let project = Project::new("# --- shop/tools.py\ndef ping(host): pass");
+    let routes = (0..300).map(|n| format!("@app.get('/r{n}')\ndef route_number_{n}():\n    ping('a')\n"));
+    let head = "import flask\nfrom shop.tools import ping\napp = flask.Flask(__name__)\n";
+    project.write("shop/many.py", format!("{head}{}", routes.collect::<String>()));
+    let mut session = Session::plain(&project, "--max-result-bytes 15000");
+    let tools = session.tools();
+    assert!(json!(tools).to_string().len() < 12_000 && tools.iter().all(|tool| tool.get("outputSchema").is_none()));
+    assert!(session.result("impact_analyze", json!({ "seed": "ping" })).to_string().len() < 8000);
+
+    let callers = session.text("find", json!({ "what": "callers", "seed": "ping" }));
+    assert!(callers.lines().count() > 100 && callers.contains("The next offset is 100."), "{callers}");
+    let routes = session.report("entry_points", json!({ "query": "/r2", "limit": 5, "offset": 108, "detail": "full" }));
+    assert_eq!((&routes["total"], routes["entryPoints"].as_array().unwrap().len()), (&json!(111), 3));
+
+    let search = |page| json!({ "query": "route number", "maxResults": 300, "page": page });
+    let pages = [1, 2].map(|page| session.text("symbols_search", search(page)));
+    assert!(pages[0].ends_with("Repeat the call with page 2 for more.") && pages[1].ends_with("Page 2 of 2."));
+    assert_eq!(pages.concat().matches("def route_number_").count(), 300);
+    session.refuses("symbols_search", search(3), "from 1 to 2");
 }

@@ -21,6 +21,7 @@ const CALLS = {
   risk_list: [{ minSeverity: "high" }, ["risk", "list", "--severity", "high"]],
   risk_explain: [{ target: SINK }, ["risk", "explain", SINK]],
   index_status: [{}, ["index", "status"]],
+  find: [{ what: "callers", seed: "connect" }, ["find", "callers", "connect"]],
 };
 
 /**
@@ -41,9 +42,9 @@ async function connect(context, repo, revision, ...flags) {
 for (const revision of ["2025-11-25", "2026-07-28"]) {
   test(`under ${revision}, every tool answers as its command does`, async (context) => {
     const repo = shop(context, 3);
-    const client = await connect(context, repo, revision, "--max-result-bytes", "1000000");
+    const client = await connect(context, repo, revision, "--detail", "full", "--max-result-bytes", "1000000");
     const { tools } = await client.listTools();
-    assert.deepEqual(tools.map((tool) => tool.name), Object.keys(CALLS));
+    assert.deepEqual(tools.map((tool) => tool.name), [...Object.keys(CALLS), "entry_points"]);
     for (const [name, [values, command]] of Object.entries(CALLS)) {
       assert.equal((await client.callTool({ name, arguments: { misspelt: 1 } })).isError, true, name);
       const result = await client.callTool({ name, arguments: values });
@@ -52,19 +53,21 @@ for (const revision of ["2025-11-25", "2026-07-28"]) {
   });
 }
 
-test("in a large repo, every result is under 40 KB", async (context) => {
+test("in a large repo, every result is under 40 KB, compact or full", async (context) => {
   const client = await connect(context, shop(context, 500), "2026-07-28");
   await client.listTools();
   for (const [name, [values]] of Object.entries(CALLS)) {
-    const result = await client.callTool({ name, arguments: values });
-    const bytes = Buffer.byteLength(JSON.stringify(result));
-    assert.ok(!result.isError && bytes < 40_000, `${name}: ${bytes} bytes`);
+    for (const detail of ["compact", "full"]) {
+      const result = await client.callTool({ name, arguments: { ...values, detail } });
+      const bytes = Buffer.byteLength(JSON.stringify(result));
+      assert.ok(!result.isError && bytes < 40_000, `${name}: ${bytes} bytes`);
+    }
   }
 });
 
 test("an impact result that was cut to fit is the command's under the limits that it names", async (context) => {
   const repo = shop(context, 50);
-  const client = await connect(context, repo, "2026-07-28");
+  const client = await connect(context, repo, "2026-07-28", "--detail", "full");
   const { structuredContent } = await client.callTool({ name: "impact.analyze", arguments: { seed: "connect" } });
   const { maxImpacted, maxPaths } = /** @type {{ request: Record<string, number> }} */ (structuredContent).request;
   assert.ok(maxImpacted > 10 && maxImpacted < 100, String(maxImpacted));

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod components;
+mod erasure;
 mod globals;
 mod lower;
 mod modules;
@@ -59,10 +60,13 @@ impl Language for JavaScript {
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
         if components::language_id(path).is_none() {
-            return parse::parse(path, text, |program| lower::lower(text, program, None));
+            let facts = parse::parse(path, text, |program| lower::lower(text, program, None))?;
+            return Ok(if is_typescript(path) { erasure::mark_erased_imports(facts) } else { facts }
+                .defer_imports_in_functions());
         }
         let component = components::Component::new(text);
         parse::parse(component.parse_as, &component.code, |program| lower::lower(text, program, Some(&component)))
+            .map(FileFacts::defer_imports_in_functions)
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {

@@ -59,7 +59,8 @@ impl Language for Python {
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
-        lower::lower(text, if path.ends_with(".pyi") { Dialect::Stub } else { Dialect::Source })
+        let dialect = if path.ends_with(".pyi") { Dialect::Stub } else { Dialect::Source };
+        lower::lower(text, dialect).map(FileFacts::defer_imports_in_functions)
     }
 
     fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a> {

@@ -3,8 +3,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Numbering;
-use crate::graph::{self, ChunkKind, Confidence, Dispatch, NodeId, Resolution, SiteId, SiteKind, Tables, Text, Uid};
+use super::{Numbering, marks};
+use crate::graph::{
+    self, ChunkKind, Confidence, Dispatch, ImportKind, NodeId, Resolution, SiteId, SiteKind, Tables, Text, Uid,
+};
 use crate::identity;
 use crate::ir::*;
 use crate::link::{self, CallLink, Links, Reference, ReferenceKind};
@@ -36,16 +38,19 @@ struct FileWriter<'a> {
     numbering: &'a Numbering,
     lines: LineIndex<'a>,
     quoted: FxHashMap<&'a str, Text>,
+    import_roles: Table<ImportId, Option<ImportRole>>,
     tables: Tables,
 }
 
 pub(super) fn tables_of(file: FileId, program: &Program, links: &Links, numbering: &Numbering) -> Tables {
+    let tables = marks::tables_of(file, program, &links.files[file], &links.external, numbering);
     let (source, links) = (&program.files[file], &links.files[file]);
     let facts = &source.facts;
     let lines = LineIndex::new(&facts.text);
-    let mut writer =
-        FileWriter { file, facts, numbering, lines, quoted: FxHashMap::default(), tables: Tables::default() };
-    writer.add_file(source, &links.importable_name);
+    let mut import_roles: Table<ImportId, Option<ImportRole>> = Table::from(vec![None; facts.imports.len()]);
+    facts.import_roles.iter().for_each(|&(import, role)| import_roles[import] = import_roles[import].max(Some(role)));
+    let mut writer = FileWriter { file, facts, numbering, lines, quoted: FxHashMap::default(), import_roles, tables };
+    writer.add_file(source, links);
     let sites = writer.find_sites(program, links);
     writer.tables.nodes.reserve_exact(facts.definitions.len());
     writer.tables.sites.reserve_exact(sites.len());
@@ -67,14 +72,15 @@ impl<'a> FileWriter<'a> {
         self.numbering.node(self.file.with(definition))
     }
 
-    fn add_file(&mut self, source: &SourceFile, importable_name: &str) {
+    fn add_file(&mut self, source: &SourceFile, links: &link::FileLinks) {
         let start = self.node(DefinitionId::TOP_LEVEL).0;
         let names = &mut self.tables.names;
         self.tables.files.push(graph::File {
             path: names.push(&source.path),
             language_id: names.push(source.language_id),
-            importable_name: names.push(importable_name),
+            importable_name: names.push(&links.importable_name),
             is_test: source.is_test,
+            is_exposed: matches!(links.exposure, Exposure::Open | Exposure::Facade),
             text_hash: graph::hash_text(&self.facts.text),
             nodes: Run { start, end: start + self.facts.definitions.len() as u32 },
         });
@@ -178,9 +184,9 @@ impl<'a> FileWriter<'a> {
         let (start, end) = (self.lines.position(found.span.start), self.lines.position(found.span.end));
         let raw = self.quote(name);
         self.tables.sites.push(graph::Site { from, kind, resolution, confidence, start, end, raw });
-        if let Some(import) = found.import {
-            let import = &self.facts.imports[import];
-            name = self.add_import(site, import);
+        if let Some(id) = found.import {
+            let import = &self.facts.imports[id];
+            name = self.add_import(site, import, self.import_roles[id]);
             if resolution == Resolution::Unresolved {
                 let name = graph::hash_text(&graph::module_mention(&self.facts.names[import.specifier]));
                 self.tables.mentions.push(graph::Mention { name, site });
@@ -197,10 +203,18 @@ impl<'a> FileWriter<'a> {
     }
 
     /// Returns the name of the item imported.
-    fn add_import(&mut self, site: SiteId, import: &Import) -> &'a str {
+    fn add_import(&mut self, site: SiteId, import: &Import, role: Option<ImportRole>) -> &'a str {
         let name = if let ImportItem::Named(name) = import.item { &self.facts.names[name] } else { "" };
         let (specifier, item) = (self.quote(&self.facts.names[import.specifier]), self.quote(name));
-        self.tables.imports.push(graph::Import { site, specifier, item });
+        let kind = match role {
+            Some(ImportRole::Submodule) => ImportKind::Submodule,
+            _ if self.facts.test_only.iter().any(|span| span.contains(import.span)) => ImportKind::Test,
+            Some(ImportRole::TypeOnly) => ImportKind::TypeOnly,
+            Some(ImportRole::Deferred) => ImportKind::Deferred,
+            None => ImportKind::Static,
+        };
+        let is_star = matches!(import.item, ImportItem::All | ImportItem::ReexportAll);
+        self.tables.imports.push(graph::Import { site, specifier, item, kind, is_star });
         name
     }
 

@@ -2,6 +2,7 @@
 
 mod caps;
 mod file;
+mod marks;
 #[cfg(test)]
 mod tests;
 

@@ -204,7 +204,8 @@ impl<'a> Lowerer<'a> {
             self.builder.facts.exports.push(Export { name: naming.name, variable, visibility, span: naming.name_span });
             if let Some((specifier, member)) = imported {
                 let item = member.map_or(ImportItem::Module, |name| self.named_item(name));
-                self.add_import(specifier, item, Some(variable), naming.extent);
+                let import = self.add_import(specifier, item, Some(variable), naming.extent);
+                self.mark_types_from(import, true);
                 continue;
             }
             let definition = Some(self.define(naming, DefinitionKind::Type));
@@ -250,7 +251,8 @@ impl<'a> Lowerer<'a> {
         for (imported, local, at) in names {
             let item = if imported == "*" { ImportItem::Module } else { self.named_item(imported) };
             let variable = self.declare(local, &[Space::Type, Space::Namespace]);
-            self.add_import(specifier, item, Some(variable), at);
+            let import = self.add_import(specifier, item, Some(variable), at);
+            self.mark_types_from(import, true);
         }
     }
 }

@@ -22,6 +22,12 @@ impl Lowerer<'_> {
         self.builder.facts.imports.push(Import { specifier, item, variable, span })
     }
 
+    pub(super) fn mark_types_from(&mut self, first: ImportId, are_types: bool) {
+        if are_types {
+            self.builder.facts.mark_imports(first, ImportRole::TypeOnly);
+        }
+    }
+
     pub(super) fn named_item(&mut self, name: &str) -> ImportItem {
         ImportItem::Named(self.builder.name(name))
     }
@@ -51,7 +57,10 @@ impl Lowerer<'_> {
                 }
             };
             let variable = self.declare(&specifier.local().name, spaces);
-            self.add_import(source, item, Some(variable), span(specifier));
+            let id = self.add_import(source, item, Some(variable), span(specifier));
+            let is_type =
+                matches!(specifier, ImportDeclarationSpecifier::ImportSpecifier(it) if it.import_kind.is_type());
+            self.mark_types_from(id, is_type || import.import_kind.is_type());
         }
     }
 
@@ -81,7 +90,10 @@ impl Lowerer<'_> {
             Some(specifier) => {
                 let promise = self.global("Promise", keyword);
                 let resolve = self.builder.read_field(promise, "resolve", keyword);
-                (resolve, self.import_value(Required { specifier, member: None, span: at }))
+                let first = self.builder.facts.imports.next_id();
+                let module = self.import_value(Required { specifier, member: None, span: at });
+                self.builder.facts.mark_imports(first, ImportRole::Deferred);
+                (resolve, module)
             }
             None => (self.global("import", keyword), self.expression(&import.source)),
         };
@@ -107,17 +119,23 @@ impl Lowerer<'_> {
             }
             ModuleDeclaration::ExportFromDeclaration(export) => {
                 for specifier in &export.specifiers {
-                    let item = self.named_item(&specifier.local.name());
+                    let (item, first) =
+                        (self.named_item(&specifier.local.name()), self.builder.facts.imports.next_id());
                     self.reexport(&export.source.value, item, &specifier.exported, span(specifier), container);
+                    self.mark_types_from(first, export.export_kind.is_type() || specifier.export_kind.is_type());
                 }
             }
-            ModuleDeclaration::ExportAllDeclaration(export) => match &export.exported {
-                Some(name) => self.reexport(&export.source.value, ImportItem::Module, name, at, container),
-                None if container == Container::Module => {
-                    self.add_import(&export.source.value, ImportItem::ReexportAll, None, at);
+            ModuleDeclaration::ExportAllDeclaration(export) => {
+                let first = self.builder.facts.imports.next_id();
+                match &export.exported {
+                    Some(name) => self.reexport(&export.source.value, ImportItem::Module, name, at, container),
+                    None if container == Container::Module => {
+                        self.add_import(&export.source.value, ImportItem::ReexportAll, None, at);
+                    }
+                    None => _ = self.add_import(&export.source.value, ImportItem::Module, None, at),
                 }
-                None => _ = self.add_import(&export.source.value, ImportItem::Module, None, at),
-            },
+                self.mark_types_from(first, export.export_kind.is_type());
+            }
             ModuleDeclaration::ExportDefaultDeclaration(export) => self.default_export(export, container),
             ModuleDeclaration::TSExportAssignment(export) if container == Container::Module => {
                 self.assign_module_value(&export.expression, at);

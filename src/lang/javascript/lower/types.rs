@@ -296,7 +296,9 @@ impl Lowerer<'_> {
     /// `import("specifier").a.b`.
     pub(super) fn imported_path(&mut self, specifier: &str, names: &[&str], span: Span) -> TypePath {
         let item = names.first().map_or(ImportItem::Module, |name| self.named_item(name));
-        let root = TypeRoot::Import(self.add_import(specifier, item, None, span));
+        let import = self.add_import(specifier, item, None, span);
+        self.mark_types_from(import, true);
+        let root = TypeRoot::Import(import);
         TypePath { root, members: names.iter().skip(1).map(|name| self.builder.name(name)).collect(), span }
     }
 }

@@ -8,6 +8,14 @@ use super::known::Known;
 use super::{Lowerer, span, with_stack};
 use crate::ir::*;
 
+fn is_type_checking(test: &Expr) -> bool {
+    match test {
+        Expr::Name(name) => name.id.as_str() == "TYPE_CHECKING",
+        Expr::Attribute(member) => member.attr.as_str() == "TYPE_CHECKING",
+        _ => false,
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Loop {
     next: Label,
@@ -112,7 +120,11 @@ impl Lowerer<'_> {
             if let Some(test) = test {
                 self.require(test, otherwise);
             }
+            let first_import = self.builder.facts.imports.next_id();
             self.block(body);
+            if test.is_some_and(is_type_checking) {
+                self.builder.facts.mark_imports(first_import, ImportRole::TypeOnly);
+            }
             self.builder.goto(end);
             self.builder.enter(otherwise);
         }

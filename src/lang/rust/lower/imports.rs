@@ -120,10 +120,12 @@ impl<'a> Lowerer<'a> {
         let mut specifiers: Vec<String> =
             self.module_files(item).iter().map(|path| format!("{DECLARED_AT}{folders}{path}")).collect();
         specifiers.extend((!self.has_attribute(item, "path")).then(|| format!("{DECLARED}{folders}{name}")));
+        let first = self.builder.facts.imports.next_id();
         for specifier in specifiers {
             let variable = self.import_into(Space::Types, name, (&specifier, None), (span, visibility));
             self.bind(Space::Types, name, Binding::Import(variable, name, None));
         }
+        self.builder.facts.mark_imports(first, ImportRole::Submodule);
     }
 
     /// The inline modules around the current item, each followed by the separator.
