@@ -10,7 +10,7 @@ use crate::{Error, ErrorKind, Result, Runner, TestSelection, TestsRequest};
 #[command(group = start_group(), after_help = "\
 Examples:
   pairofcleats suggest-tests --since origin/main
-  pairofcleats suggest-tests --since origin/main --safe --args | xargs -r pytest
+  pairofcleats suggest-tests --since origin/main --script > tests.sh && sh tests.sh
   pairofcleats suggest-tests Store.save --explain")]
 pub(super) struct SuggestTests {
     /// Also select everything that imports the change, however indirectly
@@ -19,6 +19,9 @@ pub(super) struct SuggestTests {
     /// Print only the runner's arguments, one a line; those of every test file when the whole suite should run
     #[arg(long, alias = "runner-args", conflicts_with_all = ["format", "json", "explain"])]
     args: bool,
+    /// Print a shell script that runs the tests from the repo's root, each with its runner
+    #[arg(long, conflicts_with_all = ["format", "json", "explain", "args"])]
+    script: bool,
     /// The runner to write arguments for [default: the one that the repo suggests]
     #[arg(long)]
     runner: Option<Runner>,
@@ -45,6 +48,7 @@ impl SuggestTests {
             diff: self.changes.read_diff()?,
             since: self.changes.since,
             safe: self.safe,
+            never_empty: self.args || self.script,
             runner: self.runner,
             max_tests: self.max_tests,
             caps: self.walk.caps(),
@@ -55,12 +59,23 @@ impl SuggestTests {
         context.warn_of_report(&index, &report.warnings);
         match format {
             _ if self.args => print_arguments(context, &report.selection, self.runner)?,
+            _ if self.script => print_script(context, &report.selection, self.runner)?,
             Format::Json => output::print_json(&report)?,
             Format::Md => output::print(&suggestions::markdown(&report))?,
             _ => output::print(&suggestions::text(&report, self.explain))?,
         }
         Ok(Outcome::Done)
     }
+}
+
+fn print_script(context: &Context, selection: &TestSelection, runner: Option<Runner>) -> Result<()> {
+    if selection.total_files == 0 && selection.commands.is_empty() {
+        let message = "the index has no test files, so the script would run nothing; see `pairofcleats index status`";
+        return Err(Error::new(ErrorKind::Usage, message));
+    }
+    selection.reasons.iter().for_each(|reason| context.warn(format!("the whole suite should run: {reason}")));
+    let wanted = selection.commands.iter().filter(|command| runner.is_none_or(|runner| runner == command.runner));
+    output::print(&suggestions::script(wanted))
 }
 
 fn print_arguments(context: &Context, selection: &TestSelection, runner: Option<Runner>) -> Result<()> {

@@ -50,6 +50,7 @@ section! {
         indexing: Indexing,
         retrieval: Retrieval,
         architecture: Architecture,
+        tests: Tests,
         #[serde(skip)]
         source: Option<super::Source>,
     }
@@ -184,6 +185,25 @@ choice! {
         /// Keeps it at lower confidence.
         Weaken,
     }
+}
+
+section! {
+    /// What `suggest-tests` cannot tell from the code.
+    Tests {
+        /// A changed file that matches one of these globs selects no test.
+        ignore: Vec<Glob>,
+        rules: Vec<TestRule>,
+    }
+}
+
+/// Tests to run for some files. For a file that the index does not cover, they take the place of its package's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TestRule {
+    /// The changed files.
+    pub changed: Glob,
+    /// The test files.
+    pub run: Vec<Glob>,
 }
 
 section! { Retrieval { graph: Graph, graph_ranking: GraphRanking, impact: Impact, } }

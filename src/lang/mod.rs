@@ -16,6 +16,7 @@ mod suppressions;
 mod syntax;
 mod template;
 mod test_paths;
+mod tokens;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,6 +26,7 @@ use dependencies::Requirement;
 pub(crate) use dependencies::{may_describe_api, program_of};
 pub(crate) use product::misnamed_product_files;
 pub(crate) use test_paths::{holds_only_tests, is_in_test_folder};
+pub(crate) use tokens::Token;
 
 pub(crate) trait Language: Sync {
     /// The name that rules use for it in `languages`.
@@ -90,6 +92,11 @@ pub(crate) trait Language: Sync {
 
     /// A pure function of its arguments. A syntax error gives partial facts, not a refusal.
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal>;
+
+    /// For a text that was lowered whole. Nothing, if comments cannot be told from what runs.
+    fn tokens(&self, _path: &str, _text: &str) -> Option<Vec<Token>> {
+        None
+    }
 
     /// Adds a message to `warnings` for each manifest that it cannot read. The message starts with the path.
     fn modules<'a>(&self, workspace: Workspace<'a>, warnings: &mut Vec<String>) -> Box<dyn ModuleResolver + 'a>;

@@ -15,6 +15,7 @@ mod namesakes;
 mod neighborhood;
 mod network;
 mod pack;
+mod projects;
 mod search;
 mod seeds;
 mod sources;

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use rustc_hash::FxHashMap;
 
 use super::flows::Flows;
+use super::projects::Projects;
 use super::sources::Sources;
 use crate::graph::{Caps, EdgeType, Graph, NodeId, Scoring, Step, Toward, Truncation};
 use crate::store::{Build, GRAPH_FILE};
@@ -17,6 +18,7 @@ pub(super) struct Network<'a> {
     pub build: Build,
     pub graph: Graph,
     pub sources: Sources<'a>,
+    pub projects: Projects<'a>,
     /// Edges that `graph.bin` does not hold.
     added: FxHashMap<(NodeId, Toward), Vec<Step>>,
     /// Symbols that a change removed. Their nodes are numbered after the graph's.
@@ -33,6 +35,7 @@ impl<'a> Network<'a> {
             build: Build::open(index.build_dir())?,
             graph: Graph::open(&index.build_dir().join(GRAPH_FILE))?,
             sources: Sources::new(index.root()),
+            projects: Projects::new(index.root()),
             added: FxHashMap::default(),
             removed: Vec::new(),
             removed_names: Vec::new(),

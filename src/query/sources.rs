@@ -76,6 +76,23 @@ impl SourceText {
         })
     }
 
+    /// What stands between two like quotes on one line, each after its line and the text before it there.
+    pub(super) fn strings(&self) -> impl Iterator<Item = (u32, &str, &str)> {
+        (1..).zip(self.text.lines()).flat_map(|(number, line)| {
+            let mut at = 0;
+            std::iter::from_fn(move || {
+                loop {
+                    let open = at + memchr::memchr3(b'"', b'\'', b'`', &line.as_bytes()[at..])?;
+                    at = open + 1;
+                    if let Some(length) = memchr::memchr(line.as_bytes()[open], &line.as_bytes()[at..]) {
+                        at += length + 1;
+                        return Some((number, &line[..open], &line[open + 1..at - 1]));
+                    }
+                }
+            })
+        })
+    }
+
     /// One line without its indentation, cut short.
     pub(super) fn excerpt(&self, line: u32) -> String {
         let text = self.lines(line, line).trim();

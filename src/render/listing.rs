@@ -1,6 +1,6 @@
 //! Markdown lists and tables that say what they had no room for.
 
-/// Five lists of this size, the commands and a graph stay under 60,000 bytes, which a pull-request comment holds.
+/// Seven lists of this size, the commands and a graph stay under 60,000 bytes, which a pull-request comment holds.
 const MAX_BYTES: usize = 5000;
 
 /// The first rows that fit, and a line that counts the rest.
@@ -36,7 +36,7 @@ pub(super) fn document(blocks: impl IntoIterator<Item = String>) -> String {
     blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
-/// Our own sentences, which hold no text from the repo.
+/// Our own sentences, in which any text from the repo is escaped.
 pub(super) fn remarks(sentences: &[String]) -> String {
     sentences.iter().map(|sentence| format!("- {sentence}")).collect::<Vec<_>>().join("\n")
 }

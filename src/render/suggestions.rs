@@ -4,14 +4,14 @@ use super::escape::{self, code_block, code_cell, code_span};
 use super::listing::{bounded, document, table_head, table_row};
 use super::style::{CAUTION, FAINT, PLACE, STRONG, counted, paint};
 use super::tree;
-use crate::{Direction, SuggestedTest, TestCommand, TestSelection, TestsReport};
+use crate::{Direction, Invocation, SuggestedTest, TestCommand, TestSelection, TestsReport};
 
 const MAX_NAMED_CASES: usize = 3;
 const MAX_ROWS: usize = 30;
-/// A longer command is better made with `--args`.
+/// A longer command is better made with `--script`.
 const MAX_COMMAND_BYTES: usize = 1000;
 
-fn headline(selection: &TestSelection) -> String {
+pub(super) fn headline(selection: &TestSelection) -> String {
     let unlisted =
         selection.truncation.iter().find(|record| record.cap == "maxTests").and_then(|record| record.omitted);
     let count = selection.tests.len() + unlisted.unwrap_or(0) as usize;
@@ -22,23 +22,46 @@ fn headline(selection: &TestSelection) -> String {
         TestSelection { run_all: true, .. } => {
             format!("Run the whole suite. {count} of {total} may be affected by what is known.{listed}")
         }
+        _ if count == 0 && !selection.commands.is_empty() => format!("Run the doctests, and none of {total}."),
         _ if count == 0 => format!("No test is known to be affected, of {total}."),
         _ => format!("Run {count} of {total}.{listed}"),
     }
 }
 
-fn command_line(command: &TestCommand) -> String {
-    let words: Vec<_> = command.program.iter().chain(&command.arguments).map(|word| escape::shell(word)).collect();
-    let line = words.join(" ");
-    if line.len() <= MAX_COMMAND_BYTES {
-        return line;
+/// As a shell reads it at the repo's root.
+fn invocation_line(invocation: &Invocation) -> String {
+    // A shell takes `:` at the start of any word but the first.
+    let quote = |word: &String| match word.strip_prefix(':') {
+        Some(rest) => format!(":{}", escape::shell(rest)),
+        None => escape::shell(word),
+    };
+    let line = invocation.words.iter().map(quote).collect::<Vec<_>>().join(" ");
+    match invocation.folder.as_str() {
+        "." => line,
+        folder if folder.starts_with('-') => format!("(cd {} && {line})", escape::shell(&format!("./{folder}"))),
+        folder => format!("(cd {} && {line})", escape::shell(folder)),
     }
-    let runner = format!("{:?}", command.runner).to_lowercase();
-    format!("pairofcleats suggest-tests ... --args --runner {runner} | xargs -r {}", command.program.join(" "))
 }
 
 fn command_lines(selection: &TestSelection) -> impl Iterator<Item = String> {
-    selection.commands.iter().filter(|_| !selection.run_all).map(command_line)
+    let invocations = selection.commands.iter().filter(|_| !selection.run_all).flat_map(|it| &it.invocations);
+    let lines = Vec::from_iter(invocations.map(invocation_line));
+    let is_short = lines.iter().map(String::len).sum::<usize>() <= MAX_COMMAND_BYTES;
+    if is_short { lines } else { vec!["pairofcleats suggest-tests ... --script > tests.sh && sh tests.sh".to_owned()] }
+        .into_iter()
+}
+
+/// Runs every command, and fails if one did.
+pub(crate) fn script<'a>(commands: impl Iterator<Item = &'a TestCommand>) -> String {
+    let lines = commands.flat_map(|command| &command.invocations).map(|it| invocation_line(it) + " || failed=1\n");
+    format!("failed=0\n{}exit $failed\n", String::from_iter(lines))
+}
+
+fn untested(selection: &TestSelection, code: impl Fn(&str) -> String) -> Option<String> {
+    let named = selection.untested.iter().take(MAX_NAMED_CASES).map(|id| code(&tree::shortened(id)));
+    let more = selection.untested.len().checked_sub(MAX_NAMED_CASES).filter(|&more| more > 0);
+    let list = Vec::from_iter(named.chain(more.map(|more| format!("and {more} more")))).join(", ");
+    (!list.is_empty()).then(|| format!("No test is known to reach {list}."))
 }
 
 /// One word a line, quoted as `xargs` and a shell read it.
@@ -58,6 +81,9 @@ fn extent(test: &SuggestedTest) -> String {
 
 /// `seed ← helper ← test_it`.
 fn chain(test: &SuggestedTest) -> String {
+    if let Some(reason) = &test.reason {
+        return reason.clone();
+    }
     let first = test.path.first().map_or("changed itself", |hop| hop.from.label());
     [first].into_iter().chain(test.path.iter().map(|hop| hop.to.label())).collect::<Vec<_>>().join(" ← ")
 }
@@ -91,6 +117,7 @@ pub(crate) fn text(report: &TestsReport, explains: bool) -> String {
 pub(super) fn brief(selection: &TestSelection, max_files: usize) -> Vec<String> {
     let mut lines = vec![paint(STRONG, headline(selection))];
     lines.extend(selection.reasons.iter().map(|reason| paint(CAUTION, format!("  {reason}"))));
+    lines.extend(untested(selection, str::to_owned).map(|line| paint(CAUTION, format!("  {line}"))));
     let files = selection.tests.iter().take(max_files);
     lines.extend(files.map(|test| format!("  {}  {}", paint(PLACE, &test.file), paint(FAINT, extent(test)))));
     if let (1.., more @ 1..) = (max_files, selection.tests.len().saturating_sub(max_files)) {
@@ -100,10 +127,20 @@ pub(super) fn brief(selection: &TestSelection, max_files: usize) -> Vec<String> 
 }
 
 pub(crate) fn markdown(report: &TestsReport) -> String {
-    format!("## Tests to run\n\n{}\n", section(&report.selection))
+    document(
+        ["## Tests to run".to_owned()]
+            .into_iter()
+            .chain(verdict(&report.selection))
+            .chain([details(&report.selection)]),
+    )
 }
 
-pub(super) fn section(selection: &TestSelection) -> String {
+/// Sentences in Markdown.
+pub(super) fn verdict(selection: &TestSelection) -> impl Iterator<Item = String> {
+    [headline(selection)].into_iter().chain(untested(selection, code_span))
+}
+
+pub(super) fn details(selection: &TestSelection) -> String {
     let reasons =
         bounded(selection.reasons.iter().take(5).map(|reason| format!("- {}", code_span(&tree::shortened(reason)))), 5);
     let row = |test: &SuggestedTest| table_row(&[code_cell(&test.file), extent(test), code_cell(&chain(test))]);
@@ -112,5 +149,5 @@ pub(super) fn section(selection: &TestSelection) -> String {
     let commands = command_lines(selection).collect::<Vec<_>>().join("\n");
     let table = (!selection.tests.is_empty()).then_some(table);
     let commands = (!commands.is_empty()).then(|| code_block("sh", &commands));
-    document([headline(selection), reasons].into_iter().chain(table).chain(commands)).trim_end().to_owned()
+    document([reasons].into_iter().chain(table).chain(commands)).trim_end().to_owned()
 }

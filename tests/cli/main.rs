@@ -29,6 +29,7 @@ mod ordinary_files;
 mod origins;
 mod product_code;
 mod samples;
+mod selecting;
 mod shop;
 mod since;
 mod since_edits;

@@ -25,6 +25,12 @@ pub(crate) struct Trail {
     last: Option<(TrailId, Step)>,
 }
 
+impl Trail {
+    fn follows_data(&self) -> bool {
+        self.last.is_some_and(|(_, step)| step.edge_type == EdgeType::Dataflow)
+    }
+}
+
 /// Which paths to a node are kept.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Keep {
@@ -145,6 +151,10 @@ impl Walk {
     }
 
     fn offer(&mut self, plan: &Plan<'_>, from: TrailId, step: Step, frontier: &mut Vec<NodeId>) {
+        // Data goes into a shared callee, but what else depends on that callee does not get it.
+        if self.trails[from].follows_data() && step.edge_type != EdgeType::Dataflow {
+            return;
+        }
         let depth = self.trails[from].totals.hops + 1;
         let reached = self.reached.entry(step.to).or_insert_with(|| Reached { distance: depth, ..Reached::default() });
         let room = match plan.keep {
@@ -158,8 +168,17 @@ impl Walk {
         let (rank, seed) = (plan.scoring.rank(totals), self.trails[from].seed);
         let trail = Trail { end: step.to, seed, totals, rank, last: Some((from, step)) };
         // Of equals, the one offered first is no longer and comes first in the graph's order.
-        let place = reached.trails.partition_point(|&kept| self.trails[kept].rank >= rank);
+        let mut place = reached.trails.partition_point(|&kept| self.trails[kept].rank >= rank);
         let is_full = reached.trails.len() == room;
+        // A node keeps one path that any edge may extend, however it ranks.
+        let follow_data = |kept: &[TrailId]| kept.iter().all(|&kept| self.trails[kept].follows_data());
+        if is_full && follow_data(&reached.trails[..room - 1]) {
+            match (follow_data(&reached.trails[room - 1..]), trail.follows_data()) {
+                (true, false) => place = place.min(room - 1),
+                (false, true) => place = room,
+                _ => {}
+            }
+        }
         reached.has_lost_paths |= is_full;
         if place == room {
             return;

@@ -48,6 +48,12 @@ impl Language for Go {
         is_test_file(path)
     }
 
+    fn tokens(&self, _path: &str, text: &str) -> Option<Vec<super::Token>> {
+        // An example's output and cgo's preamble are comments.
+        let has_code_in_comments = ["utput:", "import \"C\""].iter().any(|mark| text.contains(mark));
+        (!has_code_in_comments).then(|| super::tokens::between_comments(text, &super::syntax::comments(text), "`"))
+    }
+
     fn lower(&self, _path: &str, text: &str) -> Result<FileFacts, Refusal> {
         lower::lower(text)
     }

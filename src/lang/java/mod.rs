@@ -82,6 +82,10 @@ impl Language for Java {
         imports_any(facts, &["junit", "org.junit", "org.testng"])
     }
 
+    fn tokens(&self, _path: &str, text: &str) -> Option<Vec<super::Token>> {
+        Some(super::tokens::between_comments(text, &super::syntax::comments(text), "\"\"\""))
+    }
+
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
         lower::source(path, text)
     }

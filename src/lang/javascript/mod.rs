@@ -58,6 +58,10 @@ impl Language for JavaScript {
         test_code::is_routed(file, program)
     }
 
+    fn tokens(&self, path: &str, text: &str) -> Option<Vec<super::Token>> {
+        Some(super::tokens::between_comments(text, &parse::comments(path, text)?, "`"))
+    }
+
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {
         if components::language_id(path).is_none() {
             let facts = parse::parse(path, text, |program| lower::lower(text, program, None))?;

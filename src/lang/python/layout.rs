@@ -21,3 +21,27 @@ pub(super) fn layout(text: &str, tokens: &[Token]) -> Layout {
     layout.statements.extend(open);
     layout
 }
+
+/// Without docstrings, unless they hold a doctest.
+pub(super) fn tokens(text: &str, lexed: &[Token]) -> Vec<crate::lang::Token> {
+    let (mut tokens, mut depth) = (Vec::new(), 1);
+    for statement in lexed.split(|token| token.kind() == TokenKind::Newline) {
+        let (first, mut is_prose) = (tokens.len(), true);
+        for token in statement {
+            let span = Span::new(token.start().into(), token.end().into());
+            match token.kind() {
+                TokenKind::Comment | TokenKind::NonLogicalNewline | TokenKind::EndOfFile => {}
+                TokenKind::Indent => depth += 1,
+                TokenKind::Dedent => depth -= 1,
+                kind => {
+                    is_prose &= kind == TokenKind::String && !span.of(text).contains(">>>");
+                    tokens.push(crate::lang::Token { span, depth: if tokens.len() == first { depth } else { 0 } });
+                }
+            }
+        }
+        if is_prose {
+            tokens.truncate(first);
+        }
+    }
+    tokens
+}

@@ -35,7 +35,7 @@ impl Language for Python {
     }
 
     fn is_manifest(&self, path: &str) -> bool {
-        matches!(split_path(path).1, "pyproject.toml" | "setup.cfg")
+        matches!(split_path(path).1, "pyproject.toml" | "setup.cfg" | "pytest.ini")
     }
 
     fn package_of_list<'a>(&self, path: &'a str) -> Option<&'a str> {
@@ -56,6 +56,10 @@ impl Language for Python {
 
     fn implied_imports<'a>(&self, facts: &'a FileFacts) -> Vec<&'a str> {
         test_code::implied_imports(facts)
+    }
+
+    fn tokens(&self, _path: &str, text: &str) -> Option<Vec<super::Token>> {
+        Some(layout::tokens(text, parse::parse(text).ok()?.parsed.tokens()))
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<FileFacts, Refusal> {

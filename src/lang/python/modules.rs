@@ -14,7 +14,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::projects::{Project, find_projects};
+use super::projects::{Project, find_projects, renamed_packages};
 use super::{FAMILY, split_path};
 use crate::ir::{Exposure, FileId, ImportItem, Located, ModuleResolver, Program};
 use crate::lang::Workspace;
@@ -67,6 +67,10 @@ impl<'a> Modules<'a> {
         // Paths are sorted, so `a.py` is added before `a.pyi`.
         for (file, source) in workspace.program.files.iter().filter(|(_, source)| source.family == FAMILY) {
             modules.add_file(file, &source.path);
+        }
+        for (name, folder) in renamed_packages(workspace) {
+            let entry = modules.folder_entry(&folder);
+            modules.entries.entry(("", name)).or_insert(entry);
         }
         modules.installable = modules.find_installable();
         modules

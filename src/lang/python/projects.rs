@@ -36,13 +36,14 @@ pub(super) fn find_projects(workspace: Workspace<'_>, warnings: &mut Vec<String>
     let mut declared = std::collections::BTreeMap::from([("", Vec::new())]);
     for file in workspace.program.files.rows() {
         if let (folder, "setup.py") = split_path(&file.path) {
-            declared.entry(folder).or_default();
+            let roots = package_dirs(&file.facts.text).filter(|(name, _)| name.is_empty());
+            declared.entry(folder).or_insert_with(Vec::new).extend(roots.map(|(_, root)| root.to_owned()));
         }
     }
     for (path, text) in workspace.manifests {
         let text = text.trim_start_matches('\u{feff}');
         let (folder, named) = match split_path(path) {
-            (folder, "setup.cfg") => (folder, folders_in_setup_cfg(text)),
+            (folder, "setup.cfg" | "pytest.ini") => (folder, folders_in_setup_cfg(text)),
             (folder, "pyproject.toml") => {
                 let named = folders_in_pyproject(text).unwrap_or_else(|error| {
                     let cause = error.message().trim();
@@ -60,6 +61,26 @@ pub(super) fn find_projects(workspace: Workspace<'_>, warnings: &mut Vec<String>
         Project { folder: folder.to_owned(), source_folders: relative.filter_map(|path| join(folder, path)).collect() }
     };
     declared.into_iter().map(project).collect()
+}
+
+/// Each package that a project keeps in a folder of another name, with that folder.
+pub(super) fn renamed_packages(workspace: Workspace<'_>) -> Vec<(&str, String)> {
+    let scripts = workspace.program.files.rows().iter().map(|file| (&file.path, &file.facts.text));
+    let is_manifest = |(path, _): &(&String, &String)| matches!(split_path(path).1, "setup.py" | "pyproject.toml");
+    let mut renamed = Vec::new();
+    for (path, text) in scripts.chain(workspace.manifests).filter(is_manifest) {
+        let named = package_dirs(text).filter(|(name, _)| !name.is_empty() && !name.contains('.'));
+        renamed.extend(named.filter_map(|(name, folder)| Some((name, join(split_path(path).0, folder)?))));
+    }
+    renamed
+}
+
+/// The pairs in setuptools' `package_dir={"": "lib"}`, or in the same as an inline table.
+fn package_dirs(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let value = ["package_dir", "package-dir"].iter().find_map(|key| text.split_once(key)).map(|(_, value)| value);
+    let table = value.and_then(|value| value.trim_start_matches([' ', '=']).strip_prefix('{')?.split('}').next());
+    let pairs = table.into_iter().flat_map(|table| table.split(',')).filter_map(|pair| pair.split_once([':', '=']));
+    pairs.map(|pair| <[&str; 2]>::from(pair).map(|it| it.trim().trim_matches(['"', '\''])).into())
 }
 
 fn folders_in_pyproject(text: &str) -> Result<Vec<String>, toml::de::Error> {

@@ -20,3 +20,12 @@ pub(super) fn layout(text: &str, root: Option<Node<'_>>) -> Layout {
     }
     Layout { comments: comments.map(|range| Span::new(range.start as u32, range.end as u32)).collect(), statements }
 }
+
+/// Doc comments count in a file that has a doctest.
+pub(super) fn tokens(text: &str) -> Vec<crate::lang::Token> {
+    let (lexed, has_doctest) = (LexedStr::new(Edition::Edition2021, text), text.contains("```"));
+    let is_doc = |index| ["///", "//!", "/**", "/*!"].iter().any(|opener| lexed.text(index).starts_with(opener));
+    let kept = (0..lexed.len()).filter(|&index| !lexed.kind(index).is_trivia() || (has_doctest && is_doc(index)));
+    let spans = kept.map(|index| lexed.text_range(index)).map(|range| Span::new(range.start as u32, range.end as u32));
+    spans.map(|span| crate::lang::Token { span, depth: 0 }).collect()
+}

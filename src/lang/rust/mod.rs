@@ -42,6 +42,10 @@ impl Language for Rust {
             .any(|part| matches!(part, "tests" | "benches" | "tests.rs" | "test.rs"))
     }
 
+    fn tokens(&self, _path: &str, text: &str) -> Option<Vec<super::Token>> {
+        Some(layout::tokens(text))
+    }
+
     fn lower(&self, _path: &str, text: &str) -> Result<FileFacts, Refusal> {
         lower::lower(text)
     }

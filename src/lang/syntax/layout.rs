@@ -16,7 +16,7 @@ pub(in crate::lang) fn layout(text: &str, root: Node<'_>) -> Layout {
 }
 
 /// The trees leave comments out.
-fn comments(text: &str) -> Vec<Span> {
+pub(in crate::lang) fn comments(text: &str) -> Vec<Span> {
     let (bytes, mut comments, mut at) = (text.as_bytes(), Vec::new(), 0);
     while at < bytes.len() {
         let rest = &bytes[at..];

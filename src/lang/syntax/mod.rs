@@ -18,7 +18,7 @@ use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 use super::Refusal;
 use super::conflicts::resolve_conflicts;
 use crate::ir::{LineIndex, Span};
-pub(super) use layout::layout;
+pub(super) use layout::{comments, layout};
 
 /// A chain of operators or calls is as deep as it is long, and generated code has long ones.
 const MAX_DEPTH: usize = 10_000;

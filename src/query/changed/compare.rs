@@ -13,37 +13,87 @@ use crate::repo::OutlinedChunk;
 pub(super) struct Difference {
     pub change: ChangeKind,
     pub chunk: OutlinedChunk,
-    /// Only comments and new imports changed, which leave the chunks inside it as they were.
-    pub is_inert: bool,
+    pub scope: Scope,
 }
 
-/// `import_lines` are those of the new version, in order.
+/// How much a difference stands for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Scope {
+    /// Imports came or went with the code that uses them.
+    Incidental,
+    /// The chunks inside it are as they were.
+    Own,
+    Members,
+}
+
 pub(super) fn differences(
     (old, old_chunks): (&Version, Vec<OutlinedChunk>),
     (new, new_chunks): (&Version, Vec<OutlinedChunk>),
-    import_lines: &[u32],
 ) -> Vec<Difference> {
     let hashes = |chunks: &[OutlinedChunk]| -> FxHashMap<String, [u8; 32]> {
         chunks.iter().map(|chunk| (chunk.symbol.clone(), chunk.text_hash)).collect()
     };
     let (old_hashes, new_hashes) = (hashes(&old_chunks), hashes(&new_chunks));
     let mut touched = Touched::default();
-    touched.add(old, &old_chunks, &new_hashes, &[]);
-    touched.add(new, &new_chunks, &old_hashes, import_lines);
+    touched.add(old, &old_chunks, &new_hashes);
+    touched.add(new, &new_chunks, &old_hashes);
+    let old_code: FxHashMap<&str, u64> =
+        old_chunks.iter().filter_map(|chunk| Some((chunk.symbol.as_str(), chunk.code_hash?))).collect();
+    let of_imports = scope_of_imports((old, &old_chunks[0]), (new, &new_chunks[0]));
 
     let mut found = Vec::new();
     for chunk in new_chunks {
         let change = match old_hashes.get(&chunk.symbol) {
             None => ChangeKind::Added,
+            Some(_) if chunk.code_hash.is_some_and(|hash| old_code.get(chunk.symbol.as_str()) == Some(&hash)) => {
+                continue;
+            }
             Some(hash) if *hash != chunk.text_hash && touched.at_all.contains(&chunk.symbol) => ChangeKind::Modified,
             Some(_) => continue,
         };
-        let is_inert = change == ChangeKind::Modified && !touched.in_code.contains(&chunk.symbol);
-        found.push(Difference { change, chunk, is_inert });
+        let scope = match chunk.kind {
+            _ if change == ChangeKind::Added || touched.in_code.contains(&chunk.symbol) => Scope::Members,
+            ChunkKind::Module => of_imports,
+            _ => Scope::Own,
+        };
+        found.push(Difference { change, chunk, scope });
     }
     let removed = old_chunks.into_iter().filter(|chunk| !new_hashes.contains_key(&chunk.symbol));
-    found.extend(removed.map(|chunk| Difference { change: ChangeKind::Removed, chunk, is_inert: false }));
+    found.extend(removed.map(|chunk| Difference { change: ChangeKind::Removed, chunk, scope: Scope::Members }));
     found
+}
+
+/// A name that lost its import and is still used means something else now. An import that nothing uses is there for its effect.
+fn scope_of_imports(old: (&Version, &OutlinedChunk), new: (&Version, &OutlinedChunk)) -> Scope {
+    let only_in = |one: &OutlinedChunk, other: &OutlinedChunk| -> Vec<String> {
+        let kept: FxHashSet<_> = other.imports.iter().map(|it| (&it.specifier, &it.item, &it.name)).collect();
+        let lost = one.imports.iter().filter(|it| !kept.contains(&(&it.specifier, &it.item, &it.name)));
+        lost.map(|it| it.name.clone()).collect()
+    };
+    let [old_words, new_words] = [old, new].map(|(version, top_level)| {
+        let code = (1..).zip(version.text.lines()).filter(|&(line, text)| !is_import(top_level, line, text.trim()));
+        let words = code.flat_map(|(_, text)| text.split(|it: char| !it.is_alphanumeric() && !"_$".contains(it)));
+        words.collect::<FxHashSet<&str>>()
+    });
+    let removed = only_in(old.1, new.1).into_iter().map(|name| match &*name {
+        name if new_words.contains(name) => Scope::Members,
+        name if old_words.contains(name) => Scope::Incidental,
+        // It may have brought in every name of its module.
+        _ => Scope::Members,
+    });
+    let added = only_in(new.1, old.1).into_iter().map(|name| match &*name {
+        name if new_words.contains(name) => Scope::Incidental,
+        _ => Scope::Own,
+    });
+    removed.chain(added).max().unwrap_or(Scope::Own)
+}
+
+/// The lines around a list of imported names count too.
+fn is_import(top_level: &OutlinedChunk, line: u32, text: &str) -> bool {
+    let is_on = |line| top_level.imports.iter().any(|import| import.lines.contains(&line));
+    is_on(line)
+        || (["import ", "from ", "use "].iter().any(|start| text.starts_with(start)) && is_on(line + 1))
+        || ((matches!(text, ")" | "};") || text.starts_with("} from ")) && is_on(line - 1))
 }
 
 /// The symbols that have a changed line of their own.
@@ -54,20 +104,14 @@ struct Touched {
 }
 
 impl Touched {
-    fn add(
-        &mut self,
-        version: &Version,
-        chunks: &[OutlinedChunk],
-        other: &FxHashMap<String, [u8; 32]>,
-        imports: &[u32],
-    ) {
+    fn add(&mut self, version: &Version, chunks: &[OutlinedChunk], other: &FxHashMap<String, [u8; 32]>) {
         let lines: Vec<&str> = version.text.lines().collect();
         let (mut upcoming, mut open) = (chunks.iter().peekable(), Vec::<&OutlinedChunk>::new());
         for &line in &version.changed_lines {
             open.extend(std::iter::from_fn(|| upcoming.next_if(|chunk| *chunk.lines.start() <= line)));
             open.retain(|chunk| *chunk.lines.end() >= line);
             let text = lines.get(line as usize - 1).map_or("", |text| text.trim());
-            let is_code = !is_comment(text) && imports.binary_search(&line).is_err();
+            let is_code = !is_comment(text) && !is_import(&chunks[0], line, text);
             for chunk in open.iter().rev() {
                 // A blank line may be part of a string, but not between the members of a file or a class.
                 if !(text.is_empty() && matches!(chunk.kind, ChunkKind::Module | ChunkKind::Class)) {

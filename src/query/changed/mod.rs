@@ -3,7 +3,6 @@
 mod compare;
 mod packages;
 mod referrers;
-mod setup;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -17,7 +16,7 @@ use crate::ir::FileId;
 use crate::repo::OutlinedChunk;
 use crate::store::rows::{FileMetaRow, FileStatus};
 use crate::{Error, ErrorKind, Result, identity};
-use compare::{Difference, differences};
+use compare::{Difference, Scope, differences};
 use referrers::Removal;
 
 /// What a diff changed, as the index sees it.
@@ -81,9 +80,14 @@ pub struct UncoveredFile {
 }
 
 /// Where a query starts.
+#[derive(Default)]
 pub(super) struct Origin {
     pub starts: Vec<Start>,
     pub changes: Option<ChangeSummary>,
+    /// The paths that the diff names.
+    pub paths: Vec<String>,
+    /// The top levels whose imports only follow the changes of their files' code.
+    pub incidental: Vec<NodeId>,
     pub warnings: Vec<String>,
 }
 
@@ -100,7 +104,7 @@ impl Network<'_> {
         let changes = match (since, diff) {
             (Some(_), Some(_)) => return usage("give `since` or `diff`, not both"),
             (None, None) if starts.is_empty() => return usage("nothing to start from; give a seed, `since` or `diff`"),
-            (None, None) => return Ok(Origin { starts, changes: None, warnings: Vec::new() }),
+            (None, None) => return Ok(Origin { starts, ..Origin::default() }),
             (Some(revision), None) => changes::since(root, revision)?,
             (None, Some(patch)) => changes::parse_patch(patch.as_bytes())?.in_repo(root),
         };
@@ -110,11 +114,12 @@ impl Network<'_> {
             is_patch: diff.is_some(),
             changed: Vec::new(),
             removals: Vec::new(),
+            incidental: Vec::new(),
             uncovered: Vec::new(),
             warnings: Vec::new(),
         };
         changes.files.iter().try_for_each(|change| mapper.add_file(change))?;
-        let Mapper { mut changed, removals, mut uncovered, warnings, .. } = mapper;
+        let Mapper { mut changed, removals, mut uncovered, incidental, warnings, .. } = mapper;
         self.link_referrers(&removals)?;
         changed.sort_by_cached_key(|(_, start)| (start.seed.place.file_rel_path.clone(), start.seed.place.lines.start));
         uncovered.sort();
@@ -122,7 +127,9 @@ impl Network<'_> {
         let symbols = changed.iter().map(|(change, start)| ChangedSymbol { change: *change, seed: start.seed.clone() });
         let summary = ChangeSummary { files: changes.files.len(), symbols: symbols.collect(), uncovered };
         starts.extend(changed.into_iter().map(|(_, start)| start));
-        Ok(Origin { starts, changes: Some(summary), warnings })
+        let mut paths = Vec::from_iter(changes.files.into_iter().flat_map(|it| [it.old_path, it.new_path]).flatten());
+        paths.dedup();
+        Ok(Origin { starts, changes: Some(summary), paths, incidental, warnings })
     }
 }
 
@@ -133,6 +140,7 @@ struct Mapper<'a, 'b> {
     is_patch: bool,
     changed: Vec<(ChangeKind, Start)>,
     removals: Vec<Removal>,
+    incidental: Vec<NodeId>,
     uncovered: Vec<UncoveredFile>,
     warnings: Vec<String>,
 }
@@ -164,7 +172,7 @@ impl Mapper<'_, '_> {
         let why = row.and_then(|row| row.reason.as_deref()).unwrap_or_default();
         let reason = match row.map(|row| row.status) {
             _ if self.is_manifest(path) => "it is a manifest".to_owned(),
-            _ if setup::is_loaded_by_runner(self.network.index.root(), path) => "the test runner loads it".to_owned(),
+            _ if self.network.is_loaded_by_runner(path) => "the test runner loads it".to_owned(),
             Some(FileStatus::Ok) => return,
             Some(FileStatus::Partial) => format!("it was only partly read: {why}"),
             Some(FileStatus::Skipped) => format!("it was skipped: {why}"),
@@ -187,7 +195,7 @@ impl Mapper<'_, '_> {
     fn add_removed_file(&mut self, path: &str, change: &FileChange) {
         let text = if change.new_path.is_none() { change.removed_lines.join("\n") } else { String::new() };
         let chunks = self.network.index.outline(path, None, &text).unwrap_or_default();
-        if chunks.is_empty() || self.is_manifest(path) || setup::is_loaded_by_runner(self.network.index.root(), path) {
+        if chunks.is_empty() || self.is_manifest(path) || self.network.is_loaded_by_runner(path) {
             self.check_coverage(path);
         }
         let Some((top_level, members)) = chunks.split_first() else { return };
@@ -212,9 +220,10 @@ impl Mapper<'_, '_> {
         };
         let symbols = self.network.symbols_in(file)?;
         let found = differences.iter().map(|difference| symbols.get(difference.chunk.symbol.as_str()).copied());
-        for (node, Difference { change, chunk, is_inert }) in Vec::from_iter(found).into_iter().zip(differences) {
+        for (node, Difference { change, chunk, scope }) in Vec::from_iter(found).into_iter().zip(differences) {
+            self.incidental.extend(node.filter(|_| scope == Scope::Incidental));
             let nodes = match node {
-                Some(node) if is_inert => vec![node],
+                Some(node) if scope != Scope::Members => vec![node],
                 Some(_) if chunk.kind == ChunkKind::Module => self.network.graph.nodes_in(file)?.collect(),
                 Some(node) => self.network.with_members(node)?,
                 None if change == ChangeKind::Removed => vec![self.add_phantom(path, Some(file), &chunk)],
@@ -234,8 +243,7 @@ impl Mapper<'_, '_> {
         let [old_chunks, new_chunks] =
             [&old, &new].map(|version| index.outline(path, Some(language_id), &version.text));
         let Some((old_chunks, new_chunks)) = old_chunks.zip(new_chunks) else { return Ok(None) };
-        let imports = if new.text == source.text() { self.network.import_lines(file)? } else { Vec::new() };
-        Ok(Some(differences((&old, old_chunks), (&new, new_chunks), &imports)))
+        Ok(Some(differences((&old, old_chunks), (&new, new_chunks))))
     }
 }
 
@@ -246,18 +254,5 @@ fn absent_place(path: &str, chunk: &OutlinedChunk) -> Place {
         chunk_kind: chunk.kind,
         file_rel_path: path.to_owned(),
         lines: Lines { start: *chunk.lines.start(), end: *chunk.lines.end() },
-    }
-}
-
-impl Network<'_> {
-    /// In order.
-    pub(super) fn import_lines(&self, file: FileId) -> Result<Vec<u32>> {
-        let mut lines = Vec::new();
-        for node in self.graph.nodes_in(file)? {
-            let imports = self.graph.sites_in(node)?.filter(|(_, site)| site.kind == crate::SiteKind::Import);
-            lines.extend(imports.flat_map(|(_, site)| site.start.line..=site.end.line));
-        }
-        lines.sort_unstable();
-        Ok(lines)
     }
 }

@@ -1,5 +1,6 @@
 //! Impact analysis: what a change reaches, with a path and its evidence for each thing.
 
+mod exposure;
 mod paths;
 mod report;
 mod request;
@@ -14,9 +15,12 @@ use super::flows::Flows;
 use super::hops::limit_candidates;
 use super::namesakes::Namesake;
 use super::network::Network;
+use super::suggest::{Role, role};
 use super::{TestsRequest, seeds};
 use crate::graph::{Budget, EdgeFilter, Keep, NodeId, Plan, Resolution, Scoring, Toward, Truncation, Walk};
-use crate::{Index, Result, Tolerance};
+use crate::store::rows::{FileMetaRow, FileStatus};
+use crate::vocabulary::is_named_minified;
+use crate::{ChunkKind, Index, Result, Tolerance};
 
 pub use report::*;
 use request::Settled;
@@ -110,7 +114,9 @@ impl<'a> Analysis<'a> {
         let mut truncation = network.build_truncation(&self.request.edge_types, self.settled.allows_ambiguous);
         walks.iter().flat_map(|(_, walk)| &walk.truncation).for_each(|record| record.merge_into(&mut truncation));
         truncation.extend(budget.truncation(SCOPE));
-        let is_walk_cut = !truncation.is_empty() || stats.dropped_edges.ambiguous + stats.dropped_edges.unresolved > 0;
+        // The headline says how many hops it covers.
+        let is_walk_cut = truncation.iter().any(|record| record.cap != "maxDepth")
+            || stats.dropped_edges.ambiguous + stats.dropped_edges.unresolved > 0;
         let mut summary = self.summary(walks, &selection, is_walk_cut)?;
         truncation.extend(selection.truncation);
         let edges = paths.iter_mut().flat_map(|path| &mut path.hops).map(|hop| &mut hop.edge);
@@ -127,6 +133,11 @@ impl<'a> Analysis<'a> {
             unresolved_candidates = Some(listed.collect::<Result<_>>()?);
         }
 
+        let (mut entry_points, packages) = self.exposure()?;
+        summary.entry_points = entry_points.len();
+        truncation.extend(Truncation::of_list("entryPoints", "maxPaths", room, entry_points.len()));
+        entry_points.truncate(room as usize);
+
         let select_tests = || network.select_tests(&self.origin, &TestsRequest::default());
         let tests = self.request.output.include_tests.then(select_tests).transpose()?;
         let seeds: Vec<_> = self.origin.starts.into_iter().map(|start| start.seed).collect();
@@ -139,6 +150,8 @@ impl<'a> Analysis<'a> {
             seed: seeds.first().cloned(),
             seeds,
             changes: self.origin.changes,
+            entry_points,
+            packages,
             tests,
             groups: paths::group(&paths, self.request.output.group_by),
             request: self.request,
@@ -163,7 +176,9 @@ impl<'a> Analysis<'a> {
         let reported: FxHashSet<NodeId> = selection.routes.iter().map(|route| route.trail().end).collect();
         let counts = self.network.build.state().files;
         let files_not_analysed = counts.partial + counts.skipped;
-        let has_uncovered = self.origin.changes.as_ref().is_some_and(|changes| !changes.uncovered.is_empty());
+        let mut uncovered = self.origin.changes.iter().flat_map(|changes| &changes.uncovered);
+        let has_uncovered = uncovered.any(|file| role(&file.file) != Role::Inert);
+        let unread_files = if files_not_analysed > 0 { self.unread_files_naming_seeds()? } else { Vec::new() };
         Ok(ImpactSummary {
             impacted_symbols: selection.reached.len(),
             impacted_files: FxHashSet::from_iter(&files).len(),
@@ -173,9 +188,26 @@ impl<'a> Analysis<'a> {
             unresolved_calls: self.count_namesakes(Resolution::Unresolved),
             ambiguous_calls: self.count_namesakes(Resolution::Ambiguous),
             files_not_analysed,
-            is_lower_bound: is_walk_cut || !self.namesakes.is_empty() || files_not_analysed > 0 || has_uncovered,
+            is_lower_bound: is_walk_cut || !self.namesakes.is_empty() || !unread_files.is_empty() || has_uncovered,
+            unread_files,
+            entry_points: 0,
             risk: self.flows.through(graph, |node| walks.iter().any(|(_, walk)| walk.reaches(node)))?,
         })
+    }
+
+    /// The skipped and partial files whose text has the name of a seed, or that of a seed's file.
+    fn unread_files_naming_seeds(&self) -> Result<Vec<String>> {
+        let names = self.origin.starts.iter().filter_map(|start| match &start.seed.place {
+            place if place.chunk_kind == ChunkKind::Module => place.file_rel_path.rsplit('/').next()?.split('.').next(),
+            place => place.symbol().split('(').next()?.rsplit('.').find(|name| !name.starts_with('<')),
+        });
+        let names = FxHashSet::from_iter(names);
+        let rows = self.network.build.rows::<FileMetaRow>()?.into_iter();
+        let unread =
+            rows.filter(|row| row.status != FileStatus::Ok && !is_named_minified(&row.file)).map(|row| row.file);
+        let has_name =
+            |text: &str| text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| names.contains(word));
+        Ok(unread.filter(|file| self.network.projects.read("", file).is_none_or(|text| has_name(&text))).collect())
     }
 
     fn stats(&self, walks: &[(Toward, Walk)], budget: &Budget, selection: &Selection<'_>) -> Result<ImpactStats> {

@@ -33,6 +33,10 @@ pub struct ImpactReport {
     /// Under `since` or `diff`, what changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<ChangeSummary>,
+    /// The routes, jobs and commands whose handlers depend on a seed, at any depth, nearest first.
+    pub entry_points: Vec<crate::EntryPoint>,
+    /// The folders of the packages that hold a seed or depend on one, at any depth. The root is `.`.
+    pub packages: Vec<String>,
     /// By score, then length, file and symbol.
     pub paths: Vec<ImpactPath>,
     /// The paths as `groupBy` gathers them, best group first.
@@ -172,7 +176,12 @@ pub struct ImpactSummary {
     pub ambiguous_calls: usize,
     /// Source files that were skipped or only partly read.
     pub files_not_analysed: usize,
-    /// Whether more may be impacted: a count above is not 0, or the walk was cut or dropped an edge.
+    /// Those of them that have a seed's name in their text.
+    pub unread_files: Vec<String>,
+    /// The entry points reached, whether or not the report had room for them.
+    pub entry_points: usize,
+    /// Whether more may be impacted within `maxDepth`: there are namesakes, unread files or uncovered changes, or the
+    /// walk was cut or dropped an edge.
     pub is_lower_bound: bool,
     /// The flows that pass through a seed or a chunk reached, worst first.
     pub risk: Vec<TouchedFlow>,

@@ -1,26 +1,34 @@
 //! Chooses the tests to run for a change.
 
+mod commands;
+mod configs;
+mod fallback;
+mod files;
+mod indirect;
 mod reach;
 mod report;
+mod requests;
 mod runners;
 mod suite;
+mod untested;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::changed::Origin;
 use super::network::Network;
-use super::seeds;
 use crate::graph::{
     Budget, Caps, ChunkKind, EdgeFilter, EdgeType, Keep, NodeId, Plan, Score, TrailId, Truncation, Walk,
 };
 use crate::ir::FileId;
 use crate::{Index, Result};
 
+pub(super) use files::{Role, role};
 pub use report::*;
 pub use runners::Runner;
 pub(super) use runners::configures_tests;
 use suite::Suite;
+use untested::Predecessors;
 
 const SCOPE: &str = "tests";
 /// In millionths. Many files tie on their paths, and one that is named after the code is its own test.
@@ -57,9 +65,15 @@ impl Network<'_> {
             scoring: self.scoring(),
             keep: Keep::Shortest,
         };
-        let seeds = || seeds::numbered(&origin.starts);
-        let likely = Walk::run(&plan(false), &mut budget, seeds(), |node| suite.likely_steps(node))?;
+        let (starts, readers) = (suite.starts(origin, request.safe), suite.readers(origin)?);
+        let seeds = || starts.iter().flat_map(|start| &start.nodes).chain(&readers).map(|&node| (node, 0));
+        let mut predecessors = Predecessors::default();
+        let likely = Walk::run(&plan(false), &mut budget, seeds(), |node| {
+            suite.likely_steps(node).inspect(|steps| predecessors.add(node, steps))
+        })?;
         let mut tests = suite.reached_by(&likely)?;
+        let untested = suite.untested(&starts, &likely, &predecessors)?;
+        let doctested = suite.doctested(likely.nodes().into_iter())?;
         let mut truncation = self.build_truncation(EdgeType::ALL, false);
         truncation.extend(likely.truncation);
         if request.safe {
@@ -72,37 +86,51 @@ impl Network<'_> {
         }
         truncation.extend(budget.truncation(SCOPE));
 
-        let mut tests = Vec::from_iter(tests);
-        tests.sort_by(|(_, one), (_, other)| {
-            other.score.total_cmp(&one.score).then(other.cases.len().cmp(&one.cases.len()))
-        });
-        let reasons = self.reasons_to_run_all(origin, &truncation);
-        let to_run: Vec<FileId> = if reasons.is_empty() {
-            tests.iter().map(|&(file, _)| file).collect()
-        } else {
-            suite.files.iter().copied().collect()
-        };
+        let mut fallback = suite.fallback_for_files(origin)?;
+        let is_empty = tests.is_empty() && fallback.tests.is_empty() && doctested.is_empty();
+        suite.fall_back_for_code(&mut fallback, &starts, &untested, request.never_empty && is_empty)?;
+        let changed = starts.iter().map(|start| &start.seed.place.file_rel_path).filter(|_| origin.changes.is_some());
+        for path in BTreeSet::from_iter(changed) {
+            let mut own = suite.tests_named_after(path);
+            own.retain(|&file| tests.values().all(|test| test.file != file));
+            fallback.add(own, &format!("it is named after {path}"));
+        }
+        let mut tests: BTreeMap<String, SuggestedTest> = tests.into_values().map(|it| (it.file.clone(), it)).collect();
+        for (file, reason) in fallback.tests {
+            tests.entry(file.to_owned()).or_insert_with(|| SuggestedTest::for_reason(file, reason)).whole_file = true;
+        }
+        let reasons = self.reasons_to_run_all(fallback.reasons_to_run_all, &truncation);
+        let all = || suite.paths().map(|(path, _)| path);
+        let to_run: Vec<&str> = all().filter(|&path| !reasons.is_empty() || tests.contains_key(path)).collect();
+        let mut tests = Vec::from_iter(tests.into_values());
+        tests.retain(|test| reasons.is_empty() || test.reason.is_none());
+        tests.sort_by(|one, other| other.score.total_cmp(&one.score).then(other.cases.len().cmp(&one.cases.len())));
         Ok(TestSelection {
             run_all: !reasons.is_empty(),
             reasons,
-            total_files: suite.files.len(),
-            tests: tests.into_iter().map(|(_, test)| test).collect(),
-            commands: suite.commands(&to_run, request.runner)?,
+            total_files: all().count(),
+            tests,
+            untested: untested.iter().map(|start| start.seed.place.symbol_id.clone()).collect(),
+            commands: suite.commands(&to_run, &doctested, request.runner)?,
             truncation,
         })
     }
 
-    fn reasons_to_run_all(&self, origin: &Origin, truncation: &[Truncation]) -> Vec<String> {
-        let uncovered = origin.changes.as_ref().map_or(&[][..], |changes| &changes.uncovered);
-        let named = uncovered.iter().take(MAX_FILES_IN_REASONS);
-        let mut reasons: Vec<String> =
-            named.map(|file| format!("{} changed, and {}", file.file, file.reason)).collect();
-        if let more @ 1.. = uncovered.len().saturating_sub(MAX_FILES_IN_REASONS) {
+    fn reasons_to_run_all(&self, mut reasons: Vec<String>, truncation: &[Truncation]) -> Vec<String> {
+        if let more @ 1.. = reasons.len().saturating_sub(MAX_FILES_IN_REASONS) {
+            reasons.truncate(MAX_FILES_IN_REASONS);
             reasons.push(format!("{more} more changed files are not covered"));
         }
         reasons.extend(truncation.iter().map(|record| format!("{} {} cut the search short", record.cap, record.limit)));
         reasons.extend(self.sources.warning().map(|_| "files changed after they were indexed".to_owned()));
         reasons
+    }
+}
+
+impl SuggestedTest {
+    fn for_reason(file: &str, reason: String) -> Self {
+        let (cases, path) = (Vec::new(), Vec::new());
+        Self { file: file.to_owned(), cases, whole_file: true, score: 0.0, path, reason: Some(reason) }
     }
 }
 
@@ -167,6 +195,7 @@ impl Suite<'_> {
             cases,
             score: Score::fraction(score(best) + bonus).min(1.0),
             path: self.network.hops(&hops, false)?,
+            reason: None,
         }))
     }
 
@@ -198,18 +227,5 @@ impl Suite<'_> {
         }
         titles.reverse();
         Ok(if titles.is_empty() { symbol.to_owned() } else { titles.join(" > ") })
-    }
-
-    fn commands(&self, files: &[FileId], chosen: Option<Runner>) -> Result<Vec<TestCommand>> {
-        let (runners, mut paths) = (self.runners(files, chosen)?, BTreeMap::<Runner, Vec<&str>>::new());
-        for (&file, &runner) in files.iter().filter_map(|file| runners.get_key_value(file)) {
-            paths.entry(runner).or_default().push(self.network.graph.path(file)?);
-        }
-        let command = |(runner, paths): (Runner, Vec<&str>)| TestCommand {
-            runner,
-            program: runner.program().iter().map(|&word| word.to_owned()).collect(),
-            arguments: runner.arguments(&paths),
-        };
-        Ok(paths.into_iter().map(command).collect())
     }
 }

@@ -11,12 +11,12 @@ use crate::graph::{ChunkKind, Confidence, Dispatch, EdgeType, Evidence, Node, No
 use crate::ir::FileId;
 use crate::query::flows::CONFIDENCE_WITHOUT_EVIDENCE;
 
-fn implied(to: NodeId, reason: &'static str) -> Step {
+pub(super) fn implied(to: NodeId, reason: &'static str) -> Step {
     Step::new(to, EdgeType::Usage, Evidence::Missing(reason), Confidence::new(CONFIDENCE_WITHOUT_EVIDENCE))
 }
 
 impl Suite<'_> {
-    fn top_level(&self, file: FileId) -> Result<NodeId> {
+    pub(super) fn top_level(&self, file: FileId) -> Result<NodeId> {
         Ok(NodeId(self.network.graph.file(file)?.nodes.start))
     }
 
@@ -39,6 +39,9 @@ impl Suite<'_> {
                 matches!(step.via, Dispatch::Direct | Dispatch::Constructor) && !overriders.contains(&step.evidence);
             runs_top_level || (is_named && matches!(step.edge_type, EdgeType::Call | EdgeType::Usage))
         });
+        if node.kind == ChunkKind::Module {
+            steps.extend(self.loader_steps(&node)?);
+        }
         let is_case = self.is_case(id)?;
         if is_case || self.is_block_of_tests(&node)? {
             // The block or the file around it only registers it, and its other cases are not affected.
@@ -53,6 +56,9 @@ impl Suite<'_> {
             }
             steps.extend(self.runner_steps(id, &node, conventions)?);
             steps.extend(self.registry_steps(&node)?);
+            steps.extend(self.table_steps(id, &node)?);
+            steps.extend(self.container_steps(id, &node, conventions)?);
+            steps.extend(self.request_steps(id, &node)?);
         }
         Ok(steps)
     }
@@ -182,7 +188,12 @@ impl Suite<'_> {
         Ok(steps)
     }
 
-    fn tests_under(&self, folder: &str, is_wanted: impl Fn(&str) -> bool, reason: &'static str) -> Result<Vec<Step>> {
+    pub(super) fn tests_under(
+        &self,
+        folder: &str,
+        is_wanted: impl Fn(&str) -> bool,
+        reason: &'static str,
+    ) -> Result<Vec<Step>> {
         let (graph, mut steps) = (&self.network.graph, Vec::new());
         for file in graph.files_under(folder)?.filter(|file| self.files.contains(file)) {
             steps.extend(is_wanted(graph.path(file)?).then_some(implied(self.top_level(file)?, reason)));

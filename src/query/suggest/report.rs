@@ -20,6 +20,8 @@ pub struct TestsRequest {
     pub diff: Option<String>,
     /// Also select everything that imports the change, however indirectly.
     pub safe: bool,
+    /// Select the package's tests for untested code even where nothing could hide a link, if no other test is selected.
+    pub never_empty: bool,
     /// The runner for the files of its language, in place of the one that the repo suggests.
     pub runner: Option<Runner>,
     /// The most test files to list. The commands still run them all.
@@ -67,6 +69,8 @@ pub struct TestSelection {
     pub total_files: usize,
     /// Best first.
     pub tests: Vec<SuggestedTest>,
+    /// The `symbolId`s of the seeds in product code that no test is known to reach.
+    pub untested: Vec<String>,
     /// What runs `tests` or, under `runAll`, every test file.
     pub commands: Vec<TestCommand>,
     /// A record for each cap that cut something.
@@ -87,8 +91,11 @@ pub struct SuggestedTest {
     /// That of `path`, and 0.1 more for a file that is named after its seed, up to 1. It is halved for a file that
     /// only `safe` selects.
     pub score: f64,
-    /// The best path from a seed into the file. Empty when the file holds a seed.
+    /// The best path from a seed into the file. Empty when the file holds a seed, or has a `reason`.
     pub path: Vec<Hop>,
+    /// Why it is selected, where no path leads to it. Its score is then 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 /// A case, or a group of cases, that a change may affect.
@@ -108,7 +115,7 @@ pub struct SuggestedCase {
     pub path: Vec<String>,
 }
 
-/// A command to run from the repo's root.
+/// The tests of one runner.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TestCommand {
@@ -116,6 +123,18 @@ pub struct TestCommand {
     pub runner: Runner,
     /// The usual way to start it.
     pub program: Vec<String>,
-    /// What selects the tests.
+    /// What selects the tests, in a repo that is one project.
     pub arguments: Vec<String>,
+    /// What runs them in any repo: a command for each project.
+    pub invocations: Vec<Invocation>,
+}
+
+/// A command, and where to run it.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Invocation {
+    /// From the repo's root, which is `.`.
+    pub folder: String,
+    /// The program and its arguments.
+    pub words: Vec<String>,
 }

@@ -30,6 +30,14 @@ pub enum Runner {
     Gradle,
     /// `cargo test`.
     Cargo,
+    /// Django's `manage.py test`.
+    Django,
+    /// AVA.
+    Ava,
+    /// Playwright Test.
+    Playwright,
+    /// Cypress.
+    Cypress,
 }
 
 /// Patterns have `*` for any text. A mark is a decorator, annotation or attribute, by its last name.
@@ -41,6 +49,8 @@ pub(super) struct Conventions {
     pub files_beside_product: &'static [&'static str],
     /// Whether tests also stand beside the code, in any file.
     pub has_inline_tests: bool,
+    /// Whether a file of any name is a test, if it holds cases and nothing uses it.
+    pub takes_any_name: bool,
     pub cases: &'static [&'static str],
     pub case_marks: &'static [&'static str],
     /// Groups of cases, other than classes.
@@ -57,6 +67,8 @@ pub(super) struct Conventions {
     pub names_code_in_strings: bool,
     /// The names of a class's own test files, with `*` for the class. A container may be all that joins the two.
     pub tests_of_class: &'static [&'static str],
+    /// The marks of classes that a container builds, of those that configure it, and of the tests that start it.
+    pub container: [&'static [&'static str]; 3],
     /// Text by which a test finds its package's own program, and so runs `main`.
     pub finds_program: &'static [&'static str],
     /// The first whose signs are found, else the last.
@@ -74,6 +86,8 @@ pub(super) struct Fixtures {
 pub(super) struct Signs {
     pub runner: Runner,
     pub imports: &'static [&'static str],
+    /// Parts of the paths of its tests.
+    pub paths: &'static [&'static str],
     /// A file in the test's folder or above it, and a word that it holds.
     pub manifests: &'static [(&'static str, &'static str)],
 }
@@ -83,6 +97,7 @@ const NONE: Conventions = Conventions {
     files: &["*"],
     files_beside_product: &[],
     has_inline_tests: false,
+    takes_any_name: false,
     cases: &[],
     case_marks: &[],
     suites: &[],
@@ -93,6 +108,7 @@ const NONE: Conventions = Conventions {
     fixtures: None,
     names_code_in_strings: false,
     tests_of_class: &[],
+    container: [&[]; 3],
     finds_program: &[],
     runners: &[],
 };
@@ -102,7 +118,7 @@ const fn signs(
     imports: &'static [&'static str],
     manifests: &'static [(&'static str, &'static str)],
 ) -> Signs {
-    Signs { runner, imports, manifests }
+    Signs { runner, imports, paths: &[], manifests }
 }
 
 #[rustfmt::skip]
@@ -121,6 +137,7 @@ const CONVENTIONS: &[Conventions] = &[
             signs(Runner::Pytest, &["pytest"], &[
                 ("conftest.py", ""), ("pytest.ini", ""), ("pyproject.toml", "pytest"), ("setup.cfg", "pytest"), ("tox.ini", "pytest"),
             ]),
+            signs(Runner::Django, &[], &[("manage.py", "django")]),
             signs(Runner::Unittest, &["unittest", "*.test"], &[]),
             signs(Runner::Pytest, &[], &[]),
         ],
@@ -130,11 +147,20 @@ const CONVENTIONS: &[Conventions] = &[
         language_ids: &["javascript", "typescript", "vue", "svelte"],
         files_beside_product: &["*.test.js", "*.test.jsx", "*.test.ts", "*.test.tsx", "*.spec.js", "*.spec.ts"],
         cases: &["<it>", "<it:*", "<it.*", "<fit:*", "<test>", "<test:*", "<test.*", "<specify:*", "<only:*", "<each:*", "<concurrent:*"],
+        takes_any_name: true,
         suites: &["<describe*", "<fdescribe*", "<context:*", "<suite*"],
         runners: &[
-            signs(Runner::Vitest, &["vitest", "*/vitest"], &[("package.json", "\"vitest")]),
-            signs(Runner::Jest, &["@jest/globals"], &[("package.json", "\"jest"), ("package.json", "\"react-scripts")]),
-            signs(Runner::Mocha, &["mocha"], &[("package.json", "\"mocha")]),
+            Signs { paths: &["/cypress/", ".cy."], ..signs(Runner::Cypress, &[], &[]) },
+            signs(Runner::Vitest, &["vitest", "*/vitest"], &[
+                ("vitest.config.", ""), ("vite.config.", "test:"), ("package.json", "\"vitest\""), ("package.json", "\"vitest "),
+            ]),
+            signs(Runner::Jest, &["@jest/globals"], &[
+                ("jest.config.", ""), ("package.json", "\"jest\": {"), ("package.json", "\"jest\""), ("package.json", "\"jest "),
+                ("package.json", "\"react-scripts"),
+            ]),
+            signs(Runner::Mocha, &["mocha"], &[(".mocharc.", ""), ("package.json", "\"mocha")]),
+            signs(Runner::Ava, &["ava"], &[("package.json", "\"ava\"")]),
+            signs(Runner::Playwright, &["@playwright/test", "playwright/test"], &[("playwright.config.", "")]),
             signs(Runner::Node, &["node:test"], &[]),
         ],
         ..NONE
@@ -152,6 +178,12 @@ const CONVENTIONS: &[Conventions] = &[
         files: &["Test*.java", "*Test.java", "*Tests.java", "*TestCase.java", "*IT.java"],
         cases: &["test*"],
         case_marks: &["*Test", "TestFactory", "TestTemplate"],
+        takes_any_name: true,
+        container: [
+            &["Component", "Service", "Repository", "*Controller", "Named", "Singleton", "*Scoped"],
+            &["*Configuration", "SpringBootApplication", "*ControllerAdvice", "Aspect", "ConfigurationProperties"],
+            &["SpringBootTest", "WebMvcTest", "WebFluxTest", "Data*Test", "ContextConfiguration", "SpringJUnit*", "QuarkusTest", "MicronautTest"],
+        ],
         tests_of_class: &["Test*.java", "*Test.java", "*Tests.java", "*IT.java", "*IntegrationTest.java"],
         runners: &[
             signs(Runner::Gradle, &[], &[("build.gradle", ""), ("build.gradle.kts", "")]),
@@ -228,6 +260,11 @@ impl Runner {
         self == Self::Unittest
     }
 
+    /// No other runner can run its tests.
+    pub(super) fn drives_a_browser(self) -> bool {
+        matches!(self, Self::Playwright | Self::Cypress)
+    }
+
     pub(super) fn program(self) -> &'static [&'static str] {
         match self {
             Self::Pytest => &["pytest"],
@@ -240,10 +277,14 @@ impl Runner {
             Self::Maven => &["mvn", "test"],
             Self::Gradle => &["gradle", "test"],
             Self::Cargo => &["cargo", "test"],
+            Self::Django => &["python", "manage.py", "test"],
+            Self::Ava => &["npx", "ava"],
+            Self::Playwright => &["npx", "playwright", "test"],
+            Self::Cypress => &["npx", "cypress", "run"],
         }
     }
 
-    /// What makes it run these files, from the repo's root. None of it can be taken for an option.
+    /// What makes it run these files, from the folder that their paths start at. None of it can be taken for an option.
     pub(super) fn arguments(self, files: &[&str]) -> Vec<String> {
         let as_path = |file: &&str| if file.starts_with(['-', '@']) { format!("./{file}") } else { (*file).to_owned() };
         let each = |argument: fn(&str) -> String| {
@@ -258,24 +299,10 @@ impl Runner {
                 vec![format!("-Dtest={classes}"), "-Dsurefire.failIfNoSpecifiedTests=false".to_owned()]
             }
             Self::Gradle => each(|file| format!("--tests=*{}", stem(file))),
-            Self::Cargo => {
-                let targets = each(cargo_target);
-                let has_unit_tests = targets.iter().any(|target| target == "--tests");
-                let targets = targets.into_iter().filter(|target| !has_unit_tests || target == "--tests");
-                ["--workspace".to_owned()].into_iter().chain(targets).collect()
-            }
+            Self::Django => each(|file| file.trim_end_matches(".py").trim_start_matches('-').replace('/', ".")),
+            Self::Cypress => vec![format!("--spec={}", files.join(","))],
             _ => files.iter().map(as_path).collect(),
         }
-    }
-}
-
-/// A path does not tell whether a unit test is a library's or a binary's, so all test targets stand for it.
-fn cargo_target(file: &str) -> String {
-    let parts: Vec<&str> = file.split('/').collect();
-    let below_tests = parts.iter().position(|&part| matches!(part, "tests" | "src")).map(|at| &parts[at..]);
-    match below_tests {
-        Some(["tests", name] | ["tests", name, "main.rs"]) => format!("--test={}", stem(name)),
-        _ => "--tests".to_owned(),
     }
 }
 
@@ -291,7 +318,6 @@ mod tests {
         assert_eq!(words(Runner::Go, &["db/a_test.go", "db/b_test.go", "c_test.go"]), "./db ./");
         assert!(words(Runner::Maven, &["x/ATest.java", "BTest.java"]).starts_with("-Dtest=ATest,BTest "));
         assert_eq!(words(Runner::Gradle, &["x/ATest.java"]), "--tests=*ATest");
-        assert_eq!(words(Runner::Cargo, &["tests/a.rs", "tests/b/main.rs"]), "--workspace --test=a --test=b");
-        assert_eq!(words(Runner::Cargo, &["tests/a.rs", "src/tests/b.rs"]), "--workspace --tests");
+        assert_eq!(words(Runner::Django, &["shop/tests/test_a.py"]), "shop.tests.test_a");
     }
 }

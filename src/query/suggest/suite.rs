@@ -1,15 +1,18 @@
 //! Which files are tests, which chunks are their cases, and which runner runs them.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::runners::{self, Conventions, DATA_FOLDERS, Runner, matches, split_path};
+use super::requests::Requests;
+use super::runners::{self, Conventions, DATA_FOLDERS, matches, split_path};
 use crate::graph::{ChunkKind, Node, NodeId};
 use crate::ir::FileId;
 use crate::query::network::Network;
-use crate::{Result, text};
+use crate::query::projects::Ecosystem;
+use crate::store::rows::{EntryPointRow, FileMetaRow, FileStatus};
+use crate::{EntryPoint, Result};
 
 pub(super) struct Suite<'a> {
     pub network: &'a Network<'a>,
@@ -17,7 +20,14 @@ pub(super) struct Suite<'a> {
     pub files: BTreeSet<FileId>,
     /// Those that are named after a class, by the class's name.
     pub named_after: FxHashMap<&'a str, Vec<FileId>>,
-    manifests: RefCell<FxHashMap<String, Option<String>>>,
+    /// Every source file, whether or not it was read.
+    pub rows: Vec<FileMetaRow>,
+    /// The places in `rows` of all test files, with those that were skipped.
+    runnable: Vec<usize>,
+    pub entries: Vec<EntryPoint>,
+    /// Their places there, by the handler's `symbolId`.
+    pub served_by: FxHashMap<String, Vec<usize>>,
+    requests: OnceCell<Requests>,
     /// For each dotted name that is a whole string in a test file, the chunks that have it.
     quoted_names: OnceCell<FxHashMap<String, Vec<NodeId>>>,
 }
@@ -28,7 +38,11 @@ impl<'a> Suite<'a> {
             network,
             files: BTreeSet::new(),
             named_after: FxHashMap::default(),
-            manifests: RefCell::default(),
+            rows: network.build.rows()?,
+            runnable: Vec::new(),
+            entries: network.build.rows_if_present::<EntryPointRow>()?.into_iter().map(|row| row.entry_point).collect(),
+            served_by: FxHashMap::default(),
+            requests: OnceCell::new(),
             quoted_names: OnceCell::new(),
         };
         for file in network.graph.file_ids() {
@@ -41,7 +55,41 @@ impl<'a> Suite<'a> {
                 }
             }
         }
+        for (at, row) in suite.rows.iter().enumerate() {
+            let is_read = network.graph.find_file(&row.file)?.is_some_and(|file| suite.files.contains(&file));
+            suite.runnable.extend((is_read || is_skipped_test(row)).then_some(at));
+        }
+        for (at, handler) in suite.entries.iter().enumerate().filter_map(|(at, it)| Some((at, it.handler.clone()?))) {
+            suite.served_by.entry(handler).or_default().push(at);
+        }
         Ok(suite)
+    }
+
+    /// Every test file, in order.
+    pub(super) fn paths(&self) -> impl Iterator<Item = (&str, Ecosystem)> {
+        let rows = self.runnable.iter().map(|&at| &self.rows[at]);
+        rows.filter_map(|row| Some((row.file.as_str(), Ecosystem::of_language(&row.language_id)?)))
+    }
+
+    /// Those whose imports are not all known.
+    pub(super) fn unread(&self) -> impl Iterator<Item = &FileMetaRow> {
+        self.runnable.iter().map(|&at| &self.rows[at]).filter(|row| row.status != FileStatus::Ok)
+    }
+
+    /// A test, or what serves tests.
+    pub(super) fn is_test_code(&self, file: FileId) -> bool {
+        let graph = &self.network.graph;
+        self.files.contains(&file)
+            || graph.file(file).is_ok_and(|file| file.is_test)
+            || graph.path(file).is_ok_and(|path| path.split('/').any(|part| part == "testing"))
+    }
+
+    pub(super) fn requests(&self) -> Result<&Requests> {
+        if let Some(requests) = self.requests.get() {
+            return Ok(requests);
+        }
+        let requests = Requests::find(self)?;
+        Ok(self.requests.get_or_init(|| requests))
     }
 
     pub(super) fn conventions(&self, file: FileId) -> Result<Option<&'static Conventions>> {
@@ -54,13 +102,22 @@ impl<'a> Suite<'a> {
         let Some(conventions) = self.conventions(file)? else { return Ok(false) };
         let (folder, name) = split_path(graph.path(file)?);
         let is_collected = graph.file(file)?.is_test && matches(conventions.files, name);
-        if !is_collected && !self.may_hold_cases(file, conventions)? {
+        let is_named = is_collected || self.may_hold_cases(file, conventions)?;
+        if !is_named && !conventions.takes_any_name {
             return Ok(false);
         }
+        let is_test = graph.file(file)?.is_test;
         for node in graph.nodes_in(file)? {
             if self.is_case(node)? {
-                return Ok(true);
+                return Ok(is_named || !self.is_used_elsewhere(file)?);
             }
+            let name = graph.name(graph.node(node)?.name)?;
+            if !is_test && name.contains(':') && name.starts_with('<') && matches(conventions.cases, name) {
+                return Ok(!self.is_used_elsewhere(file)?);
+            }
+        }
+        if name.starts_with("test-") && self.imports_runner(file, conventions)? {
+            return Ok(!self.is_used_elsewhere(file)?);
         }
         // Its cases may be inherited or generated, or it may be a plain script. A helper is imported.
         let is_data = folder.split('/').any(|part| DATA_FOLDERS.contains(&part));
@@ -69,15 +126,27 @@ impl<'a> Suite<'a> {
 
     /// Though it is product code. A runner collects a file by its name, whoever imports it.
     fn may_hold_cases(&self, file: FileId, conventions: &Conventions) -> Result<bool> {
-        let name = split_path(self.network.graph.path(file)?).1;
-        Ok(conventions.has_inline_tests || matches(conventions.files_beside_product, name))
+        let path = self.network.graph.path(file)?;
+        Ok(conventions.has_inline_tests
+            || self.files.contains(&file)
+            || matches(conventions.files_beside_product, split_path(path).1)
+            || (path.ends_with(".py") && self.network.is_in_python_files(path)))
+    }
+
+    fn imports_runner(&self, file: FileId, conventions: &Conventions) -> Result<bool> {
+        let Some(source) = self.network.sources.get(&self.network.graph, file)? else { return Ok(false) };
+        Ok(source.strings().any(|(.., text)| conventions.runners.iter().any(|signs| signs.imports.contains(&text))))
     }
 
     fn is_used_elsewhere(&self, file: FileId) -> Result<bool> {
         let graph = &self.network.graph;
         for node in graph.nodes_in(file)? {
-            if graph.incoming(node)?.iter().any(|edge| edge.kind == crate::SiteKind::Import) {
-                return Ok(true);
+            for edge in graph.incoming(node)? {
+                let user = graph.node(edge.other)?;
+                let is_heir = edge.kind == crate::SiteKind::Usage && user.kind == ChunkKind::Class && user.file != file;
+                if is_heir || edge.kind == crate::SiteKind::Import {
+                    return Ok(true);
+                }
             }
         }
         Ok(false)
@@ -144,45 +213,13 @@ impl<'a> Suite<'a> {
         }
         Ok(found)
     }
+}
 
-    /// What a file imports speaks before the manifests around it, but a runner that those name also
-    /// runs tests that are written for another.
-    pub(super) fn runners(&self, files: &[FileId], chosen: Option<Runner>) -> Result<BTreeMap<FileId, Runner>> {
-        let (graph, mut imported) = (&self.network.graph, FxHashMap::<FileId, Vec<&str>>::default());
-        for import in if files.is_empty() { Vec::new() } else { graph.imports()? } {
-            let file = graph.node(graph.site(import.site)?.from)?.file;
-            if self.files.contains(&file) {
-                imported.entry(file).or_default().push(graph.text(import.specifier)?);
-            }
-        }
-        let mut found = BTreeMap::new();
-        for &file in files {
-            let Some(conventions) = self.conventions(file)? else { continue };
-            let (path, specifiers) = (graph.path(file)?, imported.get(&file).map_or(&[][..], Vec::as_slice));
-            let known = || conventions.runners.iter();
-            let by_import = known().find(|signs| specifiers.iter().any(|specifier| matches(signs.imports, specifier)));
-            let by_manifest =
-                || known().find(|signs| signs.manifests.iter().any(|&sign| self.has_manifest(path, sign)));
-            let signs = (known().find(|signs| Some(signs.runner) == chosen))
-                .or(by_import.filter(|signs| !signs.runner.is_portable()))
-                .or_else(by_manifest)
-                .or(by_import)
-                .or(known().next_back());
-            found.extend(signs.map(|signs| (file, signs.runner)));
-        }
-        Ok(found)
-    }
-
-    fn has_manifest(&self, test: &str, (name, word): (&str, &str)) -> bool {
-        let mut manifests = self.manifests.borrow_mut();
-        let mut folders = test.match_indices('/').map(|(slash, _)| &test[..=slash]).chain([""]);
-        folders.any(|folder| {
-            let read = |path: &String| {
-                let path = self.network.index.root().join(path);
-                path.symlink_metadata().ok().filter(|entry| entry.is_file()).and_then(|_| text::read(&path).ok())
-            };
-            let text = manifests.entry(format!("{folder}{name}")).or_insert_with_key(read);
-            text.as_ref().is_some_and(|text| text.contains(word))
-        })
-    }
+fn is_skipped_test(row: &FileMetaRow) -> bool {
+    let (folder, name) = split_path(&row.file);
+    let is_named = |it: &Conventions| matches(if it.files == ["*"] { it.files_beside_product } else { it.files }, name);
+    row.status == FileStatus::Skipped
+        && row.is_test
+        && !folder.split('/').any(|part| DATA_FOLDERS.contains(&part))
+        && runners::conventions(&row.language_id).is_some_and(is_named)
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{best_paths, caveats, headline, seed_name};
+use super::{best_paths, caveats, exposure, headline, seed_name};
 use crate::query::findings::short_id;
 use crate::render::html::{Item, Node, Page, Path, Sources, Step};
 use crate::render::style::counted;
@@ -24,12 +24,34 @@ pub(crate) fn html(report: &ImpactReport) -> String {
         title: "Impact",
         headline: headline(report, seeds),
         caveats: [caveats(report, true), report.warnings.clone(), uncovered(report)].concat(),
-        remarks: Vec::from_iter((flows > 0).then(|| format!("It touches {}.", counted(flows, "risk flow")))),
+        remarks: (exposure(report, |name| format!("`{name}`")).into_iter())
+            .chain((flows > 0).then(|| format!("It touches {}.", counted(flows, "risk flow"))))
+            .chain(changes_and_tests(report))
+            .collect(),
         facets: &["distance", "reason", "kind of file", "folder"],
         items: items.collect(),
         sources: sources(report),
     };
     page.render()
+}
+
+fn changes_and_tests(report: &ImpactReport) -> Vec<String> {
+    const MAX_NAMED: usize = 30;
+    let list = |mut names: Vec<String>| {
+        let more = names.len().saturating_sub(MAX_NAMED);
+        names.truncate(MAX_NAMED);
+        names.extend((more > 0).then(|| format!("and {more} more")));
+        names.join(", ")
+    };
+    let changed = report.changes.iter().filter(|changes| !changes.symbols.is_empty()).map(|changes| {
+        let symbols = changes.symbols.iter().map(|it| format!("{} `{}`", it.change.as_str(), seed_name(&it.seed)));
+        format!("What changed: {}.", list(symbols.collect()))
+    });
+    let tests = report.tests.iter().map(|selection| {
+        let files = list(selection.tests.iter().map(|test| format!("`{}`", test.file)).collect());
+        format!("{} {files}", crate::render::suggestions::headline(selection)).trim_end().to_owned()
+    });
+    changed.chain(tests).collect()
 }
 
 fn uncovered(report: &ImpactReport) -> Vec<String> {

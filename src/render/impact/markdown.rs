@@ -1,6 +1,6 @@
 //! An impact report as a pull-request comment.
 
-use super::{best_paths, caveats, headline, seed_name};
+use super::{best_paths, caveats, exposure, headline, seed_name};
 use crate::render::escape::{code_cell, code_span};
 use crate::render::listing::{bounded, document, remarks, table_head, table_row};
 use crate::render::picture::{Picture, mermaid_block};
@@ -9,7 +9,8 @@ use crate::render::{suggestions, tree};
 use crate::{ChangeSummary, ChunkKind, Direction, Extent, ImpactPath, ImpactReport, TouchedFlow};
 
 const MAX_ROWS: usize = 30;
-const MAX_DRAWN_EDGES: usize = 30;
+/// More are not readable at a comment's width.
+const MAX_DRAWN_EDGES: usize = 12;
 
 pub(crate) fn markdown(report: &ImpactReport) -> String {
     let mut paths = best_paths(report);
@@ -19,23 +20,36 @@ pub(crate) fn markdown(report: &ImpactReport) -> String {
         (None, [seed]) => code_span(&tree::shortened(seed_name(seed))),
         (None, seeds) => format!("This set of {}", counted(seeds.len(), "seed")),
     };
+    let flow_count = report.summary.risk.iter().filter(|flow| !flow.suppressed).count();
+    let mut lead = exposure(report, code_span);
+    lead.extend((flow_count > 0).then(|| format!("It touches {}.", counted(flow_count, "risk flow"))));
+    lead.extend(report.tests.iter().flat_map(suggestions::verdict));
     document([
         format!("## Impact\n\n{}", headline(report, &seeds)),
+        remarks(&lead),
         report.changes.as_ref().map(changed).unwrap_or_default(),
+        entry_points(report),
         reached(&paths),
         flows(&report.summary.risk),
-        report
-            .tests
-            .as_ref()
-            .map(|selection| format!("### Tests to run\n\n{}", suggestions::section(selection)))
-            .unwrap_or_default(),
+        folded("Tests to run", report.tests.as_ref().map(suggestions::details).unwrap_or_default()),
         graph(&paths),
-        titled("Limits of this answer", remarks(&caveats(report, false))),
+        folded("Limits of this answer", remarks(&caveats(report, false))),
     ])
 }
 
-fn titled(title: &str, body: String) -> String {
-    if body.is_empty() { body } else { format!("### {title}\n\n{body}") }
+fn folded(title: &str, body: String) -> String {
+    if body.is_empty() { body } else { format!("<details><summary>{title}</summary>\n\n{body}\n\n</details>") }
+}
+
+fn entry_points(report: &ImpactReport) -> String {
+    let row = |entry: &crate::EntryPoint| {
+        table_row(&[code_cell(&entry.title()), code_cell(&format!("{}:{}", entry.file, entry.line))])
+    };
+    let rows = bounded(report.entry_points.iter().map(row), MAX_ROWS);
+    if rows.is_empty() {
+        return rows;
+    }
+    folded("Entry points", format!("{}\n{rows}", table_head(&["Entry point", "Where"])))
 }
 
 fn changed(changes: &ChangeSummary) -> String {
@@ -47,7 +61,7 @@ fn changed(changes: &ChangeSummary) -> String {
     let uncovered =
         changes.uncovered.iter().map(|file| format!("- {}: {}", code_span(&file.file), code_span(&file.reason)));
     let (symbols, uncovered) = (bounded(symbols, MAX_ROWS), bounded(uncovered, MAX_ROWS));
-    document([titled("What changed", symbols), titled("Changed, but not covered by the index", uncovered)])
+    document([folded("What changed", symbols), folded("Changed, but not covered by the index", uncovered)])
         .trim()
         .to_owned()
 }
@@ -66,7 +80,10 @@ fn reached(paths: &[&ImpactPath]) -> String {
             path.hops.len().to_string(),
         ]))
     });
-    format!("### What it reaches\n\n{}\n{}", table_head(&["Symbol", "How", "Where", "Hops"]), bounded(rows, MAX_ROWS))
+    folded(
+        "What it reaches",
+        format!("{}\n{}", table_head(&["Symbol", "How", "Where", "Hops"]), bounded(rows, MAX_ROWS)),
+    )
 }
 
 fn flows(flows: &[TouchedFlow]) -> String {
@@ -81,7 +98,10 @@ fn flows(flows: &[TouchedFlow]) -> String {
     if rows.is_empty() {
         return rows;
     }
-    format!("### Risk flows it touches\n\n{}\n{rows}", table_head(&["Severity", "Category", "Source", "Sink", "Flow"]))
+    folded(
+        "Risk flows it touches",
+        format!("{}\n{rows}", table_head(&["Severity", "Category", "Source", "Sink", "Flow"])),
+    )
 }
 
 fn picture<'a>(paths: &[&'a ImpactPath]) -> Picture<'a> {
@@ -99,5 +119,5 @@ fn picture<'a>(paths: &[&'a ImpactPath]) -> Picture<'a> {
 }
 
 fn graph(paths: &[&ImpactPath]) -> String {
-    if paths.is_empty() { String::new() } else { titled("Graph", mermaid_block(&picture(paths), MAX_DRAWN_EDGES)) }
+    if paths.is_empty() { String::new() } else { folded("Graph", mermaid_block(&picture(paths), MAX_DRAWN_EDGES)) }
 }

@@ -51,6 +51,21 @@ fn headline(report: &ImpactReport, seeds: &str) -> String {
     format!("{seeds} {verb} {at_least}{symbols} in {files} ({}).", details.join(", "))
 }
 
+/// The first entry points and packages, a sentence for each kind. `code` marks text from the repo.
+fn exposure(report: &ImpactReport, code: impl Fn(&str) -> String) -> Vec<String> {
+    const MAX_NAMED: usize = 6;
+    let sentence = |names: Vec<String>, total: usize, noun: &str| {
+        let named = names.iter().take(MAX_NAMED).map(|name| code(&super::tree::shortened(name)));
+        let more = (total > MAX_NAMED).then(|| format!("and {} more", total - MAX_NAMED));
+        format!("{}: {}", counted(total, noun), Vec::from_iter(named.chain(more)).join(", "))
+    };
+    let (titles, total) = (report.entry_points.iter().map(|entry| entry.title()), report.summary.entry_points);
+    let entries = (total > 0).then(|| sentence(titles.collect(), total, "entry point"));
+    let is_telling = report.packages.iter().any(|package| package != ".");
+    let packages = is_telling.then(|| sentence(report.packages.clone(), report.packages.len(), "package"));
+    entries.into_iter().chain(packages).collect()
+}
+
 /// What keeps the answer from being whole. `shows_every_path` is false where each chunk has only its best.
 fn caveats(report: &ImpactReport, shows_every_path: bool) -> Vec<String> {
     let (summary, dropped) = (&report.summary, report.stats.dropped_edges);
@@ -77,9 +92,11 @@ fn caveats(report: &ImpactReport, shows_every_path: bool) -> Vec<String> {
     if dropped.unresolved > 0 && report.request.direction == Direction::Upstream {
         caveats.push(format!("The walk met {} with no known target.", counted(dropped.unresolved as usize, "site")));
     }
-    if summary.files_not_analysed > 0 {
-        let files = counted(summary.files_not_analysed, "source file");
-        caveats.push(format!("The index lacks all or part of {files}; `pairofcleats index status` says why."));
+    if !summary.unread_files.is_empty() {
+        let files = counted(summary.unread_files.len(), "source file");
+        caveats.push(format!(
+            "The index lacks all or part of {files} with a seed's name; `pairofcleats index status` says why."
+        ));
     }
     caveats
 }

@@ -1,6 +1,6 @@
 //! An impact report for the terminal.
 
-use super::{best_paths, caveats, headline, seed_name};
+use super::{best_paths, caveats, exposure, headline, seed_name};
 use crate::render::style::{CAUTION, DANGER, FAINT, PLACE, STRONG, counted, paint};
 use crate::render::tree::{self, Forest};
 use crate::{ChangeSummary, GroupBy, ImpactPath, ImpactReport, TouchedFlow};
@@ -16,6 +16,7 @@ pub(crate) fn text(report: &ImpactReport) -> String {
         seeds => format!("This set of {}", counted(seeds.len(), "seed")),
     };
     let mut lines = vec![headline(report, &seeds)];
+    lines.extend(exposure(report, |name| paint(STRONG, name)));
     lines.extend(report.changes.iter().flat_map(changed));
     lines.extend(match request.output.group_by {
         _ if shows_every_path => report.paths.iter().flat_map(one_path).collect(),

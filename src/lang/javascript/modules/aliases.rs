@@ -1,33 +1,65 @@
-//! The aliases in a bundler's config. The config is code, so only what its literals spell out is read.
+//! The aliases in the config of a bundler, of Jest or of Deno. Where it is code, only what its literals spell out is read.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use super::paths::{is_inside, join};
-use super::{FAMILY, split_path};
+use super::{FAMILY, read_json, split_path, strings};
 use crate::ir::*;
 
-const TOOLS: [&str; 12] =
-    ["vite", "vitest", "webpack", "rspack", "rollup", "svelte", "nuxt", "astro", "next", "vue", "craco", "babel"];
+const TOOLS: [&str; 13] = [
+    "jest", "vite", "vitest", "webpack", "rspack", "rollup", "svelte", "nuxt", "astro", "next", "vue", "craco", "babel",
+];
 /// Where a project keeps its configs apart from its root.
 const CONFIG_FOLDERS: [&str; 4] = ["build", "config", "webpack", "scripts"];
+const JEST_KEY: &str = "moduleNameMapper";
 
 struct Alias<'a> {
     /// The folder of the files that it applies to.
     project: &'a str,
     config_folder: &'a str,
-    name: &'a str,
+    name: Cow<'a, str>,
     target: String,
+}
+
+impl<'a> Alias<'a> {
+    /// Of Jest's patterns, only those are read that are a whole name, or a prefix and a group for the rest.
+    fn new(project: &'a str, config_folder: &'a str, name: Cow<'a, str>, target: &str) -> Option<Self> {
+        let Some(target) = target.strip_prefix("<rootDir>") else {
+            return Some(Self { project, config_folder, name, target: target.to_owned() });
+        };
+        let pattern = name.trim_start_matches('^').replace('\\', "");
+        let prefix = ["(.*)$", "(.+)$", "(.*)", "(.+)"].iter().find_map(|rest| pattern.strip_suffix(rest));
+        let (name, target) = prefix.zip(target.strip_suffix("$1")).unwrap_or((&pattern, target));
+        let is_plain = !name.is_empty() && !name.contains(['(', '[', '*', '+', '|']);
+        is_plain.then(|| Self { project, config_folder, name: name.to_owned().into(), target: target.to_owned() })
+    }
 }
 
 pub(super) struct Aliases<'a>(Vec<Alias<'a>>);
 
 impl<'a> Aliases<'a> {
-    pub(super) fn new(program: &'a Program) -> Self {
+    pub(super) fn new(program: &'a Program, manifests: &'a BTreeMap<String, String>) -> Self {
         let mut aliases = Vec::new();
         for file in program.files.rows().iter().filter(|file| file.family == FAMILY && is_config(&file.path)) {
             let config_folder = split_path(&file.path).0;
             let (outer, last) = split_path(config_folder);
             let project = if CONFIG_FOLDERS.contains(&last) { outer } else { config_folder };
             let entries = file.facts.functions.rows().iter().flat_map(|body| entries(body, &file.facts.names));
-            aliases.extend(entries.map(|(name, target)| Alias { project, config_folder, name, target }));
+            aliases
+                .extend(entries.filter_map(|(name, target)| Alias::new(project, config_folder, name.into(), &target)));
+        }
+        for (path, text) in manifests {
+            let (folder, pointer) = match split_path(path) {
+                (folder, "package.json") if text.contains(JEST_KEY) => (folder, "/jest/moduleNameMapper"),
+                (folder, "deno.json" | "deno.jsonc") => (folder, "/imports"),
+                _ => continue,
+            };
+            let manifest = read_json(path, text, &mut Vec::new());
+            for (name, targets) in manifest.iter().filter_map(|it| it.pointer(pointer)?.as_object()).flatten() {
+                let paths = strings(targets).filter(|target| target.starts_with(['.', '<']));
+                aliases.extend(paths.filter_map(|target| Alias::new(folder, folder, name.clone().into(), target)));
+            }
         }
         aliases.sort_by_key(|alias| std::cmp::Reverse((alias.project.len(), alias.name.len())));
         Self(aliases)
@@ -74,7 +106,7 @@ fn entries<'a>(body: &'a Function, names: &'a Names) -> Vec<(&'a str, String)> {
         })
     };
     let tables = body.instructions.rows().iter().filter_map(|instruction| match instruction.op {
-        Op::WriteField { name, value, .. } if names[name] == *"alias" => Some(value),
+        Op::WriteField { name, value, .. } if names[name] == *"alias" || names[name] == *JEST_KEY => Some(value),
         _ => None,
     });
     let entry = |(key, value): (Option<&'a str>, ValueId)| {

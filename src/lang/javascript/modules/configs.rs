@@ -15,7 +15,9 @@ pub(super) fn is_config(path: &str) -> bool {
     let (folder, file) = split_path(path);
     let names_config =
         |name: &str| ["tsconfig", "jsconfig", "ts-config", "typescript"].iter().any(|it| name.contains(it));
-    let holds_configs = |folder: &str| folder.contains("config") && (names_config(folder) || file == "base.json");
+    let holds_configs = |folder: &str| {
+        folder.contains("config") && (names_config(folder) || matches!(file, "base.json" | "paths.json"))
+    };
     file.ends_with(".json") && (names_config(file) || holds_configs(split_path(folder).1))
 }
 
@@ -26,6 +28,7 @@ struct Config {
     /// With the folder of the config that gave them.
     paths: Option<(String, Value)>,
     root_dirs: Vec<String>,
+    module_suffixes: Vec<String>,
     root_dir: Option<String>,
     out_dir: Option<String>,
     /// The folders and files that it covers, up to their first wildcard.
@@ -77,6 +80,10 @@ impl<'a> Configs<'a> {
         }
         found.extend(config.base_url.iter().filter(|_| !is_outside).filter_map(|base| join(base, specifier)));
         found
+    }
+
+    pub(super) fn module_suffixes(&self, importer: &str) -> &[String] {
+        self.governing(importer).map_or(&[], |config| &config.module_suffixes)
     }
 
     /// The other places that `rootDirs` merges with this path.
@@ -134,6 +141,11 @@ impl<'a> Reader<'a, '_> {
         Config {
             base_url: paths_at("/compilerOptions/baseUrl").pop(),
             paths: inherited("/compilerOptions/paths").map(|(folder, paths)| (folder.to_owned(), paths.clone())),
+            module_suffixes: inherited("/compilerOptions/moduleSuffixes")
+                .into_iter()
+                .flat_map(|(_, it)| strings(it))
+                .map(str::to_owned)
+                .collect(),
             root_dirs: paths_at("/compilerOptions/rootDirs"),
             root_dir: paths_at("/compilerOptions/rootDir").pop(),
             out_dir: paths_at("/compilerOptions/outDir").pop(),

@@ -39,7 +39,8 @@ const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster cons
 
 pub(super) fn is_manifest(path: &str) -> bool {
     let file = split_path(path).1;
-    matches!(file, "package.json" | "pnpm-workspace.yaml" | "lerna.json") || configs::is_config(path)
+    matches!(file, "package.json" | "pnpm-workspace.yaml" | "lerna.json" | "deno.json" | "deno.jsonc")
+        || configs::is_config(path)
 }
 
 pub(super) fn requirements(path: &str, text: &str) -> Vec<Requirement> {
@@ -89,7 +90,7 @@ impl<'a> Modules<'a> {
             program: workspace.program,
             files: own.map(|(id, file)| (file.path.as_str(), id)).collect(),
             configs: Configs::new(workspace.manifests, &packages, warnings),
-            aliases: Aliases::new(workspace.program),
+            aliases: Aliases::new(workspace.program, workspace.manifests),
             packages,
             entries: OnceLock::new(),
             globals: OnceLock::new(),
@@ -146,7 +147,15 @@ impl Search<'_> {
     fn resolve(&self, specifier: &str) -> Located {
         let located = |file: Option<FileId>| file.map_or(Located::Missing, Located::File);
         if matches!(specifier.split('/').next(), Some("." | "..")) {
-            return located(self.relative(specifier));
+            // A query or a fragment makes a fresh instance of the module, but these make something else of it.
+            let is_module = |query: &str| !["raw", "url", "worker", "inline"].iter().any(|kind| query.contains(kind));
+            let bare = || self.relative(specifier.split_once(['?', '#']).filter(|(_, query)| is_module(query))?.0);
+            return located(self.relative(specifier).or_else(bare));
+        }
+        if let Some(versioned) = specifier.strip_prefix("npm:") {
+            let (name, subpath) = split_package(versioned);
+            let name = name.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty()).unwrap_or(name);
+            return Located::External(if subpath.is_empty() { name.to_owned() } else { format!("{name}/{subpath}") });
         }
         if let Some(builtin) = specifier.strip_prefix("node:") {
             return Located::External(builtin.to_owned());
@@ -261,6 +270,10 @@ impl Search<'_> {
             .or(exact)
             .or_else(|| self.with_extension(stem, declarations))
             .or_else(|| self.with_extension(path, self.extensions))
+            .or_else(|| {
+                let mut suffixes = self.modules.configs.module_suffixes(self.importer).iter();
+                suffixes.find_map(|suffix| self.with_extension(&format!("{path}{suffix}"), self.extensions))
+            })
     }
 
     fn with_extension(&self, stem: &str, extensions: &[&str]) -> Option<FileId> {

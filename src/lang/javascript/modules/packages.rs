@@ -103,6 +103,12 @@ impl<'a> Packages<'a> {
         match range.split_once(':') {
             Some(("file" | "link" | "portal", path)) => self.at(&join(dependent.folder, path)?),
             Some(("workspace", path)) if path.starts_with('.') => self.at(&join(dependent.folder, path)?),
+            Some(("workspace", alias)) if let Some((name, _)) = alias.rsplit_once('@') => self
+                .folders_by_name
+                .get(name)?
+                .iter()
+                .filter_map(|folder| self.at(folder))
+                .min_by_key(|it| !is_linked(it)),
             Some(("workspace", _)) => namesakes.min_by_key(|package| !is_linked(package)),
             Some(_) => None,
             None => namesakes.find(|package| is_linked(package) && package.may_satisfy(range)),

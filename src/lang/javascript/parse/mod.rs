@@ -60,6 +60,17 @@ pub(super) fn parse(
     })
 }
 
+/// Nothing for a component, whose markup has comments of its own.
+pub(super) fn comments(path: &str, text: &str) -> Option<Vec<crate::ir::Span>> {
+    SourceType::from_path(path).ok()?;
+    let mut comments = Vec::new();
+    let parsed = parse(path, text, |program| {
+        comments.extend(program.comments.iter().map(|it| crate::ir::Span::new(it.span.start, it.span.end)));
+        Ok(FileFacts::default())
+    });
+    parsed.ok().map(|_| comments)
+}
+
 fn source_type(path: &str, text: &str) -> SourceType {
     match SourceType::from_path(path) {
         Ok(known) if known.is_typescript() => known,

@@ -1,0 +1,57 @@
+//! What a changed file is, where it is no code that the index can follow.
+
+use super::runners::{matches, split_path};
+use crate::query::projects::Ecosystem;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::query) enum Role {
+    /// Documentation, an image, or the settings of a tool that runs no test.
+    Inert,
+    /// A manifest, a lock file or a runner's config.
+    Build(Ecosystem),
+    /// Anything may read it.
+    Data,
+}
+
+#[rustfmt::skip]
+const BUILD_FILES: &[(Ecosystem, &[&str])] = &[
+    (Ecosystem::Python, &[
+        "requirements*.txt", "*requirements.txt", "constraints*.txt", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile*",
+        "pytest.ini", "tox.ini", "noxfile.py", ".python-version",
+    ]),
+    (Ecosystem::Node, &[
+        "package-lock.json", "yarn.lock", "pnpm-*.yaml", "bun.lock*", "lerna.json", "tsconfig*.json", "jsconfig*.json",
+        "jest.*", "vitest.*", "vite.config.*", "babel.config.*", "playwright.config.*", "setupTests.*", ".mocharc.*", ".nvmrc",
+    ]),
+    (Ecosystem::Go, &["go.sum", "go.work*"]),
+    (Ecosystem::Jvm, &["settings.gradle*", "gradle.properties"]),
+    (Ecosystem::Cargo, &["Cargo.lock", "build.rs", "rust-toolchain*"]),
+];
+const PROSE: &[&str] = &["*.md", "*.mdx", "*.rst", "*.adoc"];
+const IMAGES: &[&str] = &["*.png", "*.jpg", "*.jpeg", "*.gif", "*.svg", "*.webp", "*.ico", "*.avif"];
+#[rustfmt::skip]
+const HOUSEKEEPING: &[&str] = &[
+    "README*", "LICENSE*", "LICENCE*", "COPYING*", "NOTICE*", "AUTHORS*", "CHANGELOG*", "CHANGES*", "CONTRIBUTING*",
+    "CODEOWNERS", ".gitignore", ".mailmap", ".git-blame-ignore-revs", ".editorconfig", ".pre-commit-config.yaml",
+    ".readthedocs.y*", "mkdocs.yml", "renovate.json*", ".prettier*", ".eslint*", ".golangci.*", ".goreleaser.*",
+];
+const DOC_FOLDERS: &[&str] = &["docs", "doc", "documentation"];
+const TOOL_FOLDERS: &[&str] = &[".github", ".vscode", ".idea", ".devcontainer", ".changeset"];
+/// Code reads what is in these, often by listing the folder.
+const READ_FOLDERS: &[&str] =
+    &["test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "__snapshots__", "resources", "templates"];
+
+pub(in crate::query) fn role(path: &str) -> Role {
+    let (folder, name) = split_path(path);
+    let is_under = |names: &[&str]| folder.split('/').any(|part| names.contains(&part));
+    let is_its_build_file = |it: &&(Ecosystem, &[&str])| it.0.manifests().contains(&name) || matches(it.1, name);
+    let is_at_top = |names: &[&str]| folder.split('/').next().is_some_and(|top| names.contains(&top));
+    match BUILD_FILES.iter().find(is_its_build_file) {
+        Some(&(ecosystem, _)) => Role::Build(ecosystem),
+        None if matches(HOUSEKEEPING, name) && !is_under(READ_FOLDERS) => Role::Inert,
+        None if is_at_top(DOC_FOLDERS) || is_at_top(TOOL_FOLDERS) => Role::Inert,
+        None if is_under(READ_FOLDERS) => Role::Data,
+        None if matches(PROSE, name) || matches(IMAGES, &name.to_lowercase()) => Role::Inert,
+        None => Role::Data,
+    }
+}

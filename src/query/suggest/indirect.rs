@@ -1,0 +1,96 @@
+//! The ways from code to a test that pass through a framework, a container or a loader.
+
+use super::reach::implied;
+use super::runners::{Conventions, split_path};
+use super::suite::Suite;
+use crate::Result;
+use crate::graph::{ChunkKind, Dispatch, Node, NodeId, SiteKind, Step};
+
+/// Django runs each module in such a folder as the command of its name.
+const COMMANDS_FOLDER: &str = "/management/commands/";
+
+impl Suite<'_> {
+    /// An import of any one name runs all of a module's top level, and so does a runner for a setup file.
+    pub(super) fn loader_steps(&self, module: &Node) -> Result<Vec<Step>> {
+        let (graph, mut steps) = (&self.network.graph, Vec::new());
+        for member in graph.nodes_in(module.file)?.skip(1) {
+            steps.extend(
+                graph.incoming(member)?.into_iter().filter(|edge| edge.kind == SiteKind::Import).map(Step::from),
+            );
+        }
+        if let Some(folder) = self.network.folder_set_up_by(graph.path(module.file)?) {
+            steps.extend(self.tests_under(folder, |_| true, "the runner loads it for this file")?);
+        }
+        Ok(steps)
+    }
+
+    /// A decorator may put a function in a table, from which other code calls it. A wrapper's call is not followed,
+    /// since it stands for all that the decorator wraps.
+    pub(super) fn table_steps(&self, id: NodeId, node: &Node) -> Result<Vec<Step>> {
+        let (graph, mut steps) = (&self.network.graph, Vec::new());
+        if node.kind != ChunkKind::Function || node.start_line == node.name_line || self.is_test_code(node.file) {
+            return Ok(steps);
+        }
+        for edge in graph.incoming(id)?.into_iter().filter(|it| (it.via, it.kind) == (Dispatch::Value, SiteKind::Call))
+        {
+            let around = graph.node(graph.node(edge.other)?.parent)?;
+            steps.extend(matches!(around.kind, ChunkKind::Module | ChunkKind::Class).then(|| Step::from(edge)));
+        }
+        Ok(steps)
+    }
+
+    /// Nothing names a class that a container builds, so calls by dispatch count, and its configuration affects
+    /// every test that starts it.
+    pub(super) fn container_steps(&self, id: NodeId, node: &Node, conventions: &Conventions) -> Result<Vec<Step>> {
+        let ([beans, configuration, starters], graph) = (conventions.container, &self.network.graph);
+        let mut steps = Vec::new();
+        if node.kind == ChunkKind::Method && self.mark(&graph.node(node.parent)?, beans)?.is_some() {
+            steps.extend(graph.incoming(id)?.into_iter().filter(|edge| edge.via == Dispatch::Override).map(Step::from));
+        }
+        if node.kind != ChunkKind::Class || self.mark(node, configuration)?.is_none() {
+            return Ok(steps);
+        }
+        for file in graph.file_ids().filter(|&file| self.is_test_code(file)) {
+            for other in graph.nodes_in(file)? {
+                let class = graph.node(other)?;
+                if class.kind == ChunkKind::Class && self.mark(&class, starters)?.is_some() {
+                    steps.push(implied(other, "it starts the container"));
+                }
+            }
+        }
+        Ok(steps)
+    }
+
+    /// From a handler to the tests that ask for its route, job or command.
+    pub(super) fn request_steps(&self, id: NodeId, node: &Node) -> Result<Vec<Step>> {
+        let (network, mut steps) = (self.network, Vec::new());
+        let (folder, name) = split_path(network.graph.path(node.file)?);
+        if folder.ends_with(COMMANDS_FOLDER) {
+            let callers = self.requests()?.commands.get(name.trim_end_matches(".py")).into_iter().flatten();
+            steps.extend(callers.map(|&chunk| implied(chunk, "it runs the command")));
+        }
+        let (mut named, mut guessed) = (rustc_hash::FxHashSet::default(), rustc_hash::FxHashSet::default());
+        let served = self.served_by.get(&network.graph.symbol_id(id)?).into_iter().flatten();
+        // A view may inherit all of its handlers, and only say what they work on.
+        let (path, lines) = (network.graph.path(node.file)?, node.start_line..=node.end_line);
+        let candidates = if node.kind == ChunkKind::Class { &self.entries[..] } else { &[] };
+        let inherited = candidates.iter().filter(|entry| {
+            let is_from_elsewhere = entry.handler.as_ref().is_none_or(|handler| !handler.starts_with(path));
+            lines.contains(&entry.line) && entry.file == path && is_from_elsewhere
+        });
+        for entry in served.map(|&at| &self.entries[at]).chain(inherited) {
+            let naming = self.requests()?.naming(entry);
+            guessed.extend(self.requests()?.guessing(entry, !naming.is_empty()));
+            named.extend(naming);
+        }
+        let ecosystem = network.ecosystem(node.file)?;
+        for &chunk in named.union(&guessed) {
+            if network.ecosystem(network.graph.node(chunk)?.file)? == ecosystem {
+                let reason =
+                    if named.contains(&chunk) { "it names the entry point" } else { "it may request the route" };
+                steps.push(implied(chunk, reason));
+            }
+        }
+        Ok(steps)
+    }
+}

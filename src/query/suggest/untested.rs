@@ -1,0 +1,154 @@
+//! Changed code that no test is known to reach, and the tests that may reach it all the same.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::fallback::Fallback;
+use super::files::{Role, role};
+use super::suite::Suite;
+use crate::graph::{ChunkKind, NodeId, Resolution, Step, Walk};
+use crate::query::changed::Origin;
+use crate::query::projects::Ecosystem;
+use crate::query::seeds::Start;
+use crate::store::rows::FileStatus;
+use crate::{EntryKind, Result};
+
+/// For each chunk, all that a walk came to it from. The walk itself keeps one.
+#[derive(Default)]
+pub(super) struct Predecessors(FxHashMap<NodeId, Vec<NodeId>>);
+
+impl Predecessors {
+    pub(super) fn add(&mut self, from: NodeId, steps: &[Step]) {
+        for step in steps.iter().filter(|step| step.resolution == Resolution::Resolved) {
+            self.0.entry(step.to).or_default().push(from);
+        }
+    }
+}
+
+impl Suite<'_> {
+    /// Without those that the config ignores, and imports that only follow another change of their file.
+    pub(super) fn starts<'o>(&self, origin: &'o Origin, is_safe: bool) -> Vec<&'o Start> {
+        let (is_ignored, file) = (self.ignores(), |start: &'o Start| start.seed.place.file_rel_path.as_str());
+        let is_incidental = |start: &'o Start| {
+            origin.incidental.contains(&start.nodes[0])
+                && origin.starts.iter().filter(|it| file(it) == file(start)).count() > 1
+        };
+        let is_dropped = |start: &'o Start| {
+            (origin.changes.is_some() && is_ignored(file(start))) || (!is_safe && is_incidental(start))
+        };
+        origin.starts.iter().filter(|start| !is_dropped(start)).collect()
+    }
+
+    pub(super) fn untested<'o>(
+        &self,
+        starts: &[&'o Start],
+        walk: &Walk,
+        predecessors: &Predecessors,
+    ) -> Result<Vec<&'o Start>> {
+        let (network, mut pending) = (self.network, Vec::new());
+        for node in walk.nodes().into_iter().filter(|&node| network.removed(node).is_none()) {
+            let file = network.graph.node(node)?.file;
+            // In Rust, the file of a case may be product code.
+            let is_all_tests = network.graph.file(file)?.is_test || network.ecosystem(file)? != Some(Ecosystem::Cargo);
+            if self.files.contains(&file) && (is_all_tests || self.is_case(node)?) {
+                pending.push(node);
+            }
+        }
+        let mut tested = FxHashSet::from_iter(pending.iter().copied());
+        while let Some(node) = pending.pop() {
+            pending.extend(predecessors.0.get(&node).into_iter().flatten().filter(|&&from| tested.insert(from)));
+        }
+        let mut untested = Vec::new();
+        for &start in starts.iter().filter(|start| network.removed(start.nodes[0]).is_none()) {
+            let is_product = !network.graph.file(network.graph.node(start.nodes[0])?.file)?.is_test
+                && role(&start.seed.place.file_rel_path) != Role::Inert;
+            untested.extend((is_product && !start.nodes.iter().any(|node| tested.contains(node))).then_some(start));
+        }
+        Ok(untested)
+    }
+
+    /// Under `is_forced`, untested code selects its package's tests whatever it is, or all if the package has none.
+    pub(super) fn fall_back_for_code<'s>(
+        &'s self,
+        fallback: &mut Fallback<'s>,
+        starts: &[&Start],
+        untested: &[&Start],
+        is_forced: bool,
+    ) -> Result<()> {
+        let mut done = BTreeSet::new();
+        for start in untested {
+            let (home, label) = (self.home(start)?, start.seed.place.label());
+            let reason = match self.hider(start)? {
+                _ if done.contains(&home) => continue,
+                Some(hider) => format!("no test is known to reach {label}, and {hider} may hide the link"),
+                None if is_forced => format!("no test is known to reach {label}"),
+                None => continue,
+            };
+            done.insert(home);
+            let mut tests = self.tests_of(home.0, home.1)?;
+            if tests.is_empty() && is_forced {
+                tests.extend(self.paths().map(|(path, _)| path));
+            }
+            fallback.add(tests, &reason);
+        }
+        let is_product = |start: &&&Start| {
+            let file = self.network.graph.find_file(&start.seed.place.file_rel_path).ok().flatten();
+            file.is_none_or(|file| !self.files.contains(&file))
+        };
+        let homes = starts.iter().filter(is_product).map(|start| self.home(start)).collect::<Result<BTreeSet<_>>>()?;
+        for row in self.unread() {
+            let ecosystem = Ecosystem::of_language(&row.language_id);
+            if homes.contains(&(self.network.projects.package_of(&row.file, ecosystem), ecosystem)) {
+                fallback.add(vec![&row.file], "it could not be read, and its package changed");
+            }
+        }
+        Ok(())
+    }
+
+    /// The folder and the ecosystem of a seed's package.
+    fn home<'s>(&self, start: &'s Start) -> Result<(&'s str, Option<Ecosystem>)> {
+        let path = &start.seed.place.file_rel_path;
+        let file = self.network.graph.find_file(path)?;
+        let ecosystem = file.map(|file| self.network.ecosystem(file)).transpose()?.flatten();
+        Ok((self.network.projects.package_of(path, ecosystem), ecosystem))
+    }
+
+    /// What may run an untested seed without the graph showing it.
+    fn hider(&self, start: &Start) -> Result<Option<&'static str>> {
+        let (network, (folder, ecosystem)) = (self.network, self.home(start)?);
+        let is_at_home = |path: &str| network.projects.package_of(path, ecosystem) == folder;
+        let is_its_kind = |language_id: &str| Ecosystem::of_language(language_id) == ecosystem;
+        // Neither runs.
+        if start.seed.place.chunk_kind == ChunkKind::Type || start.seed.place.symbol() == "__all__" {
+            return Ok(None);
+        }
+        if ecosystem.is_none() {
+            return Ok(Some("a template engine"));
+        }
+        let is_served = |entry: &&crate::EntryPoint| entry.kind != EntryKind::Command;
+        let same_language = |path: &str| {
+            let file = network.graph.find_file(path).ok().flatten();
+            file.is_some_and(|file| network.ecosystem(file).is_ok_and(|it| it == ecosystem))
+        };
+        if self.entries.iter().filter(is_served).any(|entry| is_at_home(&entry.file) && same_language(&entry.file)) {
+            return Ok(Some("a framework"));
+        }
+        if start.nodes.iter().any(|&node| self.is_decorated(node).unwrap_or_default()) {
+            return Ok(Some("a decorator"));
+        }
+        let mut unread = self.rows.iter().filter(|row| row.status != FileStatus::Ok && !row.is_test);
+        let is_source = |path: &str| !crate::vocabulary::is_named_minified(path);
+        Ok(unread
+            .any(|row| is_its_kind(&row.language_id) && is_source(&row.file) && is_at_home(&row.file))
+            .then_some("an unread file"))
+    }
+
+    fn is_decorated(&self, id: NodeId) -> Result<bool> {
+        let node = self.network.graph.node(id)?;
+        let is_top_level = self.network.graph.node(node.parent)?.kind == ChunkKind::Module;
+        Ok(is_top_level
+            && node.start_line < node.name_line
+            && self.network.ecosystem(node.file)? != Some(Ecosystem::Cargo))
+    }
+}
