@@ -1,6 +1,7 @@
 //! The tests that are selected with no path to them: those of a package, and those that the config names.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use super::files::{Role, role};
 use super::runners::{split_path, wildcard_of};
@@ -70,10 +71,11 @@ impl Suite<'_> {
                 }
                 _ => (self.network.projects.package_of(&file.file, None), None),
             };
-            if !known.contains_key(&(folder, ecosystem)) {
-                known.insert((folder, ecosystem), self.tests_of(folder, ecosystem)?);
-            }
-            let (tests, reason) = (&known[&(folder, ecosystem)], format!("{} changed, and {}", file.file, file.reason));
+            let tests = match known.entry((folder, ecosystem)) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(self.tests_of(folder, ecosystem)?),
+            };
+            let reason = format!("{} changed, and {}", file.file, file.reason);
             fallback.add(tests.clone(), &reason);
             if tests.len() == self.paths().count() {
                 fallback.reasons_to_run_all.push(reason);
