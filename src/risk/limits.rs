@@ -91,6 +91,9 @@ pub(super) const MAX_SETTING_BRANCHES: usize = 12;
 /// Operations between a checked value and one computed from it before the check.
 pub(super) const MAX_DERIVATION_DEPTH: usize = 4;
 
+/// Targets of a call that makes a handler. With more it counts as a wrapper that cannot be seen.
+pub(super) const MAX_WRAPPER_TARGETS: usize = 64;
+
 /// Instructions after an allocation that are searched for a literal's fields.
 pub(super) const MAX_LITERAL_LENGTH: usize = 512;
 /// Calls that are gone back through, to the one that names a query's table or holds its text.

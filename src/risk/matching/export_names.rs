@@ -1,11 +1,13 @@
 //! The functions that a framework finds by the name under which a file exports them.
 
+use rustc_hash::FxHashMap;
+
 use super::function::FileMatcher;
 use super::{Hint, Registration};
 use crate::ir::*;
 use crate::link::{Meaning, ReferenceKind};
 use crate::risk::code::{Code, Operands, Spot};
-use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH};
+use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_WRAPPER_TARGETS};
 use crate::risk::rules::glob_matches;
 
 impl FileMatcher<'_> {
@@ -59,35 +61,55 @@ fn fields(code: &Code<'_>, object: Spot, wanted: &str) -> Vec<Spot> {
 
 /// What runs when the value is called. A wrapper that cannot be seen is taken to pass its arguments on.
 pub(super) fn functions_behind(code: &Code<'_>, value: Spot) -> Vec<FunctionRef> {
-    let mut found = Vec::new();
-    collect(code, value, 0, &mut found);
-    found
+    let mut search = WrapperSearch { code, found: Vec::new(), visited: FxHashMap::default() };
+    search.collect(value, 0);
+    search.found
 }
 
-fn collect(code: &Code<'_>, value: Spot, depth: usize, found: &mut Vec<FunctionRef>) {
-    let origin = code.origin(value);
-    match code.op(origin) {
-        Op::Closure(function) => found.push(origin.function.file.with(function)),
-        Op::Call(_) if depth < MAX_DERIVATION_DEPTH => {
-            let first = found.len();
-            for (returned, _) in code.returned_by(origin) {
-                if matches!(code.op(code.origin(returned)), Op::Closure(_) | Op::Call(_)) {
-                    collect(code, returned, depth + 1, found);
-                }
+struct WrapperSearch<'c, 'a> {
+    code: &'c Code<'a>,
+    found: Vec<FunctionRef>,
+    /// What each call gave at each depth, since many ways may lead to one.
+    visited: FxHashMap<(FunctionRef, ValueId, usize), bool>,
+}
+
+impl WrapperSearch<'_, '_> {
+    /// Returns whether one of the functions behind the value names its arguments.
+    fn collect(&mut self, value: Spot, depth: usize) -> bool {
+        let (code, origin) = (self.code, self.code.origin(value));
+        match code.op(origin) {
+            Op::Closure(function) => self.add(origin.function.file.with(function)),
+            Op::Call(_) if depth < MAX_DERIVATION_DEPTH => {
+                let key = (origin.function, origin.value, depth);
+                self.visited.get(&key).copied().unwrap_or_else(|| {
+                    let names_arguments = self.collect_from_call(origin, depth + 1);
+                    self.visited.insert(key, names_arguments);
+                    names_arguments
+                })
             }
-            let names_its_arguments = |&function: &FunctionRef| {
-                code.program[function].signature.parameters.first().is_some_and(|it| it.kind != ParameterKind::Rest)
-            };
-            if !found[first..].iter().any(names_its_arguments) {
-                let arguments = Operands::of(&code.program[origin.function], origin.value).arguments;
-                arguments.iter().for_each(|argument| collect(code, origin.with(argument.value), depth + 1, found));
-            }
+            // What other callers hand to a wrapper is not behind this value.
+            Op::Parameter(_) => false,
+            _ => code.links[value.function].meanings(value.value).fold(false, |names, meaning| match meaning {
+                Meaning::Function(function) => self.add(function) | names,
+                _ => names,
+            }),
         }
-        // What other callers hand to a wrapper is not behind this value.
-        Op::Parameter(_) => {}
-        _ => found.extend(code.links[value.function].meanings(value.value).filter_map(|meaning| match meaning {
-            Meaning::Function(function) => Some(function),
-            _ => None,
-        })),
+    }
+
+    fn collect_from_call(&mut self, call: Spot, depth: usize) -> bool {
+        let code = self.code;
+        let links = code.links[call.function].calls_at(call.value);
+        let is_seen = links.first().is_some_and(|link| link.targets.len() <= MAX_WRAPPER_TARGETS);
+        let returned = if is_seen { code.returned_by(call) } else { Vec::new() };
+        let made = returned.into_iter().filter(|it| matches!(code.op(code.origin(it.0)), Op::Closure(_) | Op::Call(_)));
+        made.fold(false, |names, (returned, _)| self.collect(returned, depth) | names) || {
+            let arguments = Operands::of(&code.program[call.function], call.value).arguments;
+            arguments.iter().fold(false, |names, argument| self.collect(call.with(argument.value), depth) | names)
+        }
+    }
+
+    fn add(&mut self, function: FunctionRef) -> bool {
+        self.found.push(function);
+        self.code.program[function].signature.parameters.first().is_some_and(|it| it.kind != ParameterKind::Rest)
     }
 }

@@ -133,3 +133,12 @@ fn sources_times_sinks_take_no_room_for_each_pair() {
     let runs = state.findings.iter().flat_map(|finding| finding.origins.clone());
     assert_eq!((state.origins.len(), Vec::from_iter(runs)), (200, Vec::from_iter((1..=200).map(|end| 0..end))));
 }
+
+#[test]
+fn layers_of_wrappers_around_an_export_do_not_multiply() {
+    let returns = |layer: usize| lines(120, |n| format!("  if (other({n})) return make{layer}();"));
+    let layers = lines(3, |layer| format!("function make{layer}() {{\n{}}}", returns(layer + 1)));
+    let handler = "function make3() { return (req) => eval(req.query.code); }";
+    let fixture = Fixture::new(&format!("// --- pages/api/run.js\n{layers}{handler}\nexport default make0();"));
+    assert_eq!(Case::new(&fixture).analyze().findings.len(), 1);
+}
