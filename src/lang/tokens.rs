@@ -25,22 +25,33 @@ pub(crate) struct Token {
 }
 
 /// Everything but comments, indentation and blank lines, for a front end that has no list of tokens.
-/// `long_quote` encloses a string of several lines, in which those count too.
+/// `long_quote` encloses a string of several lines, in which those count too. Such quotes also stand inside other
+/// strings and cannot be paired here, so all that lies between the first and the last is taken to be quoted.
 pub(super) fn between_comments(text: &str, comments: &[Span], long_quote: &str) -> Vec<Token> {
     let is_prose = |comment: &&Span| !DIRECTIVES.iter().any(|mark| comment.of(text).contains(mark));
     let gaps = comments.iter().filter(is_prose).map(|it| (it.start as usize, it.end as usize));
-    let (mut tokens, mut at, mut is_quoted, mut starts_line) = (Vec::new(), 0, false, true);
+    let quoted = text.find(long_quote).unwrap_or(0)..text.rfind(long_quote).unwrap_or(0);
+    let (mut tokens, mut at, mut starts_line) = (Vec::new(), 0, true);
     for (end, next) in gaps.chain([(text.len(), text.len())]) {
-        for line in text.get(at..end).unwrap_or_default().split_inclusive('\n') {
-            let indent = if is_quoted { 0 } else { line.len() - line.trim_start().len() };
-            is_quoted ^= line.matches(long_quote).count() % 2 == 1;
-            let code = if is_quoted { &line[indent..] } else { line[indent..].trim_end() };
+        for (number, line) in text.get(at..end).unwrap_or_default().split_inclusive('\n').enumerate() {
+            // Space beside a comment is in no string.
+            let (is_after_comment, is_whole) = (number == 0, line.ends_with('\n'));
+            let is_blank = line.trim().is_empty();
+            let keeps_start = quoted.contains(&at) && !is_after_comment && (is_whole || !is_blank);
+            let indent = if keeps_start { 0 } else { line.len() - line.trim_start().len() };
+            let code = match &line[indent..] {
+                rest if is_blank => rest,
+                rest if is_whole && quoted.contains(&(at + line.len() - 1)) => rest.trim_end_matches(['\r', '\n']),
+                rest => rest.trim_end(),
+            };
             for span in words(code, at + indent) {
                 tokens.push(Token { span, depth: std::mem::take(&mut starts_line).into() });
             }
-            starts_line |= line.ends_with('\n');
+            starts_line |= is_whole;
             at += line.len();
         }
+        // A line break in a comment ends a statement as any other does.
+        starts_line |= text.get(end..next).is_some_and(|comment| comment.contains('\n'));
         at = next;
     }
     tokens

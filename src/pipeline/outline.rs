@@ -56,8 +56,15 @@ impl Checkout {
 
 fn code_hashes(facts: &FileFacts, tokens: &[Token]) -> FxHashMap<DefinitionId, u64> {
     let mut hashes = FxHashMap::<DefinitionId, u64>::default();
+    let mut earlier = DefinitionId::TOP_LEVEL;
     for token in tokens {
-        let hash = hashes.entry(facts.definition_around(token.span)).or_default();
+        let definition = facts.definition_around(token.span);
+        let hash = hashes.entry(definition).or_default();
+        // Code that moves past a definition may run before that exists.
+        let passed = &facts.definitions[std::mem::replace(&mut earlier, definition)];
+        if passed.parent == Some(definition) {
+            *hash = xxh3_64_with_seed(facts.names[passed.name].as_bytes(), *hash);
+        }
         *hash = xxh3_64_with_seed(token.span.of(&facts.text).as_bytes(), hash.wrapping_add(token.depth.into()));
     }
     hashes

@@ -125,7 +125,7 @@ fn moving_a_statement_out_of_its_block_is_no_mere_layout() {
 #[test]
 fn the_config_ignores_files_and_names_their_tests() {
     let rules = json!([{"changed": "*.sql", "run": ["test_purge.py"]}, {"changed": "*.csv", "run": ["moved/**"]}]);
-    for (file, selected) in [("a.po", ""), ("db/a.sql", "tests/test_purge.py"), ("a.csv", PYTHON_TESTS)] {
+    for (file, selected) in [("a.po", ""), ("db/a.sql", "tests/test_purge.py"), ("web/a.csv", "web/sum.test.js")] {
         let project = Project::new(SHOP);
         project.write(".pairofcleats.json", json!({"tests": {"ignore": ["*.po"], "rules": rules}}).to_string());
         let project = project.committed();
@@ -272,4 +272,38 @@ def backup(): shell('sync')",
     let report = project.report("impact_report", "impact handler");
     let reached = set_of(&report["paths"], "/impacted/symbolId");
     assert!(reached.contains(&"app.py#shell") && !reached.contains(&"app.py#backup"), "{reached:?}");
+}
+
+#[test]
+fn a_change_that_looks_like_prose_or_layout_selects_the_tests_that_may_see_it() {
+    let python = "# --- pyproject.toml\n# --- tests/test_m.py\nimport m\ndef test_f(): m.f()\n# --- m.py\n";
+    let node = "// --- package.json\n{}\n// --- m.test.js\ntest('f', () => require('./m').f());\n// --- m.js\n";
+    let cases = [
+        (node, "exports.f = () => '`' + `a\n  b`;", "m.js", "  b", "    b"),
+        (node, "exports.f = () => { return /* a */ 1; };", "m.js", "a */", "a\n*/"),
+        (
+            node,
+            "exports.f = () => 1;\n// --- fixtures/one/package.json\n{\"a\": 1}",
+            "fixtures/one/package.json",
+            "1",
+            "2",
+        ),
+        (
+            node,
+            "exports.f = () => 1;\n// --- config/tsconfig.base.json\n{\"a\": 1}",
+            "config/tsconfig.base.json",
+            "1",
+            "2",
+        ),
+        (python, "def f():\n    'Old.'\n    return f.__doc__", "m.py", "Old", "New"),
+        (python, "def f(): return 1\nf()\n", "m.py", "def f(): return 1\nf()\n", "f()\ndef f(): return 1\n"),
+        (python, "def f(): open(f'{HERE}/hi.md')\n# --- hi.md\nOld.", "hi.md", "Old", "New"),
+        (python, "def f(): open(f'{name}.md')\n# --- prompts/hi.md\nOld.", "prompts/hi.md", "Old", "New"),
+    ];
+    for (start, rest, file, old, new) in cases {
+        let project = Project::new(&format!("{start}{rest}")).committed();
+        project.edit(file, old, new);
+        let script = project.run("suggest-tests --since main --script").exits(0).stdout;
+        assert!(script.contains("test"), "{rest}: {script}");
+    }
 }

@@ -22,14 +22,22 @@ pub(super) fn layout(text: &str, tokens: &[Token]) -> Layout {
     layout
 }
 
-/// Without docstrings, unless they hold a doctest.
+/// A file that has one of these may show its docstrings, as a command's help for example.
+const DOCSTRING_READERS: &[&str] = &["__doc__", "getdoc", "click", "typer", "docopt"];
+
+/// Without docstrings, unless they hold a doctest or may be read.
 pub(super) fn tokens(text: &str, lexed: &[Token]) -> Vec<crate::lang::Token> {
     let (mut tokens, mut depth) = (Vec::new(), 1);
+    let reads_docstrings = DOCSTRING_READERS.iter().any(|word| text.contains(word));
     for statement in lexed.split(|token| token.kind() == TokenKind::Newline) {
-        let (first, mut is_prose) = (tokens.len(), true);
+        let (first, mut is_prose) = (tokens.len(), !reads_docstrings);
         for token in statement {
             let span = Span::new(token.start().into(), token.end().into());
             match token.kind() {
+                TokenKind::Comment if span.of(text).contains("coding:") => {
+                    is_prose = false;
+                    tokens.push(crate::lang::Token { span, depth: 0 });
+                }
                 TokenKind::Comment | TokenKind::NonLogicalNewline | TokenKind::EndOfFile => {}
                 TokenKind::Indent => depth += 1,
                 TokenKind::Dedent => depth -= 1,

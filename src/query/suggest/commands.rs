@@ -185,7 +185,9 @@ impl Suite<'_> {
         for package in packages.into_iter().filter(|package| network.projects.has_any(package, &["src/lib.rs"])) {
             for file in network.graph.files_under(&format!("{package}src/"))? {
                 let source = network.sources.get(&network.graph, file)?;
-                if source.is_some_and(|it| ["/// ```", "//! ```"].iter().any(|fence| it.text().contains(fence))) {
+                if source.is_some_and(|it| {
+                    ["/// ```", "//! ```", "doc = include_str!"].iter().any(|fence| it.text().contains(fence))
+                }) {
                     found.push(package);
                     break;
                 }

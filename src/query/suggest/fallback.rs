@@ -73,7 +73,7 @@ impl Suite<'_> {
             };
             let tests = match known.entry((folder, ecosystem)) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(self.tests_of(folder, ecosystem)?),
+                Entry::Vacant(entry) => entry.insert(self.tests_of_nearest(folder, ecosystem)?),
             };
             let reason = format!("{} changed, and {}", file.file, file.reason);
             fallback.add(tests.clone(), &reason);
@@ -82,6 +82,17 @@ impl Suite<'_> {
             }
         }
         Ok(fallback)
+    }
+
+    /// A folder with no tests and no dependents, as one of shared settings is, serves the packages around it.
+    fn tests_of_nearest(&self, folder: &str, ecosystem: Option<Ecosystem>) -> Result<Vec<&str>> {
+        for above in folders_above(folder) {
+            let tests = self.tests_of(above, ecosystem)?;
+            if !tests.is_empty() {
+                return Ok(tests);
+            }
+        }
+        Ok(Vec::new())
     }
 
     /// The tests in and under the folder that holds a `testdata` or `__snapshots__` with this file, if there are any.
@@ -122,8 +133,8 @@ impl Suite<'_> {
         }
         let is_wanted = |&(path, own): &(&str, Ecosystem)| match packages.get(&own) {
             Some(packages) => path.starts_with(folder) || packages.contains(projects.package_of(path, Some(own))),
-            // Tests in another language that have no package of their own belong to the one around them.
-            None => ecosystem.is_none() && (ecosystems.is_empty() || projects.package_of(path, None) == folder),
+            // Tests in another language may read a file of the package around them.
+            None => ecosystem.is_none() && (ecosystems.is_empty() || path.starts_with(folder)),
         };
         Ok(self.paths().filter(is_wanted).map(|(path, _)| path).collect())
     }
@@ -144,6 +155,12 @@ impl Suite<'_> {
             let embedded =
                 (1..).zip(source.text().lines()).filter_map(|(at, it)| Some((at + 1, it.strip_prefix("//go:embed ")?)));
             let named = source.strings().map(|(line, _, text)| (line, text)).chain(embedded).filter(|(_, text)| {
+                // What follows the last placeholder, without a bundler's query.
+                let text = text
+                    .split('?')
+                    .next()
+                    .and_then(|it| it.rsplit('}').next()?.rsplit("%s").next())
+                    .unwrap_or_default();
                 let tail = text.trim_start_matches("../").trim_start_matches("./").trim_start_matches('/');
                 by_name.get(split_path(tail).1).is_some_and(|paths| {
                     paths.iter().any(|path| path.ends_with(tail) && (tail.contains('/') || is_near(path)))

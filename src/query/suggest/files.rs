@@ -28,6 +28,7 @@ const BUILD_FILES: &[(Ecosystem, &[&str])] = &[
     (Ecosystem::Cargo, &["Cargo.lock", "build.rs", "rust-toolchain*"]),
 ];
 const PROSE: &[&str] = &["*.md", "*.mdx", "*.rst", "*.adoc"];
+const STRUCTURED: &[&str] = &["*.json", "*.yaml", "*.yml", "*.csv", "*.sql", "*.xml"];
 const IMAGES: &[&str] = &["*.png", "*.jpg", "*.jpeg", "*.gif", "*.svg", "*.webp", "*.ico", "*.avif"];
 #[rustfmt::skip]
 const HOUSEKEEPING: &[&str] = &[
@@ -37,6 +38,7 @@ const HOUSEKEEPING: &[&str] = &[
 ];
 const DOC_FOLDERS: &[&str] = &["docs", "doc", "documentation"];
 const TOOL_FOLDERS: &[&str] = &[".github", ".vscode", ".idea", ".devcontainer", ".changeset"];
+const FIXTURE_FOLDERS: &[&str] = &["testdata", "fixtures", "__fixtures__"];
 /// Code reads what is in these, often by listing the folder.
 const READ_FOLDERS: &[&str] =
     &["test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "__snapshots__", "resources", "templates"];
@@ -47,11 +49,15 @@ pub(in crate::query) fn role(path: &str) -> Role {
     let is_its_build_file = |it: &&(Ecosystem, &[&str])| it.0.manifests().contains(&name) || matches(it.1, name);
     let is_at_top = |names: &[&str]| folder.split('/').next().is_some_and(|top| names.contains(&top));
     match BUILD_FILES.iter().find(is_its_build_file) {
+        Some(_) if is_under(FIXTURE_FOLDERS) => Role::Data,
         Some(&(ecosystem, _)) => Role::Build(ecosystem),
         None if matches(HOUSEKEEPING, name) && !is_under(READ_FOLDERS) => Role::Inert,
+        None if is_at_top(DOC_FOLDERS) && matches(STRUCTURED, name) => Role::Data,
         None if is_at_top(DOC_FOLDERS) || is_at_top(TOOL_FOLDERS) => Role::Inert,
         None if is_under(READ_FOLDERS) => Role::Data,
-        None if matches(PROSE, name) || matches(IMAGES, &name.to_lowercase()) => Role::Inert,
+        // Markdown among code may be a prompt, a mail or a help text.
+        None if matches(PROSE, name) && (folder.is_empty() || is_under(DOC_FOLDERS)) => Role::Inert,
+        None if matches(IMAGES, &name.to_lowercase()) => Role::Inert,
         None => Role::Data,
     }
 }

@@ -87,8 +87,7 @@ impl Network<'_> {
         truncation.extend(budget.truncation(SCOPE));
 
         let mut fallback = suite.fallback_for_files(origin)?;
-        let is_empty = tests.is_empty() && fallback.tests.is_empty() && doctested.is_empty();
-        suite.fall_back_for_code(&mut fallback, &starts, &untested, request.never_empty && is_empty)?;
+        suite.fall_back_for_code(&mut fallback, &starts, &untested, request.never_empty)?;
         let changed = starts.iter().map(|start| &start.seed.place.file_rel_path).filter(|_| origin.changes.is_some());
         for path in BTreeSet::from_iter(changed) {
             let mut own = suite.tests_named_after(path);

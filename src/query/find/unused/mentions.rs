@@ -131,7 +131,10 @@ impl Mentions {
                 }
                 match explained.get_mut(&(number, word)) {
                     Some(count) if *count > 0 => *count -= 1,
-                    _ => found.extend(self.named(word, Some(file.top))),
+                    // A format's width is written `{:NAME$}`.
+                    _ => found.extend(
+                        [word, word.trim_end_matches('$')].into_iter().flat_map(|it| self.named(it, Some(file.top))),
+                    ),
                 }
             }
             if CONVENTIONS.subclass_listers.iter().any(|word| line.contains(word)) {
