@@ -5,7 +5,7 @@ use super::{Context, Format, FreshnessFlags, Outcome, output};
 use crate::render::search;
 use crate::{ChunkKind, Result, SearchRequest};
 
-/// Find symbols by name, prefix or words
+/// Find symbols by name, prefix or words, then by their strings and docs
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

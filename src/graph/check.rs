@@ -22,6 +22,9 @@ impl Graph {
         }
         self.ancestors()?.iter().try_for_each(|row| self.node(row.class).and(self.node(row.ancestor)).map(drop))?;
         self.marks()?.iter().try_for_each(|mark| self.node(mark.node).and(self.text(mark.name)).map(drop))?;
+        let shape_uses = self.all::<ShapeUse>(Section::ShapeUses)?;
+        require(shape_uses.is_sorted_by_key(|row| row.class), "its uses of shapes are out of order")?;
+        shape_uses.iter().try_for_each(|row| self.node(row.class).and(self.site(row.site)).map(drop))?;
         let mentions = self.all::<Mention>(Section::Mentions)?;
         require(mentions.is_sorted_by_key(|mention| mention.name), "its mentions are out of order")?;
         mentions.iter().try_for_each(|mention| self.site(mention.site).map(|_| ()))
@@ -33,10 +36,11 @@ impl Graph {
             let (file, path) = (self.file(id)?, self.path(id)?);
             self.name(file.language_id).and(self.name(file.importable_name))?;
             require(previous_path < path && file.nodes.start == next_node, "its files are out of order")?;
-            for node in self.nodes_in(id)? {
+            require(file.fields.start == file.nodes.end, "its fields are out of place")?;
+            for node in self.symbols_of(id)? {
                 require(self.node(node)?.file == id, "a chunk is in the wrong file")?;
             }
-            (previous_path, next_node) = (path, file.nodes.end);
+            (previous_path, next_node) = (path, file.fields.end);
         }
         require(next_node as usize == self.node_ids().len(), "a chunk is in no file")
     }

@@ -138,10 +138,20 @@ impl Graph {
         (0..self.count::<Node>(Section::Nodes)).map(NodeId)
     }
 
-    /// The file's top level comes first.
+    /// The chunks that hold code, so no field. The file's top level comes first.
     pub(crate) fn nodes_in(&self, file: FileId) -> Result<impl Iterator<Item = NodeId> + use<>> {
         let nodes = self.file(file)?.nodes;
         Ok((nodes.start..nodes.end).map(NodeId))
+    }
+
+    /// In order of position.
+    pub(crate) fn fields_in(&self, file: FileId) -> Result<impl Iterator<Item = NodeId> + use<>> {
+        let fields = self.file(file)?.fields;
+        Ok((fields.start..fields.end).map(NodeId))
+    }
+
+    pub(crate) fn symbols_of(&self, file: FileId) -> Result<impl Iterator<Item = NodeId> + use<>> {
+        Ok(self.nodes_in(file)?.chain(self.fields_in(file)?))
     }
 
     pub(crate) fn node(&self, node: NodeId) -> Result<Node> {
@@ -204,18 +214,28 @@ impl Graph {
         self.all(Section::Ancestors)
     }
 
+    /// In order.
+    pub(crate) fn shape_uses(&self, class: NodeId) -> Result<Vec<SiteId>> {
+        let rows = self.rows_with(Section::ShapeUses, class, |row: ShapeUse| row.class)?;
+        Ok(rows.into_iter().map(|row| row.site).collect())
+    }
+
     pub(crate) fn marks(&self) -> Result<Vec<Mark>> {
         self.all(Section::Marks)
     }
 
     /// The sites that ask for `name` and are not resolved, in order.
     pub(crate) fn mentions(&self, name: &str) -> Result<Vec<SiteId>> {
-        let (name, count) = (hash_text(name), self.count::<Mention>(Section::Mentions));
-        let name_at = |index| self.row::<Mention>(Section::Mentions, index).map(|mention| mention.name);
-        let start = first_not(count, |index| Ok(name_at(index)? < name))?;
-        let end = first_not(count, |index| Ok(name_at(index)? <= name))?;
-        let mentions = self.rows::<Mention>(Section::Mentions, Run { start, end })?;
+        let mentions = self.rows_with(Section::Mentions, hash_text(name), |mention: Mention| mention.name)?;
         Ok(mentions.into_iter().map(|mention| mention.site).collect())
+    }
+
+    /// For a section that is sorted by `key`.
+    fn rows_with<Row: Encoded, K: Ord>(&self, section: Section, wanted: K, key: fn(Row) -> K) -> Result<Vec<Row>> {
+        let (count, key_at) = (self.count::<Row>(section), |index| self.row(section, index).map(key));
+        let start = first_not(count, |index| Ok(key_at(index)? < wanted))?;
+        let end = first_not(count, |index| Ok(key_at(index)? <= wanted))?;
+        self.rows(section, Run { start, end })
     }
 
     /// The share of the file's pages that have been read.

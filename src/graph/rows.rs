@@ -5,7 +5,7 @@ use super::{ChunkKind, Dispatch, ImportKind, MarkKind, Resolution, SiteKind};
 use crate::ir::{FileId, Position, Run, define_ids};
 
 define_ids! {
-    /// Chunks are numbered by file, then outer before inner and earlier before later.
+    /// Chunks are numbered by file, then outer before inner and earlier before later. A file's fields come last.
     NodeId,
     /// Sites are numbered by chunk, then by position.
     SiteId,
@@ -46,6 +46,8 @@ define_rows! {
         text_hash: u64,
         /// The first is the file's top level.
         nodes: Run,
+        /// They follow `nodes`, and have no sites: the code in a field's declaration is its owner's.
+        fields: Run,
     }
 
     /// A chunk.
@@ -100,6 +102,13 @@ define_rows! {
     struct Ancestor {
         class: NodeId,
         ancestor: NodeId,
+    }
+
+    /// A site that may depend on any field of a class: it makes an instance, names the class other than as a
+    /// parameter's type, or uses an instance whole.
+    struct ShapeUse {
+        class: NodeId,
+        site: SiteId,
     }
 
     struct Mark {

@@ -20,6 +20,7 @@ pub(crate) fn sketch(functions: u32, calls: impl IntoIterator<Item = (u32, u32)>
         is_exposed: false,
         text_hash: 0,
         nodes,
+        fields: Run { start: nodes.end, end: nodes.end },
     });
     for number in 0..=functions {
         let start = tables.sites.len() as u32;

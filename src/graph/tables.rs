@@ -13,7 +13,7 @@ use super::*;
 use crate::ir::Run;
 
 /// Its last character is the layout's version.
-pub(super) const MAGIC: &[u8; 8] = b"pocgrph2";
+pub(super) const MAGIC: &[u8; 8] = b"pocgrph3";
 pub(super) const SECTIONS: usize = Section::Texts as usize + 1;
 pub(super) const HEADER_BYTES: usize = MAGIC.len() + SECTIONS * u64::BYTES;
 
@@ -33,6 +33,7 @@ pub(super) enum Section {
     Imports,
     Mentions,
     Ancestors,
+    ShapeUses,
     Marks,
     Names,
     Texts,
@@ -73,6 +74,7 @@ pub(crate) struct Tables {
     pub imports: Vec<Import>,
     pub mentions: Vec<Mention>,
     pub ancestors: Vec<Ancestor>,
+    pub shape_uses: Vec<ShapeUse>,
     pub marks: Vec<Mark>,
     /// The strings of files and nodes, apart from the rest so that a search reads few pages.
     pub names: Texts,
@@ -122,6 +124,7 @@ impl Tables {
             ..import
         }));
         self.ancestors.extend(part.ancestors);
+        self.shape_uses.extend(part.shape_uses.into_iter().map(|row| ShapeUse { site: site(row.site), ..row }));
         self.marks.extend(part.marks.into_iter().map(|mark| Mark { name: text(mark.name), ..mark }));
         self.mentions.extend(part.mentions.into_iter().map(|row| Mention { site: site(row.site), ..row }));
     }
@@ -139,6 +142,7 @@ impl Tables {
 
     /// Writes `graph.bin`.
     pub(crate) fn write(mut self, output: &mut dyn Write) -> io::Result<()> {
+        self.shape_uses.par_sort_unstable_by_key(|row| (row.class, row.site));
         let mut mentions = std::mem::take(&mut self.mentions);
         let ((incoming_runs, incoming), outgoing_runs) = rayon::join(
             || self.incoming(),
@@ -159,6 +163,7 @@ impl Tables {
             &self.imports,
             &mentions,
             &self.ancestors,
+            &self.shape_uses,
             &self.marks,
             &self.names,
             &self.texts,

@@ -19,6 +19,10 @@ define_words! {
         Variable = "variable",
         /// A heading of a document, with the text under it.
         Section = "section",
+        /// A field, a column, a class's constant or an enum's member.
+        Field = "field",
+        /// A key of a config file, or an environment variable.
+        Key = "key",
     }
 
     /// How one chunk depends on another.
@@ -119,13 +123,21 @@ define_words! {
         Import = "import",
         /// An export.
         Export = "export",
+        /// A read of a field.
+        Read = "read",
+        /// An assignment to a field.
+        Write = "write",
     }
 }
 
 impl SiteKind {
+    pub(crate) fn is_field_access(self) -> bool {
+        matches!(self, Self::Read | Self::Write)
+    }
+
     pub(crate) fn edge_type(self) -> EdgeType {
         match self {
-            Self::Usage | Self::Override => EdgeType::Usage,
+            Self::Usage | Self::Override | Self::Read | Self::Write => EdgeType::Usage,
             Self::Import => EdgeType::Import,
             Self::Export => EdgeType::Export,
             _ => EdgeType::Call,

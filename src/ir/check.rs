@@ -45,6 +45,9 @@ impl FileFacts {
                 report("it overlaps the definition before it");
             }
         }
+        for field in self.fields.iter().filter(|field| !self.is_in_text(field.span) || !symbols.insert(field.symbol)) {
+            broken.push(format!("{}: its span is outside the text, or its symbol is taken", &self.names[field.symbol]));
+        }
     }
 
     fn check_function(&self, id: FunctionId, function: &Function, mut report: impl FnMut(String)) {

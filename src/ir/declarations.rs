@@ -38,6 +38,23 @@ pub(crate) enum DefinitionKind {
     Section,
 }
 
+/// A field, a class's constant or an enum's member. Queries take it for a chunk, but it owns no code and names nothing
+/// inside it, so the ids of definitions and findings do not depend on it.
+#[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct FieldDefinition {
+    pub owner: DefinitionId,
+    /// The class of the instances that have it, where `owner` only gives that class a name.
+    pub record: Option<ClassId>,
+    pub name: Name,
+    pub span: Span,
+    pub name_span: Span,
+    /// It has no declaration, and `span` is where a method first assigns it.
+    pub is_assigned: bool,
+    /// As a [`Definition`]'s. The builder fills in this field and the next.
+    pub symbol: Name,
+    pub text_hash: [u8; 32],
+}
+
 /// One declared name. Front ends resolve scopes, so two variables of one name never mix.
 #[derive(Debug, Clone, PartialEq, Archive, Serialize, Deserialize)]
 pub(crate) struct Variable {

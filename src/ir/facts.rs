@@ -12,6 +12,12 @@ pub(crate) struct FileFacts {
     pub definitions: Table<DefinitionId, Definition>,
     /// Every definition, outer before inner and earlier before later.
     pub definitions_in_order: Vec<DefinitionId>,
+    /// In order of position.
+    pub fields: Vec<FieldDefinition>,
+    /// The reads of constant fields that were lowered as their values: the span of the value, and that of the read.
+    pub inlined_reads: Vec<(Span, Span)>,
+    /// The elements in a component's markup that its scripts do not declare.
+    pub free_elements: Vec<(Name, Span)>,
     pub variables: Table<VariableId, Variable>,
     pub functions: Table<FunctionId, Function>,
     pub classes: Table<ClassId, Class>,
@@ -58,6 +64,12 @@ impl FileFacts {
             found = parent;
         }
         found
+    }
+
+    /// The field whose declaration holds all of `span`, by its place in `fields`.
+    pub(crate) fn field_around(&self, span: Span) -> Option<usize> {
+        let last = self.fields.partition_point(|field| field.span.start <= span.start).checked_sub(1)?;
+        (!self.fields[last].is_assigned && self.fields[last].span.contains(span)).then_some(last)
     }
 
     /// Gives the role to `first` and to every import that was added after it.

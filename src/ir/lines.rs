@@ -57,6 +57,11 @@ impl<'a> LineIndex<'a> {
         self.starts.partition_point(|&start| start <= offset) as u32
     }
 
+    /// That of the last character, so that a final line ending adds no line.
+    pub(crate) fn last_line(&self, span: Span) -> u32 {
+        self.line(span.end.saturating_sub(1).max(span.start))
+    }
+
     pub(crate) fn position(&self, offset: u32) -> Position {
         let line = self.line(offset);
         let (start, offset) = (self.starts[line as usize - 1] as usize, offset as usize);

@@ -70,6 +70,11 @@ pub(crate) trait ModuleResolver: Sync {
         Vec::new()
     }
 
+    /// The components that an element of this name may be, where no import says which.
+    fn components_named(&self, _viewer: FileId, _element: &str) -> Vec<FileId> {
+        Vec::new()
+    }
+
     /// Where code of any language runs this language's files as templates, and where those call it back.
     fn template_links(&self, _linked: &dyn Linked) -> TemplateLinks {
         TemplateLinks::default()

@@ -50,8 +50,8 @@ pub(super) fn all() -> Vec<Tool> {
         ),
         Tool::new(
             "symbols.search",
-            "Finds functions, classes and other symbols by name, prefix or words: `parse url` finds `parseUrl`. \
-             Each hit's `file:line` is a seed for the other tools.",
+            "Finds functions, classes, fields and config keys by name or words (`parse url` finds `parseUrl`), then \
+             strings and docs. Each hit's `file:line` is a seed for the other tools.",
             Brevity::Paged,
             &[("maxResults", 20)],
             |call, request| call.index()?.search(request),

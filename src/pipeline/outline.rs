@@ -7,7 +7,8 @@ use super::Checkout;
 use super::isolation::attempt;
 use super::relations::chunk_kind;
 use crate::graph::ChunkKind;
-use crate::ir::{DefinitionId, FileFacts, Import, ImportItem, LineIndex};
+use crate::identity;
+use crate::ir::{DefinitionId, FieldDefinition, FileFacts, Import, ImportItem, LineIndex};
 use crate::lang::Token;
 
 pub(crate) struct OutlinedChunk {
@@ -54,18 +55,39 @@ impl Checkout {
     }
 }
 
-fn code_hashes(facts: &FileFacts, tokens: &[Token]) -> FxHashMap<DefinitionId, u64> {
-    let mut hashes = FxHashMap::<DefinitionId, u64>::default();
-    let mut earlier = DefinitionId::TOP_LEVEL;
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Chunk {
+    Definition(DefinitionId),
+    Field(usize),
+}
+
+fn code_hashes(facts: &FileFacts, tokens: &[Token]) -> FxHashMap<Chunk, u64> {
+    let mut hashes = FxHashMap::<Chunk, u64>::default();
+    let (mut earlier, mut follows_field) = (DefinitionId::TOP_LEVEL, false);
     for token in tokens {
-        let definition = facts.definition_around(token.span);
-        let hash = hashes.entry(definition).or_default();
+        let (definition, text) = (facts.definition_around(token.span), token.span.of(&facts.text));
+        let field = facts.field_around(token.span);
+        // What parts two fields comes and goes with them.
+        if field.is_none() && follows_field && (text == "," || text.trim().is_empty()) {
+            continue;
+        }
+        follows_field = field.is_some();
+        // A record's component is also the chunk of its accessor.
+        if let Some(field) = field.filter(|&it| facts.definitions[definition].span.contains(facts.fields[it].span)) {
+            let hash = hashes.entry(Chunk::Field(field)).or_default();
+            *hash = xxh3_64_with_seed(text.as_bytes(), hash.wrapping_add(token.depth.into()));
+            if facts.fields[field].owner == definition {
+                earlier = definition;
+                continue;
+            }
+        }
+        let hash = hashes.entry(Chunk::Definition(definition)).or_default();
         // Code that moves past a definition may run before that exists.
         let passed = &facts.definitions[std::mem::replace(&mut earlier, definition)];
         if passed.parent == Some(definition) {
             *hash = xxh3_64_with_seed(facts.names[passed.name].as_bytes(), *hash);
         }
-        *hash = xxh3_64_with_seed(token.span.of(&facts.text).as_bytes(), hash.wrapping_add(token.depth.into()));
+        *hash = xxh3_64_with_seed(text.as_bytes(), hash.wrapping_add(token.depth.into()));
     }
     hashes
 }
@@ -81,9 +103,10 @@ fn chunks(facts: &FileFacts, tokens: Option<&[Token]>) -> Vec<OutlinedChunk> {
             specifier: specifier.to_owned(),
             item: item.to_owned(),
             name: bound.unwrap_or(unbound).to_owned(),
-            lines: lines.line(import.span.start)..=lines.line(import.span.end.saturating_sub(1).max(import.span.start)),
+            lines: lines.line(import.span.start)..=lines.last_line(import.span),
         }
     };
+    let code_hash = |chunk| hashes.as_ref().map(|hashes| hashes.get(&chunk).copied().unwrap_or_default());
     let chunk = |&id: &DefinitionId| {
         let definition = &facts.definitions[id];
         let span = definition.span;
@@ -92,11 +115,32 @@ fn chunks(facts: &FileFacts, tokens: Option<&[Token]>) -> Vec<OutlinedChunk> {
             name: facts.names[definition.name].to_owned(),
             kind: chunk_kind(definition.kind),
             is_top_level: definition.parent == Some(DefinitionId::TOP_LEVEL) && definition.qualifier.is_none(),
-            lines: lines.line(span.start)..=lines.line(span.end.saturating_sub(1).max(span.start)),
+            lines: lines.line(span.start)..=lines.last_line(span),
             text_hash: definition.text_hash,
-            code_hash: hashes.as_ref().map(|hashes| hashes.get(&id).copied().unwrap_or_default()),
+            code_hash: code_hash(Chunk::Definition(id)),
             imports: facts.imports.rows().iter().filter(|_| id == DefinitionId::TOP_LEVEL).map(import).collect(),
         }
     };
-    facts.definitions_in_order.iter().map(chunk).collect()
+    let mut last_names = FxHashMap::<DefinitionId, &str>::default();
+    let field = |(at, field): (usize, &FieldDefinition)| {
+        // A field's place can be its value, or its place among a constructor's parameters, so to move it changes it.
+        let before = last_names.insert(field.owner, &facts.names[field.name]).unwrap_or_default();
+        let placed = |hash| xxh3_64_with_seed(before.as_bytes(), hash);
+        let chunk = OutlinedChunk {
+            symbol: facts.names[field.symbol].to_owned(),
+            name: facts.names[field.name].to_owned(),
+            kind: ChunkKind::Field,
+            is_top_level: false,
+            lines: lines.line(field.span.start)..=lines.last_line(field.span),
+            text_hash: identity::digest([before, &identity::hex(&field.text_hash)]),
+            code_hash: code_hash(Chunk::Field(at)).map(placed),
+            imports: Vec::new(),
+        };
+        (field.span.start, chunk)
+    };
+    let definitions = facts.definitions_in_order.iter().map(|id| (facts.definitions[*id].span.start, chunk(id)));
+    let declared = facts.fields.iter().enumerate().filter(|(_, field)| !field.is_assigned);
+    let mut chunks = Vec::from_iter(definitions.chain(declared.map(field)));
+    chunks.sort_by_key(|&(start, _)| start);
+    chunks.into_iter().map(|(_, chunk)| chunk).collect()
 }

@@ -37,6 +37,16 @@ pub(super) struct Conventions {
     pub subclass_listers: Vec<String>,
     /// Decorators that hand their subject to nobody.
     pub inert_decorators: Vec<String>,
+    /// Modules whose variables in capitals are read through a framework's object.
+    pub settings_files: Files,
+    /// Objects whose members in capitals are settings or environment variables.
+    pub key_holders: Vec<String>,
+    /// In lower case. A line that reads an environment variable has a word that ends with one.
+    pub environment_words: Vec<String>,
+    /// Bases of the classes whose fields are read from the environment.
+    pub settings_bases: Vec<String>,
+    /// A line with one of these reads all the keys under the one that it names.
+    pub section_readers: Vec<String>,
     languages: Vec<LanguageConventions>,
     /// Stands in for those of templates and prose.
     #[serde(skip)]
@@ -58,6 +68,10 @@ pub(super) struct LanguageConventions {
     pub has_explicit_exports: bool,
     /// Markup may use a file by its name, with no import.
     pub files_are_components: bool,
+    pub line_comment: String,
+    /// What encloses a string on one line, and one that may have several.
+    pub quotes: Vec<String>,
+    pub long_quotes: Vec<String>,
     /// Definitions that run with no caller.
     pub start_names: Vec<String>,
     /// Members that a runtime or a serializer uses once their owner is in use.

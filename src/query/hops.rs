@@ -74,7 +74,7 @@ pub struct Lines {
 pub struct Place {
     /// The id that survives edits.
     pub symbol_id: String,
-    /// Absent for a symbol that only a diff has.
+    /// Absent for a symbol that only a diff has, and for a config key.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chunk_uid: Option<String>,
     /// What the chunk is.
@@ -179,6 +179,8 @@ impl HopEdge {
             (_, Some(SiteKind::Callback)) => ("hands over", "handed over by"),
             (_, Some(SiteKind::Message)) => ("sends a message to", "gets a message from"),
             (_, Some(SiteKind::Element)) => ("renders", "rendered by"),
+            (_, Some(SiteKind::Read)) => ("reads", "read by"),
+            (_, Some(SiteKind::Write)) => ("writes", "written by"),
             (EdgeType::Usage, None) => ("depends on", "affects"),
             (EdgeType::Usage, _) => ("uses", "used by"),
             (EdgeType::Call, _) => ("calls", "called by"),

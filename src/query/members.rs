@@ -9,13 +9,13 @@ use crate::ir::FileId;
 
 impl Network<'_> {
     pub(super) fn symbols_in(&self, file: FileId) -> Result<FxHashMap<&str, NodeId>> {
-        self.graph.nodes_in(file)?.map(|node| Ok((self.graph.name(self.graph.node(node)?.symbol)?, node))).collect()
+        self.graph.symbols_of(file)?.map(|node| Ok((self.graph.name(self.graph.node(node)?.symbol)?, node))).collect()
     }
 
     /// The chunk comes first. Members go by symbol, since `Queue.prototype.pop = ...` stands outside its owner.
     pub(super) fn with_members(&self, id: NodeId) -> Result<Vec<NodeId>> {
         let (node, mut nodes) = (self.graph.node(id)?, vec![id]);
-        if node.kind == ChunkKind::Module {
+        if matches!(node.kind, ChunkKind::Module | ChunkKind::Field) {
             return Ok(nodes);
         }
         let is_function = matches!(node.kind, ChunkKind::Function | ChunkKind::Method);

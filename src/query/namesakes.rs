@@ -1,4 +1,4 @@
-//! The calls and imports that might reach a seed, for all that the linker could tell.
+//! The calls, imports and uses of fields that might reach a seed, for all that the linker could tell.
 
 use std::collections::BTreeMap;
 
@@ -42,11 +42,16 @@ impl Network<'_> {
         }
         let mut found = Vec::new();
         for (name, seed) in seeds {
-            let linked = if self.removed(seed).is_some() { self.steps(seed, Toward::Dependents)? } else { Vec::new() };
+            let is_linked_by_name = self.removed(seed).is_some() || self.graph.node(seed)?.kind == ChunkKind::Field;
+            let linked = if is_linked_by_name { self.steps(seed, Toward::Dependents)? } else { Vec::new() };
             let linked: FxHashSet<Evidence> = linked.iter().map(|step| step.evidence).collect();
             for id in self.graph.mentions(name)?.into_iter().filter(|&id| !linked.contains(&Evidence::Site(id))) {
                 let site = self.graph.site(id)?;
-                if site.kind.edge_type() == EdgeType::Call && self.may_reach(&site, seed)? {
+                let may_reach = match site.kind.edge_type() {
+                    EdgeType::Call => self.may_reach(&site, seed)?,
+                    _ => site.kind.is_field_access() && self.may_access(&site, seed)?,
+                };
+                if may_reach {
                     let is_ambiguous = site.resolution == Resolution::Ambiguous;
                     let resolution = if is_ambiguous { Resolution::Ambiguous } else { Resolution::Unresolved };
                     found.push(Namesake { id, site: Site { resolution, ..site }, seed });
@@ -64,6 +69,17 @@ impl Network<'_> {
         found.sort_by_key(|namesake| namesake.id);
         found.dedup_by_key(|namesake| namesake.id);
         Ok(found)
+    }
+
+    /// A template may read the fields of any language.
+    fn may_access(&self, access: &Site, seed: NodeId) -> Result<bool> {
+        let place = self.place(seed)?;
+        if place.chunk_kind != ChunkKind::Field {
+            return Ok(false);
+        }
+        let Some(file) = self.graph.find_file(&place.file_rel_path)? else { return Ok(true) };
+        let reader = self.ecosystem(self.graph.node(access.from)?.file)?;
+        Ok(reader.is_none() || reader == self.ecosystem(file)?)
     }
 
     /// A call that is only probably external is on an object that may be one of the repo's.

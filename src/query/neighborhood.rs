@@ -195,7 +195,12 @@ impl Network<'_> {
         let (mut budget, mut walks, mut nodes) = (Budget::new(&plan.caps), Vec::new(), Vec::new());
         let mut truncation: Vec<Truncation> = Vec::new();
         for &toward in direction.ways() {
-            let walk = Walk::run(plan, &mut budget, seeds::numbered(starts), |node| self.steps(node, toward))?;
+            let walk = Walk::run(plan, &mut budget, seeds::numbered(starts), |node| {
+                let mut steps = self.steps(node, toward)?;
+                // The fields that code touches would crowd out what it calls.
+                steps.retain(|step| !self.graph.node(step.to).is_ok_and(|it| it.kind == crate::ChunkKind::Field));
+                Ok(steps)
+            })?;
             nodes.extend(walk.nodes().into_iter().map(|node| {
                 let trail = walk.trails_to(node)[0];
                 let totals = walk.trail(trail).totals;

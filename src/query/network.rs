@@ -1,10 +1,12 @@
 //! An index opened for queries over its graph.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use rustc_hash::FxHashMap;
 
+use super::fields::Classes;
 use super::flows::Flows;
+use super::keys::KeyUses;
 use super::projects::Projects;
 use super::sources::Sources;
 use crate::graph::{Caps, EdgeType, Graph, NodeId, Scoring, Step, Toward, Truncation};
@@ -21,8 +23,11 @@ pub(super) struct Network<'a> {
     pub projects: Projects<'a>,
     /// Edges that `graph.bin` does not hold.
     added: FxHashMap<(NodeId, Toward), Vec<Step>>,
-    /// Symbols that a change removed. Their nodes are numbered after the graph's.
-    removed: Vec<super::Place>,
+    /// Symbols that a change removed, and config keys with the steps to their readers. Their nodes are numbered after
+    /// the graph's.
+    absent: boxcar::Vec<(super::Place, Vec<Step>)>,
+    pub classes: OnceCell<Classes>,
+    pub key_uses: OnceCell<KeyUses>,
     /// The names by which calls may still ask for those.
     pub removed_names: Vec<(String, NodeId)>,
     has_read_flows: Cell<bool>,
@@ -37,7 +42,9 @@ impl<'a> Network<'a> {
             sources: Sources::new(index.root()),
             projects: Projects::new(index.root()),
             added: FxHashMap::default(),
-            removed: Vec::new(),
+            absent: boxcar::Vec::new(),
+            classes: OnceCell::new(),
+            key_uses: OnceCell::new(),
             removed_names: Vec::new(),
             has_read_flows: Cell::new(false),
         })
@@ -64,12 +71,25 @@ impl<'a> Network<'a> {
     }
 
     pub(super) fn add_removed(&mut self, place: super::Place) -> NodeId {
-        self.removed.push(place);
-        NodeId((self.graph.node_ids().len() + self.removed.len() - 1) as u32)
+        self.add_absent(place, Vec::new())
     }
 
+    pub(super) fn add_absent(&self, place: super::Place, dependents: Vec<Step>) -> NodeId {
+        NodeId((self.graph.node_ids().len() + self.absent.push((place, dependents))) as u32)
+    }
+
+    fn absent(&self, node: NodeId) -> Option<&(super::Place, Vec<Step>)> {
+        self.absent.get((node.0 as usize).checked_sub(self.graph.node_ids().len())?)
+    }
+
+    /// The place of a node that the graph lacks: a removed symbol, or a config key.
     pub(super) fn removed(&self, node: NodeId) -> Option<&super::Place> {
-        self.removed.get((node.0 as usize).checked_sub(self.graph.node_ids().len())?)
+        self.absent(node).map(|(place, _)| place)
+    }
+
+    /// The steps to what reads a config key or a setting by its name.
+    pub(super) fn readers_by_name(&self, node: NodeId) -> Result<Vec<Step>> {
+        self.absent(node).map_or_else(|| self.setting_steps(node), |(_, readers)| Ok(readers.clone()))
     }
 
     pub(super) fn symbol_id(&self, node: NodeId) -> Result<String> {
@@ -93,6 +113,10 @@ impl<'a> Network<'a> {
     pub(super) fn steps(&self, node: NodeId, toward: Toward) -> Result<Vec<Step>> {
         let mut steps = if self.removed(node).is_some() { Vec::new() } else { self.graph.steps(node, toward)? };
         steps.extend(self.added.get(&(node, toward)).into_iter().flatten());
+        if toward == Toward::Dependents {
+            steps.extend(self.readers_by_name(node)?);
+            steps.extend(self.field_steps(node, &steps)?);
+        }
         Ok(steps)
     }
 

@@ -93,6 +93,12 @@ impl SourceText {
         })
     }
 
+    /// Whether a line starts as a comment does in any language.
+    pub(super) fn is_comment(&self, line: u32) -> bool {
+        let text = self.lines(line, line).trim_start();
+        ["//", "/*", "* ", "# "].iter().any(|opener| text.starts_with(opener))
+    }
+
     /// One line without its indentation, cut short.
     pub(super) fn excerpt(&self, line: u32) -> String {
         let text = self.lines(line, line).trim();
@@ -125,12 +131,23 @@ impl<'a> Sources<'a> {
 
     /// Nothing, if the file is gone or has changed.
     pub(super) fn get(&self, graph: &Graph, file: FileId) -> Result<Option<Rc<SourceText>>> {
+        let source = self.peek(graph, file)?;
+        self.read.borrow_mut().insert(file, source.clone());
+        Ok(source)
+    }
+
+    /// The same, but the text is not kept, for a pass over all files.
+    pub(super) fn peek(&self, graph: &Graph, file: FileId) -> Result<Option<Rc<SourceText>>> {
+        if let Some(known) = self.read.borrow().get(&file) {
+            return Ok(known.clone());
+        }
         let (path, indexed_hash) = (self.root.join(graph.path(file)?), graph.file(file)?.text_hash);
-        let read = || {
-            let text = path.is_file().then(|| text::read(&path).ok()).flatten()?;
-            (hash_text(&text) == indexed_hash).then(|| Rc::new(SourceText::new(text)))
-        };
-        Ok(self.read.borrow_mut().entry(file).or_insert_with(read).clone())
+        let text = path.is_file().then(|| text::read(&path).ok()).flatten();
+        let source = text.filter(|text| hash_text(text) == indexed_hash).map(|text| Rc::new(SourceText::new(text)));
+        if source.is_none() {
+            self.read.borrow_mut().insert(file, None);
+        }
+        Ok(source)
     }
 
     /// Says so if some source was asked for and could not be given.

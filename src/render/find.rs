@@ -49,7 +49,7 @@ fn lines_of(result: &FindResult) -> String {
 /// A caller is shown at its calls, and anything else at its name.
 fn location(what: FindKind, result: &FindResult) -> String {
     match what {
-        FindKind::Callers => format!("{}:{}", result.place.file_rel_path, lines_of(result)),
+        FindKind::Callers if !result.sites.is_empty() => format!("{}:{}", result.place.file_rel_path, lines_of(result)),
         _ => format!("{}:{}", result.place.file_rel_path, result.line),
     }
 }

@@ -92,7 +92,9 @@ pub(super) fn location(place: &Place) -> String {
 
 pub(super) fn heading(place: &Place) -> String {
     match place.chunk_kind {
-        _ if place.chunk_uid.is_none() => format!("{}  (removed)", paint(STRONG, &place.symbol_id)),
+        kind if kind != ChunkKind::Key && place.chunk_uid.is_none() => {
+            format!("{}  (removed)", paint(STRONG, &place.symbol_id))
+        }
         ChunkKind::Module => paint(STRONG, place.label()),
         _ => format!("{}  {}", paint(STRONG, place.label()), paint(PLACE, location(place))),
     }

@@ -8,7 +8,7 @@ use super::rows::{Artifact, SchemaVersion};
 use crate::identity;
 
 /// Rises whenever a private layout changes, so that an older index is rebuilt and never misread.
-pub(crate) const FORMAT_VERSION: u32 = 2;
+pub(crate) const FORMAT_VERSION: u32 = 3;
 
 pub(crate) const GRAPH_FILE: &str = "graph.bin";
 

@@ -187,3 +187,25 @@ fn what_an_outside_interface_an_annotation_or_a_serializer_uses_is_not_unused() 
         &["App.java#App.deadHelper", "App.java#DeadClass", "main.go#store.DeadSave", "src/main.rs#dead"],
     );
 }
+
+#[test]
+fn a_constant_that_gives_a_used_one_its_value_is_used() {
+    let files = "// --- main.go
+package main
+
+const (
+    none = 1 << iota
+    low
+    _
+    high
+    deadLast
+)
+
+const (
+    deadName = 1
+    name = 2
+)
+
+func main() { println(high, name) }";
+    assert_unused(files, "", &["main.go#deadLast", "main.go#deadName"]);
+}

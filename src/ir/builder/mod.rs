@@ -6,6 +6,7 @@
 
 mod body;
 mod buffers;
+mod fields;
 mod outline;
 mod ssa;
 #[cfg(test)]

@@ -33,15 +33,24 @@ impl FileBuilder {
             }
             symbol.push_str(&names[definition.name]);
             symbol.extend(definition.overload.map(|overload| &names[overload]));
-            let mut name = self.name(&symbol);
-            let count = uses.entry(name).or_default();
-            *count += 1;
-            if *count > 1 {
-                name = self.name(&format!("{symbol}~{count}"));
-            }
-            self.facts.definitions[id].symbol = name;
+            self.facts.definitions[id].symbol = self.unique_symbol(&symbol, &mut uses);
         }
+        self.outline_fields(&mut uses);
     }
+
+    pub(super) fn unique_symbol(&mut self, symbol: &str, uses: &mut FxHashMap<Name, u32>) -> Name {
+        let name = self.name(symbol);
+        let count = uses.entry(name).or_default();
+        *count += 1;
+        if *count > 1 { self.name(&format!("{symbol}~{count}")) } else { name }
+    }
+}
+
+/// As that of a definition with nothing nested in it.
+pub(super) fn hash_of(text: &str, span: Span) -> [u8; 32] {
+    let mut whole = Enclosing { id: DefinitionId::TOP_LEVEL, hash: Sha256::new(), hashed_to: span.start };
+    whole.hash_up_to(text, span.end);
+    whole.hash.finalize().into()
 }
 
 /// A definition whose end has not been reached, with the hash of its own text so far.

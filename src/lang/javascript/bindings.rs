@@ -63,7 +63,7 @@ fn plain_path(code: &str) -> Option<&str> {
 }
 
 /// Each letter after a dash becomes a capital.
-fn camel_case(name: &str) -> String {
+pub(super) fn camel_case(name: &str) -> String {
     let mut words = name.split('-');
     let first = words.next().unwrap_or_default().to_owned();
     words.fold(first, |name, word| {

@@ -149,6 +149,14 @@ fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
     value.trim_start_matches(['"', '\'']).split(['"', '\'', '>']).next()
 }
 
+/// The name of the element that a word of the markup starts, unless it is spelled as HTML's own are.
+pub(super) fn element_at(text: &str, word: Span) -> Option<Span> {
+    let (before, rest) = text.split_at(word.start as usize);
+    let name = before.ends_with('<').then(|| rest.split(|letter| !is_in_name(letter) && letter != '-').next())??;
+    let is_component = name.contains(|letter: char| letter == '-' || letter.is_uppercase());
+    is_component.then(|| Span::new(word.start, word.start + name.len() as u32))
+}
+
 fn add_words(text: &str, markup: Range<usize>, words: &mut Vec<Span>) {
     let mut start = markup.start;
     for piece in text[markup].split_inclusive(|letter| !is_in_name(letter)) {

@@ -36,6 +36,7 @@ impl<'a> References<'a> {
     pub(super) fn finish(mut self) -> Vec<Reference> {
         self.add_imports();
         self.add_exports();
+        self.add_free_elements();
         self.found.sort_by_key(|reference| (reference.span, reference.kind, reference.from, reference.to));
         self.found.dedup_by_key(|reference| (reference.span, reference.kind, reference.from, reference.to));
         self.found
@@ -222,6 +223,15 @@ impl<'a> References<'a> {
                 (_, false) => continue,
             };
             self.found.push(Reference { kind, from, span, to: None, status, confidence });
+        }
+    }
+
+    fn add_free_elements(&mut self) {
+        let (facts, top_level) = (self.facts, DefinitionId::TOP_LEVEL);
+        for &(name, span) in &facts.free_elements {
+            for component in self.world.dialect(self.file).modules.components_named(self.file, &facts.names[name]) {
+                self.add(ReferenceKind::Usage, top_level, span, component.with(top_level), INFERRED);
+            }
         }
     }
 

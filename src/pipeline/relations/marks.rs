@@ -51,7 +51,7 @@ pub(super) fn tables_of(
             marks.insert((own(function.definition), MarkKind::Internal, String::new()));
         }
         let linked = &links.functions[id];
-        let meanings = handed_out(function, linked, links).into_iter().flat_map(|value| linked.meanings(value));
+        let meanings = handed_out(function, linked, links).into_iter().flat_map(|(value, _)| linked.meanings(value));
         escaping.extend(meanings.filter_map(|meaning| match meaning {
             Meaning::Instance(class) | Meaning::Class(class) => class_node(class),
             _ => None,
@@ -77,25 +77,29 @@ fn classes_with_bases(facts: &FileFacts) -> FxHashSet<ClassId> {
     functions.flat_map(|function| function.instructions.rows()).filter_map(with_bases).collect()
 }
 
-/// The values that a function gives to outside calls, puts in outside objects, or returns as an outside type.
-fn handed_out(function: &Function, linked: &FunctionLinks, links: &FileLinks) -> Vec<ValueId> {
+/// The values that a function gives to outside calls, puts in outside objects, or returns as an outside type, and where.
+pub(super) fn handed_out(function: &Function, linked: &FunctionLinks, links: &FileLinks) -> Vec<(ValueId, Span)> {
     let is_outside = |meaning: Meaning| matches!(meaning, Meaning::External(_));
     let mut values = Vec::new();
     for link in linked.calls.iter().filter(|link| matches!(link.status, Status::External | Status::Unresolved)) {
         if let Op::Call(call) = function.op(link.at) {
-            values.extend(function.arguments(&function.calls[call]).iter().map(|argument| argument.value));
+            values.extend(function.arguments(&function.calls[call]).iter().map(|argument| (argument.value, link.span)));
         }
     }
     for instruction in function.instructions.rows() {
         match instruction.op {
-            Op::WriteField { object, value, .. } if linked.meanings(object).any(is_outside) => values.push(value),
-            Op::Cast { value, ty } if links.type_named(ty).is_some_and(is_outside) => values.push(value),
+            Op::WriteField { object, value, .. } if linked.meanings(object).any(is_outside) => {
+                values.push((value, instruction.span))
+            }
+            Op::Cast { value, ty } if links.type_named(ty).is_some_and(is_outside) => {
+                values.push((value, instruction.span))
+            }
             _ => {}
         }
     }
     if function.signature.result.and_then(|ty| links.type_named(ty)).is_some_and(is_outside) {
         values.extend(function.blocks.rows().iter().filter_map(|block| match block.exit {
-            Exit::Return { value, .. } => value,
+            Exit::Return { value, span } => Some((value?, span)),
             _ => None,
         }));
     }

@@ -1,8 +1,10 @@
 //! The relations step: what linking found becomes the graph's tables.
 
 mod caps;
+mod fields;
 mod file;
 mod marks;
+mod shapes;
 #[cfg(test)]
 mod tests;
 
@@ -23,14 +25,15 @@ pub(crate) struct Relations {
 pub(crate) fn relate(program: &Program, links: &Links, caps: &Caps) -> Relations {
     let numbering = Numbering::new(program);
     let files = (0..program.files.len() as u32).into_par_iter().map(FileId);
-    let mut tables = Tables::join(files.map(|file| file::tables_of(file, program, links, &numbering)).collect());
+    let fields = fields::Fields::new(program, links, &numbering);
+    let mut tables = Tables::join(files.map(|file| file::tables_of(file, &fields)).collect());
     let mut truncation = Vec::from_iter(caps::candidates_cut(&links.cuts, caps));
     truncation.extend(caps::enforce(&mut tables, caps));
     truncation.extend(caps::linking_cuts(&links.cuts));
     Relations { truncation, tables }
 }
 
-/// The node of each definition.
+/// The node of each definition and field.
 struct Numbering(Table<FileId, Table<DefinitionId, NodeId>>);
 
 impl Numbering {
@@ -39,6 +42,7 @@ impl Numbering {
         let files = program.files.rows().iter().map(|file| {
             let mut nodes = Table::from(vec![NodeId(0); file.facts.definitions.len()]);
             file.facts.definitions_in_order.iter().zip(&mut next).for_each(|(&id, node)| nodes[id] = node);
+            next.by_ref().take(file.facts.fields.len()).for_each(drop);
             nodes
         });
         Self(files.collect())
@@ -46,5 +50,10 @@ impl Numbering {
 
     fn node(&self, definition: DefinitionRef) -> NodeId {
         self.0[definition.file][definition.id]
+    }
+
+    /// `at` is its place among its file's fields.
+    fn field(&self, file: FileId, at: usize) -> NodeId {
+        NodeId(self.0[file][DefinitionId::TOP_LEVEL].0 + (self.0[file].len() + at) as u32)
     }
 }

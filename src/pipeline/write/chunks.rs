@@ -4,7 +4,10 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Definition, DefinitionKind, DefinitionRef, FileId, Id, LineIndex, Program, SourceFile};
+use crate::ir::{
+    DefinitionId, DefinitionKind, DefinitionRef, FieldDefinition, FileId, Id, LineIndex, Name, Program, SourceFile,
+    Span,
+};
 use crate::risk::ChunkSummary;
 use crate::store::BuildWriter;
 use crate::store::rows::*;
@@ -19,27 +22,39 @@ pub(super) fn write(writer: &BuildWriter<'_>, program: &Program, summaries: &[Ch
         let id = FileId::from_index(index);
         let (file, facts) = (&program.files[id], program.facts(id));
         let lines = LineIndex::new(&facts.text);
-        let row = |&chunk| row(file, &lines, &facts.definitions[chunk], summaries.get(&id.with(chunk)).copied());
-        facts.definitions_in_order.iter().map(row).collect()
+        let definition = |&chunk: &DefinitionId| {
+            let it = &facts.definitions[chunk];
+            let risk = summaries.get(&id.with(chunk)).map(|summary| RiskDocmeta { summary: compact(summary) });
+            let row = row(file, &lines, kind(it.kind), [it.name, it.symbol], it.span, &it.text_hash);
+            ChunkMetaRow { docmeta: risk.map(|risk| Docmeta { risk }), ..row }
+        };
+        let field =
+            |it: &FieldDefinition| row(file, &lines, ChunkKind::Field, [it.name, it.symbol], it.span, &it.text_hash);
+        facts.definitions_in_order.iter().map(definition).chain(facts.fields.iter().map(field)).collect()
     })
 }
 
-fn row(file: &SourceFile, lines: &LineIndex<'_>, definition: &Definition, risk: Option<&ChunkSummary>) -> ChunkMetaRow {
-    let symbol_id = identity::symbol_id(&file.path, &file.facts.names[definition.symbol]);
-    let text_hash = identity::hex(&definition.text_hash);
-    let span = definition.span;
+fn row(
+    file: &SourceFile,
+    lines: &LineIndex<'_>,
+    kind: ChunkKind,
+    [name, symbol]: [Name; 2],
+    span: Span,
+    text_hash: &[u8; 32],
+) -> ChunkMetaRow {
+    let symbol_id = identity::symbol_id(&file.path, &file.facts.names[symbol]);
+    let text_hash = identity::hex(text_hash);
     ChunkMetaRow {
         schema_version: SchemaVersion::default(),
         chunk_uid: identity::chunk_uid(&symbol_id, &text_hash),
         symbol_id,
         text_hash,
         file: file.path.clone(),
-        name: file.facts.names[definition.name].to_owned(),
-        kind: kind(definition.kind),
+        name: file.facts.names[name].to_owned(),
+        kind,
         start_line: lines.line(span.start),
-        // The line of the last character, so that a final line ending adds no line.
-        end_line: lines.line(span.end.saturating_sub(1).max(span.start)),
-        docmeta: risk.map(|summary| Docmeta { risk: RiskDocmeta { summary: compact(summary) } }),
+        end_line: lines.last_line(span),
+        docmeta: None,
     }
 }
 

@@ -147,6 +147,7 @@ struct Mapper<'a, 'b> {
 
 impl Mapper<'_, '_> {
     fn add_file(&mut self, change: &FileChange) -> Result<()> {
+        self.changed.extend(self.network.changed_keys(change, self.is_patch)?);
         let (old_path, new_path) = (change.old_path.as_deref(), change.new_path.as_deref());
         let find = |path: Option<&str>| path.map_or(Ok(None), |path| self.network.graph.find_file(path));
         let (old_file, new_file) = (find(old_path)?, find(new_path)?);

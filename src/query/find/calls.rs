@@ -27,6 +27,13 @@ impl Network<'_> {
     pub(in crate::query) fn adjacent(&self, starts: &[Start], toward: Toward) -> Result<Vec<Entry>> {
         let mut found = BTreeMap::<NodeId, Entry>::new();
         for start in starts {
+            for reader in if toward == Toward::Dependents { self.readers_by_name(start.nodes[0])? } else { Vec::new() }
+            {
+                found.entry(reader.to).or_insert_with(|| Entry::new(reader.to, Relation::Use));
+            }
+            if self.removed(start.nodes[0]).is_some() {
+                continue;
+            }
             let (inside, is_inward) = (self.within(start)?, toward == Toward::Dependents);
             let is_function = matches!(self.graph.node(start.nodes[0])?.kind, ChunkKind::Function | ChunkKind::Method);
             for node in if is_inward { start.nodes.clone() } else { inside.iter().copied().collect() } {
@@ -34,7 +41,9 @@ impl Network<'_> {
                     let relation = match edge.kind.edge_type() {
                         EdgeType::Call if edge.via == Dispatch::Override => Relation::Dispatch,
                         EdgeType::Call => Relation::Call,
-                        _ if is_inward && edge.kind == SiteKind::Usage => Relation::Use,
+                        _ if is_inward && (edge.kind == SiteKind::Usage || edge.kind.is_field_access()) => {
+                            Relation::Use
+                        }
                         _ => continue,
                     };
                     let is_recursion = is_function && start.nodes[0] == if is_inward { node } else { edge.other };
@@ -53,10 +62,12 @@ impl Network<'_> {
 
     pub(super) fn unresolved_callers(&self, starts: &[Start]) -> Result<Option<String>> {
         let namesakes = self.namesakes(starts)?;
-        let calls = namesakes.iter().filter(|it| it.site.kind.edge_type() == EdgeType::Call);
+        let calls =
+            namesakes.iter().filter(|it| it.site.kind.edge_type() == EdgeType::Call || it.site.kind.is_field_access());
+        let what = if namesakes.iter().any(|it| it.site.kind.is_field_access()) { "Uses" } else { "Calls" };
         let count = calls.filter(|it| it.site.resolution == Resolution::Unresolved).count();
         let remedy = "`impact --include-unresolved-candidates` lists them";
-        Ok((count > 0).then(|| format!("Calls of the same name that could not be resolved: {count}; {remedy}.")))
+        Ok((count > 0).then(|| format!("{what} of the same name that could not be resolved: {count}; {remedy}.")))
     }
 
     pub(super) fn unresolved_callees(&self, starts: &[Start]) -> Result<Option<String>> {

@@ -9,7 +9,7 @@ use crate::query::network::Network;
 use crate::query::seeds::Start;
 
 impl Network<'_> {
-    /// In order of position. The inside of a function is listed only when that is the seed.
+    /// In order of position, but fields first. The inside of a function, and the fields of a class, are listed only when that is the seed.
     pub(super) fn definitions(&self, starts: &[Start]) -> Result<Vec<Entry>> {
         let mut depths = BTreeMap::<NodeId, u32>::new();
         for start in starts {
@@ -28,7 +28,14 @@ impl Network<'_> {
             }
         }
         let entry = |(node, depth)| Entry { depth: Some(depth), ..Entry::new(node, Relation::Definition) };
-        Ok(depths.into_iter().map(entry).collect())
+        let mut entries = Vec::from_iter(depths.into_iter().map(entry));
+        for start in starts {
+            let Some(at) = entries.iter().position(|entry| entry.node == start.nodes[0]) else { continue };
+            let depth = entries[at].depth.unwrap_or_default() + 1;
+            let fields = self.fields_of(start.nodes[0])?.into_iter().map(|field| entry((field, depth)));
+            entries.splice(at + 1..at + 1, fields);
+        }
+        Ok(entries)
     }
 
     pub(super) fn implementations(&self, starts: &[Start]) -> Result<Vec<Entry>> {

@@ -193,10 +193,10 @@ impl Index {
         if request.to.is_some() != (what == FindKind::Path) {
             return Err(Error::new(ErrorKind::Usage, "`path` needs `to`, and no other list takes it"));
         }
-        let starts = if what == FindKind::Unused {
-            network.resolve(&request.seeds)?
-        } else {
-            network.resolve_some(&request.seeds)?
+        let starts = match what {
+            FindKind::Unused => network.resolve(&request.seeds)?,
+            FindKind::Callers => network.resolve_with_keys(&request.seeds)?,
+            _ => network.resolve_some(&request.seeds)?,
         };
         let limit = request.limit.unwrap_or(if what == FindKind::Path { DEFAULT_CHAINS } else { DEFAULT_LIMIT });
         let (offset, mut notes) = (request.offset as usize, Vec::new());
@@ -216,7 +216,9 @@ impl Index {
             FindKind::Implementations => page(network.implementations(&starts)?)?,
             FindKind::Outline => page(network.definitions(&starts)?)?,
             FindKind::Unused => page(network.unused(&starts, request.public_api, &mut notes)?)?,
-            FindKind::Path => network.chains(&starts, &network.resolve(&request.to)?, offset, limit as usize)?,
+            FindKind::Path => {
+                network.chains(&starts, &network.resolve_some(request.to.as_slice())?, offset, limit as usize)?
+            }
         };
         let truncation = network.build_truncation(&[EdgeType::Call], false);
         notes.extend((!truncation.is_empty()).then(|| "indexing.graph.caps left edges out of the index.".to_owned()));

@@ -237,7 +237,9 @@ impl<'a> Analysis<'a> {
         let is_expanded = |&node: &NodeId| walk.distance(node) < self.settled.caps.max_depth;
         let mut count = 0;
         for node in walk.nodes().into_iter().filter(is_expanded).filter(|&node| self.network.removed(node).is_none()) {
-            let sites = self.network.graph.sites_in(node)?.map(|(_, site)| site);
+            // Most fields that are not known are those of plain objects and libraries.
+            let sites =
+                self.network.graph.sites_in(node)?.map(|(_, site)| site).filter(|it| !it.kind.is_field_access());
             let followed = sites.filter(|site| self.request.edge_types.contains(&site.kind.edge_type()));
             count += followed.filter(|site| site.resolution == Resolution::Unresolved).count() as u64;
         }

@@ -21,15 +21,19 @@ pub enum Match {
     Owner,
     /// Its name holds the query.
     Substring,
+    /// A string in it has the query's words.
+    String,
+    /// Its docstring or a comment has them.
+    Doc,
 }
 
 impl Match {
     pub(crate) fn as_str(self) -> &'static str {
-        ["exact", "spelling", "prefix", "words", "owner", "substring"][self as usize]
+        ["exact", "spelling", "prefix", "words", "owner", "substring", "string", "doc"][self as usize]
     }
 
-    fn base(self) -> f64 {
-        [0.9, 0.8, 0.65, 0.5, 0.35, 0.2][self as usize]
+    pub(super) fn base(self) -> f64 {
+        [0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.05, 0.04][self as usize]
     }
 }
 

@@ -1,6 +1,7 @@
-//! Finds symbols by name, prefix or words.
+//! Finds symbols by name, prefix or words, and then by their strings and docs.
 
 mod matching;
+mod text;
 
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
@@ -8,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Place;
 use super::network::Network;
+use super::seeds::Found as Seeded;
 use crate::graph::{Budget, Caps, ChunkKind, NodeId, Resolution, Truncation};
+use crate::ir::FileId;
 use crate::{Error, ErrorKind, Index, Result};
 pub use matching::Match;
 use matching::Matcher;
@@ -17,6 +20,10 @@ const DEFAULT_MAX_RESULTS: u32 = 20;
 /// Code goes before the tests and the unnamed functions that match as well.
 const TEST_PENALTY: f64 = 0.1;
 const UNNAMED_PENALTY: f64 = 0.1;
+/// Code also goes before the fields and keys that match as well.
+const DATA_PENALTY: f64 = 0.05;
+/// What is left of the score of a string or a comment in a test.
+const TEST_TEXT_SHARE: f64 = 0.25;
 /// With this many dependents, that signal is a half.
 const HALF_SIGNAL_DEPENDENTS: f64 = 5.0;
 
@@ -71,9 +78,9 @@ pub struct SearchHit {
     /// The chunk.
     #[serde(flatten)]
     pub place: Place,
-    /// The line of its name.
+    /// The line of its name, or of the text that matches.
     pub line: u32,
-    /// The text of that line.
+    /// The text of that line. A config key has none, since its value may be a secret.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<String>,
     /// How it matches.
@@ -90,7 +97,7 @@ pub struct SearchHit {
 #[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct HitScore {
-    /// What the name earns. It alone decides which hits there are.
+    /// What the name or text earns. It alone decides which hits there are.
     pub text: f64,
     /// Null when graph ranking is off, or its budget ran out before this hit.
     pub graph: Option<GraphSignals>,
@@ -113,8 +120,31 @@ fn rounded(score: f64) -> f64 {
     (score * 1e4).round() / 1e4
 }
 
+/// A hit before it is written out.
+struct Found {
+    subject: Subject,
+    line: u32,
+    matched: Match,
+    score: f64,
+}
+
+enum Subject {
+    Chunk(NodeId),
+    Key(Place),
+}
+
+impl SearchRequest {
+    fn takes_kind(&self, kind: ChunkKind) -> bool {
+        self.kinds.is_empty() || self.kinds.contains(&kind)
+    }
+
+    fn takes_path(&self, path: &str) -> bool {
+        self.path.as_ref().is_none_or(|wanted| path.contains(wanted.replace('\\', "/").trim_start_matches("./")))
+    }
+}
+
 impl Index {
-    /// Finds symbols and files by name.
+    /// Finds symbols, files and config keys by name, and then the symbols whose strings or docs have the words.
     pub fn search(&self, request: &SearchRequest) -> Result<SearchReport> {
         if request.query.trim().is_empty() {
             return Err(Error::new(
@@ -122,20 +152,31 @@ impl Index {
                 "the query is empty; give a name, the start of one, or some words",
             ));
         }
-        let network = Network::open(self)?;
-        let mut found = network.matching(request)?;
-        let limit = request.max_results.or(Some(DEFAULT_MAX_RESULTS));
-        let mut truncation = Vec::from_iter(Truncation::cut("search", "maxResults", limit, &mut found));
-        let nodes: Vec<NodeId> = found.iter().map(|&(node, ..)| node).collect();
-        let signals = network.signals(&nodes, &mut truncation)?;
+        let (network, limit) = (Network::open(self)?, request.max_results.unwrap_or(DEFAULT_MAX_RESULTS));
+        let mut found = network.matching(request, limit as usize)?;
+        let mut truncation = Vec::from_iter(Truncation::cut("search", "maxResults", Some(limit), &mut found));
+        let named = |found: &Found| match found.subject {
+            Subject::Chunk(node) if found.matched < Match::String => Some(node),
+            _ => None,
+        };
+        let mut signals =
+            network.signals(&Vec::from_iter(found.iter().filter_map(named)), &mut truncation)?.into_iter();
         let mut hits = Vec::new();
-        for (position, (id, matched, text)) in found.into_iter().enumerate() {
-            let (node, graph) = (network.graph.node(id)?, signals.get(position).copied());
-            let source = network.sources.get(&network.graph, node.file)?.filter(|_| node.kind != ChunkKind::Module);
+        for found in found {
+            let graph = named(&found).and_then(|_| signals.next());
+            let Found { subject, line, matched, score: text } = found;
+            let (place, source) = match subject {
+                Subject::Key(place) => (place, None),
+                Subject::Chunk(id) => {
+                    let node = network.graph.node(id)?;
+                    let has_line = node.kind != ChunkKind::Module || matched >= Match::String;
+                    (network.place(id)?, network.sources.get(&network.graph, node.file)?.filter(|_| has_line))
+                }
+            };
             hits.push(SearchHit {
-                place: network.place(id)?,
-                line: node.name_line,
-                excerpt: source.map(|source| source.excerpt(node.name_line)),
+                place,
+                line,
+                excerpt: source.map(|source| source.excerpt(line)),
                 matched,
                 score: rounded(text + graph.map_or(0.0, |signals| signals.boost)),
                 explain: request.explain.then_some(HitScore { text, graph }),
@@ -148,34 +189,84 @@ impl Index {
 }
 
 impl Network<'_> {
-    /// Best first. A file's top level goes by the file's name.
-    fn matching(&self, request: &SearchRequest) -> Result<Vec<(NodeId, Match, f64)>> {
-        let (mut matcher, mut found) = (Matcher::new(&request.query), Vec::new());
-        let wanted_path = request.path.as_deref().unwrap_or_default().replace('\\', "/");
+    /// Best first. Keys and text take reading the tree, so they are looked for only if one could be among the first `limit`.
+    fn matching(&self, request: &SearchRequest, limit: usize) -> Result<Vec<Found>> {
+        let (mut matcher, mut files) = (Matcher::new(&request.query), Vec::new());
         for file in self.graph.file_ids() {
+            files.extend(request.takes_path(self.graph.path(file)?).then_some(file));
+        }
+        let mut found = self.matching_symbols(request, &files, &mut matcher)?;
+        let exact = found.iter().filter(|found| found.matched == Match::Exact).count();
+        if request.takes_kind(ChunkKind::Key) && exact <= limit {
+            let keys = self.keys(|name| matcher.score(name, name).is_some())?;
+            for key in keys.into_iter().filter(|key| request.takes_path(&key.place.file_rel_path)) {
+                let Some((matched, score)) = matcher.score(&key.name, &key.name) else { continue };
+                let (line, score) = (key.place.lines.start, rounded(score - DATA_PENALTY));
+                found.push(Found { subject: Subject::Key(key.place), line, matched, score });
+            }
+        }
+        // A name with its module, or an id, is no symbol's own text.
+        if found.is_empty() && request.kinds.is_empty() && request.path.is_none() {
+            for seeded in self.find_seed(&request.query.as_str().into()).unwrap_or_default() {
+                let id = match seeded {
+                    Seeded::Chunk(id) => id,
+                    Seeded::File(file) => NodeId(self.graph.file(file)?.nodes.start),
+                };
+                let line = self.graph.node(id)?.name_line;
+                found.push(Found { subject: Subject::Chunk(id), line, matched: Match::Exact, score: 1.0 });
+            }
+        }
+        if request.kinds.is_empty() && found.len() <= limit {
+            found.extend(self.matching_text(request, &files, &found)?);
+        }
+        found.sort_by(|one, other| other.score.total_cmp(&one.score));
+        Ok(found)
+    }
+
+    /// A file's top level goes by the file's name.
+    fn matching_symbols(&self, request: &SearchRequest, files: &[FileId], matcher: &mut Matcher) -> Result<Vec<Found>> {
+        let mut found = Vec::new();
+        for &file in files {
             let (path, is_test) = (self.graph.path(file)?, self.graph.file(file)?.is_test);
-            for id in self.graph.nodes_in(file)?.filter(|_| path.contains(wanted_path.trim_start_matches("./"))) {
+            for id in self.graph.symbols_of(file)? {
                 let node = self.graph.node(id)?;
                 let is_file = node.kind == ChunkKind::Module;
                 let (name, symbol) = match is_file {
                     true => (path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or(path), path),
                     false => (self.graph.name(node.name)?, self.graph.name(node.symbol)?),
                 };
-                let is_wanted = request.kinds.is_empty() || request.kinds.contains(&node.kind);
-                if let Some((matched, score)) = is_wanted.then(|| matcher.score(name, symbol)).flatten() {
-                    let penalties = [(is_test, TEST_PENALTY), (is_file || name.starts_with('<'), UNNAMED_PENALTY)];
-                    let penalty: f64 =
-                        penalties.iter().filter(|(applies, _)| *applies).map(|(_, penalty)| penalty).sum();
-                    found.push((id, matched, rounded(score - penalty)));
+                let scored = request.takes_kind(node.kind).then(|| matcher.score(name, symbol)).flatten();
+                let Some((matched, score)) = scored else { continue };
+                let penalties = [
+                    (is_test, TEST_PENALTY),
+                    (is_file || name.starts_with('<'), UNNAMED_PENALTY),
+                    (node.kind == ChunkKind::Field, DATA_PENALTY),
+                ];
+                let penalty: f64 = penalties.iter().filter(|(applies, _)| *applies).map(|(_, penalty)| penalty).sum();
+                let (subject, line) = (Subject::Chunk(id), node.name_line);
+                found.push(Found { subject, line, matched, score: rounded(score - penalty) });
+            }
+        }
+        Ok(found)
+    }
+
+    /// None is of a chunk that is among `named`, or scores more than any of those.
+    fn matching_text(&self, request: &SearchRequest, files: &[FileId], named: &[Found]) -> Result<Vec<Found>> {
+        let words = Vec::from_iter(request.query.split_whitespace().map(str::to_lowercase));
+        let (most, mut found) = (named.iter().map(|found| found.score).fold(1.0, f64::min), Vec::new());
+        for &file in files {
+            let share = if self.graph.file(file)?.is_test { TEST_TEXT_SHARE } else { 1.0 };
+            for text::TextHit { node, line, matched, score } in self.text_hits(file, &words)? {
+                if !named.iter().any(|found| matches!(found.subject, Subject::Chunk(id) if id == node)) {
+                    found.push(Found {
+                        subject: Subject::Chunk(node),
+                        line,
+                        matched,
+                        score: rounded(score * share).min(most),
+                    });
                 }
             }
         }
-        // A name with its module, or an id, is no symbol's own text.
-        if found.is_empty() && request.kinds.is_empty() && request.path.is_none() {
-            let named = self.resolve([&request.query.as_str().into()]).unwrap_or_default();
-            found.extend(named.iter().map(|start| (start.nodes[0], Match::Exact, 1.0)));
-        }
-        found.sort_by(|one, other| other.2.total_cmp(&one.2));
         Ok(found)
     }
 

@@ -83,8 +83,14 @@ pub(super) fn numbered(starts: &[Start]) -> impl Iterator<Item = (NodeId, u32)> 
     )
 }
 
+fn without_repeats(mut starts: Vec<Start>) -> Vec<Start> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    starts.retain(|start| seen.insert((start.seed.place.symbol_id.clone(), start.nodes.len())));
+    starts
+}
+
 #[derive(Clone, Copy)]
-enum Found {
+pub(super) enum Found {
     Chunk(NodeId),
     File(FileId),
 }
@@ -94,26 +100,48 @@ impl Network<'_> {
     pub(super) fn resolve<'a>(&self, seeds: impl IntoIterator<Item = &'a Seed>) -> Result<Vec<Start>> {
         let mut starts = Vec::new();
         for seed in seeds {
-            let found = match seed {
-                Seed::Symbol { symbol_id } => vec![Found::Chunk(self.find_symbol(symbol_id.trim())?)],
-                Seed::Chunk { chunk_uid } => vec![Found::Chunk(self.find_chunk(chunk_uid.trim())?)],
-                Seed::File { file_rel_path } => self.find_files(file_rel_path)?.into_iter().map(Found::File).collect(),
-                Seed::Text { text } => self.find_typed(text.trim())?,
-            };
-            for found in found {
-                starts.push(self.start(found)?);
+            match (self.find_seed(seed), seed) {
+                (Err(error), Seed::Symbol { symbol_id: typed } | Seed::Text { text: typed })
+                    if error.kind() == ErrorKind::SeedNotFound =>
+                {
+                    let keys = Some(self.keys_typed(typed.trim())?).filter(|keys| !keys.is_empty()).ok_or(error)?;
+                    starts.extend(keys.into_iter().map(|key| self.start_of_key(key)).collect::<Result<Vec<_>>>()?);
+                }
+                (found, _) => starts.extend(found?.into_iter().map(|it| self.start(it)).collect::<Result<Vec<_>>>()?),
             }
         }
-        let mut seen = rustc_hash::FxHashSet::default();
-        starts.retain(|start| seen.insert((start.nodes[0], start.nodes.len())));
-        Ok(starts)
+        Ok(without_repeats(starts))
     }
 
-    pub(super) fn resolve_some(&self, seeds: &[Seed]) -> Result<Vec<Start>> {
+    pub(super) fn resolve_with_keys(&self, seeds: &[Seed]) -> Result<Vec<Start>> {
         if seeds.is_empty() {
             return Err(Error::new(ErrorKind::Usage, "nothing to start from; give at least one seed"));
         }
         self.resolve(seeds)
+    }
+
+    /// For a query that needs each seed in the graph. A config key stands for its readers.
+    pub(super) fn resolve_some(&self, seeds: &[Seed]) -> Result<Vec<Start>> {
+        let mut starts = Vec::new();
+        for start in self.resolve_with_keys(seeds)? {
+            if self.removed(start.nodes[0]).is_none() {
+                starts.push(start);
+                continue;
+            }
+            for reader in self.readers_by_name(start.nodes[0])? {
+                starts.push(self.start(Found::Chunk(reader.to))?);
+            }
+        }
+        Ok(without_repeats(starts))
+    }
+
+    pub(super) fn find_seed(&self, seed: &Seed) -> Result<Vec<Found>> {
+        Ok(match seed {
+            Seed::Symbol { symbol_id } => vec![Found::Chunk(self.find_symbol(symbol_id.trim())?)],
+            Seed::Chunk { chunk_uid } => vec![Found::Chunk(self.find_chunk(chunk_uid.trim())?)],
+            Seed::File { file_rel_path } => self.find_files(file_rel_path)?.into_iter().map(Found::File).collect(),
+            Seed::Text { text } => self.find_typed(text.trim())?,
+        })
     }
 
     fn start(&self, found: Found) -> Result<Start> {
@@ -183,7 +211,8 @@ impl Network<'_> {
             }
         }
         let message = format!("{} has lines 1 to {last_line}, and no line {line}", self.graph.path(file)?);
-        innermost.map(|(id, ..)| id).ok_or_else(|| Error::new(ErrorKind::SeedNotFound, message))
+        let (chunk, ..) = innermost.ok_or_else(|| Error::new(ErrorKind::SeedNotFound, message))?;
+        Ok(self.field_at(file, line, chunk)?.unwrap_or(chunk))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Names as people type them: `save`, `Store.save`, `db.py#Store.save`, `app.db.Store.save`.
 
 use super::{Found, Network, ambiguous, likeness, not_found};
-use crate::graph::NodeId;
+use crate::graph::{ChunkKind, NodeId};
 use crate::ir::FileId;
 use crate::{Error, Result};
 
@@ -36,7 +36,7 @@ impl Network<'_> {
         let written = in_file.map_or(typed, |(_, name)| name);
         let name = written.strip_suffix("()").unwrap_or(written).replace("::", ".");
         let among: Vec<NodeId> = match in_file {
-            Some((file, _)) => self.graph.nodes_in(file)?.collect(),
+            Some((file, _)) => self.graph.symbols_of(file)?.collect(),
             None => self.graph.node_ids().collect(),
         };
         // `()` and `::` may be part of a symbol, as in an overload or the title of a test.
@@ -46,6 +46,11 @@ impl Network<'_> {
         }
         if nodes.is_empty() && in_file.is_none() {
             nodes = self.qualified(&name)?;
+        }
+        // Fields have the commonest names, so one is meant only if no other symbol or file is.
+        let is_field = |id: &NodeId| self.graph.node(*id).is_ok_and(|node| node.kind == ChunkKind::Field);
+        if nodes.iter().any(is_field) && (!nodes.iter().all(is_field) || !self.files_called(typed)?.is_empty()) {
+            nodes.retain(|id| !is_field(id));
         }
         match nodes.as_slice() {
             [node] => Ok(Found::Chunk(*node)),
@@ -90,7 +95,7 @@ impl Network<'_> {
             let by_path = path.rsplit_once('.').map_or(path, |(stem, _)| stem).replace('/', ".");
             let is_module = |start: &str| ends_with_parts(&module, start) || ends_with_parts(&by_path, start);
             for (at, _) in name.match_indices('.').filter(|&(at, _)| is_module(&name[..at])) {
-                for id in self.graph.nodes_in(file)? {
+                for id in self.graph.symbols_of(file)? {
                     let symbol = self.graph.name(self.graph.node(id)?.symbol)?;
                     nodes.extend([symbol, plain(symbol)].contains(&&name[at + 1..]).then_some(id));
                 }

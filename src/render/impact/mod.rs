@@ -80,7 +80,8 @@ fn caveats(report: &ImpactReport, shows_every_path: bool) -> Vec<String> {
         report.truncation.iter().filter(is_felt).map(|record| notes::truncation(record, FLAGS)).collect();
     let namesakes = summary.unresolved_calls + summary.ambiguous_calls;
     if namesakes > 0 && report.unresolved_candidates.is_none() && report.request.direction != Direction::Upstream {
-        let calls = counted(namesakes, "call");
+        let has_field = report.seeds.iter().any(|seed| seed.place.chunk_kind == crate::ChunkKind::Field);
+        let calls = counted(namesakes, if has_field { "use" } else { "call" });
         caveats.push(format!(
             "{calls} of the same name could not be resolved; --include-unresolved-candidates lists them."
         ));

@@ -78,6 +78,7 @@ pub(crate) enum ChunkKind {
     Type,
     Variable,
     Section,
+    Field,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

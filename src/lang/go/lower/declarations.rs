@@ -135,6 +135,8 @@ impl<'a> Lowerer<'a> {
         let mut repeated: Option<(Option<TypeId>, SmallVec<[ValueId; 2]>)> = None;
         // What the last value that was written adds to `iota`, where it does no more than that.
         let mut offset = None;
+        // The constants since the last one whose value depends on its place, and that one.
+        let mut earlier_constants = SmallVec::<[VariableId; 2]>::new();
         for (iota, (spec, extent)) in (0i32..).zip(specs(declaration)) {
             let declared: SmallVec<[Node<'a>; 2]> = names(spec).collect();
             let written: SmallVec<[Node<'a>; 2]> = items(spec, "value").collect();
@@ -170,6 +172,12 @@ impl<'a> Lowerer<'a> {
             if !written.is_empty() {
                 repeated = Some((ty, values.clone()));
             }
+            // Its value changes if one before it goes, so it uses those.
+            if let Some(name) = declared.iter().find(|&&name| self.text(name) != "_")
+                && (written.is_empty() || written.iter().any(|&value| self.text(value).contains("iota")))
+            {
+                earlier_constants.drain(..).for_each(|earlier| _ = self.builder.load(earlier, name.span()));
+            }
             for (position, (&name, value)) in declared.iter().zip(values).enumerate() {
                 // Chunks cannot overlap, so of several names the last owns the initializer.
                 let own = match position + 1 == declared.len() {
@@ -180,6 +188,8 @@ impl<'a> Lowerer<'a> {
                 let is_chunk = self.is_in_package_scope() && self.text(name) != "_";
                 let definition = is_chunk.then(|| self.define(name, DefinitionKind::Variable, own));
                 self.declare_value(name, (ty, value), definition, own);
+                earlier_constants
+                    .extend(self.binding_of(name).filter(|_| is_constant && is_chunk).map(|it| it.variable));
             }
         }
     }

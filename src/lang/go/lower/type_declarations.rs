@@ -128,7 +128,18 @@ impl<'a> Lowerer<'a> {
     fn field_declaration(&mut self, class: ClassId, field: Node<'a>) {
         let Some(written) = field.field("type") else { return };
         let ty = self.ty(written);
-        names(field).for_each(|name| self.add_member(class, name, MemberKind::Field(ty)));
+        // Fields that share a declaration cannot each span it.
+        let is_shared = names(field).nth(1).is_some();
+        for name in names(field) {
+            self.add_member(class, name, MemberKind::Field(ty));
+            let declared = self.builder.name(self.text(name));
+            self.builder.declare_field(
+                class,
+                declared,
+                if is_shared { name.span() } else { field.span() },
+                name.span(),
+            );
+        }
         if let Some(tag) = field.field("tag") {
             let tag = self.builder.name(self.text(tag));
             let tagged: Vec<_> = names(field).map(|name| (self.builder.name(self.text(name)), tag)).collect();

@@ -287,6 +287,7 @@ impl<'a> Lowerer<'a> {
                 let ((name, at), variable) = (name_of(member), declared.variable);
                 let ty = self.variable_type(variable, Vec::new(), at);
                 self.add_member(name, MemberKind::Field(ty), true);
+                self.declare_field(name, member.span(), at);
                 self.scopes.bind(Namespace::Value, name, Binding::Member { depth, is_static: true });
             } else if member.kind() == "method_declaration" {
                 // Where overloads differ, an instance can call them all.
@@ -314,6 +315,9 @@ impl<'a> Lowerer<'a> {
             ty = self.array_of(ty, name_span);
         }
         self.add_member(name, MemberKind::Field(ty), is_static);
+        // Fields that share a declaration cannot each span it.
+        let is_shared = declaration.fields("declarator").nth(1).is_some();
+        self.declare_field(name, if is_shared { declarator.span() } else { declaration.span() }, name_span);
         let is_final = self.frame().kind == Kind::Interface || has_modifier(declaration, "final");
         let binding = match declarator.field("value") {
             Some(value) if is_final && super::literals::is_literal(value) => Binding::Constant(value, ty),
@@ -321,6 +325,11 @@ impl<'a> Lowerer<'a> {
         };
         self.scopes.bind(Namespace::Value, name, binding);
         Some(Field { declaration, declarator, name, name_span, ty, is_static })
+    }
+
+    fn declare_field(&mut self, name: &str, span: Span, name_span: Span) {
+        let (name, class) = (self.builder.name(name), self.frame().class);
+        self.builder.declare_field(class, name, span, name_span);
     }
 
     pub(super) fn frame(&mut self) -> &mut Frame<'a> {

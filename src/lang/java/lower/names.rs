@@ -71,6 +71,7 @@ impl<'a> Lowerer<'a> {
         match self.scopes.get(Namespace::Value, name) {
             Some(&(Binding::Local(variable) | Binding::Parameter(variable, _))) => self.builder.load(variable, at),
             Some(&Binding::Constant(literal, ty)) => {
+                self.builder.facts.inlined_reads.push((literal.span(), at));
                 let value = self.literal(literal, at);
                 if literal.kind() == "string_literal" { value } else { self.cast(value, ty, at) }
             }

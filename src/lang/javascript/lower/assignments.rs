@@ -50,6 +50,11 @@ impl Lowerer<'_> {
             return value;
         }
         let place = self.place(target);
+        if let (Place::Field { name, .. }, Some(Expression::ThisExpression(_))) = (place, member.map(|it| it.object()))
+            && let Some(class) = self.this.and_then(|this| this.class)
+        {
+            self.builder.assign_field(class, name, span(target));
+        }
         if let Some(operator) = assignment.operator.to_binary_operator() {
             let (old, operand) = (self.read_place(place, span(target)), self.expression(right));
             let value = self.builder.binary(binary_operator(operator), old, operand, at);

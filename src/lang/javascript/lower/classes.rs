@@ -164,6 +164,9 @@ impl Lowerer<'_> {
             self.apply_decorators(&parameter.decorators, Some(Decorated::Parameter(function, index)), None);
             let Parameter { name, ty, .. } =
                 self.builder.facts.functions[function].signature.parameters[index as usize];
+            if let Some(name) = name.filter(|_| parameter.has_modifier()) {
+                self.builder.assign_field(class, name, span(&parameter.pattern));
+            }
             if let (true, Some(name), Some(ty)) = (parameter.has_modifier(), name, ty) {
                 self.add_member(class, name, MemberKind::Field(ty), false);
             }
@@ -186,6 +189,7 @@ impl Lowerer<'_> {
             self.add_member(class, naming.name, MemberKind::Method(function), field.is_static);
             return self.decorate_method(field.decorators, function, naming.name_span);
         }
+        self.builder.declare_field(class, naming.name, field.span, naming.name_span);
         if let Some(ty) = self.annotation(field.ty).or_else(|| self.documented_type(field.span.start)) {
             self.add_member(class, naming.name, MemberKind::Field(ty), field.is_static);
         }

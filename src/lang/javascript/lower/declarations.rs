@@ -172,6 +172,8 @@ impl Lowerer<'_> {
         let object = self.builder.emit(Op::Allocate(Shape::Object), statement);
         self.builder.store(variable, object, naming.name_span);
         for member in &enumeration.body.members {
+            let name = self.builder.name(&member.id.static_name());
+            self.builder.declare_field_of(definition, None, name, span(member), span(&member.id));
             let value = match &member.initializer {
                 Some(initializer) => self.expression(initializer),
                 None => self.builder.constant(Constant::Number, span(member)),

@@ -41,12 +41,17 @@ impl Lowerer<'_> {
         container: Container,
     ) {
         let naming = self.naming_of(&alias.id, statement).qualified(container.qualifier());
-        let definition = Some(self.define(naming, DefinitionKind::Type));
+        let definition = self.define(naming, DefinitionKind::Type);
         let variable = self.declare(&alias.id.name, &[Space::Type]);
         self.scoped(|this| {
             let parameters = this.type_parameters(alias.type_parameters.as_deref(), &Doc::default());
             let ty = this.written_type(&alias.type_annotation);
-            this.declare_type(variable, TypeMeaning::Alias { definition, parameters, ty });
+            if let (ast::TSType::TSTypeLiteral(literal), &Type::Record(record)) =
+                (&alias.type_annotation, &this.builder.facts.types[ty])
+            {
+                this.declare_properties(definition, Some(record), &literal.members);
+            }
+            this.declare_type(variable, TypeMeaning::Alias { definition: Some(definition), parameters, ty });
         });
     }
 
@@ -57,13 +62,14 @@ impl Lowerer<'_> {
         container: Container,
     ) {
         let naming = self.naming_of(&written.id, statement).qualified(container.qualifier());
-        let definition = Some(self.define(naming, DefinitionKind::Type));
+        let definition = self.define(naming, DefinitionKind::Type);
+        self.declare_properties(definition, None, &written.body.body);
         let variable = self.declare(&written.id.name, &[Space::Type]);
         self.scoped(|this| {
             let type_parameters = this.type_parameters(written.type_parameters.as_deref(), &Doc::default());
             let bases = written.extends.iter();
             let supertypes = bases.map(|it| this.type_reference(&it.type_name, it.type_arguments.as_deref())).collect();
-            let class = Class { definition, type_parameters, supertypes, ..Class::default() };
+            let class = Class { definition: Some(definition), type_parameters, supertypes, ..Class::default() };
             let class = this.builder.facts.classes.push(class);
             this.declare_type(variable, TypeMeaning::Class(class));
             for run in written.body.body.chunk_by(is_overload_of) {
@@ -73,6 +79,15 @@ impl Lowerer<'_> {
                 }
             }
         });
+    }
+
+    fn declare_properties(&mut self, owner: DefinitionId, record: Option<ClassId>, members: &[TSSignature<'_>]) {
+        for member in members {
+            if let TSSignature::TSPropertySignature(property) = member {
+                let name = self.key_name(&property.key);
+                self.builder.declare_field_of(owner, record, name, span(member), span(&property.key));
+            }
+        }
     }
 
     fn interface_method(&mut self, class: ClassId, last: &ast::TSMethodSignature<'_>, run: &[TSSignature<'_>]) {

@@ -7,7 +7,7 @@ use super::calls::Callee;
 use super::scopes::Space;
 use super::{Container, Lowerer, span};
 use crate::ir::*;
-use crate::lang::javascript::bindings::{Binding, Bound, bindings};
+use crate::lang::javascript::bindings::{Binding, Bound, bindings, camel_case};
 use crate::lang::javascript::components::{self, Component};
 
 /// The export that holds what any other component has passed to this one.
@@ -201,6 +201,13 @@ impl Lowerer<'_> {
             let variable = names.into_iter().find_map(|name| self.lookup(name, Space::Value));
             if let Some(variable) = variable.filter(|&variable| used.insert(variable)) {
                 self.builder.load(variable, word);
+            }
+            if let Some(element) = components::element_at(text, word) {
+                let name = camel_case(&format!("-{}", element.of(text)));
+                if self.lookup(&name, Space::Value).is_none() {
+                    let name = self.builder.name(&name);
+                    self.builder.facts.free_elements.push((name, element));
+                }
             }
         }
         let default = self.builder.name("default");

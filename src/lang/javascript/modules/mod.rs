@@ -5,6 +5,7 @@
 //! and entry points exist. Neither holds in a fresh checkout, so the lookup is done here.
 
 mod aliases;
+mod auto_imports;
 mod computed;
 mod configs;
 mod exposure;
@@ -22,6 +23,7 @@ use crate::ir::{Exposure, FileId, FunctionRef, Located, ModuleResolver, Program,
 use crate::lang::Requirement;
 use crate::lang::Workspace;
 use aliases::Aliases;
+use auto_imports::AutoImports;
 use configs::Configs;
 use packages::{Package, Packages};
 use paths::{join, split_package, without_extension};
@@ -80,6 +82,7 @@ pub(in crate::lang) struct Modules<'a> {
     /// By the package's folder.
     entries: OnceLock<FxHashMap<String, exposure::Entries>>,
     globals: OnceLock<Globals>,
+    auto_imports: OnceLock<AutoImports>,
 }
 
 impl<'a> Modules<'a> {
@@ -94,6 +97,7 @@ impl<'a> Modules<'a> {
             packages,
             entries: OnceLock::new(),
             globals: OnceLock::new(),
+            auto_imports: OnceLock::new(),
         }
     }
 }
@@ -117,6 +121,11 @@ impl ModuleResolver for Modules<'_> {
 
     fn files_named_by(&self, function: FunctionRef, path: ValueId) -> Vec<FileId> {
         computed::files_named_by(self.program, function, path)
+    }
+
+    fn components_named(&self, viewer: FileId, element: &str) -> Vec<FileId> {
+        let package = self.program.package_of(&self.program.files[viewer].path);
+        self.auto_imports.get_or_init(|| AutoImports::new(self.program)).find(package, element)
     }
 
     fn exposure(&self, file: FileId) -> Exposure {

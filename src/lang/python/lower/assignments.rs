@@ -138,6 +138,10 @@ impl Lowerer<'_> {
         match target {
             Expr::Name(name) => _ = self.bind(&name.id, value, at),
             Expr::Attribute(field) => {
+                if let Some(class) = self.class_of_receiver(&field.value) {
+                    let name = self.builder.name(&field.attr);
+                    self.builder.assign_field(class, name, span(target));
+                }
                 let object = self.expression(&field.value);
                 self.builder.write_field(object, &field.attr, value, at);
             }
@@ -181,7 +185,7 @@ impl Lowerer<'_> {
         self.anonymous_lambda(lambda, last_name(target).or(key).unwrap_or("<lambda>"))
     }
 
-    /// Makes a chunk of each top-level variable that `target` is the first to assign.
+    /// Makes a chunk of each top-level variable or field that `target` is the first to assign.
     fn define_assigned(&mut self, target: &Expr, statement: Span) {
         match target {
             Expr::Name(name) => self.define_variable(name, statement),
@@ -202,6 +206,13 @@ impl Lowerer<'_> {
     }
 
     fn define_variable(&mut self, name: &ast::ExprName, extent: Span) {
+        // The runtime reads `__slots__` and its like, so those are part of the class itself.
+        if let ScopeKind::Class { class, .. } = self.scope_kind()
+            && !(name.id.starts_with("__") && name.id.ends_with("__"))
+        {
+            let field = self.builder.name(&name.id);
+            self.builder.declare_field(class, field, extent, span(name));
+        }
         if self.scope_kind() != ScopeKind::Module {
             return;
         }

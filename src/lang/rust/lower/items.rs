@@ -119,6 +119,7 @@ impl<'a> Lowerer<'a> {
         for variant in node.listed(VARIANT_LIST, VARIANT) {
             let name = self.name_in(variant);
             self.fields(class, variant, Some(name));
+            self.declare_field(class, variant);
             let constructor = Type::Callable(Signature { result: Some(ty), ..Signature::default() });
             let ty = if variant.has(TUPLE_FIELD_LIST) { self.add_type(constructor) } else { ty };
             self.add_member(class, name, MemberKind::Field(ty), true);
@@ -135,6 +136,17 @@ impl<'a> Lowerer<'a> {
             let (name, ty) =
                 (variant.map_or(name.clone(), |it| variant_field(it, name)), self.optional_type(field.ty()));
             self.add_member(class, &name, MemberKind::Field(ty), false);
+            if variant.is_none() {
+                self.declare_field(class, field);
+            }
+        }
+    }
+
+    /// One that has only a position is part of its type.
+    fn declare_field(&mut self, class: ClassId, field: Node<'a>) {
+        if let Some(written) = field.child(NAME) {
+            let name = self.builder.name(self.name_in(field));
+            self.builder.declare_field(class, name, field.span(), written.span());
         }
     }
 

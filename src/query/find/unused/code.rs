@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::graph::{ChunkKind, File, Graph, Import, MarkKind, Node, NodeId, SiteId, SiteKind};
+use crate::graph::{ChunkKind, Edge, File, Graph, Import, MarkKind, Node, NodeId, SiteId, SiteKind};
 use crate::query::conventions::{CONVENTIONS, LanguageConventions, split_path};
 use crate::query::network::Network;
 use crate::query::sources::SourceText;
@@ -111,13 +111,18 @@ impl<'a> Code<'a> {
         let owners = owners(graph, &nodes, &names)?;
         let mut members = vec![Vec::new(); nodes.len()];
         for (id, &owner) in graph.node_ids().zip(&owners).filter(|&(id, &owner)| id != owner) {
-            members[owner.0 as usize].push(id);
+            members[owner.0 as usize].extend((nodes[id.0 as usize].kind != ChunkKind::Field).then_some(id));
         }
         Ok(Self { graph, files, exported, nodes, names, owners, members, imports: graph.imports()?, marks })
     }
 
-    pub(super) fn ids(&self) -> impl ExactSizeIterator<Item = NodeId> + use<> {
-        self.graph.node_ids()
+    /// Fields are not judged, since serializers and mappers use them unseen.
+    pub(super) fn ids(&self) -> impl Iterator<Item = NodeId> {
+        self.files.iter().flat_map(CodeFile::nodes)
+    }
+
+    pub(super) fn outgoing(&self, id: NodeId) -> Result<Vec<Edge>> {
+        Ok(self.graph.outgoing(id)?.into_iter().filter(|edge| !edge.kind.is_field_access()).collect())
     }
 
     pub(super) fn node(&self, id: NodeId) -> &Node {
@@ -190,7 +195,9 @@ impl<'a> Code<'a> {
 /// A method may stand apart from its type: in the same file, or in another of the folder.
 fn owners(graph: &Graph, nodes: &[Node], names: &[&str]) -> Result<Vec<NodeId>> {
     let mut by_symbol = FxHashMap::default();
-    for (id, node) in graph.node_ids().zip(nodes).filter(|(_, node)| node.kind != ChunkKind::Method) {
+    for (id, node) in
+        graph.node_ids().zip(nodes).filter(|(_, node)| !matches!(node.kind, ChunkKind::Method | ChunkKind::Field))
+    {
         let (path, symbol) = (graph.path(node.file)?, graph.name(node.symbol)?);
         by_symbol.insert((path, symbol), id);
         if matches!(node.kind, ChunkKind::Class | ChunkKind::Type) {

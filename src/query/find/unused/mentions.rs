@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, CodeFile, is_comment, is_in_word};
+use crate::Result;
 use crate::graph::{ChunkKind, Dispatch, NodeId, Resolution, hash_text};
 use crate::query::conventions::{CONVENTIONS, split_path};
-use crate::{Index, Result, text};
+use crate::query::network::Network;
 
-const MAX_OTHER_FILE_BYTES: u64 = 1 << 20;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// Stands for the part of a path that is computed, or matched by a glob.
 const ANY: &str = "*";
@@ -68,11 +68,11 @@ fn starts_computed_name(before: &str, word: &str, after: &str) -> bool {
 }
 
 impl Mentions {
-    pub(super) fn read(code: &Code<'_>, index: &Index) -> Result<Self> {
+    pub(super) fn read(code: &Code<'_>, network: &Network<'_>) -> Result<Self> {
         let mut mentions = Self::default();
         code.ids().for_each(|id| mentions.add_bearer(code, id));
         code.files.iter().try_for_each(|file| mentions.read_source(code, file))?;
-        mentions.read_other_files(code, index);
+        mentions.read_other_files(network);
         Ok(mentions)
     }
 
@@ -148,24 +148,8 @@ impl Mentions {
         Ok(())
     }
 
-    /// Configs, manifests, scripts and the source that was left out. Prose uses nothing.
-    fn read_other_files(&mut self, code: &Code<'_>, index: &Index) {
-        let indexed: FxHashSet<_> = code.files.iter().map(|file| index.root().join(file.path)).collect();
-        let (root, build) = (index.root().to_owned(), index.build_dir().to_owned());
-        let is_entered = move |entry: &ignore::DirEntry| {
-            let path = entry.path().strip_prefix(&root).unwrap_or(entry.path());
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            entry.depth() == 0
-                || !(build.starts_with(entry.path()) || CONVENTIONS.unread_files.has_entry(path, is_folder))
-        };
-        let mut walk = ignore::WalkBuilder::new(index.root());
-        walk.standard_filters(false).git_ignore(true).require_git(false).filter_entry(is_entered);
-        for entry in walk.build().flatten().filter(|entry| !indexed.contains(entry.path())) {
-            let is_read = entry.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_OTHER_FILE_BYTES);
-            let content = is_read.then(|| fs_err::read(entry.path()).ok()).flatten();
-            let Some(content) = content.filter(|bytes| memchr::memchr(0, bytes).is_none()).map(text::decode) else {
-                continue;
-            };
+    fn read_other_files(&mut self, network: &Network<'_>) {
+        for (_, content) in network.other_files(|_| true) {
             for line in content.lines() {
                 let found: Vec<NameId> =
                     runs(line, is_in_word).flat_map(|(_, word, _)| self.named(word, None)).collect();
@@ -218,7 +202,7 @@ fn explained_words<'a>(code: &Code<'a>, file: &CodeFile<'_>) -> Result<FxHashMap
     let mut places = FxHashSet::default();
     for id in file.nodes() {
         places.insert((code.node(id).name_line, 0, code.name(id)));
-        for edge in code.graph.outgoing(id)? {
+        for edge in code.outgoing(id)? {
             if (edge.resolution, edge.via) == (Resolution::Resolved, Dispatch::Direct) && edge.confidence.value() >= 0.9
             {
                 let start = code.graph.site(edge.site)?.start;

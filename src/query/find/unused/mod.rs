@@ -29,7 +29,7 @@ impl Network<'_> {
         let rows = self.build.rows_if_present::<EntryPointRow>()?;
         let entry_points: Vec<EntryPoint> = rows.into_iter().map(|row| row.entry_point).collect();
         let code = Code::read(self)?;
-        let mentions = Mentions::read(&code, self.index)?;
+        let mentions = Mentions::read(&code, self)?;
         let libraries = packages::libraries(&code, self.index.root(), &entry_points, public_api);
         let mut reach = Reach::new(&code, &mentions, &libraries.files);
         roots::add(&mut reach, &entry_points)?;

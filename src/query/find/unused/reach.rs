@@ -28,7 +28,7 @@ pub(super) struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     pub(super) fn new(code: &'a Code<'a>, mentions: &'a Mentions, in_library: &'a [bool]) -> Self {
-        let (live, wanted) = (vec![false; code.ids().len()], vec![false; code.ids().len()]);
+        let [live, wanted] = [(); 2].map(|()| vec![false; code.graph.node_ids().len()]);
         let (waiting, offered, used_elsewhere, mentioned) = Default::default();
         Self { code, mentions, in_library, live, wanted, waiting, offered, used_elsewhere, mentioned }
     }
@@ -141,7 +141,7 @@ impl<'a> Reach<'a> {
 
     /// `except` is a variable whose own parts are not kept by this.
     fn follow(&mut self, id: NodeId, except: Option<NodeId>) -> Result<()> {
-        let (code, edges) = (self.code, self.code.graph.outgoing(id)?);
+        let (code, edges) = (self.code, self.code.outgoing(id)?);
         let is_excepted = |node: NodeId| except.is_some_and(|variable| code.is_within(node, variable));
         let mut exports = FxHashSet::default();
         for edge in edges.iter().filter(|edge| edge.kind == SiteKind::Export) {
@@ -187,7 +187,7 @@ impl<'a> Reach<'a> {
                 && edges.iter().any(|import| import.other == code.file_of(edge.other).top)
         };
         for node in file.nodes() {
-            if code.graph.outgoing(node)?.iter().any(is_member) {
+            if code.outgoing(node)?.iter().any(is_member) {
                 return Ok(code.import_at(edges[0].site).is_some_and(|it| it.kind == ImportKind::Deferred));
             }
         }
