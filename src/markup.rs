@@ -5,6 +5,8 @@ pub(crate) enum Html {
     /// No markup so far. It may be a piece that is put anywhere later.
     Unseen,
     Text,
+    /// Text in a script that holds a template or data.
+    Template,
     /// Between attributes.
     Tag(Element),
     /// In an attribute's value, which has this quote around it.
@@ -20,6 +22,12 @@ pub(crate) enum Element {
     /// Its `src` runs nothing.
     Media,
     Other,
+    /// A script that holds a template or data.
+    Template,
+    /// One in such a script, which `</script` ends wherever it stands.
+    InTemplate {
+        is_media: bool,
+    },
     /// The piece started inside a tag, if it is HTML at all.
     Unseen,
 }
@@ -40,11 +48,15 @@ impl Html {
             self = match (self, byte) {
                 (Self::Unknown, _) => break,
                 (Self::Unseen | Self::Text, b'<') => Element::opened_by(&text[at + 1..]).map_or(self, Self::Tag),
+                (_, b'<') if self.is_in_template() && starts_with(&text[at..], "</script") => Self::Tag(Element::Other),
+                (Self::Template, b'<') => {
+                    Element::opened_by(&text[at + 1..]).map_or(self, |element| Self::Tag(element.in_template()))
+                }
                 (Self::Unseen, b'=') if matches!(bytes.get(at + 1), Some(b'"' | b'\'')) => {
                     Self::Value(Element::Unseen, Attribute::named(Element::Unseen, &text[..at]), None)
                 }
                 (Self::Tag(Element::Script), b'=') if declares_data(&text[..at], &text[at + 1..]) => {
-                    Self::Value(Element::Other, Attribute::Plain, None)
+                    Self::Value(Element::Template, Attribute::Plain, None)
                 }
                 (Self::Tag(element), b'=') => Self::Value(element, Attribute::named(element, &text[..at]), None),
                 (Self::Tag(element) | Self::Value(element, _, None), b'>') => element.content(),
@@ -64,6 +76,13 @@ impl Html {
         self
     }
 
+    pub(crate) fn is_in_template(self) -> bool {
+        matches!(
+            self,
+            Self::Template | Self::Tag(Element::InTemplate { .. }) | Self::Value(Element::InTemplate { .. }, ..)
+        )
+    }
+
     /// Text that is not known is taken to leave things as they are, but for giving a link its scheme.
     pub(crate) fn after_unknown(self) -> Self {
         match self {
@@ -77,15 +96,21 @@ impl Html {
         match (self, piece) {
             (Self::Unseen, _) => piece,
             (_, Self::Unseen) => self.after_unknown(),
-            (Self::Text, Self::Value(Element::Unseen, ..)) => Self::Unknown,
-            (Self::Text, _) => piece,
+            (Self::Text | Self::Template, Self::Value(Element::Unseen, ..)) => Self::Unknown,
+            (Self::Template, Self::Text) => self,
+            (Self::Template, Self::Tag(element)) => Self::Tag(element.in_template()),
+            (Self::Template, Self::Value(element, attribute, quote)) => {
+                Self::Value(element.in_template(), attribute, quote)
+            }
+            (Self::Text | Self::Template, _) => piece,
             _ => Self::Unknown,
         }
     }
 
     pub(crate) fn join(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Unseen, Self::Text) | (Self::Text, Self::Unseen) => Self::Unseen,
+            (Self::Unseen, Self::Text | Self::Template) | (Self::Text | Self::Template, Self::Unseen) => Self::Unseen,
+            (Self::Text, Self::Template) | (Self::Template, Self::Text) => Self::Template,
             _ if self == other => self,
             _ => Self::Unknown,
         }
@@ -110,7 +135,19 @@ impl Element {
     }
 
     fn content(self) -> Html {
-        if self == Self::Script { Html::Script(None) } else { Html::Text }
+        match self {
+            Self::Script => Html::Script(None),
+            Self::Template | Self::InTemplate { .. } => Html::Template,
+            _ => Html::Text,
+        }
+    }
+
+    fn in_template(self) -> Self {
+        Self::InTemplate { is_media: self.is_media() }
+    }
+
+    fn is_media(self) -> bool {
+        matches!(self, Self::Media | Self::InTemplate { is_media: true })
     }
 }
 
@@ -119,7 +156,7 @@ impl Attribute {
     fn named(element: Element, before: &str) -> Self {
         let name = before.trim_end().rsplit(|letter: char| !letter.is_ascii_alphabetic() && letter != '-').next();
         match name.unwrap_or_default().to_ascii_lowercase().as_str() {
-            "href" | "src" | "action" | "formaction" if element != Element::Media => Self::Link,
+            "href" | "src" | "action" | "formaction" if !element.is_media() => Self::Link,
             "srcdoc" => Self::Code,
             name if name.starts_with("on") && element != Element::Unseen => Self::Code,
             _ => Self::Plain,

@@ -11,6 +11,9 @@ pub(crate) struct Instruction {
     pub span: Span,
 }
 
+/// The field in which a thrown object carries the error that caused it.
+pub(crate) const CAUSE_FIELD: &str = "<cause>";
+
 // Instructions are most of the facts' memory.
 const _: () = assert!(size_of::<Instruction>() == 24);
 

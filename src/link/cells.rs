@@ -7,7 +7,7 @@ use super::ExternalName;
 use super::fold::{Fold, coarsened, grow};
 use super::symbol::Symbol;
 use super::value::{Held, Site, Value, Values};
-use super::world::World;
+use super::world::{Component, World};
 use crate::ir::*;
 
 const CELLS_PER_TASK: usize = 8;
@@ -21,6 +21,8 @@ pub(super) enum Cell {
     Receiver(FunctionRef),
     Result(FunctionRef),
     Yield(FunctionRef),
+    /// The literals and functions that connected files throw. Any of their handlers may catch one.
+    Thrown(Component),
     Field(Holder, Symbol),
     /// A field of an outside object, with a file that may assign it.
     Outside(FileId, ExternalName),
@@ -43,6 +45,7 @@ impl Cell {
         match self {
             Self::Variable(variable) => variable.file,
             Self::Outside(file, _) => file,
+            Self::Thrown(component) => component.file(),
             Self::Parameter(function, _)
             | Self::Omitted(function, _)
             | Self::Receiver(function)

@@ -91,6 +91,12 @@ pub(super) const MAX_SETTING_BRANCHES: usize = 12;
 /// Operations between a checked value and one computed from it before the check.
 pub(super) const MAX_DERIVATION_DEPTH: usize = 4;
 
+/// Methods that an ambiguous call may name and still hand its receiver's fields to.
+pub(super) const MAX_FOLLOWED_CANDIDATES: usize = 4;
+
+/// Calls on its own object through which the fields that such a method reads are looked for.
+pub(super) const MAX_OWN_CALLS: usize = 2;
+
 /// Targets of a call that makes a handler. With more it counts as a wrapper that cannot be seen.
 pub(super) const MAX_WRAPPER_TARGETS: usize = 64;
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Evaluator;
 use crate::ir::*;
 use crate::link::cells::Cell;
-use crate::link::fold::{Fold, grow};
+use crate::link::fold::{Fold, Quota, grow};
 use crate::link::limits::MAX_UNCOUNTED_VALUES;
 use crate::link::unfolding::Unfolding;
 use crate::link::value::{Held, Value, Values};
@@ -86,9 +86,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Whether a value is a fold that the current evaluation does not pass on, being one that unfolds.
-    /// Handing one wide set to each member of another joins all that either touches.
+    /// Handing one wide set to each member of another joins all that either touches. The functions and classes
+    /// that the code lists itself are passed on all the same, since its text bounds them.
     pub(super) fn is_withheld(&self, held: Held) -> bool {
         let is_own = |fold| self.own_fold(fold).is_some_and(|own| !own.iter().any(|held| held.is_fold()));
-        self.folding.unfolding.is_some() && matches!(held.value, Value::Folded(fold, _) if !is_own(fold))
+        self.folding.unfolding.is_some()
+            && matches!(held.value, Value::Folded(fold, quota) if quota != Quota::Named && !is_own(fold))
     }
 }

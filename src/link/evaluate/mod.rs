@@ -127,7 +127,8 @@ impl<'a> Evaluator<'a> {
         match op {
             Op::Constant(Constant::String(text)) => Value::Text(file.with(text)).into(),
             Op::Constant(Constant::Integer(integer)) => Value::Integer(integer).into(),
-            Op::Constant(_) | Op::Catch | Op::Unknown(_) => Values::default(),
+            Op::Constant(_) | Op::Unknown(_) => Values::default(),
+            Op::Catch => self.thrown().map(|cell| Values::copy_of(self.read(cell))).unwrap_or_default(),
             Op::Parameter(index) => self.parameter(index),
             Op::Receiver => Value::Input(self.function, Input::Receiver).into(),
             Op::Super(class) => Value::Super(file.with(class)).into(),
@@ -286,9 +287,21 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Where a handler declares no type, as only in a language whose objects are its maps.
+    fn thrown(&self) -> Option<Cell> {
+        self.dialect.rules.keys_are_fields.then(|| Cell::Thrown(self.world.component(self.function.file)))
+    }
+
     fn publish_results(&mut self) {
         let implied_by_instructions = self.implied.len();
         for block in self.body.blocks.rows() {
+            if let (Exit::Throw { value, .. }, Some(cell)) = (block.exit, self.thrown().filter(|_| !self.is_in_test)) {
+                // An error's own class says more about its members than a set of all errors would.
+                let is_literal = |held: &&Held| matches!(held.value, Value::Object(..) | Value::Function { .. });
+                let made = self.values[value].iter().filter(is_literal).filter(|held| !held.has_flowed);
+                let made: Values = made.map(|held| held.flowed_if(true)).collect();
+                self.write(cell, made);
+            }
             let Exit::Return { value: Some(value), .. } = block.exit else { continue };
             if let Some(ty) = self.body.signature.result {
                 self.note_conformance(&self.values.copy(value), self.function.file.with(ty));

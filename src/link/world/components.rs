@@ -9,6 +9,12 @@ use crate::ir::*;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::link) struct Component(FileId);
 
+impl Component {
+    pub(in crate::link) fn file(self) -> FileId {
+        self.0
+    }
+}
+
 #[derive(PartialEq, Eq, Hash)]
 enum Group<'a> {
     Folder(&'a str),

@@ -57,6 +57,8 @@ impl<'a> Builder<'a, '_> {
                 self.run_callees(call, &callees, &actuals, None);
             }
             rows
+        } else if !models.is_empty() && !callees.is_empty() && !is_sink && self.are_models_for_others() {
+            self.run_callees_or_models(call, &callees, &models, &actuals)
         } else if !models.is_empty() && !runs_given_function {
             let result = self.apply_models(&models, &actuals);
             // What a sink gives back of its input has been reported there.
@@ -67,15 +69,22 @@ impl<'a> Builder<'a, '_> {
             if self.may_run_outside_function(call, &actuals) {
                 self.unknown_call(call, &actuals, is_sink).join_into(&mut result);
             }
-            result.unwrap_or_default()
+            let mut result = result.unwrap_or_default();
+            if !is_sink {
+                self.add_outside_method(call, &actuals, &mut result);
+            }
+            result
         } else if names_handler {
             Value::default()
         } else if call.kind == CallKind::Protocol {
             let is_generator = self.heap.has_kind(&actuals.receiver, Kind::Generator);
-            if is_generator { self.heap.read(&actuals.receiver, Key::ANY) } else { actuals.receiver }
+            if is_generator { self.heap.read(&actuals.receiver, Key::ANY) } else { actuals.receiver.clone() }
         } else {
             self.unknown_call(call, &actuals, is_sink)
         };
+        if !is_sink {
+            self.add_candidates(&actuals, &mut result);
+        }
         if let Some(instance) = instance.filter(|it| self.heap.is_written(it) && result.objects().next().is_none()) {
             result.include(&instance);
         }
@@ -174,7 +183,7 @@ impl<'a> Builder<'a, '_> {
         self.narrowed(callees, actuals.callee.known)
     }
 
-    fn run_callees(
+    pub(super) fn run_callees(
         &mut self,
         call: &Call,
         callees: &Callees,

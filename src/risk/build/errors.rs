@@ -1,13 +1,16 @@
-//! Keeps an error of the language's own out of the handlers for other classes.
+//! What errors carry, and which handlers they get to.
 //!
-//! Such an error inherits only from its like. It is marked where it is thrown, and the mark counts where the very
-//! value that was caught is found to be of another class.
+//! An error of the language's own inherits only from its like. It is marked where it is thrown, and the mark counts
+//! where the very value that was caught is found to be of another class.
 
 use super::Builder;
+use super::arguments::Actuals;
 use super::checks::{Shown, Subject};
 use crate::ir::*;
 use crate::link::Meaning;
+use crate::risk::graph::{Extent, Key, Known, Note, Step, Target};
 use crate::risk::heap::Value;
+use crate::risk::rules::Place;
 use crate::risk::text::{Edit, Facts};
 
 impl<'a> Builder<'a, '_> {
@@ -21,6 +24,24 @@ impl<'a> Builder<'a, '_> {
                 self.after_edit(&value, Edit::Thrown { is_built_in: kinds == [true, false] })
             }
             _ => self.after_edit(&value, Edit::Thrown { is_built_in: false }),
+        }
+    }
+
+    /// Outside code throws an error that it makes from a part of the current call.
+    pub(super) fn throw_made_from(&mut self, actuals: &Actuals<'a>, place: &Place) {
+        for part in self.values_at(actuals, place).into_iter().filter(|part| !part.is_empty()) {
+            let error = self.heap.derived(&part, Extent::Opaque);
+            let (error, thrown) = (self.noted(error, Note::Thrown), self.thrown_node());
+            self.heap.connect(&error, Step::Copy, Target::Node(thrown));
+        }
+    }
+
+    /// A cause lies under a hidden key, since it is no part of its error's text.
+    pub(super) fn add_cause(&mut self, error: &Value<'a>, field: Name, value: &mut Value<'a>) {
+        let family = self.code.program.files[self.own.function.file].family;
+        if self.code.rules.is_cause_field(family, &self.own.names[field]) {
+            value.include(&self.heap.read(error, Key::ERROR));
+            value.known = Known::Nothing;
         }
     }
 

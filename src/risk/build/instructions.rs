@@ -159,6 +159,7 @@ impl<'a> Builder<'a, '_> {
         }
         let mut value = self.heap.read(&owner, key);
         self.add_class_state(object, &owner, key, &mut value);
+        self.add_cause(&owner, name, &mut value);
         let mut value = self.noted(value, Note::Read(Some(name)));
         if let Some(variable) = self.named_value() {
             value = if self.heap.is_namespace(&owner) || owner.is_empty() { Value::default() } else { value };

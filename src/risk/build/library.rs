@@ -10,11 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contexts::{ContextParameters, key_parameters};
 use super::dispatch::{self, Dispatch};
+use super::receivers::own_fields;
 use super::{Built, build_function};
 use crate::ir::*;
 use crate::risk::code::{CallGraph, Code};
 use crate::risk::graph::*;
-use crate::risk::limits::MAX_KEY_FORWARDS;
+use crate::risk::limits::{MAX_KEY_FORWARDS, MAX_OWN_CALLS};
 use crate::risk::matching::Matches;
 use crate::risk::policy::Policy;
 use crate::risk::rules::{CallbackPart, PropagatorRule};
@@ -48,6 +49,7 @@ struct Entry<'a> {
     full: OnceLock<Box<Built<'a>>>,
     shallow: OnceLock<Box<FunctionFacts<'a>>>,
     context_parameters: OnceLock<ContextParameters>,
+    own_fields: OnceLock<Box<[Key]>>,
     /// By the calls that they may be handed on through.
     key_parameters: [OnceLock<u32>; MAX_KEY_FORWARDS + 1],
 }
@@ -110,6 +112,10 @@ impl<'a> Library<'a> {
 
     pub(super) fn context_parameters(&self, function: FunctionRef) -> ContextParameters {
         *self.entry(function).context_parameters.get_or_init(|| ContextParameters::of(self, function))
+    }
+
+    pub(super) fn own_fields(&self, method: FunctionRef) -> &[Key] {
+        self.entry(method).own_fields.get_or_init(|| own_fields(self.code, method, MAX_OWN_CALLS).into())
     }
 
     pub(super) fn key_parameters(&self, function: FunctionRef, forwards: usize) -> u32 {

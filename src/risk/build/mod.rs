@@ -6,6 +6,7 @@
 //! is repeated until that is no news. Nothing here knows what is tainted.
 
 mod arguments;
+mod bases;
 mod by_instruction;
 mod callbacks;
 mod calls;
@@ -30,6 +31,7 @@ mod messages;
 mod models;
 mod operators;
 mod proofs;
+mod receivers;
 mod shaped_sinks;
 mod singletons;
 mod sources;

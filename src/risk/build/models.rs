@@ -95,6 +95,7 @@ impl<'a> Builder<'a, '_> {
             for place in model.reorders.iter() {
                 self.values_at(actuals, place).iter().for_each(|list| self.heap.reorder(list));
             }
+            model.throws.iter().for_each(|place| self.throw_made_from(actuals, place));
             self.control.has_stopped |= model.never_returns;
             for index in model.asserts.iter().flat_map(|place| place.root.select(&actuals.arguments, self.own.names)) {
                 self.checks.passed = self.passed_where(actuals.arguments[index].value, true);

@@ -86,7 +86,9 @@ impl<'a> Builder<'a, '_> {
             if rule.of == Root::Receiver {
                 actuals.receiver = self.edited(&actuals.receiver, marks, edit);
             }
+            let [first, later] = self.lacking_in_base(rule, actuals);
             for index in rule.of.select(&actuals.arguments, self.own.names) {
+                let marks = marks.without(if index == 1 { first } else { later });
                 actuals.values[index] = self.edited(&actuals.values[index], marks, edit);
             }
         }

@@ -13,6 +13,7 @@ mod operands;
 mod places;
 mod prototypes;
 mod readers;
+mod receivers;
 mod services;
 mod words;
 
@@ -22,7 +23,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Key, ServiceId};
-use super::rules::{Rule, Rules};
+use super::rules::{Rule, Rules, glob_matches};
 use crate::ir::*;
 use crate::link::{Links, Meaning};
 
@@ -36,6 +37,7 @@ pub(super) use literals::Spot;
 pub(super) use operands::Operands;
 pub(super) use prototypes::LookupKey;
 pub(super) use readers::Readers;
+pub(super) use receivers::OtherReceivers;
 
 pub(super) struct Code<'a> {
     pub program: &'a Program,
@@ -47,6 +49,7 @@ pub(super) struct Code<'a> {
     patched: FxHashSet<VariableRef>,
     classes: OnceLock<classes::ClassIndex>,
     back_links: OnceLock<identity::BackLinks>,
+    methods: OnceLock<receivers::Methods>,
 }
 
 #[derive(Default)]
@@ -91,6 +94,7 @@ impl<'a> Code<'a> {
             patched,
             classes: OnceLock::new(),
             back_links: OnceLock::new(),
+            methods: OnceLock::new(),
         }
     }
 
@@ -102,8 +106,20 @@ impl<'a> Code<'a> {
         self.services[file]
     }
 
+    /// Whether the file's service imports a module that fits one of the globs.
+    pub(super) fn service_imports(&self, file: FileId, globs: &[String]) -> bool {
+        let mut files = self.program.files.iter().filter(|it| self.services[it.0] == self.services[file]);
+        files.any(|(_, SourceFile { facts, .. })| {
+            let mut modules = facts.imports.rows().iter().map(|import| &facts.names[import.specifier]);
+            modules.any(|module| globs.iter().any(|glob| glob_matches(glob, module)))
+        })
+    }
+
     /// The key of a field that code in this file names.
     pub(super) fn field_key(&self, file: FileId, name: &str) -> Key {
+        if name == CAUSE_FIELD {
+            return Key::ERROR;
+        }
         if let Some(getter) = name.strip_prefix('#').filter(|_| self.files[file].shown_fields.contains(name)) {
             return Key::name(getter);
         }

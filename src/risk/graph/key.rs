@@ -32,7 +32,7 @@ impl Key {
     pub(in crate::risk) const CONTENT: Self = Self(Self::SPECIAL + 3);
     /// What an unknown function has been called with.
     pub(in crate::risk) const RECEIVED: Self = Self(Self::SPECIAL + 4);
-    /// What a promise is rejected with.
+    /// What a promise is rejected with, or an error was caused by.
     pub(in crate::risk) const ERROR: Self = Self(Self::SPECIAL + 5);
 
     /// Only in a demand: a key that was not known when the data was put under it.

@@ -144,6 +144,8 @@ impl<'a> FileMatcher<'a> {
             if hit.confidence < 1.0 && rule.is_built_in && runs_repo_code && !self.runs_only_test_code(at) {
                 continue;
             }
+            let runs_only_repo_code =
+                || runs_repo_code && !rule.propagator().is_some_and(|model| code.admits_guess(self.spot(at), model));
             let is_modelled = || {
                 self.matches[first..]
                     .iter()
@@ -159,7 +161,10 @@ impl<'a> FileMatcher<'a> {
                 !matches!(rule.role, Role::Sink(_) | Role::Source(..))
                     && matches!(code.op(code.origin(self.spot(call.callee))), Op::Call(_))
             };
-            if !(hit.is_loose && rule.is_built_in && (runs_repo_code || is_overruled() || is_bare() || is_stored())) {
+            if !(hit.is_loose
+                && rule.is_built_in
+                && (runs_only_repo_code() || is_overruled() || is_bare() || is_stored()))
+            {
                 self.record_checked(at, hit, self.call_span(at, call));
             }
         }

@@ -8,17 +8,15 @@ use crate::ir::*;
 use crate::link::{Meaning, ReferenceKind};
 use crate::risk::code::{Code, Operands, Spot};
 use crate::risk::limits::{MAX_DERIVATION_DEPTH, MAX_LITERAL_LENGTH, MAX_WRAPPER_TARGETS};
-use crate::risk::rules::glob_matches;
+use crate::risk::rules::{FunctionSelector, RuleId, glob_matches};
 
 impl FileMatcher<'_> {
-    /// Tells each function which `exportedAs` it meets, since it may be defined in another file.
-    pub(super) fn announce_exports(&mut self) {
+    /// Tells each function that meets the rule's `exportedAs` so, since it may be defined in another file.
+    pub(super) fn announce_exports(&mut self, rule: RuleId, selector: &FunctionSelector) {
         let (code, file) = (self.matcher.code, self.function.file);
-        for (rule, selector) in self.dialect.export_selectors_for(&self.source.path) {
-            for call in selector.exported_as.iter().flat_map(|name| exported_values(code, file, name)) {
-                for function in functions_behind(code, call) {
-                    self.send(function, Hint::HandedOver(function.id, Registration { rule, confidence: 1.0, call }));
-                }
+        for call in selector.exported_as.iter().flat_map(|name| exported_values(code, file, name)) {
+            for function in functions_behind(code, call) {
+                self.send(function, Hint::HandedOver(function.id, Registration { rule, confidence: 1.0, call }));
             }
         }
     }

@@ -75,8 +75,17 @@ impl<'a> FileMatcher<'a> {
 
     /// Outer functions come first, so most of what they show reaches the inner ones in this run.
     pub(super) fn run(mut self) -> (Table<FunctionId, Vec<Match>>, SentHints) {
-        self.announce_exports();
+        let selectors = self.dialect.export_selectors_for(&self.source.path);
+        let (plain, decorated): (Vec<_>, Vec<_>) = selectors.into_iter().partition(|it| it.1.decorator.is_empty());
+        plain.into_iter().for_each(|(rule, selector)| self.announce_exports(rule, selector));
         let matches = self.source.facts.functions.ids().map(|id| self.match_function(id)).collect();
+        // Few files have the decorator, and only those pay for a search behind their exports.
+        for (rule, selector) in decorated {
+            let mut decorators = self.decorators.values().flatten();
+            if decorators.any(|it| self.matcher.automaton.hit(&it.names, rule, Use::Decorator).is_some()) {
+                self.announce_exports(rule, selector);
+            }
+        }
         (matches, self.sent)
     }
 

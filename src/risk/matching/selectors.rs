@@ -41,6 +41,9 @@ impl<'a> FileMatcher<'a> {
         let handed_over = self.hints.handed_over.get(&self.function.id).map_or(&[][..], Vec::as_slice);
         let choose = |&(rule, selector): &(RuleId, &'a FunctionSelector)| {
             let confidence = self.name_test(&selector.function, &names, rule, Use::Function)?;
+            if !selector.except_class.is_empty() && self.is_in_class(&selector.except_class) {
+                return None;
+            }
             let mut chosen = Chosen { rule, selector, confidence, registrations: SmallVec::new() };
             if !selector.decorator.is_empty() {
                 let own = self.decorators.get(&Subject::Definition(self.body().definition)).map_or(0, |own| own.len());
@@ -100,6 +103,33 @@ impl<'a> FileMatcher<'a> {
             Receiver::Instance(class) | Receiver::Class(class) => Some(self.function.file.with(class)),
             Receiver::None | Receiver::Dynamic => None,
         }
+    }
+
+    /// A function that is assigned to a prototype counts too, as does one inside any of these.
+    fn is_in_class(&self, wanted: &[String]) -> bool {
+        let (code, facts) = (self.matcher.code, &self.source.facts);
+        let is_wanted = |name: &str| wanted.iter().any(|it| it == name);
+        let is_class = |name: Name, scope| {
+            let mut declared = facts.definitions.rows().iter().filter(|it| (it.name, it.parent) == (name, scope));
+            declared.any(|it| matches!(it.kind, DefinitionKind::Class | DefinitionKind::Function))
+        };
+        let inherits = |class: ClassId| {
+            let links = &code.links[self.function.file.with(class)];
+            let mut bases = links.external_bases.iter().map(|&base| code.links.external.text(base));
+            links.ancestors.iter().filter_map(|&it| code.class_name(it)).any(is_wanted)
+                || bases.any(|base| base.rsplit('.').next().is_some_and(is_wanted))
+        };
+        std::iter::successors(Some(self.body().definition), |&it| facts.definitions[it].parent).any(|id| {
+            let definition = &facts.definitions[id];
+            let mut classes = facts.classes.iter().filter(|it| it.1.definition == Some(id));
+            match (definition.kind, definition.qualifier) {
+                (DefinitionKind::Class, _) => {
+                    is_wanted(&facts.names[definition.name]) || classes.any(|it| inherits(it.0))
+                }
+                (_, Some(owner)) => is_wanted(&facts.names[owner]) && is_class(owner, definition.parent),
+                _ => false,
+            }
+        })
     }
 
     fn function_names(&self) -> States {

@@ -55,6 +55,8 @@ impl Rules {
             rules.with_keys_apart.extend(origin.family.filter(|_| file.keys_are_no_attributes));
             let errors = Some(take(&mut file.built_in_errors)).filter(|errors| !errors.is_empty());
             rules.built_in_errors.extend(origin.family.zip(errors));
+            let fields = take(&mut file.cause_fields);
+            rules.cause_fields.extend(fields.into_iter().filter_map(|field| origin.family.zip(Some(field))));
         }
         let mut loader = Loader { rules, origins_by_id: FxHashMap::default(), former_ids: Vec::new() };
         files.retain(|(origin, _)| settings.include_defaults || !origin.is_built_in);
@@ -153,6 +155,9 @@ impl Loader {
         origin.each("views", file.views, |mut rule| self.add(origin, rule.take_head(), self.rules.view(rule)?))?;
         origin.each("propagators", file.propagators, |mut rule| {
             self.rules.clearing("onlyFor", &rule.only_for)?;
+            if let Some(id) = &rule.model_of {
+                rule.model = Some(self.model_of(id)?);
+            }
             self.add(origin, rule.take_head(), propagator(rule)?)
         })?;
         origin.each("producers", file.producers, |mut rule| {
@@ -200,6 +205,12 @@ impl Loader {
             let head = Head { when: take(&mut constraint.when), unless: take(&mut constraint.unless), ..head() };
             self.add_nameless(origin, head, conventions::constraint(&id, constraint)?)
         })
+    }
+
+    fn model_of(&self, id: &str) -> Result<Model, Problem> {
+        let rule = self.rules.rules.rows().iter().find(|rule| rule.id == id);
+        let model = rule.and_then(|rule| rule.propagator()?.model.clone());
+        model.ok_or_else(|| ("modelOf", format!("no earlier rule has the id `{id}` and a `model`; name one that does")))
     }
 
     fn check_schema_ids(&self, key: &'static str, ids: &[String]) -> Result<(), Problem> {
@@ -312,8 +323,8 @@ impl Loader {
 
     /// Keeps the rules that the settings turn on.
     fn select(self, settings: &RiskRules) -> Result<Rules> {
-        let Rules { rules, categories, programs, key_iterators, with_private_fields, with_keys_apart, built_in_errors } =
-            self.rules;
+        let mut all = self.rules;
+        let (rules, categories) = (take(&mut all.rules), &all.categories);
         let ids = self.origins_by_id.keys().chain(categories.rows().iter().map(|category| &category.id));
         let ids = ids.chain(self.former_ids.iter().map(|(former, _)| former));
         let mut known: Vec<&str> = ids.map(String::as_str).collect();
@@ -332,7 +343,7 @@ impl Loader {
             _ => true,
         };
         let rules = rules.into_rows().into_iter().filter(is_on).collect();
-        Ok(Rules { rules, categories, programs, key_iterators, with_private_fields, with_keys_apart, built_in_errors })
+        Ok(Rules { rules, ..all })
     }
 }
 

@@ -36,6 +36,8 @@ pub(crate) struct Rules {
     with_keys_apart: Vec<&'static str>,
     /// By family.
     built_in_errors: Vec<(&'static str, Vec<String>)>,
+    /// Each with its family.
+    cause_fields: Vec<(&'static str, String)>,
 }
 
 #[derive(Debug)]
@@ -187,6 +189,10 @@ impl Rules {
 
     pub(super) fn built_in_errors(&self, family: &str) -> &[String] {
         self.built_in_errors.iter().find(|it| it.0 == family).map_or(&[], |it| it.1.as_slice())
+    }
+
+    pub(super) fn is_cause_field(&self, family: &str, name: &str) -> bool {
+        self.cause_fields.iter().any(|it| it.1 == name && it.0 == family)
     }
 
     pub(super) fn keeps_keys_apart(&self, family: &str) -> bool {

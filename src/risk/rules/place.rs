@@ -56,7 +56,7 @@ pub(crate) enum Selector {
     /// The element whose key is this argument, or the last one if the argument is absent.
     KeyedBy(u32),
     Keys,
-    /// What a promise is rejected with.
+    /// What a promise is rejected with, or an error was caused by.
     Error,
 }
 

@@ -36,6 +36,7 @@ fn a_bad_rule_is_named_by_its_file_and_key() {
         (r#"{"sources": [{"id": "a", "call": "f", "confidence": 2}]}"#, "`sources[0].confidence`: expected a number"),
         (r#"{"propagators": [{"id": "a", "call": "f", "from": ["argument"]}]}"#, "`propagators[0].from[0]`"),
         (r#"{"propagators": [{"id": "a", "call": "f", "from": ["arg0"]}]}"#, "`propagators[0].to`"),
+        (r#"{"propagators": [{"id": "a", "call": "f", "modelOf": "b"}]}"#, "`propagators[0].modelOf`"),
         (r#"{"guards": [{"id": "a", "call": "f", "checks": "arg0.x"}]}"#, "`guards[0].checks`: name a whole"),
         (r#"{"sources": [{"id": "a", "call": "f", "validatedBy": "zodd"}]}"#, "did you mean `zod`?"),
         (r#"{"validators": [{"id": "a", "call": "f"}]}"#, "`validators[0].schema`: unknown schema"),

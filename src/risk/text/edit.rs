@@ -129,7 +129,8 @@ impl Landing {
         let is_inert = facts.lacks("(`=<");
         let is_kept_out = match self.position.html {
             Html::Unseen | Html::Unknown => return Fate::Undecided,
-            Html::Text => facts.lacks("<"),
+            html if html.is_in_template() && !facts.lacks("<") => false,
+            Html::Text | Html::Template => facts.lacks("<"),
             Html::Tag(_) => facts.lacks("=>"),
             Html::Value(_, Attribute::Plain, quote) => stays_in(quote),
             Html::Value(_, Attribute::Link, quote) => stays_in(quote) && (has_scheme || facts.lacks(":")),

@@ -245,7 +245,7 @@ impl Lowerer<'_> {
             return;
         }
         self.builder.open_body(function);
-        let outer_loops = std::mem::take(&mut self.loops);
+        let outer = (std::mem::take(&mut self.loops), self.handled.take());
         self.bind_parameters(function, parameters);
         match body {
             Body::Statements(statements) => {
@@ -259,7 +259,7 @@ impl Lowerer<'_> {
             }
         }
         self.scopes.pop();
-        self.loops = outer_loops;
+        (self.loops, self.handled) = outer;
         self.builder.close_body();
     }
 

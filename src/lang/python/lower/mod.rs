@@ -56,6 +56,8 @@ struct Lowerer<'a> {
     scopes: Vec<scopes::Scope>,
     /// The loops of the current function, innermost last.
     loops: Vec<statements::Loop>,
+    /// The error that the innermost `except` of the current function has caught.
+    handled: Option<ValueId>,
     module: exports::ModuleNames,
     origins: known::Origins,
     overloads: Vec<functions::Overload>,
@@ -92,6 +94,7 @@ impl<'a> Lowerer<'a> {
             is_too_deep: false,
             scopes: Vec::new(),
             loops: Vec::new(),
+            handled: None,
             module: exports::ModuleNames::default(),
             origins: known::Origins::new(dialect == Dialect::Prelude),
             overloads: Vec::new(),

@@ -74,7 +74,11 @@ impl Lowerer<'_> {
                 if let Some(class @ (Expr::Name(_) | Expr::Attribute(_))) = raised.exc.as_deref() {
                     self.instantiate_if_class(value, span(class));
                 }
-                self.evaluate(raised.cause.as_deref());
+                let cause = raised.cause.as_deref().filter(|cause| !cause.is_none_literal_expr());
+                let handled = self.handled.filter(|_| raised.exc.is_some() && raised.cause.is_none());
+                if let Some(cause) = cause.map(|cause| self.expression(cause)).or(handled) {
+                    self.throw_cause(cause, at);
+                }
                 self.builder.throw(value, at);
             }
             Stmt::Assert(assertion) => {
@@ -95,6 +99,17 @@ impl Lowerer<'_> {
             Stmt::Nonlocal(outer) => outer.names.iter().for_each(|name| self.adopt(name, Binding::Nonlocal)),
             Stmt::Pass(_) | Stmt::IpyEscapeCommand(_) => {}
         }
+    }
+
+    /// The cause leaves on a path of its own, so that what is raised, which may be a class, stays as it is.
+    fn throw_cause(&mut self, cause: ValueId, at: Span) {
+        let [with_cause, rest] = self.labels();
+        self.builder.fork(with_cause, rest);
+        self.builder.enter(with_cause);
+        let carrier = self.builder.emit(Op::Allocate(Shape::Object), at);
+        self.builder.write_field(carrier, CAUSE_FIELD, cause, at);
+        self.builder.throw(carrier, at);
+        self.builder.enter(rest);
     }
 
     fn delete(&mut self, target: &Expr) {
@@ -195,6 +210,7 @@ impl Lowerer<'_> {
         self.builder.goto(end);
         self.builder.enter(handler);
         let caught = self.builder.emit(Op::Catch, at);
+        let outer_handled = self.handled.replace(caught);
         for ExceptHandler::ExceptHandler(clause) in &statement.handlers {
             let Some(classes) = &clause.type_ else {
                 self.block(&clause.body);
@@ -211,6 +227,7 @@ impl Lowerer<'_> {
             self.builder.goto(end);
             self.builder.enter(unmatched);
         }
+        self.handled = outer_handled;
         if matches!(statement.handlers.last(), Some(ExceptHandler::ExceptHandler(last)) if last.type_.is_some()) {
             self.builder.throw(caught, at);
         }

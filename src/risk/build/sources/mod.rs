@@ -38,8 +38,10 @@ impl<'a> Builder<'a, '_> {
             data = self.conformed(data, scalar);
         }
         if let Some(only_in) = &rule.only_in {
-            let (fields, safe) =
-                (self.in_fields(&data, &only_in.fields), self.code.rules.cleared_but_for(&only_in.categories));
+            let is_filled = self.code.service_imports(self.own.function.file, &only_in.filled_by);
+            let names = only_in.fields.iter().chain(only_in.also_fields.iter().filter(|_| !is_filled));
+            let fields = self.in_fields(&data, names.map(|name| Key::name(name)));
+            let safe = self.code.rules.cleared_but_for(&only_in.categories);
             data = self.heap.marked(data, Marks::ALL_CLEARED.without(safe));
             data.include(&fields);
         }
@@ -53,13 +55,13 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// An object with the data in these fields, or a list or map of such objects, or a map of such lists.
-    fn in_fields(&mut self, data: &Value<'a>, fields: &[String]) -> Value<'a> {
+    fn in_fields(&mut self, data: &Value<'a>, fields: impl Iterator<Item = Key>) -> Value<'a> {
         let mut holding = |entries: &[(Key, &Value<'a>)]| {
             let object = Value::from(self.heap.allocate(Kind::Unknown, None));
             entries.iter().for_each(|&(key, value)| self.heap.write(&object, key, value, Write::Add));
             object
         };
-        let mut all = holding(&fields.iter().map(|field| (Key::name(field), data)).collect::<Vec<_>>());
+        let mut all = holding(&fields.map(|field| (field, data)).collect::<Vec<_>>());
         all.include(&holding(&[(Key::ELEMENT, &all)]));
         all.include(&holding(&[(Key::ANY, &all), (Key::KEYS, data)]));
         all

@@ -123,6 +123,9 @@ object! {
         /// The language's classes of errors that have no other name, with all their bases. Likewise.
         #[schemars(skip)]
         built_in_errors: Vec<String>,
+        /// The fields that give the error which another was caused by. Likewise.
+        #[schemars(skip)]
+        cause_fields: Vec<String>,
         /// Whether decoded data has keys, and no attributes. Likewise.
         #[schemars(skip)]
         keys_are_no_attributes: bool,

@@ -50,6 +50,8 @@ rule! {
         relations: Many<Place>,
         /// How the classes of the call's records declare their columns.
         model: Option<Model>,
+        /// In place of `model`: the id of an earlier rule that has it.
+        model_of: Option<String>,
         /// The argument that holds SQL. `stored` is then one of the rows that it gives.
         statement: Many<Place>,
         /// The number of the statement's first column and first placeholder. Without it, columns have only names.
@@ -66,6 +68,8 @@ rule! {
         form: Option<Form>,
         /// Whether the call ends the function, by throwing or exiting.
         never_returns: bool,
+        /// The parts that an error which it may throw is made from.
+        throws: Many<Place>,
         /// The argument that must be true for the call to return, so that its checks hold afterwards.
         asserts: Option<Place>,
     }
@@ -107,6 +111,16 @@ impl PropagatorRule {
         self.moves.iter().any(|moved| matches!(moved.from.root, Root::Events | Root::Stored | Root::State))
     }
 
+    /// Whether all its effects are on the call's own parts, and it always returns.
+    pub(crate) fn touches_only_operands(&self) -> bool {
+        let moves = self.moves.iter().chain(self.merges.iter()).chain(self.inserts.iter());
+        let mut places = moves.flat_map(|it| [&it.from, &it.to]).chain(self.from.iter()).chain(self.to.iter());
+        let is_query = self.table.is_some() || self.binds.is_some() || self.scans.is_some() || self.flushes;
+        !(is_query || self.never_returns || self.filters || self.asserts.is_some())
+            && (self.record.is_empty() && self.statement.is_empty())
+            && !places.any(|place| matches!(place.root, Root::Events | Root::Stored | Root::State))
+    }
+
     /// Whether the call puts data in its receiver, as adding to a collection does.
     pub(crate) fn fills_receiver(&self) -> bool {
         let moved = self.moves.iter().chain(self.inserts.iter()).map(|moved| &moved.to);
@@ -140,6 +154,7 @@ pub(crate) enum Collection {
 
 object! {
     /// Classes whose bodies assign an attribute for each column, by a call.
+    #[derive(Clone)]
     Model {
         /// Their only base from outside the repo.
         base: String,

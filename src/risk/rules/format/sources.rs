@@ -26,6 +26,8 @@ object! {
     FunctionSelector {
         /// The function's qualified name. A method also has its name under each outside base class.
         function: Many<Pattern>,
+        /// Leaves out the functions in a class that has one of these plain names, or inherits from one.
+        except_class: Many<String>,
         /// A decorator of the function or of its class. The rule's conditions are about its arguments.
         decorator: Many<Pattern>,
         /// Whether a decorator of the function's class does not count.
@@ -128,6 +130,10 @@ object! {
     OnlyIn {
         /// Fields of the value, or of the objects in it where it is a list or a map.
         fields: Many<String>,
+        /// Further such fields, unless a library of `filledBy` is in use.
+        also_fields: Many<String>,
+        /// Globs over the modules that fill those themselves.
+        filled_by: Many<String>,
         /// What all else in it is safe for.
         categories: Many<String>,
     }
