@@ -1,5 +1,5 @@
 name: pairofcleats
-description: Finds flows from untrusted input to dangerous calls, writes a job summary and uploads SARIF.
+description: Finds flows from untrusted input to dangerous calls, writes a job summary and uploads SARIF. It can also post the impact of a change and select its tests.
 branding:
   icon: git-merge
   color: blue
@@ -26,6 +26,15 @@ inputs:
   upload-sarif:
     description: Whether to upload the findings to code scanning. Needs the permissions security-events write and, in a private repo, actions read.
     default: "true"
+  impact:
+    description: Where to report what the change reaches. `summary` is the job's summary, and `comment` also the pull request, which needs the permission pull-requests write. Needs fetch-depth 0.
+    default: "false"
+  select-tests:
+    description: Whether to write a script that runs the tests which the change may affect. Needs fetch-depth 0.
+    default: "false"
+  github-token:
+    description: The token that posts the comment.
+    default: ${{ github.token }}
 
 outputs:
   sarif-file:
@@ -34,6 +43,12 @@ outputs:
   markdown-file:
     description: The path of the Markdown report, which has those that the gate looked at and fits a comment.
     value: ${{ steps.scan.outputs.markdown-file }}
+  impact-file:
+    description: With `impact`, the path of that report in Markdown.
+    value: ${{ steps.change.outputs.impact-file }}
+  tests-script:
+    description: With `select-tests`, the path of the script, for bash. It fails if a test does.
+    value: ${{ steps.change.outputs.tests-script }}
 
 runs:
   using: composite
@@ -106,7 +121,35 @@ runs:
         echo "$RUNNER_TEMP/pairofcleats/bin" >> "$GITHUB_PATH"
         PATH="$RUNNER_TEMP/pairofcleats/bin:$PATH" bash "$GITHUB_ACTION_PATH/tools/action/scan.sh"
 
-    # These two must also run when the gate has failed.
+    # All that follows must also run when the gate has failed.
+    - name: Follow the change
+      id: change
+      if: ${{ !cancelled() && steps.scan.outputs.sarif-file != '' && (inputs.impact != 'false' || inputs.select-tests != 'false') }}
+      shell: bash
+      env:
+        INDEX_ROOT: ${{ steps.keys.outputs.index-root }}
+        IMPACT: ${{ inputs.impact }}
+        SELECT_TESTS: ${{ inputs.select-tests }}
+        SINCE: ${{ inputs.since }}
+        REPO: ${{ inputs.repo }}
+        CONFIG: ${{ inputs.config }}
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        BEFORE: ${{ github.event.before }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+      run: PATH="$RUNNER_TEMP/pairofcleats/bin:$PATH" bash "$GITHUB_ACTION_PATH/tools/action/change.sh"
+
+    - name: Comment on the pull request
+      if: ${{ !cancelled() && inputs.impact == 'comment' && steps.change.outputs.impact-file != '' && github.event.pull_request.number }}
+      shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.github-token }}
+        PULL_NUMBER: ${{ github.event.pull_request.number }}
+        REPORT: ${{ steps.change.outputs.impact-file }}
+        REPO: ${{ inputs.repo }}
+      run: bash "$GITHUB_ACTION_PATH/tools/action/comment.sh"
+
     - name: Save the index
       if: always() && steps.scan.outputs.sarif-file != '' && steps.index.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5

@@ -1,4 +1,4 @@
-//! The GitHub action's scan script, run as a runner would.
+//! The GitHub action's scripts, run as a runner would.
 #![cfg(unix)]
 
 use std::fs;
@@ -132,4 +132,70 @@ fn a_shallow_checkout_is_an_error_with_the_remedy() {
         .0
         .exits(2)
         .says("fetch-depth: 0");
+}
+
+/// After a scan: how it ended, the job's summary, and the script of tests that it names.
+fn follow(project: &Project, inputs: &[(&str, &str)]) -> (Run, String, String) {
+    let runner = project.outside("runner");
+    fs::create_dir_all(&runner).unwrap();
+    let [outputs, summary] = ["outputs", "summary"].map(|name| runner.join(name));
+    [&outputs, &summary].iter().for_each(|file| fs::write(file, "").unwrap());
+    project.run("index build --index-root ../runner/index").exits(0);
+    let mut script = project.script("tools/action/change.sh");
+    script.env("RUNNER_TEMP", &runner).env("GITHUB_OUTPUT", &outputs).env("GITHUB_STEP_SUMMARY", &summary);
+    script.env("INDEX_ROOT", runner.join("index")).env("REPO", ".").env("SINCE", "").env("CONFIG", "");
+    let run = Run::of(script.env("IMPACT", "summary").env("SELECT_TESTS", "true").envs(inputs.iter().copied()));
+    let outputs = fs::read_to_string(outputs).unwrap();
+    let tests = outputs.lines().find_map(|line| line.strip_prefix("tests-script=")).unwrap_or_default();
+    (run, fs::read_to_string(summary).unwrap(), tests.to_owned())
+}
+
+/// The recipe's last step, with a pytest that prints its arguments and fails.
+fn run_tests(project: &Project, script: &str) -> Run {
+    let step = r#"cd / && bash -c 'pytest() { echo "$@"; false; }; export -f pytest; bash "$TESTS"'"#;
+    Run::of(project.shell(step).env("TESTS", script))
+}
+
+#[test]
+fn the_selected_tests_run_and_the_recipe_cannot_pass_by_running_nothing() {
+    let files = "# --- m.py\ndef f(): pass\ndef g(): pass\n# --- test_f.py\nfrom m import f\ndef test_f(): f()
+# --- test_other.py\ndef test_other(): pass";
+    let project = Project::new(files).committed();
+    let base = project.git("rev-parse HEAD");
+    let queue = [("GITHUB_EVENT_NAME", "merge_group"), ("QUEUE_BASE", base.trim())];
+    project.edit("m.py", "f(): pass", "f(): return 1");
+    let (run, summary, script) = follow(&project, &queue);
+    run.exits(0);
+    assert!(summary.contains("This change reaches"), "{summary}");
+    assert_eq!(run_tests(&project, &script).exits(1).stdout, "test_f.py\n");
+
+    let (_, summary, script) = follow(&project, &[("GITHUB_EVENT_NAME", "schedule")]);
+    assert!(summary.contains("no base"), "{summary}");
+    assert_eq!(run_tests(&project, &script).exits(1).stdout, "test_f.py test_other.py\n");
+
+    let (run, _, script) = follow(&project, &[("SINCE", "gone"), ("IMPACT", "false")]);
+    run.exits(2);
+    run_tests(&project, &script).exits(127);
+    follow(&Project::new("# --- m.py").committed(), &[]).0.exits(2).says("no test files");
+    follow(&project, &[("IMPACT", "yes")]).0.exits(2).says("give false, summary or comment");
+}
+
+#[test]
+fn the_comment_is_posted_once_and_a_token_that_cannot_write_is_a_warning() {
+    let project = Project::new("# --- impact.md\n## Impact");
+    let post = |earlier: &str, status: &str| {
+        let stand_in = format!(
+            r#"() {{ case "$*" in *--paginate*) echo {earlier} ;; *--method*) echo "$4 $5"; cat "${{7#body=@}}"; return {status} ;; *) false ;; esac; }}"#
+        );
+        let mut script = project.script("tools/action/comment.sh");
+        script.env("BASH_FUNC_gh%%", stand_in).env("RUNNER_TEMP", project.root()).env("REPORT", "impact.md");
+        Run::of(script.envs([("REPO", "."), ("GITHUB_REPOSITORY", "o/r"), ("PULL_NUMBER", "7")])).exits(0).stdout
+    };
+    let first = post("", "0");
+    assert!(
+        first.starts_with("POST repos/o/r/issues/7/comments\n<!-- pairofcleats impact ") && first.contains("## Impact"),
+        "{first}"
+    );
+    assert!(post("42", "0").starts_with("PATCH repos/o/r/issues/comments/42\n"));
+    assert!(post("", "1").contains("::warning::"));
 }
