@@ -38,6 +38,10 @@ impl Architecture {
             Format::Md => output::print(&architecture::markdown(&report, self.all_cycles))?,
             _ => output::print(&architecture::text(&report, self.all_cycles))?,
         }
-        Ok(if report.passed { Outcome::Done } else { Outcome::No })
+        Ok(match report.passed {
+            true => Outcome::Done,
+            false if report.is_refused() => Outcome::No,
+            false => Outcome::Incomplete,
+        })
     }
 }

@@ -71,7 +71,7 @@ section! {
 pub(crate) struct LayerRule {
     /// The importers.
     pub from: Glob,
-    /// What they must not import.
+    /// The files and outside packages that they must not import.
     pub deny: Vec<Glob>,
     /// Exceptions to `deny`.
     #[serde(default)]

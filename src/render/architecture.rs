@@ -52,6 +52,8 @@ fn closing(report: &ArchitectureReport, all_kinds: bool) -> Vec<String> {
     let accepted =
         report.breaches.iter().filter(|it| !it.is_new).count() + report.cycles.iter().filter(|it| !it.is_new).count();
     lines.extend((accepted > 0).then(|| format!("The baseline accepts {accepted} more.")));
+    let remedy = "The check is incomplete, so it cannot pass. Mend these, or leave files out with indexing.exclude:";
+    lines.extend((!report.incomplete.is_empty()).then(|| remedy.to_owned()));
     lines
 }
 
@@ -71,6 +73,7 @@ pub(crate) fn text(report: &ArchitectureReport, all_kinds: bool) -> String {
         lines.extend(cycle.example.iter().map(line).chain([String::new()]));
     }
     lines.extend(closing(report, all_kinds));
+    lines.extend(report.incomplete.iter().map(|reason| paint(CAUTION, format!("  {reason}"))));
     lines.join("\n")
 }
 
@@ -87,6 +90,7 @@ pub(crate) fn markdown(report: &ArchitectureReport, all_kinds: bool) -> String {
     };
     document([
         closing(report, all_kinds).join(" "),
+        bounded(report.incomplete.iter().map(|reason| format!("- {}", code_span(reason))), MAX_ROWS),
         bounded(head.into_iter().chain(breaches.into_iter().map(row)), MAX_ROWS),
         bounded(listed_cycles(report, all_kinds).map(item), MAX_ROWS),
     ])

@@ -135,3 +135,70 @@ fn every_language_has_its_own_kind_of_module() {
     assert_eq!(each(&found["cycles"], "/members/0"), ["java/high/", "py/high.py"]);
     assert_eq!(each(&found["cycles"], "/kind"), ["static", "type"]);
 }
+
+#[test]
+fn a_rule_may_deny_an_outside_package() {
+    let files = r#"
+// --- core/a.ts
+import axios from 'axios/unsafe/x'
+import { readFile } from 'node:fs'
+import { S3 } from '@aws-sdk/client-s3'
+import { Sts } from '@aws-sdk/client-sts'
+import retry from 'axios-retry'
+export const all = [axios, readFile, S3, Sts, retry]
+# --- core/b.py
+from django import db, forms
+// --- core/c.go
+package core
+import "database/sql"
+var db *sql.DB
+// --- core/D.java
+import java.sql.Connection;
+class D { Connection db; }
+// --- core/lib.rs
+use std::process::Command;
+// --- web/e.ts
+import 'axios'
+"#;
+    let deny = [
+        "axios",
+        "fs",
+        "@aws-sdk/*",
+        "django.db",
+        "database/sql",
+        "package:java.sql",
+        "std::process",
+        "package:left-pad",
+    ];
+    let rule = json!({ "from": "core/**", "deny": deny, "allow": ["@aws-sdk/client-sts"] });
+    let found = report(&configured(files, json!({ "rules": [rule] })), "", 1);
+    assert_eq!(
+        each(&found["breaches"], "/file"),
+        ["core/D.java", "core/a.ts", "core/a.ts", "core/a.ts", "core/b.py", "core/c.go", "core/lib.rs"]
+    );
+    assert_eq!(each(&found["breaches"], "/to")[1..4], ["@aws-sdk/client-s3", "axios/unsafe/x", "node:fs"]);
+    assert_eq!(found["warnings"], json!([]));
+    report(&configured(files, json!({ "rules": [{ "from": "core/**", "deny": ["**", "/fs"] }] })), "", 0);
+}
+
+#[test]
+fn an_importer_that_was_not_read_cannot_pass() {
+    let project = Project::new("# --- web/views.py\n# --- db/rows.py");
+    project.write("db/big.py", "import web.views\n".repeat(100));
+    let configure = |from: &str, exclude: &[&str]| {
+        let rules = json!({ "rules": [{ "from": from, "deny": ["web/**"] }] });
+        let config = json!({ "architecture": rules, "indexing": { "maxFileBytes": 1024, "exclude": exclude } });
+        project.write(".pairofcleats.json", config.to_string());
+    };
+    configure("db/**", &[]);
+    let found = report(&project, "", 3);
+    assert!(
+        found["passed"] == false && each(&found["incomplete"], "")[0].starts_with("db/big.py was skipped"),
+        "{found}"
+    );
+    assert!(project.run("architecture").stdout.contains("indexing.exclude"));
+    configure("db/rows.py", &[]);
+    report(&project, "", 0);
+    configure("db/**", &["db/big.py"]);
+    report(&project, "", 0);
+}

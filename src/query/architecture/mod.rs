@@ -3,6 +3,7 @@
 mod baseline;
 mod cycles;
 mod dependencies;
+mod packages;
 
 use std::path::PathBuf;
 
@@ -14,9 +15,11 @@ use super::network::Network;
 use crate::config::{Glob, LayerRule};
 use crate::graph::ImportKind;
 use crate::store::rows::{FileMetaRow, FileStatus};
+use crate::vocabulary::MINIFIED;
 use crate::{Index, Result};
 use baseline::Baseline;
 use dependencies::Dependency;
+use packages::PackageImport;
 
 /// Asks for the repo's cycles and breaches.
 #[derive(Debug, Clone, Default)]
@@ -35,8 +38,10 @@ pub struct ArchitectureRequest {
 pub struct ArchitectureReport {
     /// That of the index which answered.
     pub index_signature: String,
-    /// False when a breach is new, or a new static cycle is not allowed.
+    /// False when a breach is new, a new static cycle is not allowed, or the check is `incomplete`.
     pub passed: bool,
+    /// Why some imports under a rule could not be checked.
+    pub incomplete: Vec<String>,
     /// How many rules were checked.
     pub rules: usize,
     /// The config's `architecture.allowCycles`.
@@ -55,7 +60,7 @@ pub struct ArchitectureReport {
 pub struct ModuleImport {
     /// The importer: a file or, where a language imports folders, a folder with its final `/`.
     pub from: String,
-    /// What it imports, written the same way.
+    /// What it imports, written the same way, or the name of an outside package.
     pub to: String,
     /// When the import takes effect.
     pub kind: ImportKind,
@@ -105,41 +110,60 @@ impl Index {
         let (network, settings) = (Network::open(self)?, &self.config().architecture);
         let dependencies = network.dependencies(request.include_tests)?;
         let files = network.build.rows::<FileMetaRow>()?;
+        let outside =
+            if settings.rules.is_empty() { Vec::new() } else { network.package_imports(request.include_tests)? };
+        let mut incomplete = unread_importers(&settings.rules, &files, request.include_tests);
         let (mut breaches, mut warnings) = (Vec::new(), Vec::new());
         for (number, rule) in settings.rules.iter().enumerate() {
-            breaches.extend(breaches_of(number, rule, &dependencies, &baseline));
-            warnings.extend(blind_spots(number, rule, &files));
+            breaches.extend(breaches_of(number, rule, &dependencies, &outside, &baseline));
+            warnings.extend(idle_patterns(number, rule, &files, &outside));
         }
         if !network.build_truncation(&[], false).is_empty() {
-            warnings.push("indexing.graph.caps left edges out of the index, so imports may be missing".to_owned());
+            let is_gate = !settings.rules.is_empty() || !settings.allow_cycles;
+            (if is_gate { &mut incomplete } else { &mut warnings })
+                .push("indexing.graph.caps left edges out of the index, so imports may be missing".to_owned());
         }
         let cycles = cycles::find(&dependencies, &baseline);
-        let is_refused = |cycle: &Cycle| !settings.allow_cycles && cycle.is_new && cycle.kind == ImportKind::Static;
-        Ok(ArchitectureReport {
+        let mut report = ArchitectureReport {
             index_signature: self.signature().to_owned(),
-            passed: !breaches.iter().any(|breach| breach.is_new) && !cycles.iter().any(is_refused),
+            passed: false,
+            incomplete,
             rules: settings.rules.len(),
             allow_cycles: settings.allow_cycles,
             breaches,
             cycles,
             warnings: network.warnings(warnings),
-        })
+        };
+        report.passed = !report.is_refused() && report.incomplete.is_empty();
+        Ok(report)
     }
 }
 
-fn breaches_of(number: usize, rule: &LayerRule, dependencies: &[Dependency<'_>], baseline: &Baseline) -> Vec<Breach> {
+impl ArchitectureReport {
+    /// By what was found, whatever was not checked.
+    pub(crate) fn is_refused(&self) -> bool {
+        let is_forbidden = |cycle: &Cycle| !self.allow_cycles && cycle.is_new && cycle.kind == ImportKind::Static;
+        self.breaches.iter().any(|breach| breach.is_new) || self.cycles.iter().any(is_forbidden)
+    }
+}
+
+fn breaches_of(
+    number: usize,
+    rule: &LayerRule,
+    dependencies: &[Dependency<'_>],
+    outside: &[PackageImport<'_>],
+    baseline: &Baseline,
+) -> Vec<Breach> {
     let [from, deny, allow] = [vec![rule.from.clone()], rule.deny.clone(), rule.allow.clone()].map(Files::from);
     let reason = rule.reason.clone().unwrap_or_else(|| {
         let denied: Vec<&str> = rule.deny.iter().map(Glob::as_str).collect();
         format!("{} must not import {}", rule.from.as_str(), denied.join(", "))
     });
-    let is_denied = |it: &&Dependency<'_>| {
-        from.has(it.file)
-            && deny.has(it.target)
-            && !allow.has(it.target)
-            && !(rule.allow_types && it.kind == ImportKind::TypeOnly)
-    };
-    let mut denied: Vec<&Dependency<'_>> = dependencies.iter().filter(is_denied).collect();
+    let [deny_packages, allow_packages] = [&rule.deny, &rule.allow].map(|globs| packages::selected_by(globs));
+    let of_packages = outside.iter().filter(|it| deny_packages.has(&it.name) && !allow_packages.has(&it.name));
+    let of_files = dependencies.iter().filter(|it| deny.has(it.target) && !allow.has(it.target));
+    let mut denied: Vec<&Dependency<'_>> = of_files.chain(of_packages.map(|it| &it.dependency)).collect();
+    denied.retain(|it| from.has(it.file) && !(rule.allow_types && it.kind == ImportKind::TypeOnly));
     denied.sort_by_key(|it| (it.file, it.to, it.kind, it.line));
     denied.dedup_by_key(|it| (it.file, it.to));
     let breach = |dependency: &Dependency<'_>| {
@@ -149,20 +173,33 @@ fn breaches_of(number: usize, rule: &LayerRule, dependencies: &[Dependency<'_>],
     denied.into_iter().map(breach).collect()
 }
 
-/// A rule that sees nothing would pass for ever.
-fn blind_spots(number: usize, rule: &LayerRule, files: &[FileMetaRow]) -> Vec<String> {
-    let selected = |glob: &Glob| {
+/// A pattern that sees nothing would pass for ever. One that names a package as such is meant to.
+fn idle_patterns(number: usize, rule: &LayerRule, files: &[FileMetaRow], outside: &[PackageImport<'_>]) -> Vec<String> {
+    let names_file = |glob: &Glob| {
         let wanted = Files::from(vec![glob.clone()]);
-        files.iter().filter(move |row| wanted.has(&row.file))
+        glob.as_str().starts_with('!') || files.iter().any(|row| wanted.has(&row.file))
     };
-    let globs = [&rule.from].into_iter().chain(&rule.deny).filter(|glob| !glob.as_str().starts_with('!'));
-    let idle = globs.filter(|glob| selected(glob).next().is_none()).map(|glob| {
-        format!(
-            "the pattern `{}` in architecture.rules[{number}] matches no indexed file; correct or remove it",
-            glob.as_str()
-        )
+    let names_package = |glob: &&Glob| {
+        let wanted = packages::selected_by(std::slice::from_ref(*glob));
+        glob.as_str().starts_with(packages::PREFIX) || outside.iter().any(|it| wanted.has(&it.name))
+    };
+    let globs = [&rule.from].into_iter().chain(rule.deny.iter().filter(|glob| !names_package(glob)));
+    let warning = |glob: &Glob| {
+        let remedy = "correct or remove it, or start it with `package:` if it names a package";
+        format!("the pattern `{}` in architecture.rules[{number}] matches no indexed file; {remedy}", glob.as_str())
+    };
+    globs.filter(|glob| !names_file(glob)).map(warning).collect()
+}
+
+/// The importers under a rule whose imports are not all known. Minified files are nobody's own code.
+fn unread_importers(rules: &[LayerRule], files: &[FileMetaRow], include_tests: bool) -> Vec<String> {
+    let importers = Vec::from_iter(rules.iter().map(|rule| Files::from(vec![rule.from.clone()])));
+    let unread = files.iter().filter(|row| row.status != FileStatus::Ok && (include_tests || !row.is_test));
+    let gaps = unread.filter_map(|row| {
+        let reason = Some(row.reason.as_deref().unwrap_or_default()).filter(|it| !it.starts_with(MINIFIED))?;
+        let number = importers.iter().position(|it| it.has(&row.file))?;
+        let how = if row.status == FileStatus::Skipped { "skipped" } else { "only partly read" };
+        Some(format!("{} was {how} ({reason}), so architecture.rules[{number}] cannot check it", row.file))
     });
-    let unread = selected(&rule.from).filter(|row| row.status == FileStatus::Skipped && !row.is_test);
-    idle.chain(unread.map(|row| format!("{} was skipped, so architecture.rules[{number}] cannot check it", row.file)))
-        .collect()
+    gaps.collect()
 }
