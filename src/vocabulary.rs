@@ -211,3 +211,13 @@ pub(crate) const MAPPER: &str = "mybatis";
 
 /// The front end of pages, templates and mappers.
 pub(crate) const TEMPLATE_FAMILY: &str = "template";
+
+/// The marks in the JSON that stands for a config which is code.
+pub(crate) mod settings {
+    /// A key of an object that may have more keys than the text shows.
+    pub(crate) const OPEN: &str = "...";
+    /// The one key of an object that stands for a regular expression.
+    pub(crate) const REGEX: &str = "<regex>";
+    /// Starts a path that is relative to the config's own folder.
+    pub(crate) const FOLDER: &str = "<folder>";
+}

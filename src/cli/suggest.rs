@@ -57,6 +57,11 @@ impl SuggestTests {
         let index = context.open(&self.freshness)?;
         let report = index.suggest_tests(&request)?;
         context.warn_of_report(&index, &report.warnings);
+        for file in report.selection.left_out.iter().filter(|_| self.args || self.script) {
+            context.warn(format!(
+                "{file} is affected, but no runner's config collects it; name it in tests.rules to run it"
+            ));
+        }
         match format {
             _ if self.args => print_arguments(context, &report.selection, self.runner)?,
             _ if self.script => print_script(context, &report.selection, self.runner)?,

@@ -9,7 +9,7 @@ use crate::config::{Config, Mode};
 use crate::graph::{Caps, Graph};
 use crate::ir::{Program, SourceFile};
 use crate::lang::{self, Language, Workspace};
-use crate::pipeline::relations::relate;
+use crate::pipeline::relations::Parts;
 use crate::risk::{self, Rules};
 use crate::{changes, graph, link, store, text};
 
@@ -33,7 +33,9 @@ pub fn source(bytes: &[u8]) {
         let semantics =
             lang::semantics(languages, Workspace { program: &program, manifests: &manifests }, &mut Vec::new());
         let links = link::link(&program, &semantics, 25);
-        let graph = Graph::from_bytes(relate(&program, &links, &Caps::default()).tables.into_bytes());
+        let graph = Graph::from_bytes(
+            Parts::new(&program, &links).relate(&program, &links, &[], &Caps::default()).tables.into_bytes(),
+        );
         graph.and_then(|graph| graph.check()).expect("a graph that was just built is whole");
         if mode == Mode::Code {
             risk::analyze(&program, &links, &RULES, &Default::default(), risk::FurtherFlows::UpToCaps);

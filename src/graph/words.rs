@@ -59,7 +59,7 @@ define_words! {
         Constructor = "constructor",
         /// An implementation that dispatch may reach.
         Override = "override",
-        /// A function that flowed there.
+        /// A function that flowed there, or the handler of a request.
         Value = "value",
         /// A guess, on an ambiguous call.
         Candidate = "candidate",
@@ -127,6 +127,8 @@ define_words! {
         Read = "read",
         /// An assignment to a field.
         Write = "write",
+        /// A call that sends an HTTP request to a route.
+        Request = "request",
     }
 }
 

@@ -39,7 +39,8 @@ pub(crate) fn program_of(
     }
     let descriptions = manifests.iter().filter(|it| may_describe_api(it.0));
     let api_descriptions = descriptions.map(|(path, text)| (path.clone(), text.clone())).collect();
-    manifests.retain(|path, _| languages.iter().any(|language| language.is_manifest(path)));
+    let is_extended = |path: &str| (path.ends_with(".json") || path.ends_with(".jsonc")) && !may_describe_api(path);
+    manifests.retain(|path, _| is_extended(path) || languages.iter().any(|language| language.is_manifest(path)));
     Program { dependencies, api_descriptions, ..Program::new(files, manifests.keys()) }
 }
 

@@ -24,6 +24,7 @@ use crate::ir::{FileFacts, FileId, MemberRules, ModuleResolver, Program, Semanti
 
 use dependencies::Requirement;
 pub(crate) use dependencies::{may_describe_api, program_of};
+pub(crate) use javascript::{exported_settings, extended_configs};
 pub(crate) use product::misnamed_product_files;
 pub(crate) use test_paths::{holds_only_tests, is_in_test_folder};
 pub(crate) use tokens::Token;

@@ -32,6 +32,12 @@ pub(crate) struct Checkout {
 }
 
 impl Checkout {
+    /// What a config in JavaScript exports, with null for all that it computes.
+    pub(crate) fn exported_settings(&self, path: &str, text: &str) -> serde_json::Value {
+        let read = || super::isolation::attempt(|| lang::exported_settings(path, text)).ok();
+        (text.len() as u64 <= self.config.indexing.max_file_bytes).then(read).flatten().unwrap_or_default()
+    }
+
     /// `root` and every path in the arguments are absolute.
     pub(crate) fn open(root: &Path, folder: IndexFolder, mode: Mode, choice: ConfigChoice<'_>) -> Result<Self> {
         let tracked = check_trust(root, &folder)?;

@@ -1,7 +1,7 @@
 //! The files that a build depends on, each with the hash of its content.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::path::PathBuf;
 
@@ -21,11 +21,15 @@ pub(super) struct FrontEnd {
     pub language_id: &'static str,
 }
 
-pub(super) struct FrontEnds(pub &'static [&'static dyn Language]);
+pub(super) struct FrontEnds {
+    pub languages: &'static [&'static dyn Language],
+    /// Manifests whose names do not say so.
+    pub extended: BTreeSet<String>,
+}
 
 impl FrontEnds {
     fn find(&self, identify: impl Fn(&dyn Language) -> Option<&'static str>) -> Option<FrontEnd> {
-        self.0.iter().find_map(|&language| Some(FrontEnd { language, language_id: identify(language)? }))
+        self.languages.iter().find_map(|&language| Some(FrontEnd { language, language_id: identify(language)? }))
     }
 }
 
@@ -42,8 +46,9 @@ impl Classifier for FrontEnds {
     }
 
     fn is_manifest(&self, path: &str) -> bool {
-        self.0.iter().any(|language| language.is_manifest(path) || language.package_of_list(path).is_some())
+        self.languages.iter().any(|language| language.is_manifest(path) || language.package_of_list(path).is_some())
             || crate::lang::may_describe_api(path)
+            || self.extended.contains(path)
     }
 }
 
@@ -113,11 +118,19 @@ pub(super) struct Scan {
 impl Checkout {
     pub(super) fn scan(&self, stamps: &Stamps) -> Result<Scan> {
         let settings = &self.config.indexing;
-        let found = discover::discover(&self.root, settings, &self.tracked, &FrontEnds(self.languages()))?;
+        let mut front_ends = FrontEnds { languages: self.languages(), extended: BTreeSet::new() };
+        let found = loop {
+            let found = discover::discover(&self.root, settings, &self.tracked, &front_ends)?;
+            let known = front_ends.extended.len();
+            front_ends.extended.extend(self.extended_configs(&found.files));
+            if front_ends.extended.len() == known {
+                break found;
+            }
+        };
         let inputs = found.files.into_par_iter().map(|file| Input::new(file, stamps, settings.max_file_bytes));
         let other_languages = found.other_languages.into_iter().filter(|_| self.mode == crate::Mode::Code);
         let unsupported = other_languages.map(|(language, count)| (language.to_owned(), count)).collect();
-        let is_test = |path: &str| Some(FrontEnds(self.languages()).source(path)?.language.is_test(path));
+        let is_test = |path: &str| Some(front_ends.source(path)?.language.is_test(path));
         let mut scan = Scan {
             inputs: inputs.collect(),
             survey: Survey::new(found.unread, found.ignored, unsupported, is_test),
@@ -127,6 +140,17 @@ impl Checkout {
             scan.warnings.push(self.nothing_to_index(&scan.survey.unsupported));
         }
         Ok(scan)
+    }
+
+    /// Those that exist. The walk then decides whether they count, as it does for any file.
+    fn extended_configs(&self, files: &[Found<FrontEnd>]) -> Vec<String> {
+        let manifests = || files.iter().filter(|file| file.is_manifest && file.metadata.is_ok());
+        let paths = Vec::from_iter(manifests().map(|file| file.path.as_str()));
+        let text = |file: &Found<FrontEnd>| {
+            read(&file.location, 0, self.config.indexing.max_file_bytes).ok().map(crate::text::decode)
+        };
+        let named = manifests().flat_map(|file| crate::lang::extended_configs(&file.path, || text(file), &paths));
+        named.filter(|path| !path.contains("node_modules/") && self.root.join(path).is_file()).collect()
     }
 
     fn nothing_to_index(&self, unsupported: &BTreeMap<String, usize>) -> String {

@@ -6,7 +6,7 @@ use super::build::{Run, workers};
 use super::freshness::Receipt;
 use super::inputs::Input;
 use super::lower::{CacheUse, Facts};
-use super::relations::{self, Relations};
+use super::relations::{Parts, Relations};
 use super::signature::Signature;
 use super::stamps::Stamps;
 use super::survey::unread_manifests;
@@ -87,10 +87,13 @@ impl Run<'_> {
         progress.start("Following flows", None);
         let analyze =
             || risk::analyze(program, &links, rules, &config.indexing.risk_interprocedural, FurtherFlows::UpToCaps);
-        let (risk, relations) = rayon::join(
+        let (risk, parts) = rayon::join(
             || timed(clock, &mut timings.risk, || config.gating(checkout.mode).risk.enabled.then(analyze)),
-            || timed(clock, &mut timings.relations, || relations::relate(program, &links, &config.indexing.caps())),
+            || timed(clock, &mut timings.relations, || Parts::new(program, &links)),
         );
+        let (requests, mut joining) = (risk.as_ref().map_or(&[][..], |risk| &risk.requests), 0);
+        let relations = timed(clock, &mut joining, || parts.relate(program, &links, requests, &config.indexing.caps()));
+        timings.relations += joining;
         Analysis { links, risk, relations, warnings }
     }
 }

@@ -165,6 +165,9 @@ pub struct EdgeEvidence {
     /// The text of that line, when snippets are on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<String>,
+    /// For a request, its method and path, with `{}` for each part that is computed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<String>,
 }
 
 impl HopEdge {
@@ -178,6 +181,7 @@ impl HopEdge {
             (_, Some(SiteKind::Decorator)) => ("is decorated by", "decorates"),
             (_, Some(SiteKind::Callback)) => ("hands over", "handed over by"),
             (_, Some(SiteKind::Message)) => ("sends a message to", "gets a message from"),
+            (_, Some(SiteKind::Request)) => ("requests", "requested by"),
             (_, Some(SiteKind::Element)) => ("renders", "rendered by"),
             (_, Some(SiteKind::Read)) => ("reads", "read by"),
             (_, Some(SiteKind::Write)) => ("writes", "written by"),
@@ -241,6 +245,10 @@ impl Network<'_> {
             line: site.start.line,
             column: site.start.column,
             excerpt: source.map(|source| source.excerpt(site.start.line)),
+            request: (site.kind == SiteKind::Request)
+                .then(|| self.graph.text(site.raw))
+                .transpose()?
+                .map(str::to_owned),
         })
     }
 

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::network::Network;
+use super::suggest::RunnerConfig;
 use crate::ir::FileId;
 use crate::{Result, text};
 
@@ -55,11 +56,13 @@ pub(super) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 pub(super) struct Projects<'a> {
     root: &'a Path,
     read: RefCell<FxHashMap<String, Option<Rc<str>>>>,
+    /// By folder.
+    pub runner_configs: RefCell<FxHashMap<String, Rc<[RunnerConfig]>>>,
 }
 
 impl<'a> Projects<'a> {
     pub(super) fn new(root: &'a Path) -> Self {
-        Self { root, read: RefCell::default() }
+        Self { root, read: RefCell::default(), runner_configs: RefCell::default() }
     }
 
     /// A symlink is not followed, since it may lead out of the repo.

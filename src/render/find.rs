@@ -58,6 +58,7 @@ fn remarks(what: FindKind, result: &FindResult) -> String {
     let relation = match result.relation {
         Relation::Use => Some("no call".to_owned()),
         Relation::Dispatch => Some("by dispatch".to_owned()),
+        Relation::Request => Some("by request".to_owned()),
         Relation::UnusedFile => Some("file".to_owned()),
         Relation::UnusedExport => Some("export, used only in its file".to_owned()),
         Relation::Subtype | Relation::Definition | Relation::UnusedSymbol => Some(result.place.chunk_kind.to_string()),

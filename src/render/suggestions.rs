@@ -57,11 +57,16 @@ pub(crate) fn script<'a>(commands: impl Iterator<Item = &'a TestCommand>) -> Str
     format!("failed=0\n{}exit $failed\n", String::from_iter(lines))
 }
 
-fn untested(selection: &TestSelection, code: impl Fn(&str) -> String) -> Option<String> {
-    let named = selection.untested.iter().take(MAX_NAMED_CASES).map(|id| code(&tree::shortened(id)));
-    let more = selection.untested.len().checked_sub(MAX_NAMED_CASES).filter(|&more| more > 0);
-    let list = Vec::from_iter(named.chain(more.map(|more| format!("and {more} more")))).join(", ");
-    (!list.is_empty()).then(|| format!("No test is known to reach {list}."))
+/// What the selection does not cover, a sentence for each kind.
+fn omissions(selection: &TestSelection, code: impl Fn(&str) -> String) -> Vec<String> {
+    let sentence = |start: &str, names: &[String]| {
+        let named = names.iter().take(MAX_NAMED_CASES).map(|id| code(&tree::shortened(id)));
+        let more = names.len().checked_sub(MAX_NAMED_CASES).filter(|&more| more > 0);
+        let list = Vec::from_iter(named.chain(more.map(|more| format!("and {more} more")))).join(", ");
+        (!list.is_empty()).then(|| format!("{start} {list}."))
+    };
+    let untested = sentence("No test is known to reach", &selection.untested);
+    untested.into_iter().chain(sentence("No runner's config collects", &selection.left_out)).collect()
 }
 
 /// One word a line, quoted as `xargs` and a shell read it.
@@ -117,7 +122,7 @@ pub(crate) fn text(report: &TestsReport, explains: bool) -> String {
 pub(super) fn brief(selection: &TestSelection, max_files: usize) -> Vec<String> {
     let mut lines = vec![paint(STRONG, headline(selection))];
     lines.extend(selection.reasons.iter().map(|reason| paint(CAUTION, format!("  {reason}"))));
-    lines.extend(untested(selection, str::to_owned).map(|line| paint(CAUTION, format!("  {line}"))));
+    lines.extend(omissions(selection, str::to_owned).iter().map(|line| paint(CAUTION, format!("  {line}"))));
     let files = selection.tests.iter().take(max_files);
     lines.extend(files.map(|test| format!("  {}  {}", paint(PLACE, &test.file), paint(FAINT, extent(test)))));
     if let (1.., more @ 1..) = (max_files, selection.tests.len().saturating_sub(max_files)) {
@@ -137,7 +142,7 @@ pub(crate) fn markdown(report: &TestsReport) -> String {
 
 /// Sentences in Markdown.
 pub(super) fn verdict(selection: &TestSelection) -> impl Iterator<Item = String> {
-    [headline(selection)].into_iter().chain(untested(selection, code_span))
+    [headline(selection)].into_iter().chain(omissions(selection, code_span))
 }
 
 pub(super) fn details(selection: &TestSelection) -> String {

@@ -114,6 +114,7 @@ pub(super) fn hop_line(hop: &Hop, direction: Direction) -> String {
     line += &format!(" {}", paint(PLACE, place.unwrap_or_default()));
     let mut remarks = Vec::from_iter(elsewhere.map(|site| format!("at {site}")));
     remarks.extend(edge.reason.clone());
+    remarks.extend(edge.evidence.as_ref().and_then(|site| site.request.clone()));
     remarks.extend((edge.occurrences > 1).then(|| format!("{} times", edge.occurrences)));
     if !remarks.is_empty() {
         line += &paint(FAINT, format!("  ({})", remarks.join(", ")));

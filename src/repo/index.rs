@@ -182,6 +182,10 @@ impl Index {
         self.checkout.outline(path, language_id, text)
     }
 
+    pub(crate) fn exported_settings(&self, path: &str, text: &str) -> serde_json::Value {
+        self.checkout.exported_settings(path, text)
+    }
+
     pub(crate) fn is_manifest(&self, path: &str) -> bool {
         self.checkout.is_manifest(path)
     }

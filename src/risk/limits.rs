@@ -186,6 +186,21 @@ pub(super) const MAX_ROUTE_TEXTS: usize = 16;
 /// Paths under which one registration is listed, since each router that is mounted twice doubles them.
 pub(super) const MAX_ROUTES_PER_HANDLER: usize = 256;
 
+/// Wrappers between a request's call and the call that names its path.
+pub(super) const MAX_REQUEST_WRAPPERS: usize = 6;
+
+/// Calls of those wrappers for which one request is read.
+pub(super) const MAX_REQUEST_CALLERS: usize = 20_000;
+
+/// Values that one reading of a request may look at. Past this bound or the next two, a part of its URL is unknown.
+pub(super) const MAX_REQUEST_STEPS: usize = 1_000;
+
+/// How far one of them is followed back.
+pub(super) const MAX_REQUEST_DEPTH: usize = 32;
+
+/// Texts, callees or classes that one part of a URL may stand for.
+pub(super) const MAX_REQUEST_OPTIONS: usize = 8;
+
 /// Calls between a handler and the function in which a flow starts.
 pub(super) const MAX_CALLS_FROM_ENTRY_POINT: usize = 8;
 

@@ -21,6 +21,7 @@ mod matching;
 mod policy;
 mod prune;
 mod report;
+mod requests;
 mod rules;
 mod search;
 mod sites;
@@ -88,6 +89,8 @@ fn analyze_under(
     sites.complete(&mut state);
     state.frameworks = entry_points::frameworks_in_use(code, &matches.entry_points);
     state.entry_points.clone_from(&matches.entry_points);
+    state.route_faults.clone_from(&matches.route_faults);
+    state.requests = requests::link(code, &matches.requests, &matches.entry_points);
     entry_points::name_entry_points(code, &mut state);
     state
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::ir::{DefinitionRef, FunctionRef, InFile, Span};
+use crate::ir::{DefinitionRef, FileId, FunctionRef, InFile, Span};
 pub(crate) use crate::vocabulary::{
     Approximation, EntryKind, FrameworkUse, Severity, SharedState, SharedStateKind, StepKind,
 };
@@ -20,6 +20,8 @@ pub(crate) struct RiskInterproceduralState {
     pub origins: Vec<Origin>,
     /// In order of [`EntryPoint::key`].
     pub entry_points: Vec<EntryPoint>,
+    /// In order of [`Request::key`].
+    pub requests: Vec<Request>,
     pub frameworks: Vec<FrameworkUse>,
     pub stats: Stats,
     /// The ids of the user's rules that matched nothing.
@@ -28,6 +30,8 @@ pub(crate) struct RiskInterproceduralState {
     pub vendored_scripts: Vec<String>,
     /// A warning for each comment that suppresses less than it says.
     pub suppression_faults: Vec<String>,
+    /// One for each description of routes that could not be read.
+    pub route_faults: Vec<String>,
 }
 
 /// One way into the code.
@@ -58,6 +62,26 @@ impl EntryPoint {
             self.place.file,
             self.handler.is_none().then_some(self.place.id),
         )
+    }
+}
+
+/// An HTTP request that one of the repo's routes serves.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Request {
+    /// The call, or the name of a class that inherits it.
+    pub place: InFile<Span>,
+    /// Its method and path: `GET /items/{}`.
+    pub title: String,
+    pub handlers: Vec<DefinitionRef>,
+    /// Whether the text shows that the one handler gets it.
+    pub is_sure: bool,
+    pub confidence: f32,
+    pub rule_id: String,
+}
+
+impl Request {
+    pub(crate) fn key(&self) -> (FileId, Span, &[DefinitionRef]) {
+        (self.place.file, self.place.id, &self.handlers)
     }
 }
 
@@ -261,7 +285,7 @@ impl RiskInterproceduralState {
     pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
         let unmatched =
             self.unmatched_rules.iter().map(|id| format!("the rule `{id}` matches nothing; check its name"));
-        unmatched.chain(self.suppression_faults.iter().cloned())
+        unmatched.chain(self.suppression_faults.iter().chain(&self.route_faults).cloned())
     }
 }
 

@@ -162,3 +162,18 @@ fn an_id_or_a_category_that_has_become_built_in_still_loads() {
     assert_eq!(each(findings, "/severity"), ["critical", "critical"]);
     assert_eq!(each(findings, "/flows/0/entryPoint/method"), ["GET", "POST"]);
 }
+
+#[test]
+fn an_openapi_file_that_cannot_be_read_is_a_warning() {
+    let app = "# --- app.py\nimport connexion\napp = connexion.App(__name__)\napp.add_api('openapi.yaml')";
+    Project::new(app).run("entry-points").says("openapi.yaml, from which app.py takes routes, was not read");
+    for (text, warning) in [
+        ("paths: [", "openapi.yaml is no valid OpenAPI file"),
+        ("title: Shop", "it has no paths"),
+        ("paths:\n  /a:\n    get: 3", "the path /a is not valid"),
+    ] {
+        let project = Project::new(app);
+        project.write("openapi.yaml", text);
+        project.run("entry-points").says(warning);
+    }
+}

@@ -31,6 +31,8 @@ mod narrowing;
 mod ordinary_files;
 mod origins;
 mod product_code;
+mod requests;
+mod runner_configs;
 mod samples;
 mod searching_text;
 mod selecting;

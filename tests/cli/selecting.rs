@@ -307,3 +307,18 @@ fn a_change_that_looks_like_prose_or_layout_selects_the_tests_that_may_see_it() 
         assert!(script.contains("test"), "{rest}: {script}");
     }
 }
+
+#[test]
+fn a_comment_that_says_at_least_says_why_before_its_folds() {
+    let project = Project::new(SHOP).committed();
+    let lead =
+        || project.run("impact --since main --format md").exits(0).stdout.split("<details>").next().unwrap().to_owned();
+    project.edit("lib/sum.js", "// b", "// c");
+    assert!(!lead().contains("at least") && !lead().contains("missing"), "{}", lead());
+    project.write("lib/rates.csv", "1");
+    assert!(
+        lead().contains("at least") && lead().contains("What may be missing: what depends on 1 changed file"),
+        "{}",
+        lead()
+    );
+}

@@ -7,6 +7,7 @@ mod globals;
 mod lower;
 mod modules;
 mod parse;
+mod settings;
 mod test_code;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,8 @@ use crate::ir::*;
 
 pub(super) use globals::Globals;
 pub(super) use modules::Modules;
+pub(crate) use modules::extended_configs;
+pub(crate) use settings::exported_settings;
 
 const FAMILY: &str = "javascript";
 const TYPESCRIPT: &str = "typescript";

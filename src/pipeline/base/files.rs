@@ -25,7 +25,8 @@ pub(super) struct Sides {
 impl Checkout {
     /// `self` has the base's settings, and `tree` was found with `tree_settings`.
     pub(super) fn inputs_of(&self, base: &Base, tree_settings: &Indexing, tree: Vec<Input>) -> Result<Sides> {
-        let (settings, front_ends) = (&self.config.indexing, FrontEnds(self.languages()));
+        let extended = tree.iter().filter(|input| input.is_manifest).map(|input| input.path.clone()).collect();
+        let (settings, front_ends) = (&self.config.indexing, FrontEnds { languages: self.languages(), extended });
         let [own, other] = [settings, tree_settings].map(|it| (&it.include, &it.exclude, it.max_file_bytes));
         let mut tree: BTreeMap<String, Input> = tree.into_iter().map(|input| (input.path.clone(), input)).collect();
         let committed = Committed::new(settings, base.files.iter().map(|file| file.path.as_str()), &front_ends);

@@ -4,6 +4,7 @@ mod caps;
 mod fields;
 mod file;
 mod marks;
+mod requests;
 mod shapes;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 use crate::graph::{Caps, NodeId, Tables, Truncation};
 use crate::ir::{DefinitionId, DefinitionRef, FileId, Program, Table};
 use crate::link::Links;
+use crate::risk::Request;
 
 pub(super) use file::chunk_kind;
 
@@ -21,16 +23,32 @@ pub(crate) struct Relations {
     pub truncation: Vec<Truncation>,
 }
 
-/// `caps.max_candidates` is the value that the linker was given.
-pub(crate) fn relate(program: &Program, links: &Links, caps: &Caps) -> Relations {
-    let numbering = Numbering::new(program);
-    let files = (0..program.files.len() as u32).into_par_iter().map(FileId);
-    let fields = fields::Fields::new(program, links, &numbering);
-    let mut tables = Tables::join(files.map(|file| file::tables_of(file, &fields)).collect());
-    let mut truncation = Vec::from_iter(caps::candidates_cut(&links.cuts, caps));
-    truncation.extend(caps::enforce(&mut tables, caps));
-    truncation.extend(caps::linking_cuts(&links.cuts));
-    Relations { truncation, tables }
+/// Each file's part of the graph, before the requests are known.
+pub(crate) struct Parts {
+    files: Vec<Tables>,
+    numbering: Numbering,
+}
+
+impl Parts {
+    pub(crate) fn new(program: &Program, links: &Links) -> Self {
+        let numbering = Numbering::new(program);
+        let files = (0..program.files.len() as u32).into_par_iter().map(FileId);
+        let fields = fields::Fields::new(program, links, &numbering);
+        let files = files.map(|file| file::tables_of(file, &fields)).collect();
+        Self { files, numbering }
+    }
+
+    /// `caps.max_candidates` is the value that the linker was given.
+    pub(crate) fn relate(mut self, program: &Program, links: &Links, requests: &[Request], caps: &Caps) -> Relations {
+        for sent in requests.chunk_by(|one, other| one.place.file == other.place.file) {
+            requests::add_sites(&mut self.files[sent[0].place.file.0 as usize], sent, program, &self.numbering);
+        }
+        let mut tables = Tables::join(self.files);
+        let mut truncation = Vec::from_iter(caps::candidates_cut(&links.cuts, caps));
+        truncation.extend(caps::enforce(&mut tables, caps));
+        truncation.extend(caps::linking_cuts(&links.cuts));
+        Relations { truncation, tables }
+    }
 }
 
 /// The node of each definition and field.

@@ -40,6 +40,7 @@ impl Network<'_> {
                 for edge in if is_inward { self.graph.incoming(node)? } else { self.graph.outgoing(node)? } {
                     let relation = match edge.kind.edge_type() {
                         EdgeType::Call if edge.via == Dispatch::Override => Relation::Dispatch,
+                        EdgeType::Call if edge.kind == SiteKind::Request => Relation::Request,
                         EdgeType::Call => Relation::Call,
                         _ if is_inward && (edge.kind == SiteKind::Usage || edge.kind.is_field_access()) => {
                             Relation::Use

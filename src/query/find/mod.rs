@@ -153,6 +153,8 @@ pub enum Relation {
     Call,
     /// One calls a method that the other overrides.
     Dispatch,
+    /// One sends an HTTP request that the other serves.
+    Request,
     /// It names the seed as a type, a base or a value.
     Use,
     /// It extends or implements the seed.

@@ -1,6 +1,7 @@
 //! Impact analysis: what a change reaches, with a path and its evidence for each thing.
 
 mod exposure;
+mod gaps;
 mod paths;
 mod report;
 mod request;
@@ -15,7 +16,6 @@ use super::flows::Flows;
 use super::hops::limit_candidates;
 use super::namesakes::Namesake;
 use super::network::Network;
-use super::suggest::{Role, role};
 use super::{TestsRequest, seeds};
 use crate::graph::{Budget, EdgeFilter, Keep, NodeId, Plan, Resolution, Scoring, Toward, Truncation, Walk};
 use crate::store::rows::{FileMetaRow, FileStatus};
@@ -114,10 +114,9 @@ impl<'a> Analysis<'a> {
         let mut truncation = network.build_truncation(&self.request.edge_types, self.settled.allows_ambiguous);
         walks.iter().flat_map(|(_, walk)| &walk.truncation).for_each(|record| record.merge_into(&mut truncation));
         truncation.extend(budget.truncation(SCOPE));
-        // The headline says how many hops it covers.
-        let is_walk_cut = truncation.iter().any(|record| record.cap != "maxDepth")
-            || stats.dropped_edges.ambiguous + stats.dropped_edges.unresolved > 0;
-        let mut summary = self.summary(walks, &selection, is_walk_cut)?;
+        let mut summary = self.summary(walks, &selection)?;
+        summary.may_be_missing = self.may_be_missing(&summary, stats.dropped_edges, &truncation);
+        summary.is_lower_bound = !summary.may_be_missing.is_empty();
         truncation.extend(selection.truncation);
         let edges = paths.iter_mut().flat_map(|path| &mut path.hops).map(|hop| &mut hop.edge);
         truncation.extend(limit_candidates(SCOPE, self.settled.caps.max_candidates, edges));
@@ -168,7 +167,7 @@ impl<'a> Analysis<'a> {
         self.namesakes.iter().filter(|namesake| namesake.site.resolution == resolution).count()
     }
 
-    fn summary(&self, walks: &[(Toward, Walk)], selection: &Selection<'_>, is_walk_cut: bool) -> Result<ImpactSummary> {
+    fn summary(&self, walks: &[(Toward, Walk)], selection: &Selection<'_>) -> Result<ImpactSummary> {
         let graph = &self.network.graph;
         let files = selection.reached.iter().map(|&node| Ok(graph.node(node)?.file)).collect::<Result<Vec<_>>>()?;
         let in_tests = files.iter().map(|&file| Ok(usize::from(graph.file(file)?.is_test)));
@@ -176,8 +175,6 @@ impl<'a> Analysis<'a> {
         let reported: FxHashSet<NodeId> = selection.routes.iter().map(|route| route.trail().end).collect();
         let counts = self.network.build.state().files;
         let files_not_analysed = counts.partial + counts.skipped;
-        let mut uncovered = self.origin.changes.iter().flat_map(|changes| &changes.uncovered);
-        let has_uncovered = uncovered.any(|file| role(&file.file) != Role::Inert);
         let unread_files = if files_not_analysed > 0 { self.unread_files_naming_seeds()? } else { Vec::new() };
         Ok(ImpactSummary {
             impacted_symbols: selection.reached.len(),
@@ -188,7 +185,8 @@ impl<'a> Analysis<'a> {
             unresolved_calls: self.count_namesakes(Resolution::Unresolved),
             ambiguous_calls: self.count_namesakes(Resolution::Ambiguous),
             files_not_analysed,
-            is_lower_bound: is_walk_cut || !self.namesakes.is_empty() || !unread_files.is_empty() || has_uncovered,
+            is_lower_bound: false,
+            may_be_missing: Vec::new(),
             unread_files,
             entry_points: 0,
             risk: self.flows.through(graph, |node| walks.iter().any(|(_, walk)| walk.reaches(node)))?,

@@ -183,6 +183,9 @@ pub struct ImpactSummary {
     /// Whether more may be impacted within `maxDepth`: there are namesakes, unread files or uncovered changes, or the
     /// walk was cut or dropped an edge.
     pub is_lower_bound: bool,
+    /// Each such cause, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub may_be_missing: Vec<String>,
     /// The flows that pass through a seed or a chunk reached, worst first.
     pub risk: Vec<TouchedFlow>,
 }

@@ -1,18 +1,20 @@
-//! Which runner runs each test file, from which folder, and with which words.
+//! The commands that run some test files: from which folder, and with which words.
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
-use super::configs::{PYTEST_CONFIGS, SCRIPT_EXTENSIONS};
-use super::runners::{self, Runner, Signs, matches, split_path};
+use super::collection::Verdict;
+use super::configs::PYTEST_CONFIGS;
+use super::runners::{Runner, Signs, split_path};
 use super::suite::Suite;
-use super::{Invocation, TestCommand};
+use super::{Invocation, TestCommand, gradle};
 use crate::Result;
 use crate::graph::NodeId;
 use crate::query::projects::{Ecosystem, folders_above};
 
 const GRADLE_SETTINGS: &[&str] = &["settings.gradle", "settings.gradle.kts"];
+
+/// The folder that a runner starts in, and the config that it must be given.
+type Launch<'p> = (&'p str, Option<String>);
 
 fn words(words: &[&str]) -> Vec<String> {
     words.iter().map(|&word| word.to_owned()).collect()
@@ -26,18 +28,17 @@ impl Suite<'_> {
         doctested: &[&str],
         chosen: Option<Runner>,
     ) -> Result<Vec<TestCommand>> {
-        let imports = if files.is_empty() { FxHashMap::default() } else { self.imports_of_tests()? };
-        let mut groups = BTreeMap::<Runner, BTreeMap<&str, Vec<&str>>>::new();
+        let mut groups = BTreeMap::<Runner, BTreeMap<Launch<'_>, Vec<&str>>>::new();
         for (path, _) in self.paths().filter(|(path, _)| files.binary_search(path).is_ok()) {
-            let Some(signs) = self.runner(path, imports.get(path).map_or(&[], Vec::as_slice), chosen) else { continue };
-            groups.entry(signs.runner).or_default().entry(self.working_folder(path, signs)).or_default().push(path);
+            let Some(signs) = self.runner(path, chosen)? else { continue };
+            groups.entry(signs.runner).or_default().entry(self.launch(path, signs)).or_default().push(path);
         }
         if !doctested.is_empty() {
             groups.entry(Runner::Cargo).or_default();
         }
-        let command = |(runner, folders): (Runner, BTreeMap<&str, Vec<&str>>)| {
+        let command = |(runner, folders): (Runner, BTreeMap<Launch<'_>, Vec<&str>>)| {
             let mut invocations: Vec<Invocation> =
-                folders.iter().map(|(folder, paths)| self.invocation(runner, folder, paths)).collect();
+                folders.iter().map(|(launch, paths)| self.invocation(runner, launch, paths)).collect();
             let doctests = doctested.iter().filter(|_| runner == Runner::Cargo);
             invocations.extend(doctests.map(|folder| Invocation::new(folder, words(&["cargo", "test", "--doc"]))));
             let paths = Vec::from_iter(folders.values().flatten().copied());
@@ -54,52 +55,11 @@ impl Suite<'_> {
         Ok(groups.into_iter().map(command).collect())
     }
 
-    /// With those of the test helpers that each imports, since a project's own fixtures may wrap its runner.
-    fn imports_of_tests(&self) -> Result<FxHashMap<&str, Vec<&str>>> {
-        let (graph, mut own) = (&self.network.graph, FxHashMap::<_, Vec<&str>>::default());
-        for import in graph.imports()? {
-            let file = graph.node(graph.site(import.site)?.from)?.file;
-            if self.is_test_code(file) {
-                own.entry(file).or_default().push(graph.text(import.specifier)?);
-            }
+    fn launch<'p>(&self, path: &'p str, signs: &Signs) -> Launch<'p> {
+        match self.network.collected_by(signs.runner, path).filter(|it| it.verdict != Verdict::LeftOut) {
+            Some(config) => (config.folder, config.named),
+            None => (self.working_folder(path, signs), None),
         }
-        let mut all = FxHashMap::default();
-        for &file in &self.files {
-            let mut specifiers = own.get(&file).cloned().unwrap_or_default();
-            for edge in graph.outgoing(NodeId(graph.file(file)?.nodes.start))? {
-                let of_helper = own.get(&graph.node(edge.other)?.file).into_iter().flatten();
-                specifiers.extend(of_helper.filter(|it| it.contains("playwright")));
-            }
-            all.insert(graph.path(file)?, specifiers);
-        }
-        Ok(all)
-    }
-
-    /// What a file imports speaks before the manifests around it, but a runner that those name also
-    /// runs tests that are written for another.
-    fn runner(&self, path: &str, specifiers: &[&str], chosen: Option<Runner>) -> Option<&'static Signs> {
-        let row = &self.rows[self.rows.binary_search_by(|row| row.file.as_str().cmp(path)).ok()?];
-        let runners = runners::conventions(&row.language_id)?.runners;
-        let by_path = runners.iter().find(|signs| signs.paths.iter().any(|part| format!("/{path}").contains(part)));
-        let by_import =
-            runners.iter().find(|signs| specifiers.iter().any(|specifier| matches(signs.imports, specifier)));
-        let is_named_in = |signs: &Signs, folder| signs.manifests.iter().any(|&sign| self.has_sign(folder, sign));
-        let nearest = || folders_above(path).find_map(|folder| runners.iter().find(|signs| is_named_in(signs, folder)));
-        // pytest also runs a Django project's tests, wherever its config is.
-        let first = || runners.iter().find(|signs| folders_above(path).any(|folder| is_named_in(signs, folder)));
-        (by_path.or(by_import).filter(|signs| signs.runner.drives_a_browser()))
-            .or(runners.iter().find(|signs| Some(signs.runner) == chosen && !signs.runner.drives_a_browser()))
-            .or(by_import.filter(|signs| !signs.runner.is_portable()))
-            .or_else(|| if row.language_id == "python" { first() } else { nearest() })
-            .or(by_import)
-            .or(runners.last())
-    }
-
-    /// A name that ends with a dot takes any extension of a script.
-    fn has_sign(&self, folder: &str, (name, word): (&str, &str)) -> bool {
-        let extensions = if name.ends_with('.') { SCRIPT_EXTENSIONS } else { &[""] };
-        let mut texts = extensions.iter().filter_map(|it| self.network.projects.read(folder, &format!("{name}{it}")));
-        texts.any(|text| text.contains(word))
     }
 
     /// Where the runner finds its config.
@@ -125,7 +85,7 @@ impl Suite<'_> {
         found.unwrap_or_default()
     }
 
-    fn invocation(&self, runner: Runner, folder: &str, paths: &[&str]) -> Invocation {
+    fn invocation(&self, runner: Runner, (folder, config): &Launch<'_>, paths: &[&str]) -> Invocation {
         let inside = Vec::from_iter(paths.iter().map(|path| &path[folder.len()..]));
         let wrapped = |wrapper: &str, program: &str| match self.network.projects.read(folder, wrapper) {
             Some(_) => vec![format!("./{wrapper}")],
@@ -135,7 +95,10 @@ impl Suite<'_> {
             Runner::Gradle => [wrapped("gradlew", "gradle"), self.gradle_tasks(folder, paths)].concat(),
             Runner::Maven => [wrapped("mvnw", "mvn"), words(&["test"]), runner.arguments(&inside)].concat(),
             Runner::Cargo => [words(runner.program()), self.cargo_targets(paths)].concat(),
-            _ => [words(runner.program()), runner.arguments(&inside)].concat(),
+            _ => {
+                let config = Vec::from_iter(config.iter().map(|it| format!("--config={it}")));
+                [words(runner.program()), config, runner.arguments(&inside)].concat()
+            }
         };
         Invocation::new(folder, all)
     }
@@ -143,10 +106,15 @@ impl Suite<'_> {
     /// A filter belongs to the task before it, and fails in a project that has no such test.
     fn gradle_tasks(&self, root: &str, paths: &[&str]) -> Vec<String> {
         let mut tasks = BTreeMap::<String, Vec<&str>>::new();
+        let settings = GRADLE_SETTINGS.iter().find_map(|name| self.network.projects.read(root, name));
+        let included = gradle::projects(settings.as_deref().unwrap_or_default());
         for &path in paths {
-            let project = self.network.projects.package_of(path, Some(Ecosystem::Jvm));
-            let source_set = path[project.len()..].strip_prefix("src/").and_then(|rest| rest.split('/').next());
-            let project = project.strip_prefix(root).unwrap_or_default().replace('/', ":");
+            let package = self.network.projects.package_of(path, Some(Ecosystem::Jvm));
+            let mut nearer = folders_above(path).take_while(|it| it.len() >= package.len());
+            let listed = nearer.find_map(|it| Some((it, format!("{}:", included.get(it.strip_prefix(root)?)?))));
+            let (folder, project) =
+                listed.unwrap_or_else(|| (package, package.strip_prefix(root).unwrap_or_default().replace('/', ":")));
+            let source_set = path[folder.len()..].strip_prefix("src/").and_then(|rest| rest.split('/').next());
             tasks.entry(format!(":{project}{}", source_set.unwrap_or("test"))).or_default().push(path);
         }
         tasks.into_iter().flat_map(|(task, paths)| [vec![task], Runner::Gradle.arguments(&paths)].concat()).collect()

@@ -1,10 +1,14 @@
 //! Chooses the tests to run for a change.
 
+mod choice;
+mod collection;
 mod commands;
 mod configs;
 mod fallback;
 mod files;
+mod gradle;
 mod indirect;
+mod patterns;
 mod reach;
 mod report;
 mod requests;
@@ -23,6 +27,7 @@ use crate::graph::{
 use crate::ir::FileId;
 use crate::{Index, Result};
 
+pub(super) use configs::RunnerConfig;
 pub(super) use files::{Role, role};
 pub use report::*;
 pub use runners::Runner;
@@ -73,6 +78,7 @@ impl Network<'_> {
         })?;
         let mut tests = suite.reached_by(&likely)?;
         let untested = suite.untested(&starts, &likely, &predecessors)?;
+        let left_out = suite.left_out_among(&likely.nodes())?;
         let doctested = suite.doctested(likely.nodes().into_iter())?;
         let mut truncation = self.build_truncation(EdgeType::ALL, false);
         truncation.extend(likely.truncation);
@@ -110,6 +116,7 @@ impl Network<'_> {
             total_files: all().count(),
             tests,
             untested: untested.iter().map(|start| start.seed.place.symbol_id.clone()).collect(),
+            left_out,
             commands: suite.commands(&to_run, &doctested, request.runner)?,
             truncation,
         })

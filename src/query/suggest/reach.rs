@@ -59,6 +59,7 @@ impl Suite<'_> {
             steps.extend(self.table_steps(id, &node)?);
             steps.extend(self.container_steps(id, &node, conventions)?);
             steps.extend(self.request_steps(id, &node)?);
+            steps.extend(self.sender_steps(id)?);
         }
         Ok(steps)
     }
@@ -66,7 +67,7 @@ impl Suite<'_> {
     /// Every edge, and every import of a file that holds affected code.
     pub(super) fn possible_steps(&self, id: NodeId) -> Result<Vec<Step>> {
         let (graph, mut steps) = (&self.network.graph, self.likely_steps(id)?);
-        steps.extend(self.network.steps(id, Toward::Dependents)?);
+        steps.extend(self.steps_in_process(id)?);
         if let Some(removed) = self.network.removed(id) {
             if let Some(file) = graph.find_file(&removed.file_rel_path)? {
                 steps.push(implied(self.top_level(file)?, "it held the removed code"));

@@ -71,6 +71,9 @@ pub struct TestSelection {
     pub tests: Vec<SuggestedTest>,
     /// The `symbolId`s of the seeds in product code that no test is known to reach.
     pub untested: Vec<String>,
+    /// The affected files that have cases, and that no runner's config collects. No command has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     /// What runs `tests` or, under `runAll`, every test file.
     pub commands: Vec<TestCommand>,
     /// A record for each cap that cut something.

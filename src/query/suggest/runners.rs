@@ -152,13 +152,15 @@ const CONVENTIONS: &[Conventions] = &[
         runners: &[
             Signs { paths: &["/cypress/", ".cy."], ..signs(Runner::Cypress, &[], &[]) },
             signs(Runner::Vitest, &["vitest", "*/vitest"], &[
-                ("vitest.config.", ""), ("vite.config.", "test:"), ("package.json", "\"vitest\""), ("package.json", "\"vitest "),
+                ("vitest.config.", ""), ("vitest.workspace.", ""), ("vite.config.", "test:"), ("package.json", "\"vitest\""), ("package.json", "\"vitest "),
             ]),
             signs(Runner::Jest, &["@jest/globals"], &[
                 ("jest.config.", ""), ("package.json", "\"jest\": {"), ("package.json", "\"jest\""), ("package.json", "\"jest "),
                 ("package.json", "\"react-scripts"),
             ]),
-            signs(Runner::Mocha, &["mocha"], &[(".mocharc.", ""), ("package.json", "\"mocha")]),
+            signs(Runner::Mocha, &["mocha"], &[
+                (".mocharc.", ""), (".mocharc.jsonc", ""), (".mocharc.yaml", ""), (".mocharc.yml", ""), ("package.json", "\"mocha"),
+            ]),
             signs(Runner::Ava, &["ava"], &[("package.json", "\"ava\"")]),
             signs(Runner::Playwright, &["@playwright/test", "playwright/test"], &[("playwright.config.", "")]),
             signs(Runner::Node, &["node:test"], &[]),
@@ -213,6 +215,7 @@ const CONFIGURATION: &[&str] = &[
     "vitest.setup.*",
     "vitest.workspace.*",
     "vite.config.*",
+    "playwright.config.*",
     "babel.config.*",
     "setupTests.*",
     ".mocharc.*",
@@ -263,6 +266,11 @@ impl Runner {
     /// No other runner can run its tests.
     pub(super) fn drives_a_browser(self) -> bool {
         matches!(self, Self::Playwright | Self::Cypress)
+    }
+
+    /// Its config may make a file of any name a test.
+    pub(super) fn collects_by_config(self) -> bool {
+        matches!(self, Self::Jest | Self::Vitest | Self::Mocha | Self::Playwright)
     }
 
     pub(super) fn program(self) -> &'static [&'static str] {

@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::choice::Imports;
+use super::collection::Verdict;
 use super::requests::Requests;
 use super::runners::{self, Conventions, DATA_FOLDERS, matches, split_path};
-use crate::graph::{ChunkKind, Node, NodeId};
+use crate::config::Glob;
+use crate::graph::{ChunkKind, Evidence, Node, NodeId, Resolution, SiteKind, Step};
 use crate::ir::FileId;
 use crate::query::network::Network;
 use crate::query::projects::Ecosystem;
@@ -18,6 +21,8 @@ pub(super) struct Suite<'a> {
     pub network: &'a Network<'a>,
     /// The files that a runner would run.
     pub files: BTreeSet<FileId>,
+    /// Those that have cases, and that their runner's config does not collect.
+    left_out: BTreeSet<FileId>,
     /// Those that are named after a class, by the class's name.
     pub named_after: FxHashMap<&'a str, Vec<FileId>>,
     /// Every source file, whether or not it was read.
@@ -28,6 +33,7 @@ pub(super) struct Suite<'a> {
     /// Their places there, by the handler's `symbolId`.
     pub served_by: FxHashMap<String, Vec<usize>>,
     requests: OnceCell<Requests>,
+    pub imports: OnceCell<Imports<'a>>,
     /// For each dotted name that is a whole string in a test file, the chunks that have it.
     quoted_names: OnceCell<FxHashMap<String, Vec<NodeId>>>,
 }
@@ -37,16 +43,30 @@ impl<'a> Suite<'a> {
         let mut suite = Self {
             network,
             files: BTreeSet::new(),
+            left_out: BTreeSet::new(),
             named_after: FxHashMap::default(),
             rows: network.build.rows()?,
             runnable: Vec::new(),
             entries: network.build.rows_if_present::<EntryPointRow>()?.into_iter().map(|row| row.entry_point).collect(),
             served_by: FxHashMap::default(),
             requests: OnceCell::new(),
+            imports: OnceCell::new(),
             quoted_names: OnceCell::new(),
         };
+        let named =
+            network.index.config().tests.rules.iter().flat_map(|rule| &rule.run).filter(|it| it.as_str() != "**");
+        let named = Glob::matcher(&Vec::from_iter(named.cloned()));
         for file in network.graph.file_ids() {
-            if suite.is_runnable(file)? {
+            let (path, looks_like_test) = (network.graph.path(file)?, suite.looks_like_test(file)?);
+            let is_runnable = match suite.verdict_on(file, looks_like_test)? {
+                Verdict::LeftOut => looks_like_test && named.matched_path_or_any_parents(path, false).is_ignore(),
+                Verdict::Collected => looks_like_test || !(path.ends_with(".d.ts") || suite.is_used_elsewhere(file)?),
+                Verdict::Unknown => looks_like_test,
+            };
+            for node in network.graph.nodes_in(file)?.filter(|_| looks_like_test && !is_runnable) {
+                suite.left_out.extend(suite.is_case(node)?.then_some(file));
+            }
+            if is_runnable {
                 suite.files.insert(file);
                 let name = split_path(network.graph.path(file)?).1;
                 let patterns = suite.conventions(file)?.map_or(&[][..], |conventions| conventions.tests_of_class);
@@ -69,6 +89,45 @@ impl<'a> Suite<'a> {
     pub(super) fn paths(&self) -> impl Iterator<Item = (&str, Ecosystem)> {
         let rows = self.runnable.iter().map(|&at| &self.rows[at]);
         rows.filter_map(|row| Some((row.file.as_str(), Ecosystem::of_language(&row.language_id)?)))
+    }
+
+    /// The files of these chunks that would be tests, but for their runner's config.
+    pub(super) fn left_out_among(&self, nodes: &[NodeId]) -> Result<Vec<String>> {
+        let (graph, mut found) = (&self.network.graph, BTreeSet::new());
+        for &node in nodes.iter().filter(|&&it| !self.left_out.is_empty() && self.network.removed(it).is_none()) {
+            found.extend(self.left_out.get(&graph.node(node)?.file).copied());
+        }
+        found.into_iter().map(|file| Ok(graph.path(file)?.to_owned())).collect()
+    }
+
+    /// From a handler to the tests that send its request themselves. A script's unit tests run against no server in
+    /// another language.
+    pub(super) fn sender_steps(&self, handler: NodeId) -> Result<Vec<Step>> {
+        let (network, mut steps) = (self.network, Vec::new());
+        let served = network.ecosystem(network.graph.node(handler)?.file)?;
+        let edges = network.graph.incoming(handler)?.into_iter();
+        for edge in edges.filter(|it| (it.kind, it.resolution) == (SiteKind::Request, Resolution::Resolved)) {
+            let file = network.graph.node(edge.other)?.file;
+            let drives_a_browser = || {
+                Ok::<_, crate::Error>(
+                    self.runner(network.graph.path(file)?, None)?.is_some_and(|it| it.runner.drives_a_browser()),
+                )
+            };
+            let is_apart = network.ecosystem(file)? == Some(Ecosystem::Node) && served != Some(Ecosystem::Node);
+            steps.extend((self.is_test_code(file) && (!is_apart || drives_a_browser()?)).then(|| Step::from(edge)));
+        }
+        Ok(steps)
+    }
+
+    /// Tests replace the server that product code sends its requests to, so those are left out.
+    pub(super) fn steps_in_process(&self, id: NodeId) -> Result<Vec<Step>> {
+        let mut steps = self.network.steps(id, crate::graph::Toward::Dependents)?;
+        if self.network.removed(id).is_none() {
+            let requests = self.network.graph.incoming(id)?.into_iter().filter(|it| it.kind == SiteKind::Request);
+            let requests = rustc_hash::FxHashSet::from_iter(requests.map(|it| Evidence::Site(it.site)));
+            steps.retain(|step| !requests.contains(&step.evidence));
+        }
+        Ok(steps)
     }
 
     /// Those whose imports are not all known.
@@ -97,7 +156,7 @@ impl<'a> Suite<'a> {
         Ok(runners::conventions(graph.name(graph.file(file)?.language_id)?))
     }
 
-    fn is_runnable(&self, file: FileId) -> Result<bool> {
+    fn looks_like_test(&self, file: FileId) -> Result<bool> {
         let graph = &self.network.graph;
         let Some(conventions) = self.conventions(file)? else { return Ok(false) };
         let (folder, name) = split_path(graph.path(file)?);

@@ -23,6 +23,8 @@ pub(crate) fn markdown(report: &ImpactReport) -> String {
     let flow_count = report.summary.risk.iter().filter(|flow| !flow.suppressed).count();
     let mut lead = exposure(report, code_span);
     lead.extend((flow_count > 0).then(|| format!("It touches {}.", counted(flow_count, "risk flow"))));
+    let missing = &report.summary.may_be_missing;
+    lead.extend((!missing.is_empty()).then(|| format!("What may be missing: {}.", missing.join("; "))));
     lead.extend(report.tests.iter().flat_map(suggestions::verdict));
     document([
         format!("## Impact\n\n{}", headline(report, &seeds)),

@@ -14,7 +14,7 @@ use crate::risk::code::{Code, Spot, uncopied};
 const ADDERS: [&str; 8] = ["add", "addAll", "append", "extend", "insert", "push", "put", "unshift"];
 
 #[derive(Clone, Copy)]
-pub(super) struct Caller {
+pub(in crate::risk) struct Caller {
     pub call: Spot,
     pub binding: Binding,
     pub constructs: bool,
@@ -27,7 +27,7 @@ struct Writes {
     by_object: FxHashMap<Spot, Vec<Spot>>,
 }
 
-pub(super) struct Lookups<'a> {
+pub(in crate::risk) struct Lookups<'a> {
     code: &'a Code<'a>,
     callers: OnceCell<FxHashMap<FunctionRef, Vec<Caller>>>,
     descendants: OnceCell<FxHashMap<ClassRef, Vec<ClassRef>>>,
@@ -37,7 +37,7 @@ pub(super) struct Lookups<'a> {
 }
 
 impl<'a> Lookups<'a> {
-    pub(super) fn new(code: &'a Code<'a>) -> Self {
+    pub(in crate::risk) fn new(code: &'a Code<'a>) -> Self {
         let (callers, descendants, extensions, writes, field_writes) = Default::default();
         Self { code, callers, descendants, extensions, writes, field_writes }
     }
@@ -69,7 +69,7 @@ impl<'a> Lookups<'a> {
         groups
     }
 
-    pub(super) fn callers_of(&self, callee: FunctionRef) -> &[Caller] {
+    pub(in crate::risk) fn callers_of(&self, callee: FunctionRef) -> &[Caller] {
         let index = || {
             self.grouped(|code, function, found| {
                 for link in code.links[function].calls.iter().filter(|it| matches!(it.kind, SiteKind::Written(_))) {
@@ -83,7 +83,7 @@ impl<'a> Lookups<'a> {
         self.callers.get_or_init(index).get(&callee).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn writes_of_field(&self, name: &str) -> &[Spot] {
+    pub(in crate::risk) fn writes_of_field(&self, name: &str) -> &[Spot] {
         let index = || {
             self.grouped(|code, function, found| {
                 for (value, instruction) in code.program[function].instructions.iter() {
@@ -96,7 +96,7 @@ impl<'a> Lookups<'a> {
         self.field_writes.get_or_init(index).get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn descendants_of(&self, class: ClassRef) -> &[ClassRef] {
+    pub(in crate::risk) fn descendants_of(&self, class: ClassRef) -> &[ClassRef] {
         let index = || {
             let mut all = FxHashMap::<ClassRef, Vec<ClassRef>>::default();
             for class in self.classes() {
@@ -127,12 +127,12 @@ impl<'a> Lookups<'a> {
     }
 
     /// The values that it is assigned.
-    pub(super) fn stores_of(&self, variable: VariableRef) -> Vec<Spot> {
+    pub(in crate::risk) fn stores_of(&self, variable: VariableRef) -> Vec<Spot> {
         self.writes_in(variable.file).by_variable.get(&variable.id).cloned().unwrap_or_default()
     }
 
     /// The instructions that put something in it, in the function that makes it.
-    pub(super) fn additions_to(&self, object: Spot) -> Vec<Spot> {
+    pub(in crate::risk) fn additions_to(&self, object: Spot) -> Vec<Spot> {
         self.writes_in(object.function.file).by_object.get(&object).cloned().unwrap_or_default()
     }
 
@@ -168,12 +168,12 @@ impl Writes {
     }
 }
 
-pub(super) fn source_text<'a>(code: &Code<'a>, spot: Spot) -> &'a str {
+pub(in crate::risk) fn source_text<'a>(code: &Code<'a>, spot: Spot) -> &'a str {
     code.program[spot.function].span(spot.value).of(&code.program.facts(spot.function.file).text)
 }
 
 /// The last word of what is called.
-pub(super) fn callee_name<'a>(code: &Code<'a>, call: Spot) -> &'a str {
+pub(in crate::risk) fn callee_name<'a>(code: &Code<'a>, call: Spot) -> &'a str {
     let (body, Op::Call(id)) = (&code.program[call.function], code.op(call)) else { return "" };
     if let Op::ReadField { name, .. } = body.op(body.calls[id].callee) {
         return &code.names(call.function.file)[name];

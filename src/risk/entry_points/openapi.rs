@@ -18,6 +18,8 @@ pub(super) struct Operation {
 pub(super) struct Api {
     pub base_path: String,
     pub operations: Vec<Operation>,
+    /// The paths whose operations are not written as they must be.
+    pub malformed: Vec<String>,
 }
 
 type Security = Vec<BTreeMap<String, serde::de::IgnoredAny>>;
@@ -35,7 +37,7 @@ struct Document {
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum PathEntry {
-    Item(Box<PathItem>),
+    Item(Option<Box<PathItem>>),
     Other(serde::de::IgnoredAny),
 }
 
@@ -62,18 +64,24 @@ struct Declared {
     security: Option<Security>,
 }
 
-/// Gives nothing for a file that is no such description.
-pub(super) fn read_api(path: &str, text: &str) -> Option<Api> {
-    let document: Document =
-        if path.ends_with(".json") { serde_json::from_str(text).ok()? } else { serde_norway::from_str(text).ok()? };
+/// The error says why the file is no such description.
+pub(super) fn read_api(path: &str, text: &str) -> Result<Api, String> {
+    let document: Document = match path.ends_with(".json") {
+        true => serde_json::from_str(text).map_err(|error| error.to_string())?,
+        false => serde_norway::from_str(text).map_err(|error| error.to_string())?,
+    };
+    if document.paths.is_empty() {
+        return Err("it has no paths".to_owned());
+    }
     let of_server = |url: &str| match url.split_once("://") {
         Some((_, rest)) => rest.find('/').map_or("", |start| &rest[start..]).to_owned(),
         None => url.to_owned(),
     };
     let base_path = document.base_path.or_else(|| document.servers.first().map(|it| of_server(&it.url)));
-    let mut operations = Vec::new();
+    let (mut operations, mut malformed) = (Vec::new(), Vec::new());
     for (path, entry) in document.paths {
-        let PathEntry::Item(item) = entry else { continue };
+        malformed.extend((matches!(entry, PathEntry::Other(_)) && path.starts_with('/')).then(|| path.clone()));
+        let PathEntry::Item(Some(item)) = entry else { continue };
         let PathItem { get, post, put, patch, delete } = *item;
         for (method, declared) in [("GET", get), ("POST", post), ("PUT", put), ("PATCH", patch), ("DELETE", delete)] {
             let Some(Declared { operation_id, controller, security }) = declared else { continue };
@@ -82,5 +90,5 @@ pub(super) fn read_api(path: &str, text: &str) -> Option<Api> {
             operations.push(Operation { method, path: path.clone(), handler, security: schemes.cloned().collect() });
         }
     }
-    Some(Api { base_path: base_path.unwrap_or_default(), operations })
+    Ok(Api { base_path: base_path.unwrap_or_default(), operations, malformed })
 }

@@ -22,7 +22,19 @@ impl<'a> Finder<'a> {
         };
         let apis = program.api_descriptions.iter().filter(|it| is_meant(&it.0));
         let (functions, mut entries) = (self.functions_by_name(caller), Vec::new());
-        for api in apis.filter_map(|(path, text)| read_api(path, text)) {
+        let warn = |warning: String| _ = self.warnings.borrow_mut().insert(warning);
+        if apis.clone().next().is_none() && !endings.is_empty() {
+            let (caller, name) = (&program.files[caller].path, endings[0]);
+            let causes = "it is absent, too large, or not named like an OpenAPI file";
+            warn(format!("{name}, from which {caller} takes routes, was not read: {causes}"));
+        }
+        for (path, text) in apis {
+            let invalid =
+                |problem| warn(format!("{path} is no valid OpenAPI file, so its routes are missing: {problem}"));
+            let Ok(api) = read_api(path, text).map_err(invalid) else { continue };
+            api.malformed
+                .iter()
+                .for_each(|it| warn(format!("{path}: the path {it} is not valid, so its routes are missing")));
             let base = entry.part.paths.first().cloned().unwrap_or(api.base_path.as_str().into());
             for operation in api.operations {
                 let mut entry = entry.clone();

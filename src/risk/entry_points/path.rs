@@ -7,7 +7,7 @@ const METHODS: [&str; 9] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OP
 const CONVERTERS: [&str; 5] = ["int", "str", "slug", "uuid", "path"];
 
 /// The HTTP method in a name such as `get`, `doPost`, `MethodPut` or `DeleteMapping`.
-pub(super) fn method_named(name: &str) -> Option<String> {
+pub(in crate::risk) fn method_named(name: &str) -> Option<String> {
     let starts =
         name.char_indices().filter(|&(at, letter)| at == 0 || letter.is_uppercase() || name[..at].ends_with('_'));
     let word = |(at, _): (usize, char)| {

@@ -11,14 +11,14 @@ use crate::risk::rules::{RuleId, Sign, glob_matches};
 use crate::risk::state::EntryPoint;
 
 impl Matcher<'_> {
-    /// Also returns the files that have new hints.
+    /// Also returns the files that have new hints, and warnings.
     pub(super) fn entry_points(
         &self,
         files: &Table<FileId, FileMatches>,
         hints: &mut Table<FileId, Hints>,
-    ) -> (Vec<EntryPoint>, Vec<FileId>) {
+    ) -> (Vec<EntryPoint>, Vec<FileId>, Vec<String>) {
         let rules = &self.code.rules.rules;
-        let (entry_points, handled) = entry_points::find(self.code, files, &|class| self.base_signs(class));
+        let (entry_points, handled, warnings) = entry_points::find(self.code, files, &|class| self.base_signs(class));
         let (mut hinted, mut pickers) = (Vec::new(), FxHashMap::<RuleId, Vec<RuleId>>::default());
         for (finder, handler, call) in handled {
             let picks = |&id: &RuleId| {
@@ -33,7 +33,7 @@ impl Matcher<'_> {
         }
         hinted.sort_unstable();
         hinted.dedup();
-        (entry_points, hinted)
+        (entry_points, hinted, warnings)
     }
 
     fn base_signs(&self, class: ClassRef) -> Vec<(RuleId, Sign)> {

@@ -19,6 +19,7 @@ mod lookups;
 mod messages;
 mod mixins;
 mod names;
+mod requests;
 mod routes;
 mod runtimes;
 mod schemas;
@@ -42,6 +43,7 @@ use dialect::Dialect;
 use function::FileMatcher;
 pub(crate) use messages::link_messages;
 use names::{Automaton, States, Word};
+pub(super) use requests::RequestCall;
 use runtimes::Runtimes;
 pub(super) use schemas::{Schema, Validator, bound_parameter, reported_parameter, written_as};
 
@@ -78,6 +80,8 @@ pub(super) struct Matches {
     /// The functions whose results a framework puts in parameters.
     providers: FxHashMap<FunctionRef, Vec<(ValueId, FunctionRef)>>,
     pub entry_points: Vec<EntryPoint>,
+    pub route_faults: Vec<String>,
+    pub requests: Vec<RequestCall>,
     runtimes: Table<FileId, Runtimes>,
     harmless_in_browser: Marks,
     outside: Table<ExternalName, OutsideName>,
@@ -139,9 +143,10 @@ impl Matches {
         let mut files: Table<FileId, _> = vec![Table::default(); code.program.files.len()].into();
         let mut hints: Table<FileId, Hints> = vec![Hints::default(); files.len()].into();
         matcher.settle(files.ids().collect(), &mut files, &mut hints);
-        let (entry_points, hinted) = matcher.entry_points(&files, &mut hints);
+        let (entry_points, hinted, route_faults) = matcher.entry_points(&files, &mut hints);
         matcher.settle(hinted, &mut files, &mut hints);
         let runtimes = matcher.runtimes(&files);
+        let requests = matcher.request_calls(&files, &runtimes, &entry_points);
         runtimes.iter().for_each(|(file, &runtimes)| matcher.drop_server_matches(runtimes, &mut files[file]));
         let (schemas, harmless_in_browser) = (matcher.declared(&mut files), matcher.harmless_in_browser());
         let mut providers = FxHashMap::<FunctionRef, Vec<_>>::default();
@@ -151,7 +156,17 @@ impl Matches {
             }
         }
         providers.values_mut().for_each(|it| it.sort_unstable());
-        Self { providers, files, schemas, entry_points, runtimes, harmless_in_browser, outside: matcher.outside }
+        Self {
+            providers,
+            files,
+            schemas,
+            entry_points,
+            route_faults,
+            requests,
+            runtimes,
+            harmless_in_browser,
+            outside: matcher.outside,
+        }
     }
 
     pub(super) fn providers_in(&self, function: FunctionRef) -> &[(ValueId, FunctionRef)] {
@@ -164,11 +179,12 @@ impl Matches {
     }
 
     /// Whether the rule needs no match to be of use, or has found an entry point without one.
-    pub(super) fn has_found_by(&self, rule: &Rule) -> bool {
+    pub(super) fn has_found_by(&self, id: RuleId, rule: &Rule) -> bool {
         use super::rules::Convention::{Framework, Router};
         matches!(rule.convention(), Some(Framework(_)))
             || matches!(rule.convention(), Some(Router(router)) if !router.variable.is_empty())
             || self.entry_points.iter().any(|it| it.rule_id == rule.id)
+            || self.requests.iter().any(|it| it.rule == id)
     }
 
     pub(super) fn schemas_in(&self, function: FunctionRef) -> &[(u32, Schema)] {

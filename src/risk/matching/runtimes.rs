@@ -41,6 +41,10 @@ type Edges = Table<FileId, Vec<FileId>>;
 impl Runtimes {
     const BOTH: Self = Self { server: true, browser: true, serves: true };
 
+    pub(super) fn may_be_browser(self) -> bool {
+        self.browser
+    }
+
     /// The origins of the data that cannot get to the file.
     pub(super) fn foreign(self) -> Marks {
         Marks::FROM_SERVER.only_if(!self.server) | Marks::FROM_BROWSER.only_if(!self.browser)

@@ -114,7 +114,7 @@ pub(super) fn unmatched_rules(code: &Code<'_>, matches: &Matches) -> Vec<String>
         .rules
         .rules
         .iter()
-        .filter(|(_, rule)| !rule.is_built_in && !rule.id.is_empty() && !matches.has_found_by(rule))
+        .filter(|&(id, rule)| !rule.is_built_in && !rule.id.is_empty() && !matches.has_found_by(id, rule))
         .peekable();
     let matched =
         own.peek().into_iter().flat_map(|_| matches.iter()).filter(|(.., found)| found.part != Matched::Unmet);

@@ -14,6 +14,7 @@ pub(crate) enum Convention {
     EntryPoint(EntryPointRule),
     Router(RouterRule),
     Mount(MountRule),
+    Request(RequestRule),
     Route(RouteRule),
     Converter(ConverterRule),
     UrlPart(UrlPartRule),
@@ -35,6 +36,7 @@ pub(crate) enum Sign {
     Uses,
     Boundary,
     Base,
+    Request,
     /// A base that has these of the rule's `inherited` members.
     Supplies(usize),
 }
@@ -58,6 +60,7 @@ impl Convention {
                 let supplied = rule.inherited.iter().zip(0..).map(|(it, index)| (&it.from[..], Sign::Supplies(index)));
                 supplied.chain([(&rule.class[..], Sign::Base)]).collect()
             }
+            Self::Request(rule) => vec![(&rule.call, Sign::Request)],
             Self::Runtime(rule, _) => vec![(&rule.uses, Sign::Uses), (&rule.boundary, Sign::Boundary)],
             _ => Vec::new(),
         }
@@ -82,6 +85,7 @@ impl Convention {
         match self {
             Self::Schema(_) | Self::Framework(_) => true,
             Self::EntryPoint(rule) => !rule.class.is_empty() || rule.files.is_some(),
+            Self::Request(rule) => !rule.call.is_empty(),
             Self::Router(rule) => !rule.variable.is_empty(),
             Self::Validator(rule) => rule.flagged_by.is_some(),
             _ => false,
@@ -100,6 +104,7 @@ impl Convention {
             Self::EntryPoint(_) => "entry-point",
             Self::Router(_) => "router",
             Self::Mount(_) => "mount",
+            Self::Request(_) => "request",
             Self::Route(_) => "route",
             Self::Converter(_) => "converter",
             Self::UrlPart(_) => "url-part",
@@ -115,6 +120,7 @@ impl Convention {
             Self::Route(_) | Self::Converter(_) => "this says what a route's variables can hold",
             Self::Framework(_) | Self::EntryPoint(_) => "this is an entry point",
             Self::Router(_) | Self::Mount(_) => "this adds to the paths or middleware of entry points",
+            Self::Request(_) => "this sends an HTTP request",
             Self::UrlPart(_) => "this keeps a URL's host apart from its other parts",
             Self::Runtime(..) => "this shows where the file runs",
         }

@@ -183,6 +183,10 @@ impl Loader {
         origin.each("mounts", file.mounts, |mut rule| {
             self.add(origin, rule.take_head(), Convention::Mount(rule).into())
         })?;
+        origin.each("requests", file.requests, |mut rule| {
+            let head = Head { id: rule.id.clone(), languages: take(&mut rule.languages).0, ..Head::default() };
+            self.add(origin, head, Convention::Request(rule).into())
+        })?;
         origin.each("routes", file.routes, |mut rule| self.add(origin, rule.take_head(), conventions::route(rule)?))?;
         origin.each("converters", file.converters, |mut rule| {
             self.add(origin, rule.take_head(), Convention::Converter(rule).into())

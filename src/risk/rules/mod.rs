@@ -139,9 +139,9 @@ impl Rules {
         let own = self.rules.rows().iter().filter(|rule| !rule.is_built_in);
         let labels = own.filter_map(|rule| match rule.role {
             Role::Source(..) | Role::Sink(_) | Role::Consumer(_) | Role::Store(_) => None,
-            _ if rule
-                .convention()
-                .is_some_and(|it| it.is_about_entry_points() || matches!(it, Convention::Framework(_))) =>
+            _ if rule.convention().is_some_and(|it| {
+                it.is_about_entry_points() || matches!(it, Convention::Framework(_) | Convention::Request(_))
+            }) =>
             {
                 None
             }
@@ -276,6 +276,10 @@ impl Rule {
         let selector = self.selector().into_iter();
         let selected = selector.flat_map(|it| [&it.function, &it.decorator, &it.passed_to, &it.annotation]);
         let direct = self.calls.iter().chain(self.reads()).chain(self.sink().into_iter().flat_map(|sink| &sink.writes));
+        let direct = direct.chain(match self.convention() {
+            Some(Convention::Request(rule)) => &rule.call[..],
+            _ => &[],
+        });
         direct.chain(selected.flat_map(|names| names.iter())).map(|pattern| pattern.text.clone()).collect()
     }
 }

@@ -22,6 +22,9 @@ impl Case<'_> {
         let matches = Matches::find(&Code::new(&self.fixture.program, &self.fixture.links, &self.rules));
         let mut barriers = BTreeSet::new();
         let announces_entry_points = !self.fixture.expectations("entry").is_empty();
+        if !self.fixture.expectations("request").is_empty() {
+            seen.acting.extend(state.requests.iter().map(|it| it.rule_id.clone()));
+        }
         if announces_entry_points {
             seen.acting.extend(state.entry_points.iter().map(|it| it.rule_id.clone()));
             let by_variable = |id: &RuleId| matches!(self.rules[*id].convention(), Some(Convention::Router(it)) if !it.variable.is_empty());

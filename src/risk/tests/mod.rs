@@ -8,12 +8,14 @@
 //! - `false: ...` for a false alarm, which fails once it is gone.
 //!
 //! A case with any `entry:` comment announces each of its entry points, as [`entry_points`] says.
+//! So it is with `request:` and [`requests`].
 //!
 //! Where a sink's comments name sources, they name all of them.
 
 mod coverage;
 mod entry_points;
 mod laws;
+mod requests;
 mod settings;
 mod shapes;
 mod solvers;
@@ -92,6 +94,7 @@ impl<'a> Case<'a> {
             state.flows.iter().filter(|flow| !is_whole(flow)).map(|flow| format!("a broken witness: {flow:#?}")),
         );
         failures.extend(self.wrong_entry_points(&state));
+        failures.extend(self.wrong_requests(&state));
         failures
     }
 }

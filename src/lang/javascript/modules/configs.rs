@@ -10,7 +10,7 @@ use super::{read_json, split_path, strings};
 
 const NEAREST: [&str; 3] = ["tsconfig.json", "jsconfig.json", "tsconfig.base.json"];
 
-/// Also the names that shared configs usually have, since `extends` can name any file.
+/// Also the names that shared configs usually have, which spares a second walk for [`extended_configs`].
 pub(super) fn is_config(path: &str) -> bool {
     let (folder, file) = split_path(path);
     let names_config =
@@ -19,6 +19,32 @@ pub(super) fn is_config(path: &str) -> bool {
         folder.contains("config") && (names_config(folder) || matches!(file, "base.json" | "paths.json"))
     };
     file.ends_with(".json") && (names_config(file) || holds_configs(split_path(folder).1))
+}
+
+/// Whether a manifest is read as a config: by its name, or because another extends it.
+fn is_read(path: &str) -> bool {
+    let is_json = path.ends_with(".json") || path.ends_with(".jsonc");
+    (is_config(path) || (is_json && !super::is_manifest(path))) && split_path(path).1 != "package.json"
+}
+
+/// The files that a manifest extends and whose names do not say that they are configs. `read` gives its text, and
+/// `manifests` are the paths of all. A package is taken to be named after its folder.
+pub(crate) fn extended_configs(path: &str, read: impl FnOnce() -> Option<String>, manifests: &[&str]) -> Vec<String> {
+    let text = (is_read(path) && !crate::lang::may_describe_api(path)).then(read).flatten();
+    let config = text.filter(|it| it.contains("extends")).and_then(|it| read_json(path, &it, &mut Vec::new()));
+    let mut found = Vec::new();
+    for specifier in config.iter().flat_map(|config| strings(&config["extends"])) {
+        if specifier.starts_with('.') {
+            found.extend(join(split_path(path).0, specifier));
+            continue;
+        }
+        let (name, subpath) = split_package(specifier);
+        let folders = manifests.iter().filter_map(|it| it.strip_suffix("/package.json"));
+        let named = folders.filter(|folder| split_path(folder).1 == split_path(name).1 && !subpath.is_empty());
+        found.extend(named.filter_map(|folder| join(folder, subpath)));
+    }
+    let file = |path: String| if path.ends_with(".json") || path.ends_with(".jsonc") { path } else { path + ".json" };
+    found.into_iter().map(file).filter(|it| !is_config(it)).collect()
 }
 
 /// A config with what it extends applied. Paths are relative to the repo.
@@ -46,7 +72,7 @@ impl<'a> Configs<'a> {
         packages: &Packages<'_>,
         warnings: &mut Vec<String>,
     ) -> Self {
-        let texts = manifests.iter().filter(|(path, _)| is_config(path) && split_path(path).1 != "package.json");
+        let texts = manifests.iter().filter(|(path, _)| is_read(path));
         let written =
             texts.filter_map(|(path, text)| Some((path.as_str(), read_json(path, text, warnings)?))).collect();
         let reader = Reader { written, packages };

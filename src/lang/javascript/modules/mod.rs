@@ -25,6 +25,7 @@ use crate::lang::Workspace;
 use aliases::Aliases;
 use auto_imports::AutoImports;
 use configs::Configs;
+pub(crate) use configs::extended_configs;
 use packages::{Package, Packages};
 use paths::{join, split_package, without_extension};
 

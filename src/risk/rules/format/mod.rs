@@ -80,6 +80,7 @@ mod entry_points;
 mod messages;
 mod programs;
 mod propagators;
+mod requests;
 mod routes;
 mod schemas;
 mod sinks;
@@ -91,6 +92,7 @@ pub(crate) use entry_points::*;
 pub(crate) use messages::*;
 pub(crate) use programs::*;
 pub(crate) use propagators::*;
+pub(crate) use requests::*;
 pub(crate) use routes::*;
 pub(crate) use schemas::*;
 pub(crate) use sinks::*;
@@ -146,6 +148,7 @@ object! {
         entry_points: Vec<EntryPointRule>,
         routers: Vec<RouterRule>,
         mounts: Vec<MountRule>,
+        requests: Vec<RequestRule>,
         routes: Vec<RouteRule>,
         converters: Vec<ConverterRule>,
         url_parts: Vec<UrlPartRule>,
