@@ -1,9 +1,10 @@
 //! Links each HTTP request that the code sends to the route that serves it, in whichever language that is.
 //!
-//! [`values`] and [`texts`] read a request's URL and method, and [`routes`] picks the handlers. Where a parameter or
-//! the receiver's class decides, the request is read again for each caller, so the link starts at the call that
-//! names the path and not in a wrapper. These links are for queries: no data flows along them.
+//! [`values`], [`members`] and [`texts`] read a request's URL and method, and [`routes`] picks the handlers. Where a
+//! parameter or the receiver's class decides, the request is read again for each caller, so the link starts at the
+//! call that names the path and not in a wrapper. These links are for queries: no data flows along them.
 
+mod members;
 mod routes;
 mod texts;
 mod url;
