@@ -77,6 +77,9 @@ pub(super) struct LanguageConventions {
     /// Members that a runtime or a serializer uses once their owner is in use.
     #[serde(deserialize_with = "name_patterns")]
     pub called_names: GlobSet,
+    /// Methods that libraries often call on an object that they are given.
+    #[serde(deserialize_with = "name_patterns")]
+    pub protocol_names: GlobSet,
 }
 
 impl Conventions {

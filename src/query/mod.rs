@@ -2,6 +2,7 @@
 
 mod architecture;
 mod changed;
+mod code;
 mod conventions;
 mod entry_points;
 pub(crate) mod export;
@@ -13,6 +14,7 @@ mod hops;
 mod impact;
 mod keys;
 mod members;
+mod mentions;
 mod namesakes;
 mod neighborhood;
 mod network;

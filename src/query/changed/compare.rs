@@ -41,10 +41,13 @@ pub(super) fn differences(
         old_chunks.iter().filter_map(|chunk| Some((chunk.symbol.as_str(), chunk.code_hash?))).collect();
     let of_imports = scope_of_imports((old, &old_chunks[0]), (new, &new_chunks[0]));
 
+    let displaced = super::order::displaced((old, &old_chunks), (new, &new_chunks));
+
     let mut found = Vec::new();
     for chunk in new_chunks {
         let change = match old_hashes.get(&chunk.symbol) {
             None => ChangeKind::Added,
+            Some(_) if displaced.contains(&chunk.symbol) => ChangeKind::Modified,
             Some(_) if chunk.code_hash.is_some_and(|hash| old_code.get(chunk.symbol.as_str()) == Some(&hash)) => {
                 continue;
             }

@@ -1,6 +1,8 @@
 //! Turns a diff into seeds: the innermost chunks that it changed, added or removed.
 
 mod compare;
+mod manifests;
+mod order;
 mod packages;
 mod referrers;
 
@@ -9,6 +11,7 @@ use serde::Serialize;
 
 use super::network::Network;
 use super::seeds::Start;
+use super::sources::SourceText;
 use super::{Extent, Lines, Place, ResolvedSeed, Seed};
 use crate::changes::{self, FileChange};
 use crate::graph::{ChunkKind, NodeId};
@@ -88,6 +91,8 @@ pub(super) struct Origin {
     pub paths: Vec<String>,
     /// The top levels whose imports only follow the changes of their files' code.
     pub incidental: Vec<NodeId>,
+    /// The manifests that differ in nothing that runs.
+    pub cosmetic: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -127,9 +132,19 @@ impl Network<'_> {
         let symbols = changed.iter().map(|(change, start)| ChangedSymbol { change: *change, seed: start.seed.clone() });
         let summary = ChangeSummary { files: changes.files.len(), symbols: symbols.collect(), uncovered };
         starts.extend(changed.into_iter().map(|(_, start)| start));
+        let cosmetic =
+            changes.files.iter().filter_map(|change| self.cosmetic_manifest(change, diff.is_some())).collect();
         let mut paths = Vec::from_iter(changes.files.into_iter().flat_map(|it| [it.old_path, it.new_path]).flatten());
         paths.dedup();
-        Ok(Origin { starts, changes: Some(summary), paths, incidental, warnings })
+        Ok(Origin { starts, changes: Some(summary), paths, incidental, cosmetic, warnings })
+    }
+
+    fn cosmetic_manifest(&self, change: &FileChange, is_patch: bool) -> Option<String> {
+        let path = change.new_path.as_ref().filter(|_| change.old_path == change.new_path && !change.is_whole)?;
+        let is_manifest = matches!(super::suggest::role(path), super::suggest::Role::Build(_));
+        let text = SourceText::new(is_manifest.then(|| self.projects.read("", path))??.to_string());
+        let [old, new] = change.versions(text.text(), is_patch)?;
+        manifests::is_cosmetic(path, &old.text, &new.text).then(|| path.clone())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use super::files::{Role, role};
+use super::files::{Audience, Role, audience, role};
 use super::runners::{split_path, wildcard_of};
 use super::suite::Suite;
 use crate::Result;
@@ -59,7 +59,9 @@ impl Suite<'_> {
         }
         let mut known = BTreeMap::new();
         let uncovered = origin.changes.iter().flat_map(|changes| &changes.uncovered);
-        for file in uncovered.filter(|it| !is_ignored(&it.file) && !ruled.contains(&&it.file)) {
+        for file in uncovered
+            .filter(|it| !is_ignored(&it.file) && !ruled.contains(&&it.file) && !origin.cosmetic.contains(&it.file))
+        {
             if let Some(tests) = self.tests_beside_data(&file.file) {
                 fallback.add(tests, &format!("{} changed, and it is their data", file.file));
                 continue;
@@ -71,9 +73,10 @@ impl Suite<'_> {
                 }
                 _ => (self.network.projects.package_of(&file.file, None), None),
             };
-            let tests = match known.entry((folder, ecosystem)) {
+            let audience = audience(&file.file);
+            let tests = match known.entry((folder, ecosystem, audience)) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(self.tests_of_nearest(folder, ecosystem)?),
+                Entry::Vacant(entry) => entry.insert(self.tests_of_nearest(folder, ecosystem, audience)?),
             };
             let reason = format!("{} changed, and {}", file.file, file.reason);
             fallback.add(tests.clone(), &reason);
@@ -85,9 +88,13 @@ impl Suite<'_> {
     }
 
     /// A folder with no tests and no dependents, as one of shared settings is, serves the packages around it.
-    fn tests_of_nearest(&self, folder: &str, ecosystem: Option<Ecosystem>) -> Result<Vec<&str>> {
+    fn tests_of_nearest(&self, folder: &str, ecosystem: Option<Ecosystem>, audience: Audience) -> Result<Vec<&str>> {
         for above in folders_above(folder) {
-            let tests = self.tests_of(above, ecosystem)?;
+            let tests = match audience {
+                Audience::Readers if above != folder => break,
+                Audience::Browsers if above != folder => self.tests_of(above, Some(Ecosystem::Node))?,
+                _ => self.tests_of(above, ecosystem)?,
+            };
             if !tests.is_empty() {
                 return Ok(tests);
             }
@@ -139,12 +146,17 @@ impl Suite<'_> {
         Ok(self.paths().filter(is_wanted).map(|(path, _)| path).collect())
     }
 
-    /// The chunks that name one of the changed files that the index does not cover.
+    /// The chunks that name one of the changed files that the index does not cover, and the tests that name its folder.
     pub(super) fn readers(&self, origin: &Origin) -> Result<Vec<NodeId>> {
         let (network, is_ignored, mut readers) = (self.network, self.ignores(), Vec::new());
         let uncovered = origin.changes.iter().flat_map(|changes| &changes.uncovered).map(|it| it.file.as_str());
         let mut by_name = rustc_hash::FxHashMap::<&str, Vec<&str>>::default();
-        for path in uncovered.filter(|path| !is_ignored(path) && !matches!(role(path), Role::Build(_))) {
+        for path in origin.paths.iter().filter(|path| !is_ignored(path)) {
+            readers.extend(self.named_paths()?.naming_folder_above(path));
+        }
+        let is_only_read =
+            |path: &str| !matches!(role(path), Role::Build(_)) || origin.cosmetic.iter().any(|it| it == path);
+        for path in uncovered.filter(|path| !is_ignored(path) && is_only_read(path)) {
             by_name.entry(split_path(path).1).or_default().push(path);
         }
         for file in network.graph.file_ids().filter(|_| !by_name.is_empty()) {

@@ -13,6 +13,16 @@ pub(in crate::query) enum Role {
     Data,
 }
 
+/// Who may notice a file from outside its own package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Audience {
+    /// Only people: it is prose.
+    Readers,
+    /// It is a bundle, a style sheet or a font.
+    Browsers,
+    Anyone,
+}
+
 #[rustfmt::skip]
 const BUILD_FILES: &[(Ecosystem, &[&str])] = &[
     (Ecosystem::Python, &[
@@ -28,14 +38,19 @@ const BUILD_FILES: &[(Ecosystem, &[&str])] = &[
     (Ecosystem::Cargo, &["Cargo.lock", "build.rs", "rust-toolchain*"]),
 ];
 const PROSE: &[&str] = &["*.md", "*.mdx", "*.rst", "*.adoc"];
+const ASSETS: &[&str] =
+    &["*.js.map", "*.css.map", "*.min.js", "*.css", "*.scss", "*.less", "*.woff", "*.woff2", "*.ttf"];
 const STRUCTURED: &[&str] = &["*.json", "*.yaml", "*.yml", "*.csv", "*.sql", "*.xml"];
 const IMAGES: &[&str] = &["*.png", "*.jpg", "*.jpeg", "*.gif", "*.svg", "*.webp", "*.ico", "*.avif"];
 #[rustfmt::skip]
 const HOUSEKEEPING: &[&str] = &[
-    "README*", "LICENSE*", "LICENCE*", "COPYING*", "NOTICE*", "AUTHORS*", "CHANGELOG*", "CHANGES*", "CONTRIBUTING*",
-    "CODEOWNERS", ".gitignore", ".mailmap", ".git-blame-ignore-revs", ".editorconfig", ".pre-commit-config.yaml",
+    "README", "README.*", "LICENSE", "LICENSE.*", "LICENCE", "CHANGELOG.md", "CODEOWNERS",
+    ".gitignore", ".mailmap", ".git-blame-ignore-revs", ".editorconfig", ".pre-commit-config.yaml",
     ".readthedocs.y*", "mkdocs.yml", "renovate.json*", ".prettier*", ".eslint*", ".golangci.*", ".goreleaser.*",
 ];
+/// Further down, a file of such a name may be a mail or a table.
+const NOTICES: &[&str] =
+    &["README*", "LICENSE*", "LICENCE*", "COPYING*", "NOTICE*", "AUTHORS*", "CHANGELOG*", "CHANGES*", "CONTRIBUTING*"];
 const DOC_FOLDERS: &[&str] = &["docs", "doc", "documentation"];
 const TOOL_FOLDERS: &[&str] = &[".github", ".vscode", ".idea", ".devcontainer", ".changeset"];
 const FIXTURE_FOLDERS: &[&str] = &["testdata", "fixtures", "__fixtures__"];
@@ -52,6 +67,7 @@ pub(in crate::query) fn role(path: &str) -> Role {
         Some(_) if is_under(FIXTURE_FOLDERS) => Role::Data,
         Some(&(ecosystem, _)) => Role::Build(ecosystem),
         None if matches(HOUSEKEEPING, name) && !is_under(READ_FOLDERS) => Role::Inert,
+        None if folder.is_empty() && matches(NOTICES, name) && !matches(STRUCTURED, name) => Role::Inert,
         None if is_at_top(DOC_FOLDERS) && matches(STRUCTURED, name) => Role::Data,
         None if is_at_top(DOC_FOLDERS) || is_at_top(TOOL_FOLDERS) => Role::Inert,
         None if is_under(READ_FOLDERS) => Role::Data,
@@ -59,5 +75,15 @@ pub(in crate::query) fn role(path: &str) -> Role {
         None if matches(PROSE, name) && (folder.is_empty() || is_under(DOC_FOLDERS)) => Role::Inert,
         None if matches(IMAGES, &name.to_lowercase()) => Role::Inert,
         None => Role::Data,
+    }
+}
+
+pub(super) fn audience(path: &str) -> Audience {
+    let (folder, name) = split_path(path);
+    let is_bundle = name.ends_with(".js") && folder.split('/').any(|part| part == "dist");
+    match name {
+        _ if matches(PROSE, name) => Audience::Readers,
+        _ if is_bundle || matches(ASSETS, name) => Audience::Browsers,
+        _ => Audience::Anyone,
     }
 }

@@ -1,10 +1,12 @@
 //! The ways from code to a test that pass through a framework, a container or a loader.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::reach::implied;
 use super::runners::{Conventions, split_path};
 use super::suite::Suite;
-use crate::Result;
 use crate::graph::{ChunkKind, Dispatch, Node, NodeId, SiteKind, Step};
+use crate::{EntryKind, Result};
 
 /// Django runs each module in such a folder as the command of its name.
 const COMMANDS_FOLDER: &str = "/management/commands/";
@@ -21,7 +23,48 @@ impl Suite<'_> {
         if let Some(folder) = self.network.folder_set_up_by(graph.path(module.file)?) {
             steps.extend(self.tests_under(folder, |_| true, "the runner loads it for this file")?);
         }
+        steps.extend(self.spawner_steps(graph.path(module.file)?)?);
         Ok(steps)
+    }
+
+    pub(super) fn spawner_steps(&self, path: &str) -> Result<Vec<Step>> {
+        Ok(self.named_paths()?.naming_file(path).map(|chunk| implied(chunk, "a string there names its file")).collect())
+    }
+
+    /// A listener that is registered for a class, such as a model, runs where that is used.
+    pub(super) fn listener_steps(&self, id: NodeId) -> Result<Vec<Step>> {
+        let (graph, mut steps) = (&self.network.graph, Vec::new());
+        let entries = self.served_by.get(&graph.symbol_id(id)?).into_iter().flatten().map(|&at| &self.entries[at]);
+        for entry in entries.filter(|entry| entry.kind == EntryKind::Event) {
+            let (Some(file), known) = (graph.find_file(&entry.file)?, steps.len()) else { return Ok(Vec::new()) };
+            let around = self.network.innermost_at(file, &[entry.line])?.into_iter().flatten();
+            for chunk in around.chain([self.top_level(file)?]) {
+                for edge in graph.outgoing(chunk)?.into_iter().filter(|edge| edge.kind == SiteKind::Usage) {
+                    if graph.node(edge.other)?.kind == ChunkKind::Class
+                        && graph.site(edge.site)?.start.line == entry.line
+                    {
+                        steps.push(implied(edge.other, "the affected code listens to it"));
+                    }
+                }
+            }
+            if steps.len() == known {
+                return Ok(Vec::new());
+            }
+        }
+        Ok(steps)
+    }
+
+    pub(super) fn find_inherited_handlers(&self) -> Result<FxHashMap<NodeId, usize>> {
+        let (graph, mut by_class) = (&self.network.graph, FxHashMap::default());
+        for (at, entry) in self.entries.iter().enumerate().filter(|(_, entry)| entry.kind == EntryKind::Http) {
+            by_class.extend(entry.handler.as_deref().and_then(|it| it.rsplit_once('.')).map(|(class, _)| (class, at)));
+        }
+        let (rows, mut found) = (graph.ancestors()?, FxHashMap::default());
+        let with_heirs = FxHashSet::from_iter(rows.iter().map(|row| row.ancestor));
+        for row in rows.iter().filter(|row| !with_heirs.contains(&row.class)) {
+            found.extend(by_class.get(graph.symbol_id(row.ancestor)?.as_str()).map(|&at| (row.class, at)));
+        }
+        Ok(found)
     }
 
     /// A decorator may put a function in a table, from which other code calls it. A wrapper's call is not followed,
@@ -69,7 +112,7 @@ impl Suite<'_> {
             let callers = self.requests()?.commands.get(name.trim_end_matches(".py")).into_iter().flatten();
             steps.extend(callers.map(|&chunk| implied(chunk, "it runs the command")));
         }
-        let (mut named, mut guessed) = (rustc_hash::FxHashSet::default(), rustc_hash::FxHashSet::default());
+        let (mut named, mut guessed) = (FxHashSet::default(), FxHashSet::default());
         let served = self.served_by.get(&network.graph.symbol_id(id)?).into_iter().flatten();
         // A view may inherit all of its handlers, and only say what they work on.
         let (path, lines) = (network.graph.path(node.file)?, node.start_line..=node.end_line);
@@ -78,7 +121,14 @@ impl Suite<'_> {
             let is_from_elsewhere = entry.handler.as_ref().is_none_or(|handler| !handler.starts_with(path));
             lines.contains(&entry.line) && entry.file == path && is_from_elsewhere
         });
-        for entry in served.map(|&at| &self.entries[at]).chain(inherited) {
+        let entries = Vec::from_iter(served.map(|&at| &self.entries[at]).chain(inherited));
+        // Its route is then made in a way that no rule knows.
+        if let Some(&at) =
+            self.inherited_handlers()?.get(&id).filter(|_| entries.is_empty() && node.start_line < node.name_line)
+        {
+            guessed.extend(self.requests()?.guessing(&self.entries[at], false));
+        }
+        for entry in entries {
             let naming = self.requests()?.naming(entry);
             guessed.extend(self.requests()?.guessing(entry, !naming.is_empty()));
             named.extend(naming);

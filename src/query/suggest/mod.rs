@@ -8,11 +8,15 @@ mod fallback;
 mod files;
 mod gradle;
 mod indirect;
+mod methods;
+mod paths;
 mod patterns;
 mod reach;
 mod report;
 mod requests;
 mod runners;
+mod settings;
+mod spread;
 mod suite;
 mod untested;
 
@@ -32,8 +36,8 @@ pub(super) use files::{Role, role};
 pub use report::*;
 pub use runners::Runner;
 pub(super) use runners::configures_tests;
+use spread::Spread;
 use suite::Suite;
-use untested::Predecessors;
 
 const SCOPE: &str = "tests";
 /// In millionths. Many files tie on their paths, and one that is named after the code is its own test.
@@ -63,27 +67,28 @@ impl Network<'_> {
         let suite = Suite::find(self)?;
         let caps: Caps = request.caps.or(self.index.config().retrieval.graph.caps);
         let mut budget = Budget::new(&caps);
-        let plan = |allows_ambiguous| Plan {
+        let plan = Plan {
             scope: SCOPE,
             caps,
-            filter: EdgeFilter { types: EdgeType::ALL, allows_ambiguous, least_confidence: 0.0 },
+            filter: EdgeFilter { types: EdgeType::ALL, allows_ambiguous: true, least_confidence: 0.0 },
             scoring: self.scoring(),
             keep: Keep::Shortest,
         };
-        let (starts, readers) = (suite.starts(origin, request.safe), suite.readers(origin)?);
-        let seeds = || starts.iter().flat_map(|start| &start.nodes).chain(&readers).map(|&node| (node, 0));
-        let mut predecessors = Predecessors::default();
-        let likely = Walk::run(&plan(false), &mut budget, seeds(), |node| {
-            suite.likely_steps(node).inspect(|steps| predecessors.add(node, steps))
-        })?;
+        let starts = suite.starts(origin, request.safe);
+        let mut nodes = suite.readers(origin)?;
+        nodes.extend(starts.iter().flat_map(|start| &start.nodes));
+        let seeds = || nodes.iter().map(|&node| (node, 0));
+        let spread = Spread::new(&suite, &nodes)?;
+        let likely = Walk::run(&plan, &mut budget, seeds(), |node| Ok(spread.steps(node)))?;
         let mut tests = suite.reached_by(&likely)?;
-        let untested = suite.untested(&starts, &likely, &predecessors)?;
-        let left_out = suite.left_out_among(&likely.nodes())?;
-        let doctested = suite.doctested(likely.nodes().into_iter())?;
+        tests.retain(|&file, _| spread.selects(&nodes, file));
+        let untested = suite.untested(&starts, &spread)?;
+        let doctested = suite.doctested(spread.nodes())?;
+        let left_out = suite.left_out_among(&spread.surely_affected(&nodes))?;
         let mut truncation = self.build_truncation(EdgeType::ALL, false);
         truncation.extend(likely.truncation);
         if request.safe {
-            let possible = Walk::run(&plan(true), &mut budget, seeds(), |node| suite.possible_steps(node))?;
+            let possible = Walk::run(&plan, &mut budget, seeds(), |node| suite.possible_steps(node))?;
             for (file, test) in suite.reached_by(&possible)? {
                 let unlikely = SuggestedTest { cases: Vec::new(), score: test.score / 2.0, ..test };
                 tests.entry(file).or_insert(unlikely).whole_file = true;

@@ -1,13 +1,16 @@
 //! How a change spreads to tests.
 //!
 //! A call that reaches a method by dispatch, or a function that flowed to it, can do so only in a test that
-//! also reaches the method's class or the function's name. So the default walk leaves such calls out and
-//! goes by the class and the name, which keeps a framework's one dispatcher from selecting every test.
+//! also reaches the method's class or the function's name. Going by those keeps a framework's one dispatcher
+//! from selecting every test.
 
 use super::runners::{Conventions, Fixtures, matches, serves_folder, split_path};
+use super::spread::Dependents;
 use super::suite::Suite;
 use crate::Result;
-use crate::graph::{ChunkKind, Confidence, Dispatch, EdgeType, Evidence, Node, NodeId, SiteKind, Step, Toward};
+use crate::graph::{
+    ChunkKind, Confidence, Dispatch, EdgeType, Evidence, Node, NodeId, Resolution, SiteKind, Step, Toward,
+};
 use crate::ir::FileId;
 use crate::query::flows::CONFIDENCE_WITHOUT_EVIDENCE;
 
@@ -20,7 +23,7 @@ impl Suite<'_> {
         Ok(NodeId(self.network.graph.file(file)?.nodes.start))
     }
 
-    pub(super) fn likely_steps(&self, id: NodeId) -> Result<Vec<Step>> {
+    pub(super) fn dependents(&self, id: NodeId) -> Result<Dependents> {
         let (graph, mut steps) = (&self.network.graph, self.network.steps(id, Toward::Dependents)?);
         if let Some(removed) = self.network.removed(id) {
             // What is gone may have been a fixture or a hook, and nothing is left to say for which tests.
@@ -28,7 +31,10 @@ impl Suite<'_> {
             if serves_folder(name) {
                 steps.extend(self.tests_under(folder, |_| true, "the runner loaded it for this file")?);
             }
-            return Ok(steps);
+            if removed.chunk_kind == ChunkKind::Module {
+                steps.extend(self.spawner_steps(&removed.file_rel_path)?);
+            }
+            return Ok(Dependents { sure: steps, guarded: None });
         }
         let node = graph.node(id)?;
         let overriders = graph.incoming(id)?.into_iter().filter(|edge| edge.kind == SiteKind::Override);
@@ -37,22 +43,28 @@ impl Suite<'_> {
             let runs_top_level = step.edge_type == EdgeType::Import && node.kind == ChunkKind::Module;
             let is_named =
                 matches!(step.via, Dispatch::Direct | Dispatch::Constructor) && !overriders.contains(&step.evidence);
-            runs_top_level || (is_named && matches!(step.edge_type, EdgeType::Call | EdgeType::Usage))
+            let is_use = is_named && matches!(step.edge_type, EdgeType::Call | EdgeType::Usage);
+            step.resolution != Resolution::Ambiguous && (runs_top_level || is_use)
         });
         if node.kind == ChunkKind::Module {
             steps.extend(self.loader_steps(&node)?);
         }
-        let is_case = self.is_case(id)?;
+        let (is_case, mut guarded) = (self.is_case(id)?, None);
         if is_case || self.is_block_of_tests(&node)? {
             // The block or the file around it only registers it, and its other cases are not affected.
             steps.retain(|step| step.to != node.parent);
             steps.extend(self.heirs(&node)?);
         } else if let Some(owner) = self.network.owner(id)? {
-            steps.push(implied(owner, "it holds the affected code"));
+            let is_product_method = node.kind == ChunkKind::Method && !self.is_test_code(node.file);
+            if is_product_method {
+                guarded = self.methods()?.possible_users(id)?.map(|users| (owner, users));
+            }
+            steps.extend(guarded.is_none().then(|| implied(owner, "it holds the affected code")));
         }
         if let Some(conventions) = self.conventions(node.file)?.filter(|_| !is_case) {
             if conventions.names_code_in_strings {
                 steps.extend(self.string_steps(&node, steps.is_empty())?);
+                steps.extend(self.settings_steps(&node)?);
             }
             steps.extend(self.runner_steps(id, &node, conventions)?);
             steps.extend(self.registry_steps(&node)?);
@@ -60,13 +72,16 @@ impl Suite<'_> {
             steps.extend(self.container_steps(id, &node, conventions)?);
             steps.extend(self.request_steps(id, &node)?);
             steps.extend(self.sender_steps(id)?);
+            steps.extend(self.listener_steps(id)?);
         }
-        Ok(steps)
+        Ok(Dependents { sure: steps, guarded })
     }
 
     /// Every edge, and every import of a file that holds affected code.
     pub(super) fn possible_steps(&self, id: NodeId) -> Result<Vec<Step>> {
-        let (graph, mut steps) = (&self.network.graph, self.likely_steps(id)?);
+        let (graph, likely) = (&self.network.graph, self.dependents(id)?);
+        let mut steps = Vec::from_iter(likely.steps().map(|(step, _)| step));
+        steps.extend(likely.guarded.map(|(class, _)| implied(class, "it holds the affected code")));
         steps.extend(self.steps_in_process(id)?);
         if let Some(removed) = self.network.removed(id) {
             if let Some(file) = graph.find_file(&removed.file_rel_path)? {
@@ -114,7 +129,8 @@ impl Suite<'_> {
         let stands_for_module = node.kind == ChunkKind::Module || (node.kind == ChunkKind::Variable && is_unused);
         let by_module = if stands_for_module { self.chunks_quoting(module)? } else { &[] };
         let by_symbol = self.chunks_quoting(&format!("{module}.{}", graph.name(node.symbol)?))?;
-        Ok(by_module.iter().chain(by_symbol).map(|&chunk| implied(chunk, "a string there names it")).collect())
+        let steps = by_module.iter().chain(by_symbol).map(|&chunk| self.steps_to_quoter(chunk));
+        Ok(steps.collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// A function under `@app.route(...)` is part of `app`, which is all that a test's client names.

@@ -42,10 +42,8 @@ impl Requests {
                 if before.ends_with(RUNS_COMMAND) {
                     found.commands.entry(text.to_owned()).or_default().extend(chunk);
                 }
-                let is_import =
-                    ["from ", "import ", "require(", "import(", "mock("].iter().any(|it| before.ends_with(it));
                 match segments(text, before.trim_end().ends_with('+')) {
-                    _ if is_import => {}
+                    _ if super::paths::is_import(before) => {}
                     Some(path) => found.paths.entry(path).or_default().extend(chunk),
                     None if text.contains(' ') => {}
                     None => found.names.entry(last_name(text).to_owned()).or_default().extend(chunk),
@@ -72,6 +70,11 @@ impl Requests {
         let route = entry.path.as_deref().and_then(|path| segments(path, false));
         let by_path = self.paths.iter().filter(|(path, _)| route.as_ref().is_some_and(|route| may_serve(route, path)));
         by_name.chain(by_path.map(|(_, chunks)| chunks)).flatten().copied().collect()
+    }
+
+    /// The chunks that send any request.
+    pub(super) fn senders(&self) -> impl Iterator<Item = NodeId> {
+        self.computed.iter().chain(&self.clients).copied()
     }
 
     /// The chunks that may ask for it in a way that cannot be read.

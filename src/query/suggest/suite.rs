@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::choice::Imports;
 use super::collection::Verdict;
+use super::methods::Methods;
+use super::paths::NamedPaths;
 use super::requests::Requests;
 use super::runners::{self, Conventions, DATA_FOLDERS, matches, split_path};
 use crate::config::Glob;
@@ -34,7 +36,11 @@ pub(super) struct Suite<'a> {
     pub served_by: FxHashMap<String, Vec<usize>>,
     requests: OnceCell<Requests>,
     pub imports: OnceCell<Imports<'a>>,
-    /// For each dotted name that is a whole string in a test file, the chunks that have it.
+    methods: OnceCell<Methods<'a>>,
+    named_paths: OnceCell<NamedPaths>,
+    /// For each class, the place in `entries` of a route whose handler it inherits. Classes with heirs are left out.
+    inherited_handlers: OnceCell<FxHashMap<NodeId, usize>>,
+    /// For each dotted name that is a whole string in a test file or in settings, the chunks that have it.
     quoted_names: OnceCell<FxHashMap<String, Vec<NodeId>>>,
 }
 
@@ -51,6 +57,9 @@ impl<'a> Suite<'a> {
             served_by: FxHashMap::default(),
             requests: OnceCell::new(),
             imports: OnceCell::new(),
+            methods: OnceCell::new(),
+            named_paths: OnceCell::new(),
+            inherited_handlers: OnceCell::new(),
             quoted_names: OnceCell::new(),
         };
         let named =
@@ -144,11 +153,19 @@ impl<'a> Suite<'a> {
     }
 
     pub(super) fn requests(&self) -> Result<&Requests> {
-        if let Some(requests) = self.requests.get() {
-            return Ok(requests);
-        }
-        let requests = Requests::find(self)?;
-        Ok(self.requests.get_or_init(|| requests))
+        once(&self.requests, || Requests::find(self))
+    }
+
+    pub(super) fn methods(&self) -> Result<&Methods<'a>> {
+        once(&self.methods, || Methods::read(self.network))
+    }
+
+    pub(super) fn named_paths(&self) -> Result<&NamedPaths> {
+        once(&self.named_paths, || NamedPaths::find(self))
+    }
+
+    pub(super) fn inherited_handlers(&self) -> Result<&FxHashMap<NodeId, usize>> {
+        once(&self.inherited_handlers, || self.find_inherited_handlers())
     }
 
     pub(super) fn conventions(&self, file: FileId) -> Result<Option<&'static Conventions>> {
@@ -250,18 +267,14 @@ impl<'a> Suite<'a> {
     }
 
     pub(super) fn chunks_quoting(&self, dotted_name: &str) -> Result<&[NodeId]> {
-        if self.quoted_names.get().is_none() {
-            let names = self.find_quoted_names()?;
-            self.quoted_names.get_or_init(|| names);
-        }
-        Ok(self.quoted_names.get().and_then(|names| names.get(dotted_name)).map_or(&[], Vec::as_slice))
+        Ok(once(&self.quoted_names, || self.find_quoted_names())?.get(dotted_name).map_or(&[], Vec::as_slice))
     }
 
     fn find_quoted_names(&self) -> Result<FxHashMap<String, Vec<NodeId>>> {
         let (graph, mut found) = (&self.network.graph, FxHashMap::<String, Vec<NodeId>>::default());
         for file in graph.file_ids() {
-            let is_searched =
-                graph.file(file)?.is_test && self.conventions(file)?.is_some_and(|it| it.names_code_in_strings);
+            let is_searched = self.conventions(file)?.is_some_and(|it| it.names_code_in_strings)
+                && (graph.file(file)?.is_test || self.project_set_up_by(file)?.is_some());
             let Some(source) = is_searched.then(|| self.network.sources.get(graph, file)).transpose()?.flatten() else {
                 continue;
             };
@@ -271,6 +284,13 @@ impl<'a> Suite<'a> {
             }
         }
         Ok(found)
+    }
+}
+
+fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
     }
 }
 

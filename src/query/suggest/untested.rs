@@ -2,29 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::fallback::Fallback;
 use super::files::{Role, role};
+use super::spread::Spread;
 use super::suite::Suite;
-use crate::graph::{ChunkKind, NodeId, Resolution, Step, Walk};
+use crate::graph::{ChunkKind, NodeId};
 use crate::query::changed::Origin;
 use crate::query::projects::Ecosystem;
 use crate::query::seeds::Start;
 use crate::store::rows::FileStatus;
 use crate::{EntryKind, Result};
-
-/// For each chunk, all that a walk came to it from. The walk itself keeps one.
-#[derive(Default)]
-pub(super) struct Predecessors(FxHashMap<NodeId, Vec<NodeId>>);
-
-impl Predecessors {
-    pub(super) fn add(&mut self, from: NodeId, steps: &[Step]) {
-        for step in steps.iter().filter(|step| step.resolution == Resolution::Resolved) {
-            self.0.entry(step.to).or_default().push(from);
-        }
-    }
-}
 
 impl Suite<'_> {
     /// Without those that the config ignores, and imports that only follow another change of their file.
@@ -40,30 +27,13 @@ impl Suite<'_> {
         origin.starts.iter().filter(|start| !is_dropped(start)).collect()
     }
 
-    pub(super) fn untested<'o>(
-        &self,
-        starts: &[&'o Start],
-        walk: &Walk,
-        predecessors: &Predecessors,
-    ) -> Result<Vec<&'o Start>> {
-        let (network, mut pending) = (self.network, Vec::new());
-        for node in walk.nodes().into_iter().filter(|&node| network.removed(node).is_none()) {
-            let file = network.graph.node(node)?.file;
-            // In Rust, the file of a case may be product code.
-            let is_all_tests = network.graph.file(file)?.is_test || network.ecosystem(file)? != Some(Ecosystem::Cargo);
-            if self.files.contains(&file) && (is_all_tests || self.is_case(node)?) {
-                pending.push(node);
-            }
-        }
-        let mut tested = FxHashSet::from_iter(pending.iter().copied());
-        while let Some(node) = pending.pop() {
-            pending.extend(predecessors.0.get(&node).into_iter().flatten().filter(|&&from| tested.insert(from)));
-        }
+    pub(super) fn untested<'o>(&self, starts: &[&'o Start], spread: &Spread) -> Result<Vec<&'o Start>> {
+        let network = self.network;
         let mut untested = Vec::new();
         for &start in starts.iter().filter(|start| network.removed(start.nodes[0]).is_none()) {
             let is_product = !network.graph.file(network.graph.node(start.nodes[0])?.file)?.is_test
                 && role(&start.seed.place.file_rel_path) != Role::Inert;
-            untested.extend((is_product && !start.nodes.iter().any(|node| tested.contains(node))).then_some(start));
+            untested.extend((is_product && !start.nodes.iter().any(|&node| spread.is_tested(node))).then_some(start));
         }
         Ok(untested)
     }

@@ -1,10 +1,8 @@
 //! The code that nothing reaches.
 //!
 //! Calling live code unused is the costly mistake, so every doubt counts as a use. The search starts from all that may be
-//! run from outside ([`roots`]), and follows edges and every word that the linker has not explained ([`mentions`]).
+//! run from outside ([`roots`]), and follows edges and every word that the linker has not explained ([`Mentions`]).
 
-mod code;
-mod mentions;
 mod packages;
 mod reach;
 mod roots;
@@ -13,12 +11,12 @@ use rustc_hash::FxHashSet;
 
 use super::{Entry, PublicApi, Relation};
 use crate::graph::{ChunkKind, NodeId};
+use crate::query::code::Code;
+use crate::query::mentions::Mentions;
 use crate::query::network::Network;
 use crate::query::seeds::Start;
 use crate::store::rows::EntryPointRow;
 use crate::{EntryPoint, Mode, Result};
-use code::Code;
-use mentions::Mentions;
 use reach::Reach;
 
 const MAX_NAMED_PACKAGES: usize = 5;

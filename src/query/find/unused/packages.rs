@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Code, CodeFile};
+use crate::query::code::{Code, CodeFile};
 use crate::query::conventions::{CONVENTIONS, split_path};
 use crate::{EntryKind, EntryPoint, PublicApi, text};
 

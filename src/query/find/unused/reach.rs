@@ -5,11 +5,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Code, CodeFile, is_word};
-use super::mentions::{Mentions, NameId};
 use crate::Result;
 use crate::graph::{ChunkKind, Edge, EdgeType, ImportKind, MarkKind, NodeId, Resolution, SiteKind};
 use crate::ir::FileId;
+use crate::query::code::{Code, CodeFile, is_word};
+use crate::query::mentions::{Mentions, NameId};
 
 pub(super) struct Reach<'a> {
     pub code: &'a Code<'a>,

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Code, CodeFile};
 use super::reach::Reach;
 use crate::graph::{ChunkKind, MarkKind, NodeId, SiteKind};
+use crate::query::code::{Code, CodeFile};
 use crate::query::conventions::{CONVENTIONS, split_path};
 use crate::{EntryPoint, Result};
 

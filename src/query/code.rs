@@ -180,15 +180,20 @@ impl<'a> Code<'a> {
 
     /// Whether a decorator, annotation or attribute may hand the chunk to a framework.
     pub(super) fn is_decorated(&self, id: NodeId) -> bool {
-        let (node, Some(source)) = (self.node(id), &self.file_of(id).source) else { return false };
-        let lines = source.lines(node.start_line, node.name_line).lines();
+        self.decorators(id).next().is_some()
+    }
+
+    /// The last names of those that may.
+    pub(super) fn decorators(&self, id: NodeId) -> impl Iterator<Item = &str> {
+        let (node, source) = (self.node(id), self.file_of(id).source.as_ref());
+        let lines = source.map_or("", |source| source.lines(node.start_line, node.name_line)).lines();
         let code = lines.filter(|line| !is_comment(line));
-        let mut decorators = code.flat_map(|line| line.split('@').skip(1).chain(line.split("#[").skip(1)));
-        decorators.any(|rest| {
+        let decorators = code.flat_map(|line| line.split('@').skip(1).chain(line.split("#[").skip(1)));
+        let names = decorators.filter_map(|rest| {
             let path = rest.split(|letter: char| !letter.is_alphanumeric() && !"_.:".contains(letter)).next();
-            let name = path.and_then(|path| path.rsplit(['.', ':']).next()).unwrap_or_default();
-            !name.is_empty() && !CONVENTIONS.inert_decorators.iter().any(|inert| inert == name)
-        })
+            path?.rsplit(['.', ':']).next()
+        });
+        names.filter(|name| !name.is_empty() && !CONVENTIONS.inert_decorators.iter().any(|inert| inert == name))
     }
 }
 

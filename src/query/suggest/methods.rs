@@ -1,0 +1,115 @@
+//! The methods that run only where the repo's code names them, and so do not stand for their class.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::reach::implied;
+use crate::Result;
+use crate::graph::{ChunkKind, Dispatch, EdgeType, MarkKind, NodeId, SiteKind, Step};
+use crate::query::code::Code;
+use crate::query::mentions::{Mentions, NameId};
+use crate::query::network::Network;
+
+const OVERRIDE: &str = "Override";
+/// Text by which code looks a method up under a name that it computes.
+const COMPUTED_LOOKUPS: &[&str] = &["getattr(self", "getattr(cls", "this[", "getClass().get", "MethodByName("];
+
+pub(super) struct Methods<'a> {
+    code: Code<'a>,
+    mentions: Mentions,
+    mentioned_in: FxHashMap<NameId, Vec<NodeId>>,
+    /// The classes that, or whose ancestors or heirs, compute the names of their own methods.
+    reflective: FxHashSet<NodeId>,
+}
+
+impl<'a> Methods<'a> {
+    pub(super) fn read(network: &'a Network<'a>) -> Result<Self> {
+        let code = Code::read(network)?;
+        let mentions = Mentions::read(&code, network.index)?;
+        let mut mentioned_in = FxHashMap::<_, Vec<_>>::default();
+        for (&chunk, names) in &mentions.by_chunk {
+            names.iter().for_each(|&name| mentioned_in.entry(name).or_default().push(chunk));
+        }
+        let computes_names = |&id: &NodeId| {
+            let (node, source) = (code.node(id), code.file_of(id).source.as_ref());
+            node.kind == ChunkKind::Method && source.is_none_or(|it| looks_up(it.lines(node.start_line, node.end_line)))
+        };
+        let own = FxHashSet::from_iter(code.ids().filter(computes_names).map(|id| code.owner(id)));
+        let mut reflective = own.clone();
+        for row in code.graph.ancestors()? {
+            reflective.extend(own.contains(&row.ancestor).then_some(row.class));
+            reflective.extend(own.contains(&row.class).then_some(row.ancestor));
+        }
+        Ok(Self { code, mentions, mentioned_in, reflective })
+    }
+
+    /// All that may call or read the method, by dispatch or by its bare name. Nothing, if outside code may run it too.
+    pub(super) fn possible_users(&self, id: NodeId) -> Result<Option<Vec<Step>>> {
+        let (code, family) = (&self.code, self.with_overridden(id)?);
+        let Some(name) = self.mentions.name_of.get(&id).filter(|it| !self.mentions.outside.contains(it)) else {
+            return Ok(None);
+        };
+        let mut steps = Vec::new();
+        for &method in &family {
+            if self.is_open(method)? {
+                return Ok(None);
+            }
+            let edges = code.graph.incoming(method)?.into_iter().filter(|edge| edge.kind != SiteKind::Override);
+            steps.extend(
+                edges
+                    .map(Step::from)
+                    .filter(|it| matches!(it.edge_type, EdgeType::Call | EdgeType::Usage))
+                    .map(|step| if method == id { step } else { Step { via: Dispatch::Override, ..step } }),
+            );
+        }
+        let namers = self.mentioned_in.get(name).into_iter().flatten();
+        steps.extend(namers.map(|&chunk| implied(chunk, "its text has the name")));
+        steps.retain(|step| step.to != id);
+        // What nothing names is there for some caller that the repo does not show.
+        Ok((!steps.is_empty()).then_some(steps))
+    }
+
+    fn overridden(&self, id: NodeId) -> Result<impl Iterator<Item = NodeId> + use<>> {
+        Ok(self.code.graph.outgoing(id)?.into_iter().filter(|it| it.kind == SiteKind::Override).map(|it| it.other))
+    }
+
+    fn with_overridden(&self, id: NodeId) -> Result<Vec<NodeId>> {
+        let (mut family, mut next) = (vec![id], 0);
+        while let Some(&method) = family.get(next) {
+            let new = Vec::from_iter(self.overridden(method)?.filter(|base| !family.contains(base)));
+            family.extend(new);
+            next += 1;
+        }
+        Ok(family)
+    }
+
+    /// Whether a runtime, a base class, a decorator or reflection may run it.
+    fn is_open(&self, id: NodeId) -> Result<bool> {
+        let code = &self.code;
+        let (owner, name, language) = (code.owner(id), code.name(id), code.file_of(id).language);
+        let overrides_own = self.overridden(id)?.next().is_some();
+        // A compiler holds outside callers to the types that they declare.
+        let is_visible = match (language.is_compiled, language.has_implicit_interfaces) {
+            (true, false) => false,
+            (true, true) => !code.has_mark(id, MarkKind::Internal) && !name.starts_with(char::is_lowercase),
+            (false, _) => true,
+        };
+        let is_handed_out = code.active_bases(owner).next().is_some() || code.has_mark(owner, MarkKind::Escapes);
+        Ok(!matches!(code.node(owner).kind, ChunkKind::Class | ChunkKind::Type)
+            || !crate::query::code::is_word(name)
+            || language.called_names.is_match(name)
+            || language.protocol_names.is_match(name)
+            || (is_visible && is_handed_out)
+            || code.has_mark(id, MarkKind::OutsideBase)
+            || self.reflective.contains(&owner)
+            || (!language.is_compiled && code.is_decorated(owner))
+            || code.decorators(id).any(|decorator| decorator != OVERRIDE || !overrides_own))
+    }
+}
+
+/// `getattr(self, "size")` spells its name out.
+fn looks_up(body: &str) -> bool {
+    COMPUTED_LOOKUPS.iter().flat_map(|sign| body.split(sign).skip(1)).any(|rest| {
+        let mut parts = rest.trim_start_matches([',', ' ']).splitn(3, ['"', '\'']);
+        parts.next() != Some("") || !parts.nth(1).is_some_and(|after| after.starts_with([',', ')', ']']))
+    })
+}

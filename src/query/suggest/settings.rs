@@ -1,0 +1,61 @@
+//! The settings module that Django loads for every test, and the code that it names.
+
+use super::configs::PYTEST_CONFIGS;
+use super::reach::implied;
+use super::suite::Suite;
+use crate::Result;
+use crate::graph::{ChunkKind, Node, NodeId, Step};
+use crate::ir::FileId;
+use crate::query::projects::{Ecosystem, folders_above};
+
+const VARIABLE: &str = "DJANGO_SETTINGS_MODULE";
+/// What these name runs when a request is served.
+const REQUEST_SETTINGS: &[&str] = &["MIDDLEWARE", "REST_FRAMEWORK", "TEMPLATES", "AUTHENTICATION_BACKENDS"];
+/// Each route leads to its own tests.
+const ROUTES_SETTING: &str = "ROOT_URLCONF";
+
+impl<'a> Suite<'a> {
+    /// If the file is a project's settings, the project's folder. Those in one `settings` folder extend each other.
+    pub(super) fn project_set_up_by(&self, file: FileId) -> Result<Option<&'a str>> {
+        let (network, graph) = (self.network, &self.network.graph);
+        if network.ecosystem(file)? != Some(Ecosystem::Python) {
+            return Ok(None);
+        }
+        let module = graph.name(graph.file(file)?.importable_name)?;
+        let shared = module.rsplit_once('.').map(|(package, _)| package).filter(|it| it.ends_with("settings"));
+        let is_named = |config: &str| {
+            let mut values = config.split(VARIABLE).skip(1).filter_map(|rest| {
+                rest.split(|it: char| !it.is_alphanumeric() && !"_.".contains(it)).find(|word| !word.is_empty())
+            });
+            values.any(|value| value == module || shared.is_some_and(|package| value.starts_with(package)))
+        };
+        Ok(folders_above(graph.path(file)?).find(|folder| {
+            let mut configs =
+                ["manage.py"].iter().chain(PYTEST_CONFIGS).filter_map(|it| network.projects.read(folder, it));
+            configs.any(|config| is_named(&config))
+        }))
+    }
+
+    pub(super) fn settings_steps(&self, node: &Node) -> Result<Vec<Step>> {
+        let is_setting = matches!(node.kind, ChunkKind::Module | ChunkKind::Variable);
+        match is_setting.then(|| self.project_set_up_by(node.file)).transpose()?.flatten() {
+            Some(folder) => {
+                self.tests_under(folder, |path| path.ends_with(".py"), "the runner loads it as the settings")
+            }
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// From code to a chunk that has its dotted name in a string.
+    pub(super) fn steps_to_quoter(&self, chunk: NodeId) -> Result<Vec<Step>> {
+        let graph = &self.network.graph;
+        let node = graph.node(chunk)?;
+        Ok(match graph.name(node.name)? {
+            ROUTES_SETTING if !graph.file(node.file)?.is_test => Vec::new(),
+            name if REQUEST_SETTINGS.contains(&name) && self.requests()?.senders().next().is_some() => {
+                self.requests()?.senders().map(|sender| implied(sender, "a setting runs it for requests")).collect()
+            }
+            _ => vec![implied(chunk, "a string there names it")],
+        })
+    }
+}
