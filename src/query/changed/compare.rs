@@ -29,6 +29,7 @@ pub(super) enum Scope {
 pub(super) fn differences(
     (old, old_chunks): (&Version, Vec<OutlinedChunk>),
     (new, new_chunks): (&Version, Vec<OutlinedChunk>),
+    outline: impl Fn(&str) -> Option<Vec<OutlinedChunk>>,
 ) -> Vec<Difference> {
     let hashes = |chunks: &[OutlinedChunk]| -> FxHashMap<String, [u8; 32]> {
         chunks.iter().map(|chunk| (chunk.symbol.clone(), chunk.text_hash)).collect()
@@ -41,6 +42,17 @@ pub(super) fn differences(
         old_chunks.iter().filter_map(|chunk| Some((chunk.symbol.as_str(), chunk.code_hash?))).collect();
     let of_imports = scope_of_imports((old, &old_chunks[0]), (new, &new_chunks[0]));
 
+    // The line where a function starts or ends may hold code of the top level too, which only its tokens can tell.
+    let beside_imports = |version: &Version, top_level| {
+        let kept = (1..).zip(version.text.lines()).filter(|&(line, text)| !is_import(top_level, line, text.trim()));
+        outline(&kept.flat_map(|(_, text)| [text, "\n"]).collect::<String>())?.first()?.code_hash
+    };
+    if touched.in_code.contains(&new_chunks[0].symbol)
+        && beside_imports(old, &old_chunks[0]).is_some_and(|hash| Some(hash) == beside_imports(new, &new_chunks[0]))
+        && [(old, &old_chunks[0]), (new, &new_chunks[0])].into_iter().all(only_imports_on_import_lines)
+    {
+        touched.in_code.remove(&new_chunks[0].symbol);
+    }
     let displaced = super::order::displaced((old, &old_chunks), (new, &new_chunks));
 
     let mut found = Vec::new();
@@ -64,6 +76,12 @@ pub(super) fn differences(
     let removed = old_chunks.into_iter().filter(|chunk| !new_hashes.contains_key(&chunk.symbol));
     found.extend(removed.map(|chunk| Difference { change: ChangeKind::Removed, chunk, scope: Scope::Members }));
     found
+}
+
+/// `const app = require("./app")(options)` also runs code.
+fn only_imports_on_import_lines((version, top_level): (&Version, &OutlinedChunk)) -> bool {
+    let lines = (1..).zip(version.text.lines()).filter(|(line, _)| version.changed_lines.binary_search(line).is_ok());
+    lines.filter(|&(line, text)| is_import(top_level, line, text.trim())).all(|(_, text)| text.matches('(').count() < 2)
 }
 
 /// A name that lost its import and is still used means something else now. An import that nothing uses is there for its effect.

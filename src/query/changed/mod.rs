@@ -256,10 +256,10 @@ impl Mapper<'_, '_> {
         let language_id = graph.name(graph.file(file)?.language_id)?;
         let Some(source) = self.network.sources.get(graph, file)? else { return Ok(None) };
         let Some([old, new]) = change.versions(source.text(), self.is_patch) else { return Ok(None) };
-        let [old_chunks, new_chunks] =
-            [&old, &new].map(|version| index.outline(path, Some(language_id), &version.text));
+        let outline = |text: &str| index.outline(path, Some(language_id), text);
+        let [old_chunks, new_chunks] = [&old, &new].map(|version| outline(&version.text));
         let Some((old_chunks, new_chunks)) = old_chunks.zip(new_chunks) else { return Ok(None) };
-        Ok(Some(differences((&old, old_chunks), (&new, new_chunks))))
+        Ok(Some(differences((&old, old_chunks), (&new, new_chunks), outline)))
     }
 }
 

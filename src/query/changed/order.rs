@@ -25,10 +25,11 @@ fn with_first_lines<'a>((version, chunks): Side<'a>) -> impl Iterator<Item = (&'
     chunks.iter().map(move |chunk| (chunk, lines.get(*chunk.lines.start() as usize - 1).map_or("", |line| line.trim())))
 }
 
-/// Initializers and decorators run in the order of the text. A plain function may stand anywhere.
+/// Initializers and decorators run in the order of the text. A plain function may stand anywhere, and a
+/// field's hash has its place.
 fn ordered(side: Side<'_>) -> Vec<&str> {
     let counts = |(chunk, line): &(&OutlinedChunk, &str)| match chunk.kind {
-        ChunkKind::Module | ChunkKind::Type => false,
+        ChunkKind::Module | ChunkKind::Type | ChunkKind::Field => false,
         ChunkKind::Function | ChunkKind::Method | ChunkKind::Class => {
             line.starts_with('@') && !line.starts_with("@Override")
         }

@@ -8,7 +8,7 @@ mod fallback;
 mod files;
 mod gradle;
 mod indirect;
-mod methods;
+mod members;
 mod paths;
 mod patterns;
 mod reach;

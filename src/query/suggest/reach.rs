@@ -55,9 +55,8 @@ impl Suite<'_> {
             steps.retain(|step| step.to != node.parent);
             steps.extend(self.heirs(&node)?);
         } else if let Some(owner) = self.network.owner(id)? {
-            let is_product_method = node.kind == ChunkKind::Method && !self.is_test_code(node.file);
-            if is_product_method {
-                guarded = self.methods()?.possible_users(id)?.map(|users| (owner, users));
+            if matches!(node.kind, ChunkKind::Method | ChunkKind::Field) && !self.is_test_code(node.file) {
+                guarded = self.members()?.possible_users(id)?.map(|users| (owner, users));
             }
             steps.extend(guarded.is_none().then(|| implied(owner, "it holds the affected code")));
         }

@@ -9,8 +9,12 @@ use crate::ir::FileId;
 use crate::query::projects::{Ecosystem, folders_above};
 
 const VARIABLE: &str = "DJANGO_SETTINGS_MODULE";
-/// What these name runs when a request is served.
-const REQUEST_SETTINGS: &[&str] = &["MIDDLEWARE", "REST_FRAMEWORK", "TEMPLATES", "AUTHENTICATION_BACKENDS"];
+/// What these name may run in any test. What the others name runs for requests, or where the repo reads them.
+#[rustfmt::skip]
+const PERVASIVE_SETTINGS: &[&str] = &[
+    "INSTALLED_APPS", "DATABASES", "DATABASE_ROUTERS", "CACHES", "STORAGES", "LOGGING", "TEST_RUNNER", "EMAIL_BACKEND",
+    "PASSWORD_HASHERS", "DEFAULT_AUTO_FIELD", "FORM_RENDERER", "AUTH_USER_MODEL",
+];
 /// Each route leads to its own tests.
 const ROUTES_SETTING: &str = "ROOT_URLCONF";
 
@@ -50,12 +54,14 @@ impl<'a> Suite<'a> {
     pub(super) fn steps_to_quoter(&self, chunk: NodeId) -> Result<Vec<Step>> {
         let graph = &self.network.graph;
         let node = graph.node(chunk)?;
-        Ok(match graph.name(node.name)? {
-            ROUTES_SETTING if !graph.file(node.file)?.is_test => Vec::new(),
-            name if REQUEST_SETTINGS.contains(&name) && self.requests()?.senders().next().is_some() => {
-                self.requests()?.senders().map(|sender| implied(sender, "a setting runs it for requests")).collect()
-            }
-            _ => vec![implied(chunk, "a string there names it")],
-        })
+        let name = graph.name(node.name)?;
+        if graph.file(node.file)?.is_test || PERVASIVE_SETTINGS.contains(&name) {
+            return Ok(vec![implied(chunk, "a string there names it")]);
+        }
+        if name == ROUTES_SETTING {
+            return Ok(Vec::new());
+        }
+        let senders = self.requests()?.senders().map(|sender| implied(sender, "a setting runs it for requests"));
+        Ok(senders.chain(self.network.readers_by_name(chunk)?).collect())
     }
 }

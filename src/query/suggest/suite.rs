@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::choice::Imports;
 use super::collection::Verdict;
-use super::methods::Methods;
+use super::members::Members;
 use super::paths::NamedPaths;
 use super::requests::Requests;
 use super::runners::{self, Conventions, DATA_FOLDERS, matches, split_path};
@@ -36,7 +36,7 @@ pub(super) struct Suite<'a> {
     pub served_by: FxHashMap<String, Vec<usize>>,
     requests: OnceCell<Requests>,
     pub imports: OnceCell<Imports<'a>>,
-    methods: OnceCell<Methods<'a>>,
+    members: OnceCell<Members<'a>>,
     named_paths: OnceCell<NamedPaths>,
     /// For each class, the place in `entries` of a route whose handler it inherits. Classes with heirs are left out.
     inherited_handlers: OnceCell<FxHashMap<NodeId, usize>>,
@@ -57,7 +57,7 @@ impl<'a> Suite<'a> {
             served_by: FxHashMap::default(),
             requests: OnceCell::new(),
             imports: OnceCell::new(),
-            methods: OnceCell::new(),
+            members: OnceCell::new(),
             named_paths: OnceCell::new(),
             inherited_handlers: OnceCell::new(),
             quoted_names: OnceCell::new(),
@@ -156,8 +156,8 @@ impl<'a> Suite<'a> {
         once(&self.requests, || Requests::find(self))
     }
 
-    pub(super) fn methods(&self) -> Result<&Methods<'a>> {
-        once(&self.methods, || Methods::read(self.network))
+    pub(super) fn members(&self) -> Result<&Members<'a>> {
+        once(&self.members, || Members::read(self.network))
     }
 
     pub(super) fn named_paths(&self) -> Result<&NamedPaths> {

@@ -1,4 +1,4 @@
-//! The methods that run only where the repo's code names them, and so do not stand for their class.
+//! The methods and fields that are used only where the repo's code names them, and so do not stand for their class.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,9 +11,16 @@ use crate::query::network::Network;
 
 const OVERRIDE: &str = "Override";
 /// Text by which code looks a method up under a name that it computes.
-const COMPUTED_LOOKUPS: &[&str] = &["getattr(self", "getattr(cls", "this[", "getClass().get", "MethodByName("];
+const COMPUTED_LOOKUPS: &[&str] = &[
+    "getattr(self",
+    "getattr(cls",
+    "this[",
+    "getClass().getMethod(",
+    "getClass().getDeclaredMethod(",
+    "MethodByName(",
+];
 
-pub(super) struct Methods<'a> {
+pub(super) struct Members<'a> {
     code: Code<'a>,
     mentions: Mentions,
     mentioned_in: FxHashMap<NameId, Vec<NodeId>>,
@@ -21,7 +28,7 @@ pub(super) struct Methods<'a> {
     reflective: FxHashSet<NodeId>,
 }
 
-impl<'a> Methods<'a> {
+impl<'a> Members<'a> {
     pub(super) fn read(network: &'a Network<'a>) -> Result<Self> {
         let code = Code::read(network)?;
         let mentions = Mentions::read(&code, network.index)?;
@@ -42,8 +49,11 @@ impl<'a> Methods<'a> {
         Ok(Self { code, mentions, mentioned_in, reflective })
     }
 
-    /// All that may call or read the method, by dispatch or by its bare name. Nothing, if outside code may run it too.
+    /// All that may call or read the member, by dispatch or by its bare name. Nothing, if outside code may run it too.
     pub(super) fn possible_users(&self, id: NodeId) -> Result<Option<Vec<Step>>> {
+        if self.code.graph.node(id)?.kind == ChunkKind::Field {
+            return self.possible_readers(id);
+        }
         let (code, family) = (&self.code, self.with_overridden(id)?);
         let Some(name) = self.mentions.name_of.get(&id).filter(|it| !self.mentions.outside.contains(it)) else {
             return Ok(None);
@@ -66,6 +76,27 @@ impl<'a> Methods<'a> {
         steps.retain(|step| step.to != id);
         // What nothing names is there for some caller that the repo does not show.
         Ok((!steps.is_empty()).then_some(steps))
+    }
+
+    /// Those that no edge shows. In a compiled language, a serializer may reach any field of an instance through another.
+    fn possible_readers(&self, id: NodeId) -> Result<Option<Vec<Step>>> {
+        let (code, field) = (&self.code, self.code.graph.node(id)?);
+        let (owner, file) = (field.parent, code.file_of(field.parent));
+        let line = file.source.as_ref().map_or("", |source| source.lines(field.name_line, field.name_line));
+        let is_open = if file.language.is_compiled {
+            !line.split_whitespace().any(|word| matches!(word, "static" | "const"))
+        } else {
+            code.node(owner).kind != ChunkKind::Class || self.is_handed_out(owner) || code.is_decorated(owner)
+        };
+        if is_open || self.reflective.contains(&owner) {
+            return Ok(None);
+        }
+        let sites = code.graph.mentions(code.graph.name(field.name)?)?.into_iter();
+        sites.map(|site| Ok(Some(implied(code.graph.site(site)?.from, "its text has the name")))).collect()
+    }
+
+    fn is_handed_out(&self, class: NodeId) -> bool {
+        self.code.active_bases(class).next().is_some() || self.code.has_mark(class, MarkKind::Escapes)
     }
 
     fn overridden(&self, id: NodeId) -> Result<impl Iterator<Item = NodeId> + use<>> {
@@ -93,12 +124,11 @@ impl<'a> Methods<'a> {
             (true, true) => !code.has_mark(id, MarkKind::Internal) && !name.starts_with(char::is_lowercase),
             (false, _) => true,
         };
-        let is_handed_out = code.active_bases(owner).next().is_some() || code.has_mark(owner, MarkKind::Escapes);
         Ok(!matches!(code.node(owner).kind, ChunkKind::Class | ChunkKind::Type)
             || !crate::query::code::is_word(name)
             || language.called_names.is_match(name)
             || language.protocol_names.is_match(name)
-            || (is_visible && is_handed_out)
+            || (is_visible && self.is_handed_out(owner))
             || code.has_mark(id, MarkKind::OutsideBase)
             || self.reflective.contains(&owner)
             || (!language.is_compiled && code.is_decorated(owner))
