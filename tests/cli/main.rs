@@ -39,6 +39,7 @@ mod selecting;
 mod shop;
 mod since;
 mod since_edits;
+mod sparing_tests;
 mod suggesting;
 mod support;
 mod suppressions;

@@ -81,7 +81,12 @@ fn record_file<'a>(
             references.add_type_usages(&evaluator);
             type_names = type_names::of_file(&evaluator);
         }
-        functions.push(FunctionLinks { calls, meanings, ..FunctionLinks::default() });
+        let links = FunctionLinks { calls, meanings, ..FunctionLinks::default() };
+        // In Java a field may have a method's name, and a reference to a method is a call.
+        if world.dialect(file).nominal.is_none() {
+            references.add_method_values(evaluator.body, dispatch, &links);
+        }
+        functions.push(links);
     }
     for (id, class) in facts.classes.iter() {
         for member in &class.members {

@@ -4,13 +4,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::*;
 use crate::link::cells::Cell;
+use crate::link::dispatch::Dispatch;
 use crate::link::evaluate::Evaluator;
 use crate::link::value::Value;
 use crate::link::world::{Module, Origin, World};
-use crate::link::{CallLink, Meaning, Reference, ReferenceKind, Status};
+use crate::link::{CallLink, FunctionLinks, Meaning, Reference, ReferenceKind, Status};
 
 const NAMED: f32 = 1.0;
 const INFERRED: f32 = 0.9;
+const DISPATCHED: f32 = 0.7;
 
 pub(super) struct References<'a> {
     world: &'a World<'a>,
@@ -87,6 +89,34 @@ impl<'a> References<'a> {
             }
         }
         self.add_nested_definitions(body);
+    }
+
+    /// A method that is read and not called, as a callback is, may be that of any subclass or of what flowed there.
+    pub(super) fn add_method_values(&mut self, body: &Function, dispatch: &Dispatch<'_>, links: &FunctionLinks) {
+        let callees = body.calls.rows().iter().map(|call| call.callee);
+        let called = FxHashSet::from_iter(callees.chain(links.calls.iter().map(|link| link.at)));
+        for (_, instruction) in body.instructions.iter().filter(|(at, _)| !called.contains(at)) {
+            let Op::ReadField { object, name, .. } = instruction.op else { continue };
+            let name = self.world.key(self.file.with(name)).symbol;
+            for meaning in links.meanings(object) {
+                let Meaning::Instance(class) = meaning else { continue };
+                let is_open = !self.world.is_prelude(class.file)
+                    && (!dispatch.descendants(class).is_empty() || self.world[class].role != ClassRole::Open);
+                let overrides = if is_open { dispatch.implementations(class, name, false) } else { &[] };
+                for method in dispatch.declared(class, name).chain(overrides.iter().copied()) {
+                    let to = method.file.with(self.world[method].definition);
+                    if self.world[to].kind == DefinitionKind::Method {
+                        self.add(
+                            ReferenceKind::Usage,
+                            self.facts.definition_around(instruction.span),
+                            instruction.span,
+                            to,
+                            DISPATCHED,
+                        );
+                    }
+                }
+            }
+        }
     }
 
     fn definition_of(&self, meaning: Meaning) -> Option<DefinitionRef> {

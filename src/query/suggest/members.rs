@@ -31,7 +31,7 @@ pub(super) struct Members<'a> {
 impl<'a> Members<'a> {
     pub(super) fn read(network: &'a Network<'a>) -> Result<Self> {
         let code = Code::read(network)?;
-        let mentions = Mentions::read(&code, network.index)?;
+        let mentions = Mentions::read(&code, network)?;
         let mut mentioned_in = FxHashMap::<_, Vec<_>>::default();
         for (&chunk, names) in &mentions.by_chunk {
             names.iter().for_each(|&name| mentioned_in.entry(name).or_default().push(chunk));

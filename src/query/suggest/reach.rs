@@ -14,6 +14,9 @@ use crate::graph::{
 use crate::ir::FileId;
 use crate::query::flows::CONFIDENCE_WITHOUT_EVIDENCE;
 
+/// A method that is read as a value has less where it may be a subclass's.
+const LEAST_DIRECT_CONFIDENCE: f64 = 0.9;
+
 pub(super) fn implied(to: NodeId, reason: &'static str) -> Step {
     Step::new(to, EdgeType::Usage, Evidence::Missing(reason), Confidence::new(CONFIDENCE_WITHOUT_EVIDENCE))
 }
@@ -43,7 +46,10 @@ impl Suite<'_> {
             let runs_top_level = step.edge_type == EdgeType::Import && node.kind == ChunkKind::Module;
             let is_named =
                 matches!(step.via, Dispatch::Direct | Dispatch::Constructor) && !overriders.contains(&step.evidence);
-            let is_use = is_named && matches!(step.edge_type, EdgeType::Call | EdgeType::Usage);
+            let is_by_dispatch = node.kind == ChunkKind::Method
+                && step.edge_type == EdgeType::Usage
+                && step.confidence.value() < LEAST_DIRECT_CONFIDENCE;
+            let is_use = is_named && !is_by_dispatch && matches!(step.edge_type, EdgeType::Call | EdgeType::Usage);
             step.resolution != Resolution::Ambiguous && (runs_top_level || is_use)
         });
         if node.kind == ChunkKind::Module {
