@@ -1,15 +1,10 @@
-//! The ways from code to a test that pass through a framework, a container or a loader.
-
-use rustc_hash::{FxHashMap, FxHashSet};
+//! The ways from code to a test that pass through a listener, a container or a loader.
 
 use super::reach::implied;
-use super::runners::{Conventions, split_path};
+use super::runners::Conventions;
 use super::suite::Suite;
 use crate::graph::{ChunkKind, Dispatch, Node, NodeId, SiteKind, Step};
 use crate::{EntryKind, Result};
-
-/// Django runs each module in such a folder as the command of its name.
-const COMMANDS_FOLDER: &str = "/management/commands/";
 
 impl Suite<'_> {
     /// An import of any one name runs all of a module's top level, and so does a runner for a setup file.
@@ -54,19 +49,6 @@ impl Suite<'_> {
         Ok(steps)
     }
 
-    pub(super) fn find_inherited_handlers(&self) -> Result<FxHashMap<NodeId, usize>> {
-        let (graph, mut by_class) = (&self.network.graph, FxHashMap::default());
-        for (at, entry) in self.entries.iter().enumerate().filter(|(_, entry)| entry.kind == EntryKind::Http) {
-            by_class.extend(entry.handler.as_deref().and_then(|it| it.rsplit_once('.')).map(|(class, _)| (class, at)));
-        }
-        let (rows, mut found) = (graph.ancestors()?, FxHashMap::default());
-        let with_heirs = FxHashSet::from_iter(rows.iter().map(|row| row.ancestor));
-        for row in rows.iter().filter(|row| !with_heirs.contains(&row.class)) {
-            found.extend(by_class.get(graph.symbol_id(row.ancestor)?.as_str()).map(|&at| (row.class, at)));
-        }
-        Ok(found)
-    }
-
     /// A decorator may put a function in a table, from which other code calls it. A wrapper's call is not followed,
     /// since it stands for all that the decorator wraps.
     pub(super) fn table_steps(&self, id: NodeId, node: &Node) -> Result<Vec<Step>> {
@@ -99,46 +81,6 @@ impl Suite<'_> {
                 if class.kind == ChunkKind::Class && self.mark(&class, starters)?.is_some() {
                     steps.push(implied(other, "it starts the container"));
                 }
-            }
-        }
-        Ok(steps)
-    }
-
-    /// From a handler to the tests that ask for its route, job or command.
-    pub(super) fn request_steps(&self, id: NodeId, node: &Node) -> Result<Vec<Step>> {
-        let (network, mut steps) = (self.network, Vec::new());
-        let (folder, name) = split_path(network.graph.path(node.file)?);
-        if folder.ends_with(COMMANDS_FOLDER) {
-            let callers = self.requests()?.commands.get(name.trim_end_matches(".py")).into_iter().flatten();
-            steps.extend(callers.map(|&chunk| implied(chunk, "it runs the command")));
-        }
-        let (mut named, mut guessed) = (FxHashSet::default(), FxHashSet::default());
-        let served = self.served_by.get(&network.graph.symbol_id(id)?).into_iter().flatten();
-        // A view may inherit all of its handlers, and only say what they work on.
-        let (path, lines) = (network.graph.path(node.file)?, node.start_line..=node.end_line);
-        let candidates = if node.kind == ChunkKind::Class { &self.entries[..] } else { &[] };
-        let inherited = candidates.iter().filter(|entry| {
-            let is_from_elsewhere = entry.handler.as_ref().is_none_or(|handler| !handler.starts_with(path));
-            lines.contains(&entry.line) && entry.file == path && is_from_elsewhere
-        });
-        let entries = Vec::from_iter(served.map(|&at| &self.entries[at]).chain(inherited));
-        // Its route is then made in a way that no rule knows.
-        if let Some(&at) =
-            self.inherited_handlers()?.get(&id).filter(|_| entries.is_empty() && node.start_line < node.name_line)
-        {
-            guessed.extend(self.requests()?.guessing(&self.entries[at], false));
-        }
-        for entry in entries {
-            let naming = self.requests()?.naming(entry);
-            guessed.extend(self.requests()?.guessing(entry, !naming.is_empty()));
-            named.extend(naming);
-        }
-        let ecosystem = network.ecosystem(node.file)?;
-        for &chunk in named.union(&guessed) {
-            if network.ecosystem(network.graph.node(chunk)?.file)? == ecosystem {
-                let reason =
-                    if named.contains(&chunk) { "it names the entry point" } else { "it may request the route" };
-                steps.push(implied(chunk, reason));
             }
         }
         Ok(steps)

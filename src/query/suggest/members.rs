@@ -12,8 +12,8 @@ use crate::query::network::Network;
 const OVERRIDE: &str = "Override";
 /// Text by which code looks a method up under a name that it computes.
 const COMPUTED_LOOKUPS: &[&str] = &[
-    "getattr(self",
-    "getattr(cls",
+    "getattr(self,",
+    "getattr(cls,",
     "this[",
     "getClass().getMethod(",
     "getClass().getDeclaredMethod(",
@@ -63,7 +63,11 @@ impl<'a> Members<'a> {
             if self.is_open(method)? {
                 return Ok(None);
             }
-            let edges = code.graph.incoming(method)?.into_iter().filter(|edge| edge.kind != SiteKind::Override);
+            let edges = code
+                .graph
+                .incoming(method)?
+                .into_iter()
+                .filter(|edge| !matches!(edge.kind, SiteKind::Override | SiteKind::Request));
             steps.extend(
                 edges
                     .map(Step::from)
@@ -95,6 +99,14 @@ impl<'a> Members<'a> {
         sites.map(|site| Ok(Some(implied(code.graph.site(site)?.from, "its text has the name")))).collect()
     }
 
+    /// A serializer calls only the getters that take nothing.
+    fn is_query_with_parameters(&self, id: NodeId) -> bool {
+        let (node, name, file) = (self.code.node(id), self.code.name(id), self.code.file_of(id));
+        let line = file.source.as_ref().map_or("", |source| source.lines(node.name_line, node.name_line));
+        let parameters = line.split_once(&format!("{name}(")).map(|(_, rest)| rest);
+        (name.starts_with("get") || name.starts_with("is")) && parameters.is_some_and(|rest| !rest.starts_with(')'))
+    }
+
     fn is_handed_out(&self, class: NodeId) -> bool {
         self.code.active_bases(class).next().is_some() || self.code.has_mark(class, MarkKind::Escapes)
     }
@@ -121,12 +133,14 @@ impl<'a> Members<'a> {
         // A compiler holds outside callers to the types that they declare.
         let is_visible = match (language.is_compiled, language.has_implicit_interfaces) {
             (true, false) => false,
+            // What a library is handed behind an interface is some struct, which is judged itself.
+            (true, true) if code.node(id).parent == owner => false,
             (true, true) => !code.has_mark(id, MarkKind::Internal) && !name.starts_with(char::is_lowercase),
             (false, _) => true,
         };
         Ok(!matches!(code.node(owner).kind, ChunkKind::Class | ChunkKind::Type)
             || !crate::query::code::is_word(name)
-            || language.called_names.is_match(name)
+            || (language.called_names.is_match(name) && !self.is_query_with_parameters(id))
             || language.protocol_names.is_match(name)
             || (is_visible && self.is_handed_out(owner))
             || code.has_mark(id, MarkKind::OutsideBase)

@@ -7,6 +7,7 @@ mod configs;
 mod fallback;
 mod files;
 mod gradle;
+mod handlers;
 mod indirect;
 mod members;
 mod paths;
@@ -84,7 +85,7 @@ impl Network<'_> {
         tests.retain(|&file, _| spread.selects(&nodes, file));
         let untested = suite.untested(&starts, &spread)?;
         let doctested = suite.doctested(spread.nodes())?;
-        let left_out = suite.left_out_among(&spread.surely_affected(&nodes))?;
+        let left_out = suite.left_out_among(&likely.nodes())?;
         let mut truncation = self.build_truncation(EdgeType::ALL, false);
         truncation.extend(likely.truncation);
         if request.safe {

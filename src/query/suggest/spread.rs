@@ -44,11 +44,15 @@ pub(super) struct Spread {
     nodes: FxHashMap<NodeId, Reached>,
     /// A test file's bit is its place here.
     files: Vec<FileId>,
+    /// The bits of those that no config leaves out.
+    collected: FixedBitSet,
 }
 
 impl Spread {
     pub(super) fn new(suite: &Suite<'_>, seeds: &[NodeId]) -> Result<Self> {
-        let mut spread = Self { nodes: FxHashMap::default(), files: Vec::from_iter(suite.files.iter().copied()) };
+        let files = Vec::from_iter(suite.files.union(&suite.left_out).copied());
+        let collected = (0..files.len()).filter(|&bit| suite.files.contains(&files[bit])).collect();
+        let mut spread = Self { nodes: FxHashMap::default(), files, collected };
         let (mut pending, mut needed_by) = (seeds.to_vec(), FxHashMap::<NodeId, Vec<NodeId>>::default());
         let mut order = Vec::new();
         while let Some(id) = pending.pop() {
@@ -121,7 +125,7 @@ impl Spread {
     }
 
     pub(super) fn is_tested(&self, id: NodeId) -> bool {
-        !self.nodes[&id].run_by.is_clear()
+        !self.nodes[&id].run_by.is_disjoint(&self.collected)
     }
 
     pub(super) fn selects(&self, seeds: &[NodeId], file: FileId) -> bool {
@@ -140,7 +144,7 @@ impl Suite<'_> {
         let Some(node) = network.removed(id).is_none().then(|| network.graph.node(id)).transpose()? else {
             return Ok(None);
         };
-        let is_run = self.files.contains(&node.file)
+        let is_run = (self.files.contains(&node.file) || self.left_out.contains(&node.file))
             && (network.graph.file(node.file)?.is_test
                 || network.ecosystem(node.file)? != Some(Ecosystem::Cargo)
                 || node.kind == ChunkKind::Module

@@ -12,7 +12,7 @@ use super::paths::NamedPaths;
 use super::requests::Requests;
 use super::runners::{self, Conventions, DATA_FOLDERS, matches, split_path};
 use crate::config::Glob;
-use crate::graph::{ChunkKind, Evidence, Node, NodeId, Resolution, SiteKind, Step};
+use crate::graph::{ChunkKind, Node, NodeId};
 use crate::ir::FileId;
 use crate::query::network::Network;
 use crate::query::projects::Ecosystem;
@@ -24,7 +24,7 @@ pub(super) struct Suite<'a> {
     /// The files that a runner would run.
     pub files: BTreeSet<FileId>,
     /// Those that have cases, and that their runner's config does not collect.
-    left_out: BTreeSet<FileId>,
+    pub left_out: BTreeSet<FileId>,
     /// Those that are named after a class, by the class's name.
     pub named_after: FxHashMap<&'a str, Vec<FileId>>,
     /// Every source file, whether or not it was read.
@@ -107,36 +107,6 @@ impl<'a> Suite<'a> {
             found.extend(self.left_out.get(&graph.node(node)?.file).copied());
         }
         found.into_iter().map(|file| Ok(graph.path(file)?.to_owned())).collect()
-    }
-
-    /// From a handler to the tests that send its request themselves. A script's unit tests run against no server in
-    /// another language.
-    pub(super) fn sender_steps(&self, handler: NodeId) -> Result<Vec<Step>> {
-        let (network, mut steps) = (self.network, Vec::new());
-        let served = network.ecosystem(network.graph.node(handler)?.file)?;
-        let edges = network.graph.incoming(handler)?.into_iter();
-        for edge in edges.filter(|it| (it.kind, it.resolution) == (SiteKind::Request, Resolution::Resolved)) {
-            let file = network.graph.node(edge.other)?.file;
-            let drives_a_browser = || {
-                Ok::<_, crate::Error>(
-                    self.runner(network.graph.path(file)?, None)?.is_some_and(|it| it.runner.drives_a_browser()),
-                )
-            };
-            let is_apart = network.ecosystem(file)? == Some(Ecosystem::Node) && served != Some(Ecosystem::Node);
-            steps.extend((self.is_test_code(file) && (!is_apart || drives_a_browser()?)).then(|| Step::from(edge)));
-        }
-        Ok(steps)
-    }
-
-    /// Tests replace the server that product code sends its requests to, so those are left out.
-    pub(super) fn steps_in_process(&self, id: NodeId) -> Result<Vec<Step>> {
-        let mut steps = self.network.steps(id, crate::graph::Toward::Dependents)?;
-        if self.network.removed(id).is_none() {
-            let requests = self.network.graph.incoming(id)?.into_iter().filter(|it| it.kind == SiteKind::Request);
-            let requests = rustc_hash::FxHashSet::from_iter(requests.map(|it| Evidence::Site(it.site)));
-            steps.retain(|step| !requests.contains(&step.evidence));
-        }
-        Ok(steps)
     }
 
     /// Those whose imports are not all known.
