@@ -14,6 +14,7 @@ mod disjoint_sets;
 mod entry_points;
 mod explain;
 mod graph;
+mod groups;
 mod heap;
 mod limits;
 mod marks;

@@ -70,7 +70,15 @@ impl<'a> RiskRows<'a> {
         self.state.flows.par_iter().zip(&self.flow_ids).filter(|(flow, _)| !flow.is_local()).map(row).collect()
     }
 
-    pub(super) fn witnesses(&self) -> Vec<WitnessRow> {
+    /// The numbers of the flows in order of id, with the first of each id.
+    pub(super) fn flows_in_order(&self) -> Vec<usize> {
+        let mut numbers = Vec::from_iter(0..self.flow_ids.len());
+        numbers.sort_by_key(|&number| &self.flow_ids[number]);
+        numbers.dedup_by_key(|number| &self.flow_ids[*number]);
+        numbers
+    }
+
+    pub(super) fn witnesses(&self, flows: impl IntoIterator<Item = usize>) -> Vec<WitnessRow> {
         let is_in_test = |end: &Endpoint| self.locator.program.files[end.chunk.file].is_test;
         let row = |(flow, flow_id): (&Flow, &String)| WitnessRow {
             flow_id: flow_id.clone(),
@@ -88,7 +96,7 @@ impl<'a> RiskRows<'a> {
             steps: flow.witness.iter().map(|step| self.step(step)).collect(),
             omitted_steps: 0,
         };
-        self.state.flows.par_iter().zip(&self.flow_ids).map(row).collect()
+        flows.into_iter().map(|number| row((&self.state.flows[number], &self.flow_ids[number]))).collect()
     }
 
     /// A line may come more than once; the writer keeps one.

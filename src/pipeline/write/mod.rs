@@ -27,6 +27,9 @@ use locator::Locator;
 pub(crate) use remarks::line_remarks;
 pub(crate) use traces::{finding_rows, flows_of_origins};
 
+/// A witness may have hundreds of steps, so few are held at once.
+const WITNESSES_PER_PART: usize = 4;
+
 #[derive(Clone, Copy)]
 pub(crate) struct WriteInput<'a> {
     pub signature: &'a str,
@@ -85,7 +88,9 @@ fn write_risk(
         writer.rows(rows.findings.clone())?;
         writer.rows(rows.origins())?;
         writer.rows(rows.origin_runs())?;
-        writer.rows(rows.witnesses())?;
+        let order = rows.flows_in_order();
+        let parts = Vec::from_iter(order.chunks(WITNESSES_PER_PART));
+        writer.rows_in_parts(parts.len(), |part| rows.witnesses(parts[part].iter().copied()))?;
         writer.rows(rows.excerpts())?;
     }
     if gating.summary_artifacts.enabled {

@@ -27,7 +27,7 @@ pub(crate) fn flows_of_origins(
     let origin_of = |finding: &Finding| wanted.get(&flows::fingerprint(&locator, finding)).copied();
     let state = risk::analyze(program, links, rules, settings, FurtherFlows::OfOrigin(&origin_of));
     let rows = RiskRows::new(&locator, &state);
-    let mut witnesses = rows.witnesses();
+    let mut witnesses = rows.witnesses(0..state.flows.len());
     witnesses.retain(|flow| wanted.get(&flow.fingerprint).is_some_and(|origin| flow.origins.contains(origin)));
     TracedFlows { witnesses, excerpts: rows.excerpts(), origins: rows.origins() }
 }

@@ -36,7 +36,7 @@ impl Search<'_, '_> {
                     place
                 });
                 let cost = Cost::new(code.links[site.function].calls[site.index as usize].confidence, 1);
-                self.ways.push(Way { from, to: Destination::Chunk(to, site, target), cost });
+                self.add_way(from, Destination::Chunk(to, site, target), cost);
             }
         }
         count

@@ -29,7 +29,7 @@ impl Search<'_, '_> {
     /// At most `detours` calls that hand the data back are followed in and out again.
     pub(super) fn events(&self, ways: &[&Way], arrival: Option<&Arrival>, mut detours: u32) -> Vec<Event> {
         let Analysis { solution, graph, .. } = self.analysis;
-        let task = |way: &&Way| match way.to {
+        let task = |way: &&Way| match self.destination(way) {
             Destination::Fact(arc) => Task::Arc(arc),
             Destination::Chunk(_, site, target) => Task::Done(Event::CallPath(site, target)),
             Destination::Sink(_) => unreachable!("a route ends at its sink"),

@@ -42,7 +42,7 @@ impl Search<'_, '_> {
             let mut joins = unit.graph().notes(edge.trail).filter(|it| matches!(it.1, Note::Joined | Note::Passed(_)));
             unit.function().is_some_and(|function| joins.any(|(span, _)| places.contains(&(function.file, span))))
         };
-        match way.to {
+        match self.destination(way) {
             Destination::Sink(arrival) => arrival.last_edge.is_some_and(|(fact, edge)| is_there(fact, edge)),
             Destination::Chunk(..) => true,
             Destination::Fact(_) => {

@@ -15,6 +15,7 @@ mod suppressed;
 mod ways_in;
 mod witness;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::build::Library;
@@ -27,6 +28,7 @@ use super::state::CallSiteRef;
 use crate::ir::{DefinitionRef, FileId, Id, Span, Table, define_ids};
 use arcs::{ArcIndex, Cost};
 pub(super) use routes::{Route, Routes};
+use ways_in::Move;
 pub(super) use ways_in::{Bundle, WayIn};
 pub(super) use witness::Witness;
 
@@ -35,6 +37,7 @@ define_ids! {
     SinkId,
     /// A fact, or after all facts a chunk that a mere call path gets to.
     PlaceId,
+    ListedId,
 }
 
 /// What the stages before have found.
@@ -54,6 +57,8 @@ pub(super) struct Search<'a, 's> {
     /// In order of the place that they leave.
     ways: Vec<Way>,
     first_ways: Table<PlaceId, u32>,
+    /// The destinations that are no facts.
+    listed: Table<ListedId, Destination>,
     /// The best last arc to each fact that a summary stands for.
     inside: FxHashMap<FactId, summaries::Inside>,
     pub categories: Table<SinkId, CategoryId>,
@@ -64,8 +69,16 @@ pub(super) struct Search<'a, 's> {
 #[derive(Clone, Copy)]
 struct Way {
     from: PlaceId,
-    to: Destination,
+    to: Stored,
+    step: Move,
     cost: Cost,
+}
+
+/// A [`Destination`] in little room, since there are millions of ways and nearly all lead to a fact.
+#[derive(Clone, Copy)]
+enum Stored {
+    Fact(ArcIndex),
+    Listed(ListedId),
 }
 
 #[derive(Clone, Copy)]
@@ -112,18 +125,23 @@ impl<'a, 's> Search<'a, 's> {
         let places =
             |&source: &MatchRef| by_source.get(&source).into_iter().flatten().map(move |&place| (source, place));
         let starts = sites.roots.iter().map(|root| root.iter().flat_map(places).collect()).collect();
-        let (ways, categories, files, sink_ids) = Default::default();
+        let (ways, listed, categories, files, sink_ids) = Default::default();
         let mut search =
-            Self { analysis, starts, ways, first_ways: Table::default(), inside, categories, files, sink_ids };
-        for index in useful {
-            let (from, cost) = (PlaceId(solution.arcs[index.index()].from.0), analysis.cost(index, &search.inside));
-            search.ways.push(Way { from, to: Destination::Fact(index), cost });
-        }
+            Self { analysis, starts, ways, first_ways: Table::default(), listed, inside, categories, files, sink_ids };
+        let way = |index: ArcIndex| Way {
+            from: PlaceId(solution.arcs[index.index()].from.0),
+            to: Stored::Fact(index),
+            step: search.move_to(Destination::Fact(index)),
+            cost: analysis.cost(index, &search.inside),
+        };
+        let mut ways = Vec::with_capacity(useful.len() + solution.hits.len());
+        ways.par_extend(useful.into_par_iter().map(way));
+        search.ways = ways;
         for hit in &solution.hits {
             search.add_arrival(PlaceId(hit.from.0), hit.sink, hit.verdict, Some((hit.from, hit.edge)));
         }
         let places = if with_call_paths { search.add_call_paths() } else { solution.facts.len() };
-        search.ways.sort_by_key(|way| way.from);
+        search.ways.par_sort_by_key(|way| way.from);
         Self { first_ways: first_ways(&search.ways, places), ..search }
     }
 
@@ -140,14 +158,26 @@ impl<'a, 's> Search<'a, 's> {
             Some(_) => 1.0,
         };
         let arrival = Arrival { id, sink, verdict, last_edge, factor: found.confidence * doubt };
-        self.ways.push(Way { from, to: Destination::Sink(arrival), cost: Cost::NONE });
+        self.add_way(from, Destination::Sink(arrival), Cost::NONE);
+    }
+
+    fn add_way(&mut self, from: PlaceId, to: Destination, cost: Cost) {
+        let step = self.move_to(to);
+        self.ways.push(Way { from, to: Stored::Listed(self.listed.push(to)), step, cost });
+    }
+
+    fn destination(&self, way: &Way) -> Destination {
+        match way.to {
+            Stored::Fact(arc) => Destination::Fact(arc),
+            Stored::Listed(id) => self.listed[id],
+        }
     }
 
     /// For each sink that the coarse solver's data gets to, its match.
     pub(super) fn coarse_arrivals(&self) -> Table<SinkId, Option<MatchRef>> {
         let mut sinks: Table<SinkId, _> = vec![None; self.categories.len()].into();
         for way in self.ways.iter().filter(|way| self.analysis.solution.is_coarse(FactId(way.from.0))) {
-            if let Destination::Sink(arrival) = way.to {
+            if let Destination::Sink(arrival) = self.destination(way) {
                 sinks[arrival.id] = sinks[arrival.id].max(Some(arrival.sink));
             }
         }
@@ -158,14 +188,6 @@ impl<'a, 's> Search<'a, 's> {
     fn ways_from(&self, place: PlaceId) -> impl Iterator<Item = (u32, &Way)> {
         let (start, end) = (self.first_ways[place], self.first_ways[PlaceId(place.0 + 1)]);
         (start..).zip(&self.ways[start as usize..end as usize])
-    }
-
-    fn next_place(&self, way: &Way) -> Option<PlaceId> {
-        match way.to {
-            Destination::Fact(arc) => Some(PlaceId(self.analysis.solution.arcs[arc.index()].to.0)),
-            Destination::Chunk(next, ..) => Some(next),
-            Destination::Sink(_) => None,
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::collections::hash_map::Entry;
 
 use super::ways_in::Progress;
 use super::*;
@@ -129,8 +130,8 @@ impl Search<'_, '_> {
             for (index, way) in self.ways_from(place.0).filter(|(_, way)| !is_closed(way)) {
                 let Some(progress) = by.map_or(Some(place.1), |by| self.advance(place.1, way, by)) else { continue };
                 let mut label = Label { cost: label.cost.then(way.cost), ..label };
-                let next = match way.to {
-                    Destination::Fact(arc) => PlaceId(self.analysis.solution.arcs[arc.index()].to.0),
+                let next = match self.destination(way) {
+                    Destination::Fact(_) => way.step.next(true).expect("a fact is a place"),
                     Destination::Chunk(next, ..) => {
                         label.is_conservative = true;
                         next
@@ -147,11 +148,12 @@ impl Search<'_, '_> {
                     }
                 };
                 let next = (next, progress);
-                if labels.get(&next).is_none_or(|&known| label < known) {
-                    labels.insert(next, label);
-                    queue.push(Reverse((label, visits.len() as u32, next)));
-                    visits.push(Visit { previous: Some((last, index)), ..visit });
+                match labels.entry(next) {
+                    Entry::Occupied(known) if *known.get() <= label => continue,
+                    entry => _ = entry.insert_entry(label),
                 }
+                queue.push(Reverse((label, visits.len() as u32, next)));
+                visits.push(Visit { previous: Some((last, index)), ..visit });
             }
         }
         let mut found: Vec<Route> = best.into_values().collect();

@@ -23,10 +23,10 @@ impl<'a, 's> Search<'a, 's> {
         let analysis = self.analysis;
         let starts = || self.starts.iter().flatten().map(|start| start.1);
         let sinks = |place| self.ways_from(place).filter(|(_, way)| self.arrives_in(way, comments)).map(|_| ());
-        let next = |place| self.ways_from(place).filter_map(|(_, way)| self.next_place(way));
+        let next = |place| self.ways_from(place).filter_map(|(_, way)| way.step.next(true));
         let reach = reach::Reach::new(self.first_ways.len(), starts(), next, sinks);
         let is_useful = |way: &&Way| {
-            self.arrives_in(way, comments) || self.next_place(way).is_some_and(|next| reach.set_of(next).is_some())
+            self.arrives_in(way, comments) || way.step.next(true).is_some_and(|next| reach.set_of(next).is_some())
         };
         let mut ways: Vec<Way> = self.ways.iter().filter(is_useful).copied().collect();
 
@@ -38,15 +38,18 @@ impl<'a, 's> Search<'a, 's> {
             };
             barriers.iter().all(|barrier| barrier.noted_in.is_some_and(&mut is_bypassed))
         };
-        let arcs: Vec<ArcIndex> = ways.iter().filter_map(|way| way.to.arc()).collect();
+        let arcs: Vec<ArcIndex> = ways.iter().filter_map(|way| self.destination(way).arc()).collect();
         let is_arc_open = |arc| is_open(self.barriers_on(Destination::Fact(arc), comments));
         let inside = summaries::best_ways_inside(analysis, &arcs::Incoming::new(analysis.solution), &arcs, is_arc_open);
         let has_inside = |arc: ArcIndex| {
             summaries::exit_of(&analysis.solution.arcs[arc.index()]).is_none_or(|exit| inside.contains_key(&exit))
         };
-        ways.retain(|way| is_open(self.barriers_on(way.to, comments)) && way.to.arc().is_none_or(has_inside));
+        ways.retain(|way| {
+            is_open(self.barriers_on(self.destination(way), comments))
+                && self.destination(way).arc().is_none_or(has_inside)
+        });
         for way in &mut ways {
-            way.cost = way.to.arc().map_or(way.cost, |arc| analysis.cost(arc, &inside));
+            way.cost = self.destination(way).arc().map_or(way.cost, |arc| analysis.cost(arc, &inside));
         }
         let mut starts = self.starts.clone();
         for root in &mut starts {
@@ -60,6 +63,7 @@ impl<'a, 's> Search<'a, 's> {
             starts,
             ways,
             first_ways,
+            listed: self.listed.clone(),
             inside,
             categories,
             files: self.files.clone(),
@@ -69,7 +73,7 @@ impl<'a, 's> Search<'a, 's> {
 
     /// Leaves these sinks to another search.
     pub(in crate::risk) fn forget_sinks(&mut self, is_forgotten: impl Fn(SinkId) -> bool) {
-        self.ways.retain(|way| !matches!(way.to, Destination::Sink(arrival) if is_forgotten(arrival.id)));
+        self.ways.retain(|way| !way.step.sink().is_some_and(&is_forgotten));
         self.first_ways = first_ways(&self.ways, self.first_ways.len() - 1);
     }
 
@@ -81,7 +85,7 @@ impl<'a, 's> Search<'a, 's> {
         comments: Comments<'_>,
     ) -> Option<SuppressionRef> {
         let arcs = &self.analysis.solution.arcs;
-        let ways = self.ways_of(routes, route).into_iter().map(|way| way.to);
+        let ways = self.ways_of(routes, route).into_iter().map(|way| self.destination(way));
         let (mut pending, mut seen): (Vec<_>, _) =
             (ways.chain([Destination::Sink(route.arrival)]).collect(), FxHashSet::default());
         while let Some(way) = pending.pop() {
@@ -98,7 +102,7 @@ impl<'a, 's> Search<'a, 's> {
     }
 
     fn arrives_in(&self, way: &Way, comments: Comments<'_>) -> bool {
-        matches!(way.to, Destination::Sink(arrival) if self.categories[arrival.id] == comments.category)
+        way.step.sink().is_some_and(|sink| self.categories[sink] == comments.category)
     }
 
     fn barriers_at(&self, source: MatchRef, comments: Comments<'_>) -> Vec<Barrier> {

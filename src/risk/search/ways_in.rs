@@ -5,8 +5,6 @@
 //! the last such turn is a way in of its own. It names no source, or the ways would be sources times readers.
 //! For the same reason, data counts as read from shared state where a flooded region leaves it to the coarse solver.
 
-use rayon::prelude::*;
-
 use super::reach::{Reach, SetId};
 use super::*;
 
@@ -26,7 +24,7 @@ pub(in crate::risk) struct Bundle {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Move {
+pub(super) enum Move {
     /// Inside a function, through a call and back, or out to a caller.
     Rise(PlaceId),
     Call(PlaceId),
@@ -61,26 +59,29 @@ impl Search<'_, '_> {
     pub(in crate::risk) fn all_ways_in(&self) -> Vec<Bundle> {
         let starts_of = |root: usize| self.starts[root].iter().map(|start| start.1);
         let all_starts: Vec<PlaceId> = (0..self.starts.len()).flat_map(starts_of).collect();
-        let turns = self.turns(&all_starts, true);
-        let from_root = |root: usize| {
-            let found = turns.leaving(starts_of(root)).into_iter();
-            found.map(move |(outermost, beyond)| (self.way_from(root, outermost), beyond))
+        let from_roots = || {
+            let turns = self.turns(&all_starts, true);
+            let from_root = |root: usize| {
+                let found = turns.leaving(starts_of(root)).into_iter();
+                found.map(move |(outermost, beyond)| (self.way_from(root, outermost), beyond))
+            };
+            turns.bundles((0..self.starts.len()).into_par_iter().flat_map_iter(from_root).collect())
         };
-        let mut found = turns.bundles((0..self.starts.len()).into_par_iter().flat_map_iter(from_root).collect());
-
         let product_starts =
             (0..self.starts.len()).filter(|&root| !self.is_test(self.source_of(root))).flat_map(starts_of);
-        let mut is_seen: Table<PlaceId, bool> = vec![false; self.first_ways.len()].into();
-        for (starts, is_from_test) in [(product_starts.collect(), false), (all_starts, true)] {
-            let readers = self.readers(starts, &mut is_seen);
-            let turns = self.turns(&readers, false);
-            let way_in = |(outermost, beyond): (Option<_>, _)| {
-                Some((self.way_from_shared_state(outermost?, is_from_test), beyond))
-            };
-            found
-                .extend(turns.bundles(turns.leaving(readers.iter().copied()).into_iter().filter_map(way_in).collect()));
-        }
-        found
+        let from_shared_state = || {
+            let mut is_seen: Table<PlaceId, bool> = vec![false; self.first_ways.len()].into();
+            [(product_starts.collect(), false), (all_starts.clone(), true)].map(|(starts, is_from_test)| {
+                let readers = self.readers(starts, &mut is_seen);
+                let turns = self.turns(&readers, false);
+                let way_in = |(outermost, beyond): (Option<_>, _)| {
+                    Some((self.way_from_shared_state(outermost?, is_from_test), beyond))
+                };
+                turns.bundles(turns.leaving(readers.iter().copied()).into_iter().filter_map(way_in).collect())
+            })
+        };
+        let (own, shared) = rayon::join(from_roots, from_shared_state);
+        own.into_iter().chain(shared.into_iter().flatten()).collect()
     }
 
     fn source_of(&self, root: usize) -> DefinitionRef {
@@ -104,11 +105,11 @@ impl Search<'_, '_> {
     /// The one or two that a route is.
     pub(super) fn ways_in(&self, route: &Route, ways: &[&Way]) -> Vec<WayIn> {
         let turn_after = |first: usize| {
-            let turn = ways[first..].iter().find(|way| !matches!(self.move_of(way), Move::Rise(_)));
+            let turn = ways[first..].iter().find(|way| !matches!(way.step, Move::Rise(_)));
             turn.map_or(route.arrival.last_edge.map(|(fact, _)| PlaceId(fact.0)), |way| Some(way.from))
                 .and_then(|place| self.function_at(place))
         };
-        let last_read = ways.iter().rposition(|way| matches!(self.move_of(way), Move::Read(_)));
+        let last_read = ways.iter().rposition(|way| matches!(way.step, Move::Read(_)));
         let is_from_test = self.is_test(self.source_of(route.root));
         let shared =
             last_read.and_then(|read| turn_after(read + 1)).map(|it| self.way_from_shared_state(it, is_from_test));
@@ -117,7 +118,7 @@ impl Search<'_, '_> {
 
     /// Nothing, if a route that takes this way cannot be the wanted way in.
     pub(super) fn advance(&self, progress: Progress, way: &Way, wanted: WayIn) -> Option<Progress> {
-        let step = self.move_of(way);
+        let step = way.step;
         let source = || wanted.root.map(|root| self.source_of(root as usize));
         let progress = match (progress, step) {
             (_, Move::Read(_)) if wanted.root.is_none() => Progress::Rising,
@@ -129,9 +130,9 @@ impl Search<'_, '_> {
         (!is_lost).then_some(progress)
     }
 
-    fn move_of(&self, way: &Way) -> Move {
+    pub(super) fn move_to(&self, to: Destination) -> Move {
         let Analysis { solution, graph, .. } = self.analysis;
-        let arc = match way.to {
+        let arc = match to {
             Destination::Fact(arc) => solution.arcs[arc.index()],
             Destination::Chunk(next, ..) => return Move::Call(next),
             Destination::Sink(arrival) => return Move::Arrive(arrival.id),
@@ -150,7 +151,7 @@ impl Search<'_, '_> {
     }
 
     fn moves_from(&self, place: PlaceId) -> impl Iterator<Item = Move> {
-        self.ways_from(place).map(|(_, way)| self.move_of(way))
+        self.ways_from(place).map(|(_, way)| way.step)
     }
 
     /// A cell, a dispatch and a mere call path have none.
@@ -196,7 +197,7 @@ impl Search<'_, '_> {
 
 impl Move {
     /// Without `shares`, nothing goes into shared state.
-    fn next(self, shares: bool) -> Option<PlaceId> {
+    pub(super) fn next(self, shares: bool) -> Option<PlaceId> {
         match self {
             Self::Rise(next) | Self::Call(next) | Self::Read(next) => Some(next),
             Self::Share(cell) => shares.then_some(cell),
@@ -204,7 +205,7 @@ impl Move {
         }
     }
 
-    fn sink(self) -> Option<SinkId> {
+    pub(super) fn sink(self) -> Option<SinkId> {
         if let Self::Arrive(sink) = self { Some(sink) } else { None }
     }
 

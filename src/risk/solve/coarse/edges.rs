@@ -2,6 +2,7 @@
 
 use super::demand::Below;
 use super::*;
+use crate::risk::groups::Groups;
 use crate::risk::rules::Accepts;
 
 /// An edge into a vertex.
@@ -16,28 +17,27 @@ pub(super) enum Back {
 }
 
 pub(super) struct Edges {
-    pub into: Table<VertexId, Vec<Back>>,
+    pub into: Groups<Back>,
     /// Each edge into a sink, by its vertex and its place in the graph, with how deep the sink looks.
     pub sinks: Vec<((VertexId, u32), Below)>,
 }
 
 impl Edges {
     pub(super) fn of(coarse: &Coarse<'_, '_, '_>) -> Self {
-        let (mut into, mut sinks): (Table<VertexId, Vec<Back>>, _) =
-            (vec![Vec::new(); coarse.states.len()].into(), Vec::new());
+        let (mut into, mut sinks) = (Vec::new(), Vec::new());
         let (graph, library) = (coarse.solver.graph, coarse.solver.library);
         for (from, _) in coarse.states.iter().filter(|(_, state)| state.parts().next().is_some()) {
             let unit = match graph.owners[from] {
                 Owner::Unit(unit) => &graph.units[unit],
                 Owner::Cell(cell) => {
                     for &(key, reader) in &graph.cells[cell].readers {
-                        into[reader].push(Back::Read(from, key.map_or(Step::Copy, Step::Load)));
+                        into.push((reader.0, Back::Read(from, key.map_or(Step::Copy, Step::Load))));
                     }
                     continue;
                 }
             };
             for (index, edge) in unit.graph().edges_from(unit.node(from)) {
-                let mut lead_to = |to: Option<VertexId>, back| to.into_iter().for_each(|to| into[to].push(back));
+                let mut lead_to = |to: Option<VertexId>, back| into.extend(to.map(|to| (to.0, back)));
                 match edge.to {
                     Target::Node(node) => lead_to(Some(unit.vertex(node)), Back::Inside(from, edge.step)),
                     Target::Argument(call, input) => {
@@ -68,6 +68,6 @@ impl Edges {
                 }
             }
         }
-        Self { into, sinks }
+        Self { into: Groups::new(coarse.states.len(), into), sinks }
     }
 }

@@ -1,5 +1,7 @@
 //! The places in each vertex's value where data may lie on its way from a source to a sink.
 
+use rayon::prelude::*;
+
 use super::demand::{Below, Demand};
 use super::*;
 
@@ -16,7 +18,7 @@ pub(in crate::risk::solve) struct Guide {
 
 impl Guide {
     pub(super) fn new(mut rows: Vec<(VertexId, Demand)>, vertices: usize) -> Self {
-        rows.sort_unstable();
+        rows.par_sort_unstable();
         rows.dedup();
         let (mut starts, mut first_keys) = (Vec::new(), Table::from(vec![KeyMask::NONE; vertices]));
         for (index, (vertex, demand)) in (0..).zip(&rows) {

@@ -8,6 +8,7 @@
 use super::demand::{Below, Demand};
 use super::edges::{Back, Edges};
 use super::*;
+use crate::risk::groups::Groups;
 use crate::risk::limits::{DEMANDED_KEYS, MAX_DEMANDS_BEFORE_MORE_KEYS, MAX_DEMANDS_IN_REGION};
 
 define_ids! { NodeId, DemandId }
@@ -45,7 +46,7 @@ struct Supply {
 
 struct Search<'c, 'a, 's, 'x> {
     coarse: &'c Coarse<'a, 's, 'x>,
-    into: &'c Table<VertexId, Vec<Back>>,
+    into: &'c Groups<Back>,
     /// What the search before has left.
     guide: &'c Guide,
     most_keys: usize,
@@ -53,10 +54,12 @@ struct Search<'c, 'a, 's, 'x> {
     demands: Table<DemandId, Demand>,
     demand_ids: FxHashMap<Demand, DemandId>,
     nodes: Table<NodeId, Node>,
+    /// Most vertices have one node, which is then found without hashing. `node_ids` has the others.
+    first_nodes: Table<VertexId, Option<NodeId>>,
     node_ids: FxHashMap<Node, NodeId>,
     exits: FxHashMap<(VertexId, DemandId), NodeId>,
     passages: FxHashMap<NodeId, Passage>,
-    onward: Vec<(NodeId, NodeId, Onward)>,
+    onward: Vec<(u32, (NodeId, Onward))>,
     counts: FxHashMap<RegionId, u32>,
 }
 
@@ -86,6 +89,7 @@ impl Coarse<'_, '_, '_> {
                 demands,
                 demand_ids,
                 nodes,
+                first_nodes: vec![None; self.states.len()].into(),
                 node_ids,
                 exits,
                 passages,
@@ -117,6 +121,7 @@ impl Search<'_, '_, '_, '_> {
             self.go_back(NodeId::from_index(next));
             next += 1;
         }
+        self.node_ids = FxHashMap::default();
         self.supplies()
     }
 
@@ -161,6 +166,10 @@ impl Search<'_, '_, '_, '_> {
 
     fn node(&mut self, vertex: VertexId, demand: DemandId, exit: Option<NodeId>) -> Option<NodeId> {
         let node = Node { vertex, demand: self.narrowed(vertex, demand)?, exit };
+        let first = *self.first_nodes[vertex].get_or_insert_with(|| self.nodes.push(node));
+        if self.nodes[first] == node {
+            return Some(first);
+        }
         Some(*self.node_ids.entry(node).or_insert_with(|| self.nodes.push(node)))
     }
 
@@ -181,7 +190,7 @@ impl Search<'_, '_, '_, '_> {
             let region = self.coarse.solver.graph.regions[self.nodes[to].vertex];
             let count = self.counts.entry(region).and_modify(|count| *count += 1).or_default();
             self.given_up.extend((*count == MAX_DEMANDS_IN_REGION).then_some(region));
-            self.onward.push((from, to, how));
+            self.onward.push((from.0, (to, how)));
         }
     }
 
@@ -192,8 +201,8 @@ impl Search<'_, '_, '_, '_> {
         }
         let unit = self.coarse.solver.graph.unit_of(vertex);
         let mut is_input = false;
-        for index in 0..self.into[vertex].len() {
-            let (from, demands, exit, how) = match self.into[vertex][index] {
+        for &back in self.into.of(vertex.0) {
+            let (from, demands, exit, how) = match back {
                 Back::Inside(from, step) => {
                     // Whether a comparison holds data back depends on what gets to its other side.
                     if let (Step::IfTainted(reference), Some(unit)) = (step, unit) {
@@ -250,7 +259,7 @@ impl Search<'_, '_, '_, '_> {
     /// Goes on at the arguments of the call that the search came in by.
     fn leave(&mut self, (caller, link): (NodeId, LinkId), input: NodeId) {
         let Node { vertex, demand, .. } = self.nodes[input];
-        let edges = &self.into[vertex];
+        let edges = self.into.of(vertex.0);
         let arguments = edges.iter().filter_map(|&back| match back {
             Back::Argument(from, by) if by == link => Some(from),
             _ => None,
@@ -277,8 +286,8 @@ impl Search<'_, '_, '_, '_> {
             }
         }
         let mut onward = std::mem::take(&mut self.onward);
-        onward.retain(|arc| !self.is_given_up(self.nodes[arc.0].vertex));
-        onward.sort_unstable_by_key(|arc| arc.0);
+        onward.retain(|arc| !self.is_given_up(self.nodes[NodeId(arc.0)].vertex));
+        let onward = Groups::new(self.nodes.len(), onward);
         let mut supplies: Table<NodeId, Option<Supply>> = vec![None; self.nodes.len()].into();
         while let Some((id, new)) = pending.pop() {
             let joined = supplies[id]
@@ -286,8 +295,7 @@ impl Search<'_, '_, '_, '_> {
             if supplies[id].replace(joined) == Some(joined) {
                 continue;
             }
-            for &(_, to, how) in onward[onward.partition_point(|arc| arc.0 < id)..].iter().take_while(|arc| arc.0 == id)
-            {
+            for &(to, how) in onward.of(id.0) {
                 let ways = match how {
                     Onward::Same => joined.ways,
                     Onward::IntoCallee => Ways::through(Input::Receiver, false),
