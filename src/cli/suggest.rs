@@ -62,6 +62,10 @@ impl SuggestTests {
                 "{file} is affected, but no runner's config collects it; name it in tests.rules to run it"
             ));
         }
+        if (self.args || self.script) && report.selection.commands.is_empty() && !report.selection.left_out.is_empty() {
+            let message = "only tests that no config collects are affected; name them in tests.rules or tests.ignore";
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
         match format {
             _ if self.args => print_arguments(context, &report.selection, self.runner)?,
             _ if self.script => print_script(context, &report.selection, self.runner)?,

@@ -126,7 +126,7 @@ impl Graph {
         Ok((file.0 < count && self.path(file)? == path).then_some(file))
     }
 
-    /// `folder` is empty or ends with `/`.
+    /// `folder` is empty or ends with `/`, unless the start of a name follows.
     pub(crate) fn files_under(&self, folder: &str) -> Result<impl Iterator<Item = FileId> + use<>> {
         let (count, path) = (self.count::<File>(Section::Files), |index| self.path(FileId(index)));
         let start = first_not(count, |index| Ok(path(index)? < folder))?;

@@ -81,7 +81,9 @@ MIDDLEWARE = ['site.guards.guard']
 def guard(request): pass
 # --- site/models.py
 from django.db import models
-class Order(models.Model): pass
+class Shop(models.Model): pass
+class Order(models.Model):
+    shop = models.ForeignKey('site.Shop')
 # --- site/signals.py
 from django.db.models.signals import post_save
 from django.dispatch import receiver
@@ -96,24 +98,32 @@ def test_it(): guard(None)
 # --- test_order.py
 from site.models import Order
 def test_it(): Order().save()
+# --- test_shop.py
+from site.models import Shop
+from site.signals import on_any
+def test_it(): on_any(Shop().order_set.create())
 # --- test_page.py
 def test_it(client): client.get('/')";
 
 #[test]
 fn settings_and_listeners_select_the_tests_that_run_them() {
-    let (project, all) = (Project::new(SITE), "test_guard.py test_order.py test_page.py");
+    let (project, all) = (Project::new(SITE), "test_guard.py test_order.py test_page.py test_shop.py");
     assert_eq!(files(&project, "USE_TZ"), all);
     assert_eq!(files(&project, "guards.guard"), "test_guard.py test_page.py");
-    assert_eq!(files(&project, "on_order"), "test_order.py");
+    assert_eq!(files(&project, "on_order"), "test_order.py test_shop.py");
     assert_eq!(files(&project, "on_any"), all);
 }
 
 #[test]
 fn an_import_that_follows_a_functions_last_line_does_not_change_the_top_level() {
     let tree = "# --- m.py\nimport os\ndef f(): pass\ndef g():\n    return os
-# --- test_f.py\nfrom m import f\ndef test_it(): f()\n# --- test_g.py\nfrom m import g\ndef test_it(): g()";
+# --- via.py\nfrom m import f\ndef h(): f()\n# --- test_f.py\nfrom via import h\ndef test_it(): h()\n# --- test_g.py\nfrom m import g\ndef test_it(): g()";
     let old = "import os\ndef f(): pass\ndef g():\n    return os";
     assert_eq!(after_edit(tree, "m.py", old, &old.replace("os", "sys")), "test_g.py");
+    let broken = old.replace("import os", "from .gone import os2").replace("n os", "n os2");
+    assert_eq!(after_edit(tree, "m.py", old, &broken), "test_f.py test_g.py");
+    let patching = format!("{tree}\n# --- test_p.py\ndef test_it(): patch('m.os')");
+    assert_eq!(after_edit(&patching, "m.py", old, &old.replace("os", "sys")), "test_g.py test_p.py");
 }
 
 #[test]
@@ -154,4 +164,46 @@ fn what_no_test_can_notice_selects_none() {
     ] {
         assert_eq!(after_edit(tree, file, old, new), selected, "{file}: {new}");
     }
+}
+
+#[test]
+fn a_checker_that_the_code_imports_and_a_class_that_moves_before_its_base_are_changes() {
+    let tree = "# --- requirements.txt\nblack==1\n# --- m.py\nimport black\nclass A: pass\nclass B(A): pass
+# --- test_m.py\nfrom m import B\ndef test_it(): B()\n# --- test_other.py\ndef test_it(): pass";
+    assert_eq!(after_edit(tree, "requirements.txt", "1", "2"), "test_m.py");
+    assert_eq!(
+        after_edit(tree, "m.py", "class A: pass\nclass B(A): pass", "class B(A): pass\nclass A: pass"),
+        "test_m.py"
+    );
+}
+
+#[test]
+fn a_method_is_reached_through_a_macro_reflection_or_a_list_of_subclasses() {
+    let rust =
+        "# --- Cargo.toml\n[package]\nname = \"a\"\n// --- src/lib.rs\npub struct S;\nimpl S { pub fn area(&self) {} }
+macro_rules! run { ($x:expr) => { $x.area() } }\npub fn g() { let s = S; run!(s) }
+// --- tests/want.rs\n#[test] fn t() { a::g(); }";
+    let java = "// --- src/main/java/S.java\nclass S { public void area() {} }
+// --- src/test/java/OwnTest.java\nclass OwnTest { @Test void t() { new S().area(); } }
+// --- src/test/java/wantTest.java\nclass wantTest { @Test void t() { S.class.getDeclaredMethods(); } }";
+    let python = "# --- m.py\nclass B: pass\nclass S(B):\n    def area(self): pass
+def run(): return [c().area() for c in B.__subclasses__()]\n# --- test_want.py\nimport m\ndef test_it(): m.run()";
+    for tree in [rust, java, python] {
+        assert!(files(&Project::new(tree), "S.area").contains("want"), "{tree}");
+    }
+}
+
+#[test]
+fn a_suite_that_the_default_config_leaves_out_still_runs() {
+    let python = "# --- pytest.ini\n[pytest]\ntestpaths = tests/unit\n# --- tests/unit/test_a.py\ndef test_it(): pass
+# --- m.py\ndef f(): pass\n# --- tests/slow/test_b.py\nimport m\ndef test_it(): m.f()
+# --- examples/test_c.py\ndef test_it(): pass";
+    let project = Project::new(python);
+    assert_eq!(files(&project, "m.f"), "tests/slow/test_b.py");
+    project.run("suggest-tests examples/test_c.py --script").exits(2).says("no config collects");
+    let node = "// --- package.json\n{\"devDependencies\": {\"jest\": \"29\"}}\n// --- m.js\nexports.f = () => 1;
+// --- jest.config.js\nmodule.exports = { roots: ['<rootDir>/unit'] };
+// --- jest.slow.config.js\nmodule.exports = { roots: ['<rootDir>/slow'] };
+// --- slow/a.test.js\ntest('f', () => require('../m').f());";
+    assert!(Project::new(node).run("suggest-tests f --script").exits(0).stdout.contains("jest.slow.config.js"));
 }

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::changes::FileChange;
+
 /// Tools that check or document code, and take no part in running it.
 #[rustfmt::skip]
 const CHECKERS: &[&str] = &[
@@ -31,6 +33,21 @@ const TOML_DESCRIPTIONS: &[&str] = &[
     "homepage",
     "repository",
 ];
+
+/// Text by which code reads its own package's description.
+#[rustfmt::skip]
+const READS_DESCRIPTION: &[&str] = &[
+    "CARGO_PKG_", "npm_package_", "/package'", "/package\"", "importlib.metadata", "importlib_metadata",
+    "importlib import metadata", "pkg_resources",
+];
+
+/// A checker may also be a library, or a program that the code runs.
+pub(super) fn signs_of_use(change: &FileChange) -> Vec<String> {
+    let lines = || change.removed_lines.iter().chain(&change.added_lines);
+    let checkers = CHECKERS.iter().filter(|checker| lines().any(|line| line.contains(*checker)));
+    let uses = checkers.flat_map(|it| ["\"", "'", "import ", "from "].map(|before| format!("{before}{it}")));
+    READS_DESCRIPTION.iter().map(|&sign| sign.to_owned()).chain(uses).collect()
+}
 
 /// Whether the two versions differ only in comments, layout, descriptions and the versions of checkers.
 pub(super) fn is_cosmetic(path: &str, old: &str, new: &str) -> bool {

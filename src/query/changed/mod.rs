@@ -91,8 +91,8 @@ pub(super) struct Origin {
     pub paths: Vec<String>,
     /// The top levels whose imports only follow the changes of their files' code.
     pub incidental: Vec<NodeId>,
-    /// The manifests that differ in nothing that runs.
-    pub cosmetic: Vec<String>,
+    /// The manifests that differ in nothing that runs, each with the text by which code may still depend on that.
+    pub cosmetic: std::collections::BTreeMap<String, Vec<String>>,
     pub warnings: Vec<String>,
 }
 
@@ -139,12 +139,12 @@ impl Network<'_> {
         Ok(Origin { starts, changes: Some(summary), paths, incidental, cosmetic, warnings })
     }
 
-    fn cosmetic_manifest(&self, change: &FileChange, is_patch: bool) -> Option<String> {
+    fn cosmetic_manifest(&self, change: &FileChange, is_patch: bool) -> Option<(String, Vec<String>)> {
         let path = change.new_path.as_ref().filter(|_| change.old_path == change.new_path && !change.is_whole)?;
         let is_manifest = matches!(super::suggest::role(path), super::suggest::Role::Build(_));
         let text = SourceText::new(is_manifest.then(|| self.projects.read("", path))??.to_string());
         let [old, new] = change.versions(text.text(), is_patch)?;
-        manifests::is_cosmetic(path, &old.text, &new.text).then(|| path.clone())
+        manifests::is_cosmetic(path, &old.text, &new.text).then(|| (path.clone(), manifests::signs_of_use(change)))
     }
 }
 

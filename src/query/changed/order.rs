@@ -17,7 +17,9 @@ pub(super) fn displaced(old: Side<'_>, new: Side<'_>) -> FxHashSet<String> {
     let moved = old_order.iter().zip(&new_order).filter(|(old, new)| old != new).map(|(_, new)| *new);
     let (old_counts, new_counts) = (counted(old), counted(new));
     let shifted = new_counts.iter().filter(|(symbol, value)| old_counts.get(*symbol).is_some_and(|old| old != *value));
-    moved.chain(shifted.map(|(symbol, _)| *symbol)).map(str::to_owned).collect()
+    let early = FxHashSet::from_iter(used_early(old));
+    let newly_early = used_early(new).into_iter().filter(|symbol| !early.contains(symbol));
+    moved.chain(newly_early).chain(shifted.map(|(symbol, _)| *symbol)).map(str::to_owned).collect()
 }
 
 fn with_first_lines<'a>((version, chunks): Side<'a>) -> impl Iterator<Item = (&'a OutlinedChunk, &'a str)> {
@@ -38,11 +40,24 @@ fn ordered(side: Side<'_>) -> Vec<&str> {
     with_first_lines(side).filter(counts).map(|(chunk, _)| chunk.symbol.as_str()).collect()
 }
 
+/// The variables and classes whose first line names a definition that stands further down, and so may not exist yet.
+fn used_early(side: Side<'_>) -> Vec<&str> {
+    let top_level = side.1.iter().filter(|chunk| chunk.is_top_level);
+    let starts = FxHashMap::from_iter(top_level.map(|chunk| (chunk.name.as_str(), *chunk.lines.start())));
+    let is_early = |(chunk, line): &(&OutlinedChunk, &str)| {
+        let mut words = line.split(|it: char| !it.is_alphanumeric() && !"_$".contains(it));
+        chunk.is_top_level
+            && matches!(chunk.kind, ChunkKind::Variable | ChunkKind::Class)
+            && words.any(|word| starts.get(word).is_some_and(|start| start > chunk.lines.end()))
+    };
+    with_first_lines(side).filter(is_early).map(|(chunk, _)| chunk.symbol.as_str()).collect()
+}
+
 /// In Go, a constant that is a bare name repeats the expression above it, and `iota` is its place in the group.
 fn counted(side: Side<'_>) -> FxHashMap<&str, (&str, usize)> {
     let (lines, mut found) = (Vec::from_iter(side.0.text.lines().map(code_of)), FxHashMap::default());
     for (chunk, line) in with_first_lines(side).filter(|(chunk, _)| chunk.kind == ChunkKind::Variable) {
-        if code_of(line) != chunk.name && !line.contains("iota") {
+        if code_of(line).split(',').any(|name| name.trim().contains([' ', '\t', '=', ':'])) && !line.contains("iota") {
             continue;
         }
         let above = lines[..(*chunk.lines.start() as usize).min(lines.len())].iter().rev();

@@ -5,26 +5,27 @@ use rustc_hash::FxHashMap;
 use super::collection::Verdict;
 use super::configs::SCRIPT_EXTENSIONS;
 use super::runners::{self, Runner, Signs, matches};
-use super::suite::Suite;
+use super::suite::{Suite, once};
 use crate::Result;
 use crate::graph::NodeId;
 use crate::ir::FileId;
 use crate::query::projects::folders_above;
+
+const SUITE_FOLDERS: &[&str] = &["test", "tests", "testing", "integration", "integration_tests", "functional", "e2e"];
 
 /// The specifiers that each file imports.
 pub(super) type Imports<'a> = FxHashMap<FileId, Vec<&'a str>>;
 
 impl<'a> Suite<'a> {
     fn imports(&self) -> Result<&Imports<'a>> {
-        if let Some(imports) = self.imports.get() {
-            return Ok(imports);
-        }
-        let (graph, mut imports) = (&self.network.graph, Imports::default());
-        for import in graph.imports()? {
-            let file = graph.node(graph.site(import.site)?.from)?.file;
-            imports.entry(file).or_default().push(graph.text(import.specifier)?);
-        }
-        Ok(self.imports.get_or_init(|| imports))
+        once(&self.imports, || {
+            let (graph, mut imports) = (&self.network.graph, Imports::default());
+            for import in graph.imports()? {
+                let file = graph.node(graph.site(import.site)?.from)?.file;
+                imports.entry(file).or_default().push(graph.text(import.specifier)?);
+            }
+            Ok(imports)
+        })
     }
 
     /// With Playwright's among those of its helpers, since a project's own fixtures may wrap that runner.
@@ -79,8 +80,10 @@ impl<'a> Suite<'a> {
         let path = self.network.graph.path(file)?;
         let runners = self.conventions(file)?.map_or(&[][..], |conventions| conventions.runners);
         let telling = if looks_like_test { Verdict::LeftOut } else { Verdict::Collected };
+        // `testpaths` is only a default, and projects run their other suites by naming the folder.
+        let is_stray = looks_like_test && !path.split('/').any(|part| SUITE_FOLDERS.contains(&part));
         let has_config =
-            |signs: &&Signs| signs.runner.collects_by_config() || (looks_like_test && signs.runner == Runner::Pytest);
+            |signs: &&Signs| signs.runner.collects_by_config() || (is_stray && signs.runner == Runner::Pytest);
         if !runners.iter().filter(has_config).any(|signs| self.verdict(signs.runner, path) == telling) {
             return Ok(Verdict::Unknown);
         }
@@ -91,6 +94,7 @@ impl<'a> Suite<'a> {
     pub(super) fn has_sign(&self, folder: &str, (name, word): (&str, &str)) -> bool {
         let extensions = if name.ends_with('.') { SCRIPT_EXTENSIONS } else { &[""] };
         let mut texts = extensions.iter().filter_map(|it| self.network.projects.read(folder, &format!("{name}{it}")));
-        texts.any(|text| text.contains(word))
+        // `.pytest_cache` among the folders that a formatter skips is no sign.
+        texts.any(|text| text.match_indices(word).any(|(at, _)| !text[at + word.len()..].starts_with("_cache")))
     }
 }

@@ -22,6 +22,7 @@ const CONFIG_NAMES: &[(Runner, &str, &[&str])] = &[
     (Runner::Mocha, "mocha", &[".mocharc.", ".mocharc.jsonc", ".mocharc.yaml", ".mocharc.yml", "package.json"]),
     (Runner::Playwright, "playwright", &["playwright.config."]),
 ];
+const SHARED_CONFIGS: &[&str] = &["base", "shared", "common"];
 /// With one of these a package's script collects files that the config does not.
 const COLLECTING_FLAGS: &[&str] =
     &["--testMatch", "--testRegex", "--rootDir", "--roots", "--projects", "--root", "--dir", "--workspace"];
@@ -111,7 +112,26 @@ impl Network<'_> {
                 configs.push(unknown(None));
             }
         }
+        // A makefile or a workflow may name a further one.
+        for name in if configs.is_empty() { Vec::new() } else { self.further_configs(folder, program) } {
+            if configs.iter().all(|it| it.named.as_ref() != Some(&name)) {
+                configs.extend(config(&name, Some(name.clone())));
+            }
+        }
         if configs.iter().all(|it| it.named.is_none() && it.collection.is_empty()) { Vec::new() } else { configs }
+    }
+
+    /// Those that are named like `jest.integration.config.js`, but for the ones that others only extend.
+    fn further_configs(&self, folder: &str, program: &str) -> Vec<String> {
+        let is_further = |name: &&str| match Vec::from_iter(name.split('.'))[..] {
+            [start, "config", kind, _] | [start, kind, "config", _] => {
+                start == program && !SHARED_CONFIGS.contains(&kind)
+            }
+            _ => false,
+        };
+        let files = self.graph.files_under(&format!("{folder}{program}.")).into_iter().flatten();
+        let names = files.filter_map(|file| self.graph.path(file).ok()?.strip_prefix(folder));
+        names.filter(is_further).map(str::to_owned).collect()
     }
 
     fn settings(&self, path: &str, text: &str) -> Value {

@@ -60,7 +60,7 @@ impl Suite<'_> {
         let mut known = BTreeMap::new();
         let uncovered = origin.changes.iter().flat_map(|changes| &changes.uncovered);
         for file in uncovered
-            .filter(|it| !is_ignored(&it.file) && !ruled.contains(&&it.file) && !origin.cosmetic.contains(&it.file))
+            .filter(|it| !is_ignored(&it.file) && !ruled.contains(&&it.file) && !origin.cosmetic.contains_key(&it.file))
         {
             if let Some(tests) = self.tests_beside_data(&file.file) {
                 fallback.add(tests, &format!("{} changed, and it is their data", file.file));
@@ -154,8 +154,7 @@ impl Suite<'_> {
         for path in origin.paths.iter().filter(|path| !is_ignored(path)) {
             readers.extend(self.named_paths()?.naming_folder_above(path));
         }
-        let is_only_read =
-            |path: &str| !matches!(role(path), Role::Build(_)) || origin.cosmetic.iter().any(|it| it == path);
+        let is_only_read = |path: &str| !matches!(role(path), Role::Build(_)) || origin.cosmetic.contains_key(path);
         for path in uncovered.filter(|path| !is_ignored(path) && is_only_read(path)) {
             by_name.entry(split_path(path).1).or_default().push(path);
         }
@@ -179,6 +178,9 @@ impl Suite<'_> {
                 })
             });
             let mut lines = Vec::from_iter(named.map(|(line, _)| line));
+            for sign in origin.cosmetic.values().flatten().filter(|sign| source.text().contains(*sign)) {
+                lines.extend((1..).zip(source.text().lines()).filter(|(_, line)| line.contains(sign)).map(|it| it.0));
+            }
             lines.sort_unstable();
             readers.extend(network.innermost_at(file, &lines)?.into_iter().flatten());
         }

@@ -1,10 +1,10 @@
-//! The ways from code to a test that pass through a listener, a container or a loader.
+//! The ways from code to a test that pass through a table, a container or a loader.
 
 use super::reach::implied;
 use super::runners::Conventions;
 use super::suite::Suite;
+use crate::Result;
 use crate::graph::{ChunkKind, Dispatch, Node, NodeId, SiteKind, Step};
-use crate::{EntryKind, Result};
 
 impl Suite<'_> {
     /// An import of any one name runs all of a module's top level, and so does a runner for a setup file.
@@ -24,29 +24,6 @@ impl Suite<'_> {
 
     pub(super) fn spawner_steps(&self, path: &str) -> Result<Vec<Step>> {
         Ok(self.named_paths()?.naming_file(path).map(|chunk| implied(chunk, "a string there names its file")).collect())
-    }
-
-    /// A listener that is registered for a class, such as a model, runs where that is used.
-    pub(super) fn listener_steps(&self, id: NodeId) -> Result<Vec<Step>> {
-        let (graph, mut steps) = (&self.network.graph, Vec::new());
-        let entries = self.served_by.get(&graph.symbol_id(id)?).into_iter().flatten().map(|&at| &self.entries[at]);
-        for entry in entries.filter(|entry| entry.kind == EntryKind::Event) {
-            let (Some(file), known) = (graph.find_file(&entry.file)?, steps.len()) else { return Ok(Vec::new()) };
-            let around = self.network.innermost_at(file, &[entry.line])?.into_iter().flatten();
-            for chunk in around.chain([self.top_level(file)?]) {
-                for edge in graph.outgoing(chunk)?.into_iter().filter(|edge| edge.kind == SiteKind::Usage) {
-                    if graph.node(edge.other)?.kind == ChunkKind::Class
-                        && graph.site(edge.site)?.start.line == entry.line
-                    {
-                        steps.push(implied(edge.other, "the affected code listens to it"));
-                    }
-                }
-            }
-            if steps.len() == known {
-                return Ok(Vec::new());
-            }
-        }
-        Ok(steps)
     }
 
     /// A decorator may put a function in a table, from which other code calls it. A wrapper's call is not followed,

@@ -19,6 +19,8 @@ const COMPUTED_LOOKUPS: &[&str] = &[
     "getClass().getDeclaredMethod(",
     "MethodByName(",
 ];
+const LISTS_METHODS: [&str; 2] = [".class.getMethod", ".class.getDeclaredMethod"];
+const LISTS_SUBCLASSES: &str = ".__subclasses__(";
 
 pub(super) struct Members<'a> {
     code: Code<'a>,
@@ -26,6 +28,8 @@ pub(super) struct Members<'a> {
     mentioned_in: FxHashMap<NameId, Vec<NodeId>>,
     /// The classes that, or whose ancestors or heirs, compute the names of their own methods.
     reflective: FxHashSet<NodeId>,
+    /// For each class, the chunks that ask one of its ancestors for its subclasses.
+    listers: FxHashMap<NodeId, Vec<NodeId>>,
 }
 
 impl<'a> Members<'a> {
@@ -41,12 +45,24 @@ impl<'a> Members<'a> {
             node.kind == ChunkKind::Method && source.is_none_or(|it| looks_up(it.lines(node.start_line, node.end_line)))
         };
         let own = FxHashSet::from_iter(code.ids().filter(computes_names).map(|id| code.owner(id)));
-        let mut reflective = own.clone();
+        let (mut reflective, mut listers) = (own.clone(), FxHashMap::<_, Vec<_>>::default());
+        for sign in LISTS_METHODS {
+            reflective.extend(subjects_of(network, &code, sign)?.into_keys());
+        }
+        let listed = subjects_of(network, &code, LISTS_SUBCLASSES)?;
         for row in code.graph.ancestors()? {
+            listed
+                .get(&row.ancestor)
+                .into_iter()
+                .for_each(|chunks| listers.entry(row.class).or_default().extend(chunks));
             reflective.extend(own.contains(&row.ancestor).then_some(row.class));
             reflective.extend(own.contains(&row.class).then_some(row.ancestor));
         }
-        Ok(Self { code, mentions, mentioned_in, reflective })
+        Ok(Self { code, mentions, mentioned_in, reflective, listers })
+    }
+
+    pub(super) fn listers_of(&self, class: NodeId) -> impl Iterator<Item = NodeId> {
+        self.listers.get(&class).into_iter().flatten().copied()
     }
 
     /// All that may call or read the member, by dispatch or by its bare name. Nothing, if outside code may run it too.
@@ -76,6 +92,10 @@ impl<'a> Members<'a> {
             );
         }
         let namers = self.mentioned_in.get(name).into_iter().flatten();
+        // The body of a macro has no chunk of its own, and so no users.
+        if namers.clone().any(|&chunk| code.is_module(chunk) && code.file_of(chunk).language.is_compiled) {
+            return Ok(None);
+        }
         steps.extend(namers.map(|&chunk| implied(chunk, "its text has the name")));
         steps.retain(|step| step.to != id);
         // What nothing names is there for some caller that the repo does not show.
@@ -130,24 +150,43 @@ impl<'a> Members<'a> {
         let code = &self.code;
         let (owner, name, language) = (code.owner(id), code.name(id), code.file_of(id).language);
         let overrides_own = self.overridden(id)?.next().is_some();
+        let is_internal = language.is_compiled && code.has_mark(id, MarkKind::Internal);
         // A compiler holds outside callers to the types that they declare.
-        let is_visible = match (language.is_compiled, language.has_implicit_interfaces) {
-            (true, false) => false,
+        let is_called_from_outside = match (language.is_compiled, language.has_implicit_interfaces) {
+            (true, false) => !is_internal && code.active_bases(owner).next().is_some(),
             // What a library is handed behind an interface is some struct, which is judged itself.
             (true, true) if code.node(id).parent == owner => false,
-            (true, true) => !code.has_mark(id, MarkKind::Internal) && !name.starts_with(char::is_lowercase),
-            (false, _) => true,
+            (true, true) => !is_internal && !name.starts_with(char::is_lowercase) && self.is_handed_out(owner),
+            (false, _) => self.is_handed_out(owner),
         };
         Ok(!matches!(code.node(owner).kind, ChunkKind::Class | ChunkKind::Type)
             || !crate::query::code::is_word(name)
             || (language.called_names.is_match(name) && !self.is_query_with_parameters(id))
             || language.protocol_names.is_match(name)
-            || (is_visible && self.is_handed_out(owner))
+            || is_called_from_outside
             || code.has_mark(id, MarkKind::OutsideBase)
             || self.reflective.contains(&owner)
             || (!language.is_compiled && code.is_decorated(owner))
             || code.decorators(id).any(|decorator| decorator != OVERRIDE || !overrides_own))
     }
+}
+
+/// The classes on the lines that have the sign, or around them, each with the chunks of those lines.
+fn subjects_of(network: &Network<'_>, code: &Code<'_>, sign: &str) -> Result<FxHashMap<NodeId, Vec<NodeId>>> {
+    let mut found = FxHashMap::<_, Vec<_>>::default();
+    for (file, source) in code.files.iter().filter_map(|file| Some((file, file.source.as_ref()?))) {
+        let lines = (1..).zip(source.text().lines()).filter(|(_, line)| line.contains(sign)).map(|(number, _)| number);
+        let lines = if source.text().contains(sign) { Vec::from_iter(lines) } else { Vec::new() };
+        for (&line, chunk) in lines.iter().zip(network.innermost_at(code.node(file.top).file, &lines)?) {
+            let Some(chunk) = chunk else { continue };
+            let mut subjects = vec![code.owner(chunk)];
+            for edge in code.graph.outgoing(chunk)? {
+                subjects.extend((code.graph.site(edge.site)?.start.line == line).then_some(edge.other));
+            }
+            subjects.into_iter().for_each(|class| found.entry(class).or_default().push(chunk));
+        }
+    }
+    Ok(found)
 }
 
 /// `getattr(self, "size")` spells its name out.

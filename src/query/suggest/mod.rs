@@ -8,7 +8,9 @@ mod fallback;
 mod files;
 mod gradle;
 mod handlers;
+mod incidental;
 mod indirect;
+mod listeners;
 mod members;
 mod paths;
 mod patterns;
@@ -75,7 +77,7 @@ impl Network<'_> {
             scoring: self.scoring(),
             keep: Keep::Shortest,
         };
-        let starts = suite.starts(origin, request.safe);
+        let starts = suite.starts(origin, request.safe)?;
         let mut nodes = suite.readers(origin)?;
         nodes.extend(starts.iter().flat_map(|start| &start.nodes));
         let seeds = || nodes.iter().map(|&node| (node, 0));
@@ -100,6 +102,7 @@ impl Network<'_> {
 
         let mut fallback = suite.fallback_for_files(origin)?;
         suite.fall_back_for_code(&mut fallback, &starts, &untested, request.never_empty)?;
+        suite.fall_back_for_imports(&mut fallback, origin)?;
         let changed = starts.iter().map(|start| &start.seed.place.file_rel_path).filter(|_| origin.changes.is_some());
         for path in BTreeSet::from_iter(changed) {
             let mut own = suite.tests_named_after(path);

@@ -65,6 +65,12 @@ impl Suite<'_> {
                 guarded = self.members()?.possible_users(id)?.map(|users| (owner, users));
             }
             steps.extend(guarded.is_none().then(|| implied(owner, "it holds the affected code")));
+        } else if node.kind == ChunkKind::Method {
+            // It extends a type from outside, so no class says which tests can get to it.
+            steps.extend(graph.incoming(id)?.into_iter().filter(|edge| edge.via == Dispatch::Override).map(Step::from));
+        }
+        if node.kind == ChunkKind::Class && !self.is_test_code(node.file) {
+            steps.extend(self.members()?.listers_of(id).map(|chunk| implied(chunk, "it lists the subclasses")));
         }
         if let Some(conventions) = self.conventions(node.file)?.filter(|_| !is_case) {
             if conventions.names_code_in_strings {

@@ -124,8 +124,7 @@ fn may_serve(route: &[String], path: &[String]) -> bool {
     };
     let has_only_parameters = |part: &[String]| part.iter().all(String::is_empty);
     (spare == 0 && !is_suffix && has_only_parameters(route))
-        || fits(&route[spare..], path)
-        || (fits(route, path) && has_only_parameters(&route[path.len()..]))
+        || (0..=spare).any(|start| fits(&route[start..], path) && has_only_parameters(&route[start + path.len()..]))
 }
 
 #[cfg(test)]
@@ -136,7 +135,9 @@ mod tests {
     fn a_string_asks_for_the_routes_that_it_may_be_part_of() {
         let asks =
             |route, text| segments(text, false).is_some_and(|path| may_serve(&segments(route, false).unwrap(), &path));
-        for text in ["/api/items/3?x=1", "{base}/items/{key}", "/api/items/", "http://test/api/items/%s", "/items/3"] {
+        for text in
+            ["/api/items/3?x=1", "{base}/items/{key}", "/api/items/", "http://test/api/items/%s", "/items/3", "/items"]
+        {
             assert!(asks("/api/items/{key}", text), "{text}");
         }
         for text in ["/api/users/3", "/", "application/json", "{a}/{b}", "/api/items/3/tags"] {

@@ -15,6 +15,15 @@ const PERVASIVE_SETTINGS: &[&str] = &[
     "INSTALLED_APPS", "DATABASES", "DATABASE_ROUTERS", "CACHES", "STORAGES", "LOGGING", "TEST_RUNNER", "EMAIL_BACKEND",
     "PASSWORD_HASHERS", "DEFAULT_AUTO_FIELD", "FORM_RENDERER", "AUTH_USER_MODEL",
 ];
+/// The functions by which Django runs what these name with no request.
+const RUN_BY: &[(&str, &[&str])] = &[
+    (
+        "AUTHENTICATION_BACKENDS",
+        &["authenticate", "aauthenticate", "login", "has_perm", "has_perms", "get_all_permissions"],
+    ),
+    ("AUTH_PASSWORD_VALIDATORS", &["validate_password", "password_changed"]),
+    ("TEMPLATES", &["render_to_string", "get_template", "Template"]),
+];
 /// Each route leads to its own tests.
 const ROUTES_SETTING: &str = "ROOT_URLCONF";
 
@@ -62,6 +71,13 @@ impl<'a> Suite<'a> {
             return Ok(Vec::new());
         }
         let senders = self.requests()?.senders().map(|sender| implied(sender, "a setting runs it for requests"));
-        Ok(senders.chain(self.network.readers_by_name(chunk)?).collect())
+        let mut steps = Vec::from_iter(senders.chain(self.network.readers_by_name(chunk)?));
+        for function in RUN_BY.iter().filter(|it| it.0 == name).flat_map(|it| it.1) {
+            for file in graph.file_ids().filter(|&file| self.is_test_code(file)) {
+                let callers = self.network.chunks_with_word(file, function)?.into_iter();
+                steps.extend(callers.map(|caller| implied(caller, "a setting runs it for this call")));
+            }
+        }
+        Ok(steps)
     }
 }

@@ -38,6 +38,7 @@ pub(super) struct Suite<'a> {
     pub imports: OnceCell<Imports<'a>>,
     members: OnceCell<Members<'a>>,
     named_paths: OnceCell<NamedPaths>,
+    classes_by_name: OnceCell<FxHashMap<String, Vec<NodeId>>>,
     /// For each class, the place in `entries` of a route whose handler it inherits. Classes with heirs are left out.
     inherited_handlers: OnceCell<FxHashMap<NodeId, usize>>,
     /// For each dotted name that is a whole string in a test file or in settings, the chunks that have it.
@@ -59,6 +60,7 @@ impl<'a> Suite<'a> {
             imports: OnceCell::new(),
             members: OnceCell::new(),
             named_paths: OnceCell::new(),
+            classes_by_name: OnceCell::new(),
             inherited_handlers: OnceCell::new(),
             quoted_names: OnceCell::new(),
         };
@@ -132,6 +134,10 @@ impl<'a> Suite<'a> {
 
     pub(super) fn named_paths(&self) -> Result<&NamedPaths> {
         once(&self.named_paths, || NamedPaths::find(self))
+    }
+
+    pub(super) fn classes_by_name(&self) -> Result<&FxHashMap<String, Vec<NodeId>>> {
+        once(&self.classes_by_name, || self.find_classes_by_name())
     }
 
     pub(super) fn inherited_handlers(&self) -> Result<&FxHashMap<NodeId, usize>> {
@@ -240,6 +246,13 @@ impl<'a> Suite<'a> {
         Ok(once(&self.quoted_names, || self.find_quoted_names())?.get(dotted_name).map_or(&[], Vec::as_slice))
     }
 
+    /// Those that quote any name in the module.
+    pub(super) fn chunks_quoting_in(&self, module: &str) -> Result<Vec<NodeId>> {
+        let names = once(&self.quoted_names, || self.find_quoted_names())?.iter();
+        let inside = names.filter(|(name, _)| name.strip_prefix(module).is_some_and(|rest| rest.starts_with('.')));
+        Ok(inside.flat_map(|(_, chunks)| chunks).copied().collect())
+    }
+
     fn find_quoted_names(&self) -> Result<FxHashMap<String, Vec<NodeId>>> {
         let (graph, mut found) = (&self.network.graph, FxHashMap::<String, Vec<NodeId>>::default());
         for file in graph.file_ids() {
@@ -257,7 +270,7 @@ impl<'a> Suite<'a> {
     }
 }
 
-fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub(super) fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),

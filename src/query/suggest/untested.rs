@@ -7,26 +7,12 @@ use super::files::{Role, role};
 use super::spread::Spread;
 use super::suite::Suite;
 use crate::graph::{ChunkKind, NodeId};
-use crate::query::changed::Origin;
 use crate::query::projects::Ecosystem;
 use crate::query::seeds::Start;
 use crate::store::rows::FileStatus;
 use crate::{EntryKind, Result};
 
 impl Suite<'_> {
-    /// Without those that the config ignores, and imports that only follow another change of their file.
-    pub(super) fn starts<'o>(&self, origin: &'o Origin, is_safe: bool) -> Vec<&'o Start> {
-        let (is_ignored, file) = (self.ignores(), |start: &'o Start| start.seed.place.file_rel_path.as_str());
-        let is_incidental = |start: &'o Start| {
-            origin.incidental.contains(&start.nodes[0])
-                && origin.starts.iter().filter(|it| file(it) == file(start)).count() > 1
-        };
-        let is_dropped = |start: &'o Start| {
-            (origin.changes.is_some() && is_ignored(file(start))) || (!is_safe && is_incidental(start))
-        };
-        origin.starts.iter().filter(|start| !is_dropped(start)).collect()
-    }
-
     pub(super) fn untested<'o>(&self, starts: &[&'o Start], spread: &Spread) -> Result<Vec<&'o Start>> {
         let network = self.network;
         let mut untested = Vec::new();
@@ -61,6 +47,13 @@ impl Suite<'_> {
                 tests.extend(self.paths().map(|(path, _)| path));
             }
             fallback.add(tests, &reason);
+        }
+        for start in starts.iter().filter(|start| self.network.removed(start.nodes[0]).is_none()) {
+            if self.listens_to_anything(start.nodes[0])? {
+                let (folder, ecosystem) = self.home(start)?;
+                let reason = format!("{} listens for events that any test may send", start.seed.place.label());
+                fallback.add(self.tests_of(folder, ecosystem)?, &reason);
+            }
         }
         let is_product = |start: &&&Start| {
             let file = self.network.graph.find_file(&start.seed.place.file_rel_path).ok().flatten();
