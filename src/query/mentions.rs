@@ -211,7 +211,9 @@ fn explained_words<'a>(code: &Code<'a>, file: &CodeFile<'_>) -> Result<FxHashMap
         }
         let sites = code.graph.sites_in(id)?.map(|(_, site)| site);
         for site in sites.filter(|site| site.resolution == Resolution::External && site.confidence.value() >= 1.0) {
-            let name = code.graph.text(site.raw)?.rsplit(|letter| !is_in_word(letter)).next();
+            // The receiver of `$x.area()` is whatever a macro is given.
+            let raw = Some(code.graph.text(site.raw)?).filter(|raw| !(file.language.is_compiled && raw.contains('$')));
+            let name = raw.and_then(|raw| raw.rsplit(|letter| !is_in_word(letter)).next());
             places.extend(name.map(|name| (site.start.line, site.start.column, name)));
         }
     }

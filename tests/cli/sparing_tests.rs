@@ -4,7 +4,7 @@ use crate::support::{Project, set_of};
 
 fn files(project: &Project, words: &str) -> String {
     let report = project.report("suggest_tests", &format!("suggest-tests {words}"));
-    set_of(&report["tests"], "/file").join(" ")
+    if report["runAll"] == true { "all".to_owned() } else { set_of(&report["tests"], "/file").join(" ") }
 }
 
 fn after_edit(tree: &str, file: &str, old: &str, new: &str) -> String {
@@ -72,35 +72,39 @@ fn a_method_that_is_passed_as_a_value_may_be_a_subclasss() {
 }
 
 const SITE: &str = "# --- manage.py
-os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'site.settings')
-# --- site/__init__.py
-# --- site/settings.py
+os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'store.settings')
+# --- store/__init__.py
+# --- store/settings.py
 USE_TZ = True
-MIDDLEWARE = ['site.guards.guard']
-# --- site/guards.py
+MIDDLEWARE = ['store.guards.guard']
+AUTHENTICATION_BACKENDS = ['store.guards.Backend']
+# --- store/guards.py
 def guard(request): pass
-# --- site/models.py
+class Backend:
+    def authenticate(self): pass
+Backend().authenticate
+# --- store/models.py
 from django.db import models
 class Shop(models.Model): pass
 class Order(models.Model):
-    shop = models.ForeignKey('site.Shop')
-# --- site/signals.py
+    shop = models.ForeignKey('store.Shop')
+# --- store/signals.py
 from django.db.models.signals import post_save
 from django.dispatch import receiver
-from site.models import Order
+from store.models import Order
 @receiver(post_save, sender=Order)
 def on_order(instance): pass
 @receiver(post_save)
 def on_any(instance): pass
 # --- test_guard.py
-from site.guards import guard
+from store.guards import guard
 def test_it(): guard(None)
 # --- test_order.py
-from site.models import Order
-def test_it(): Order().save()
+from store.models import Order
+def test_it(): Order().save(), authenticate()
 # --- test_shop.py
-from site.models import Shop
-from site.signals import on_any
+from store.models import Shop
+from store.signals import on_any
 def test_it(): on_any(Shop().order_set.create())
 # --- test_page.py
 def test_it(client): client.get('/')";
@@ -110,6 +114,7 @@ fn settings_and_listeners_select_the_tests_that_run_them() {
     let (project, all) = (Project::new(SITE), "test_guard.py test_order.py test_page.py test_shop.py");
     assert_eq!(files(&project, "USE_TZ"), all);
     assert_eq!(files(&project, "guards.guard"), "test_guard.py test_page.py");
+    assert!(files(&project, "Backend.authenticate").contains("test_order.py"));
     assert_eq!(files(&project, "on_order"), "test_order.py test_shop.py");
     assert_eq!(files(&project, "on_any"), all);
 }
@@ -156,11 +161,11 @@ fn what_no_test_can_notice_selects_none() {
 // --- www/package.json\n{\"version\": \"1\"}\n# --- www/intro.mdx\nOld.\n# --- www/dist/site.css\nOld {}";
     for (file, old, new, selected) in [
         ("requirements.txt", "mypy==1", "mypy==2", ""),
-        ("requirements.txt", "trio==1", "trio==2", "test_a.py"),
+        ("requirements.txt", "trio==1", "trio==2", "all"),
         ("www/package.json", "1", "2", ""),
         ("www/intro.mdx", "Old", "New", ""),
         ("www/dist/site.css", "Old", "New", ""),
-        ("mail/NOTICE_late.txt", "Old", "New", "test_a.py"),
+        ("mail/NOTICE_late.txt", "Old", "New", "all"),
     ] {
         assert_eq!(after_edit(tree, file, old, new), selected, "{file}: {new}");
     }

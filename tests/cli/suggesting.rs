@@ -54,12 +54,12 @@ fn selected(project: &Project, words: &str) -> Vec<String> {
 }
 
 #[test]
-fn calls_rank_first_and_a_method_affects_the_users_of_its_class_alone() {
+fn calls_rank_first_and_dispatch_counts_only_for_the_users_of_a_class() {
     let project = Project::new(LIBRARY);
     assert_eq!(selected(&project, "parse"), ["test_parse.py::test_direct", "test_upload.py::test_upload"]);
     let report = suggest(&project, "parse");
     assert_eq!((&report["runAll"], &report["totalFiles"]), (&json!(false), &json!(4)));
-    let path = ["lib/core.py#Upload.handle", "lib/core.py#Upload", "tests/test_upload.py#test_upload"];
+    let path = ["lib/core.py#Upload.handle", "lib/core.py#dispatch", "tests/test_upload.py#test_upload"];
     assert_eq!(each(&report["tests"][1]["path"], "/to/symbolId"), path);
     insta::assert_snapshot!("suggested_tests", project.run("suggest-tests parse").exits(0).stdout);
 }

@@ -92,7 +92,7 @@ impl<'a> Members<'a> {
             );
         }
         let namers = self.mentioned_in.get(name).into_iter().flatten();
-        // The body of a macro has no chunk of its own, and so no users.
+        // What a macro at the top level generates has no chunk, and so no users.
         if namers.clone().any(|&chunk| code.is_module(chunk) && code.file_of(chunk).language.is_compiled) {
             return Ok(None);
         }

@@ -61,7 +61,10 @@ impl Suite<'_> {
             steps.retain(|step| step.to != node.parent);
             steps.extend(self.heirs(&node)?);
         } else if let Some(owner) = self.network.owner(id)? {
-            if matches!(node.kind, ChunkKind::Method | ChunkKind::Field) && !self.is_test_code(node.file) {
+            if matches!(node.kind, ChunkKind::Method | ChunkKind::Field)
+                && !self.is_test_code(node.file)
+                && !self.is_named_in_settings(owner)?
+            {
                 guarded = self.members()?.possible_users(id)?.map(|users| (owner, users));
             }
             steps.extend(guarded.is_none().then(|| implied(owner, "it holds the affected code")));

@@ -59,6 +59,13 @@ impl<'a> Suite<'a> {
         }
     }
 
+    /// The framework then calls its methods.
+    pub(super) fn is_named_in_settings(&self, class: NodeId) -> Result<bool> {
+        let (graph, node) = (&self.network.graph, self.network.graph.node(class)?);
+        let name = format!("{}.{}", graph.name(graph.file(node.file)?.importable_name)?, graph.name(node.symbol)?);
+        Ok(self.chunks_quoting(&name)?.iter().any(|&it| graph.node(it).is_ok_and(|it| !self.is_test_code(it.file))))
+    }
+
     /// From code to a chunk that has its dotted name in a string.
     pub(super) fn steps_to_quoter(&self, chunk: NodeId) -> Result<Vec<Step>> {
         let graph = &self.network.graph;
