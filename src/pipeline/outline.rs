@@ -20,6 +20,8 @@ pub(crate) struct OutlinedChunk {
     pub text_hash: [u8; 32],
     /// Of its own text without comments and layout, if the front end can tell those apart.
     pub code_hash: Option<u64>,
+    /// Of what decides the number of an enum's member that has no value of its own.
+    pub ordinal_hash: Option<u64>,
     /// The top level has all of the file's.
     pub imports: Vec<OutlinedImport>,
 }
@@ -92,6 +94,20 @@ fn code_hashes(facts: &FileFacts, tokens: &[Token]) -> FxHashMap<Chunk, u64> {
     hashes
 }
 
+/// What follows a field's name. Nothing, for an enum's member that is numbered by its place.
+fn own_value<'a>(facts: &'a FileFacts, field: &FieldDefinition) -> Option<&'a str> {
+    let between = |start: u32, end: u32| facts.text.get(start as usize..end as usize).unwrap_or_default().trim();
+    let (owner, rest) = (&facts.definitions[field.owner], between(field.name_span.end, field.span.end));
+    // A field of a Java enum has a type before its name, where a constant has at most annotations.
+    let is_member = between(owner.span.start, owner.name_span.start).ends_with("enum")
+        && !between(field.span.start, field.name_span.start).starts_with(char::is_alphabetic);
+    let after_payload = if rest.starts_with(['(', '{']) { rest.rsplit([')', '}']).next()?.trim() } else { rest };
+    match is_member {
+        true => Some(after_payload).filter(|it| it.starts_with('=')),
+        false => Some(rest).filter(|it| !it.contains("auto()")),
+    }
+}
+
 fn chunks(facts: &FileFacts, tokens: Option<&[Token]>) -> Vec<OutlinedChunk> {
     let (lines, hashes) = (LineIndex::new(&facts.text), tokens.map(|tokens| code_hashes(facts, tokens)));
     let import = |import: &Import| {
@@ -118,14 +134,18 @@ fn chunks(facts: &FileFacts, tokens: Option<&[Token]>) -> Vec<OutlinedChunk> {
             lines: lines.line(span.start)..=lines.last_line(span),
             text_hash: definition.text_hash,
             code_hash: code_hash(Chunk::Definition(id)),
+            ordinal_hash: None,
             imports: facts.imports.rows().iter().filter(|_| id == DefinitionId::TOP_LEVEL).map(import).collect(),
         }
     };
     let mut last_names = FxHashMap::<DefinitionId, &str>::default();
+    let mut counters = FxHashMap::<DefinitionId, u64>::default();
     let field = |(at, field): (usize, &FieldDefinition)| {
         // A field's place can be its value, or its place among a constructor's parameters, so to move it changes it.
         let before = last_names.insert(field.owner, &facts.names[field.name]).unwrap_or_default();
         let placed = |hash| xxh3_64_with_seed(before.as_bytes(), hash);
+        let (value, counter) = (own_value(facts, field), counters.entry(field.owner).or_default());
+        *counter = xxh3_64_with_seed(value.unwrap_or_default().as_bytes(), *counter);
         let chunk = OutlinedChunk {
             symbol: facts.names[field.symbol].to_owned(),
             name: facts.names[field.name].to_owned(),
@@ -134,6 +154,7 @@ fn chunks(facts: &FileFacts, tokens: Option<&[Token]>) -> Vec<OutlinedChunk> {
             lines: lines.line(field.span.start)..=lines.last_line(field.span),
             text_hash: identity::digest([before, &identity::hex(&field.text_hash)]),
             code_hash: code_hash(Chunk::Field(at)).map(placed),
+            ordinal_hash: value.is_none().then_some(*counter),
             imports: Vec::new(),
         };
         (field.span.start, chunk)

@@ -45,6 +45,10 @@ pub(super) struct Conventions {
     pub environment_words: Vec<String>,
     /// Bases of the classes whose fields are read from the environment.
     pub settings_bases: Vec<String>,
+    /// The options of such a class that give what its variables' names start with.
+    pub settings_prefixes: Vec<String>,
+    /// The options of such a field that give its variable another name.
+    pub settings_aliases: Vec<String>,
     /// A line with one of these reads all the keys under the one that it names.
     pub section_readers: Vec<String>,
     languages: Vec<LanguageConventions>,
@@ -68,6 +72,8 @@ pub(super) struct LanguageConventions {
     pub has_explicit_exports: bool,
     /// Markup may use a file by its name, with no import.
     pub files_are_components: bool,
+    /// Text may stand between tags, with no quotes.
+    pub has_markup: bool,
     pub line_comment: String,
     /// What encloses a string on one line, and one that may have several.
     pub quotes: Vec<String>,

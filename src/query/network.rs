@@ -1,6 +1,7 @@
 //! An index opened for queries over its graph.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
@@ -9,7 +10,7 @@ use super::flows::Flows;
 use super::keys::KeyUses;
 use super::projects::Projects;
 use super::sources::Sources;
-use crate::graph::{Caps, EdgeType, Graph, NodeId, Scoring, Step, Toward, Truncation};
+use crate::graph::{Caps, ChunkKind, EdgeType, Graph, NodeId, Scoring, Step, Toward, Truncation};
 use crate::store::{Build, GRAPH_FILE};
 use crate::{Index, Result};
 
@@ -28,7 +29,9 @@ pub(super) struct Network<'a> {
     absent: boxcar::Vec<(super::Place, Vec<Step>)>,
     pub classes: OnceCell<Classes>,
     pub key_uses: OnceCell<KeyUses>,
-    /// The names by which calls may still ask for those.
+    /// The config files whose keys were asked for, and that could not be parsed.
+    pub unparsed_configs: RefCell<BTreeSet<String>>,
+    /// The names by which calls may still ask for removed symbols.
     pub removed_names: Vec<(String, NodeId)>,
     has_read_flows: Cell<bool>,
 }
@@ -45,6 +48,7 @@ impl<'a> Network<'a> {
             absent: boxcar::Vec::new(),
             classes: OnceCell::new(),
             key_uses: OnceCell::new(),
+            unparsed_configs: RefCell::default(),
             removed_names: Vec::new(),
             has_read_flows: Cell::new(false),
         })
@@ -89,7 +93,18 @@ impl<'a> Network<'a> {
 
     /// The steps to what reads a config key or a setting by its name.
     pub(super) fn readers_by_name(&self, node: NodeId) -> Result<Vec<Step>> {
-        self.absent(node).map_or_else(|| self.setting_steps(node), |(_, readers)| Ok(readers.clone()))
+        match self.absent(node) {
+            Some((place, _)) if place.chunk_kind == ChunkKind::Variable => {
+                self.setting_steps(&place.file_rel_path, place.symbol())
+            }
+            Some((_, readers)) => Ok(readers.clone()),
+            None => match self.graph.node(node)? {
+                node if node.kind == ChunkKind::Variable => {
+                    self.setting_steps(self.graph.path(node.file)?, self.graph.name(node.symbol)?)
+                }
+                _ => Ok(Vec::new()),
+            },
+        }
     }
 
     pub(super) fn symbol_id(&self, node: NodeId) -> Result<String> {
@@ -100,7 +115,7 @@ impl<'a> Network<'a> {
     pub(super) fn warnings(&self, own: impl IntoIterator<Item = String>) -> Vec<String> {
         let of_index =
             if self.has_read_flows.get() { self.index.warnings_for_findings() } else { self.index.warnings().to_vec() };
-        of_index.into_iter().chain(own).chain(self.sources.warning()).collect()
+        of_index.into_iter().chain(own).chain(self.sources.warning()).chain(self.unparsed_warning()).collect()
     }
 
     /// The caps that the user set, over the defaults for the first seed's language and the repo's size.

@@ -55,6 +55,10 @@ impl SourceText {
         lines.strip_suffix('\n').unwrap_or(lines)
     }
 
+    pub(super) fn line_at(&self, offset: usize) -> u32 {
+        self.starts.partition_point(|&start| start <= offset) as u32
+    }
+
     /// In order.
     pub(super) fn lines_with_word(&self, word: &str) -> Vec<u32> {
         let is_in_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '$');
@@ -62,7 +66,7 @@ impl SourceText {
             !self.text[..at].ends_with(is_in_word) && !self.text[at + word.len()..].starts_with(is_in_word)
         };
         let found = memchr::memmem::find_iter(self.text.as_bytes(), word).filter(|_| !word.is_empty()).filter(is_whole);
-        found.map(|at| self.starts.partition_point(|&start| start <= at) as u32).collect()
+        found.map(|at| self.line_at(at)).collect()
     }
 
     /// Strings such as `"app.urls"`, each after its line, in order.
@@ -72,7 +76,7 @@ impl SourceText {
             let (name, after) =
                 rest.split_at(rest.find(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter))?);
             let is_wanted = name.contains('.') && after.starts_with(&self.text[quote..=quote]);
-            is_wanted.then(|| (self.starts.partition_point(|&start| start <= quote) as u32, name))
+            is_wanted.then(|| (self.line_at(quote), name))
         })
     }
 

@@ -202,3 +202,15 @@ fn an_importer_that_was_not_read_cannot_pass() {
     configure("db/**", &["db/big.py"]);
     report(&project, "", 0);
 }
+
+#[test]
+fn a_rust_path_needs_no_import_to_be_denied() {
+    let files = "// --- core/lib.rs
+use tokio::fs;
+fn load() { std::fs::read(\"a\").unwrap(); fs::read(\"a\"); }
+#[cfg(test)]
+mod tests { fn run() { std::process::exit(0); } }";
+    let rule = json!({ "from": "core/**", "deny": ["package:std::fs", "package:fs", "package:std::process"] });
+    let found = report(&configured(files, json!({ "rules": [rule] })), "", 1);
+    assert_eq!(each(&found["breaches"], "/to"), ["std::fs::read"]);
+}

@@ -229,3 +229,127 @@ def test_list(client):
     assert_eq!(each(&project.json("impact login_url")["entryPoints"], "/path"), ["/orders/"]);
     assert_eq!(each(&project.json("suggest-tests login_url")["tests"], "/file"), ["tests/test_pages.py"]);
 }
+
+#[test]
+fn a_change_to_an_enum_seeds_the_members_that_it_renumbers() {
+    let project = Project::new(
+        "// --- a.ts
+export enum Level {
+  Low,
+  Mid,
+  High,
+  Top = 99,
+}
+# --- b.py
+from enum import IntEnum, auto
+class Level(IntEnum):
+    Low = auto()
+    Mid = auto()
+    Top = 99
+// --- lib.rs
+pub enum Level {
+    Low = 1,
+    Mid(u8),
+    High,
+}
+// --- Level.java
+enum Level {
+    Low(1),
+    Mid(2);
+    final int code;
+    Level(int code) { this.code = code; }
+}",
+    )
+    .committed();
+    for (file, from, to, expected) in [
+        ("a.ts", "  Low,", "  None,\n  Low,", "High Low Mid None"),
+        ("a.ts", "Low,", "Low = 10,", "High Low Mid"),
+        ("a.ts", "  Mid,\n", "", "High Mid"),
+        ("a.ts", "  Low,\n  Mid,", "  Mid,\n  Low,", "Low Mid"),
+        ("a.ts", "99", "98", "Top"),
+        ("b.py", "    Low", "    Zero = auto()\n    Low", "Low Mid Zero"),
+        ("lib.rs", "= 1", "= 2", "High Low Mid"),
+        ("Level.java", "    Low", "    None(0),\n    Low", "Low Mid None"),
+    ] {
+        project.edit(file, from, to);
+        let report = project.json("impact --since main");
+        let symbols = set_of(&report["changes"]["symbols"], "/symbolId").into_iter();
+        assert_eq!(Vec::from_iter(symbols.map(|id| id.rsplit('.').next().unwrap())).join(" "), expected, "{to}");
+        project.git("checkout -q .");
+    }
+}
+
+#[test]
+fn a_property_reaches_the_callers_that_pass_something_of_its_shape() {
+    let project = Project::new(
+        "// --- m.ts
+export interface Opts {
+  id: number;
+  size?: number;
+}
+export function take(o: Opts, extra?: object) { return o.id }
+export function preset(o: Opts = { id: 1 }) { return o.id }
+// --- u.ts
+import { take, Opts } from './m';
+const shared = { id: 2 };
+export function literal() { return take({ id: 1 }) }
+export function named() { return take(shared) }
+export function passesOn(o: Opts) { return take(o, { id: 1 }) }",
+    );
+    assert_eq!(dependents(&project, "Opts.size"), "preset literal named");
+}
+
+#[test]
+fn a_field_reaches_what_uses_an_instance_whole_inside_a_literal_or_a_string() {
+    let project = Project::new(
+        r#"
+# --- a.py
+import json
+from dataclasses import dataclass
+
+@dataclass
+class Bill:
+    total: int = 0
+
+def nested(o: Bill): json.dumps({"all": [o]})
+def filled(o: Bill):
+    data = {}
+    data["o"] = o
+    json.dumps(data)
+def returned(o: Bill): return {"o": o}
+def shown(o: Bill): return f"{o}"
+def percent(o: Bill): return "%s %s" % (o, 1)
+def equal(a: Bill, b: Bill): return a == b
+def absent(o: Bill): return o is None
+def same(o: Bill): return o
+// --- b.go
+package b
+import "github.com/gin-gonic/gin"
+type Order struct {
+	Total int
+}
+func Show(c *gin.Context, o Order) { c.JSON(200, gin.H{"order": o}) }
+// --- lib.rs
+pub struct Row {
+    pub total: u32,
+}
+pub fn as_json(o: &Row) -> Value { serde_json::json!({"o": o}) }
+pub fn debug(o: &Row) -> String { format!("{o:?}") }
+pub fn print(o: &Row) { println!("{o:?}"); }
+// --- c.tsx
+import { Ext } from 'ext';
+interface User {
+  name: string;
+}
+export function Card(u: User) { return <Ext user={u} /> }
+"#,
+    );
+    for (field, expected) in [
+        ("Bill.total", "equal filled nested percent returned shown"),
+        ("Order.Total", "Show"),
+        ("Row.total", "as_json debug print"),
+        ("User.name", "Card"),
+    ] {
+        assert_eq!(dependents(&project, field), expected, "{field}");
+    }
+}

@@ -34,3 +34,21 @@ func Refill() {}
     assert_eq!((&hits[2]["line"], &hits[2]["excerpt"]), (&4.into(), &"Warns of low stock.".into()));
     assert_eq!(each(&project.json("search low stock --kind function")["hits"], "/match"), ["words"]);
 }
+
+#[test]
+fn the_text_between_tags_is_found() {
+    let project = Project::new(
+        "// --- Cart.vue
+<script setup>
+const count = 1
+</script>
+<template><p>{{ count }} items: your basket is empty</p></template>
+// --- cart.jsx
+export function Cart({ name }) {
+  return <p>Your basket is empty, {name}</p>;
+}
+export function compare(size, basket, empty) { return size > basket && empty < size; }",
+    );
+    let hits = &project.json("search basket empty")["hits"];
+    assert_eq!(each(hits, "/symbolId"), ["Cart.vue#<module>", "cart.jsx#Cart"]);
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::Numbering;
+use super::literals::Literals;
 use crate::graph::{Ancestor, Mark, MarkKind, NodeId, Tables};
 use crate::ir::*;
 use crate::link::{ExternalNames, FileLinks, FunctionLinks, Meaning, Status};
@@ -51,7 +52,8 @@ pub(super) fn tables_of(
             marks.insert((own(function.definition), MarkKind::Internal, String::new()));
         }
         let linked = &links.functions[id];
-        let meanings = handed_out(function, linked, links).into_iter().flat_map(|(value, _)| linked.meanings(value));
+        let values = handed_out(function, &Literals::new(function), linked, links);
+        let meanings = values.into_iter().flat_map(|(value, _)| linked.meanings(value));
         escaping.extend(meanings.filter_map(|meaning| match meaning {
             Meaning::Instance(class) | Meaning::Class(class) => class_node(class),
             _ => None,
@@ -78,7 +80,13 @@ fn classes_with_bases(facts: &FileFacts) -> FxHashSet<ClassId> {
 }
 
 /// The values that a function gives to outside calls, puts in outside objects, or returns as an outside type, and where.
-pub(super) fn handed_out(function: &Function, linked: &FunctionLinks, links: &FileLinks) -> Vec<(ValueId, Span)> {
+/// Those that it has put inside such a value count too.
+pub(super) fn handed_out(
+    function: &Function,
+    literals: &Literals<'_>,
+    linked: &FunctionLinks,
+    links: &FileLinks,
+) -> Vec<(ValueId, Span)> {
     let is_outside = |meaning: Meaning| matches!(meaning, Meaning::External(_));
     let mut values = Vec::new();
     for link in linked.calls.iter().filter(|link| matches!(link.status, Status::External | Status::Unresolved)) {
@@ -98,10 +106,15 @@ pub(super) fn handed_out(function: &Function, linked: &FunctionLinks, links: &Fi
         }
     }
     if function.signature.result.and_then(|ty| links.type_named(ty)).is_some_and(is_outside) {
-        values.extend(function.blocks.rows().iter().filter_map(|block| match block.exit {
-            Exit::Return { value, span } => Some((value?, span)),
-            _ => None,
-        }));
+        values.extend(returned(function));
     }
+    values.extend(literals.contents(&values, |_| true));
     values
+}
+
+pub(super) fn returned(function: &Function) -> impl Iterator<Item = (ValueId, Span)> {
+    function.blocks.rows().iter().filter_map(|block| match block.exit {
+        Exit::Return { value, span } => Some((value?, span)),
+        _ => None,
+    })
 }

@@ -3,6 +3,7 @@
 mod caps;
 mod fields;
 mod file;
+mod literals;
 mod marks;
 mod requests;
 mod shapes;

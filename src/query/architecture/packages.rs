@@ -1,9 +1,11 @@
 //! The imports of packages from outside the repo, and the patterns that name them.
 
+use rustc_hash::FxHashSet;
+
 use super::dependencies::Dependency;
 use crate::Result;
 use crate::config::Glob;
-use crate::graph::{ImportKind, Resolution};
+use crate::graph::{ImportKind, MarkKind, Resolution, SiteKind};
 use crate::query::conventions::Files;
 use crate::query::network::Network;
 
@@ -44,6 +46,40 @@ impl Network<'_> {
                 let dependency =
                     Dependency { file, line: site.start.line, target: to, from: file, to, kind, is_of_parent: false };
                 found.push(PackageImport { dependency, name });
+            }
+        }
+        found.extend(self.package_paths(include_tests)?);
+        Ok(found)
+    }
+
+    /// A path such as Rust's `std::fs::read` needs no import.
+    fn package_paths(&self, include_tests: bool) -> Result<Vec<PackageImport<'_>>> {
+        let (graph, mut found, mut imported) = (&self.graph, Vec::new(), FxHashSet::default());
+        for import in graph.imports()? {
+            let (file, item) = (graph.node(graph.site(import.site)?.from)?.file, graph.text(import.item)?);
+            let module = graph.text(import.specifier)?.rsplit_once("::").filter(|(owner, _)| !owner.is_empty());
+            imported.insert((file, module.filter(|_| item.is_empty()).map_or(item, |(_, name)| name)));
+        }
+        let marks = graph.marks()?.into_iter().filter(|mark| mark.kind == MarkKind::TestOnly && !include_tests);
+        let for_tests = FxHashSet::from_iter(marks.map(|mark| mark.node));
+        for id in graph.file_ids() {
+            let (row, file) = (graph.file(id)?, graph.path(id)?);
+            if graph.name(row.language_id)? != "rust" || (row.is_test && !include_tests) {
+                continue;
+            }
+            let sites = graph.nodes_in(id)?.filter(|node| !for_tests.contains(node)).map(|node| graph.sites_in(node));
+            for (_, site) in sites.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+                let mut words = graph.text(site.raw)?.split(|it: char| !it.is_alphanumeric() && !"_:".contains(it));
+                let to = words.next().unwrap_or_default().trim_matches(':');
+                let Some((root, _)) = to.split_once("::") else { continue };
+                let is_package = root.starts_with(char::is_lowercase)
+                    && !matches!(root, "crate" | "self" | "super")
+                    && !imported.contains(&(id, root));
+                if is_package && site.resolution == Resolution::External && site.kind != SiteKind::Import {
+                    let (line, kind) = (site.start.line, ImportKind::Static);
+                    let dependency = Dependency { file, line, target: to, from: file, to, kind, is_of_parent: false };
+                    found.push(PackageImport { dependency, name: as_path(to) });
+                }
             }
         }
         Ok(found)

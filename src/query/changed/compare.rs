@@ -53,7 +53,8 @@ pub(super) fn differences(
     {
         touched.in_code.remove(&new_chunks[0].symbol);
     }
-    let displaced = super::order::displaced((old, &old_chunks), (new, &new_chunks));
+    let mut displaced = super::order::displaced((old, &old_chunks), (new, &new_chunks));
+    displaced.extend(renumbered(&old_chunks, &new_chunks));
 
     let mut found = Vec::new();
     for chunk in new_chunks {
@@ -76,6 +77,13 @@ pub(super) fn differences(
     let removed = old_chunks.into_iter().filter(|chunk| !new_hashes.contains_key(&chunk.symbol));
     found.extend(removed.map(|chunk| Difference { change: ChangeKind::Removed, chunk, scope: Scope::Members }));
     found
+}
+
+/// The members of enums whose numbers may have changed with the members before them.
+fn renumbered(old: &[OutlinedChunk], new: &[OutlinedChunk]) -> Vec<String> {
+    let old: FxHashMap<&str, u64> = old.iter().filter_map(|it| Some((it.symbol.as_str(), it.ordinal_hash?))).collect();
+    let differs = |it: &&OutlinedChunk| old.get(it.symbol.as_str()).is_some_and(|&hash| Some(hash) != it.ordinal_hash);
+    new.iter().filter(differs).map(|it| it.symbol.clone()).collect()
 }
 
 /// `const app = require("./app")(options)` also runs code.

@@ -3,6 +3,7 @@
 //! The index has neither. They are found in the tree when a query asks, and only those that some code reads count.
 
 mod formats;
+mod settings_classes;
 mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,14 +15,15 @@ use super::seeds::{Start, split_line};
 use super::{ChangeKind, Extent, Lines, Place, ResolvedSeed};
 use crate::changes::FileChange;
 use crate::config::Glob;
-use crate::graph::{ChunkKind, Dispatch, NodeId, Step};
+use crate::graph::{ChunkKind, Dispatch, Step};
 use crate::{Result, identity};
-use formats::Format;
+use formats::{Entry, Format};
 pub(super) use uses::KeyUses;
 use uses::{Line, is_in_capitals};
 
 /// Starts the symbol of a variable that no file of the repo's sets.
 const ENVIRONMENT: &str = "env:";
+const MAX_NAMED_FILES: usize = 10;
 const READS_BY_NAME: &str = "it reads the key by name";
 
 pub(super) struct Key {
@@ -44,11 +46,6 @@ impl Key {
     }
 }
 
-fn reads_environment(line: &str) -> bool {
-    let mut words = line.split(|letter: char| !letter.is_alphanumeric()).map(str::to_lowercase);
-    words.any(|word| CONVENTIONS.environment_words.iter().any(|known| word.ends_with(known)))
-}
-
 impl Network<'_> {
     fn is_config(&self) -> impl Fn(&str) -> bool {
         let excluded = Glob::matcher(&self.index.config().indexing.exclude);
@@ -62,20 +59,41 @@ impl Network<'_> {
         }
     }
 
+    fn entries(&self, path: &str, text: &str) -> Vec<Entry> {
+        let Some((entries, is_parsed)) = Format::of(path).map(|format| format.entries(text)) else { return Vec::new() };
+        self.unparsed_configs.borrow_mut().extend((!is_parsed).then(|| path.to_owned()));
+        entries
+    }
+
+    /// A parser's own message is left out, since it may quote a value.
+    pub(super) fn unparsed_warning(&self) -> Option<String> {
+        let paths = self.unparsed_configs.borrow();
+        let named = Vec::from_iter(paths.iter().take(MAX_NAMED_FILES).map(String::as_str)).join(", ");
+        let rest = match paths.len().saturating_sub(MAX_NAMED_FILES) {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let remedy = "correct such files, or name them in indexing.exclude";
+        (!paths.is_empty())
+            .then(|| format!("{named}{rest} could not be parsed, so config keys may be missing; {remedy}"))
+    }
+
     /// Those of files come first, in order of place.
     pub(super) fn keys(&self, mut is_wanted: impl FnMut(&str) -> bool) -> Result<Vec<Key>> {
         let mut keys = Vec::new();
         for (path, text) in self.other_files(self.is_config()) {
-            let entries = Format::of(&path).map(|format| format.entries(&text)).unwrap_or_default();
-            for entry in entries.iter().filter(|entry| is_wanted(&entry.name)) {
+            for entry in self.entries(&path, &text).iter().filter(|entry| is_wanted(&entry.name)) {
                 keys.extend(self.declared_key(&entry.name, &path, entry.line)?);
             }
         }
-        let uses = self.key_uses()?;
-        for name in BTreeSet::from_iter(uses.words().filter(|word| is_in_capitals(word) && is_wanted(word))) {
-            let readers = self.lines_where(uses.of(name), reads_environment)?;
+        for (name, readers) in self.key_uses()?.environment().filter(|(name, _)| is_wanted(name)) {
             if let Some(&(file, line)) = readers.first().filter(|_| keys.iter().all(|key| key.name != name)) {
-                keys.extend(Key::new(name, &format!("{ENVIRONMENT}{name}"), (self.graph.path(file)?, line), readers));
+                keys.extend(Key::new(
+                    name,
+                    &format!("{ENVIRONMENT}{name}"),
+                    (self.graph.path(file)?, line),
+                    readers.to_vec(),
+                ));
             }
         }
         Ok(keys)
@@ -109,8 +127,8 @@ impl Network<'_> {
     /// For a name, a `symbolId` or a `file:line`. A name stands for the key in every file that sets it.
     pub(super) fn keys_typed(&self, typed: &str) -> Result<Vec<Key>> {
         if let Some((path, line)) = split_line(typed) {
-            let text = self.is_config()(path).then(|| self.projects.read("", path)).flatten();
-            let entries = Format::of(path).zip(text).map(|(format, text)| format.entries(&text)).unwrap_or_default();
+            let file = self.is_config()(path).then(|| self.other_files(|it| it == path).next()).flatten();
+            let entries = file.map(|(_, text)| self.entries(path, &text)).unwrap_or_default();
             let on_line = entries.iter().filter(|entry| entry.line == line);
             return on_line.filter_map(|entry| self.declared_key(&entry.name, path, line).transpose()).collect();
         }
@@ -124,16 +142,18 @@ impl Network<'_> {
     /// The keys whose values a change to a config file sets, alters or takes away.
     pub(super) fn changed_keys(&self, change: &FileChange, is_patch: bool) -> Result<Vec<(ChangeKind, Start)>> {
         let path = change.new_path.as_ref().or(change.old_path.as_ref()).filter(|path| self.is_config()(path));
-        let Some((path, format)) = path.and_then(|path| Some((path, Format::of(path)?))) else { return Ok(Vec::new()) };
+        let Some(path) = path else { return Ok(Vec::new()) };
         let text = self.projects.read("", path).map(|text| text.replace("\r\n", "\n")).unwrap_or_default();
-        let texts = match change.is_whole {
-            true => Some([String::new(), text]),
-            false => change.versions(&text, is_patch).map(|versions| versions.map(|version| version.text)),
-        };
-        let [old, new] = texts.unwrap_or_default().map(|text| {
+        // Git takes a file whose lines end with CR alone for one line.
+        let fitted = |text: &str| change.versions(text, is_patch).filter(|_| !change.is_whole);
+        let versions = fitted(&text).or_else(|| fitted(&text.replace('\r', "\n")));
+        // With no earlier version to compare, any key may differ.
+        let is_compared = versions.is_some() || change.old_path.is_none();
+        let texts = versions.map_or([String::new(), text], |versions| versions.map(|version| version.text));
+        let [old, new] = texts.map(|text| {
             // Several documents of one file may each set a key.
             let mut keys = BTreeMap::<String, (u32, Vec<String>)>::new();
-            for entry in format.entries(&text) {
+            for entry in self.entries(path, &text) {
                 keys.entry(entry.name).or_insert((entry.line, Vec::new())).1.push(entry.value);
             }
             keys
@@ -142,6 +162,7 @@ impl Network<'_> {
         for name in BTreeSet::from_iter(old.keys().chain(new.keys())) {
             let (kind, line) = match (old.get(name), new.get(name)) {
                 (Some(old), Some(new)) if old.1 != new.1 => (ChangeKind::Modified, new.0),
+                (None, Some(new)) if !is_compared => (ChangeKind::Modified, new.0),
                 (None, Some(new)) => (ChangeKind::Added, new.0),
                 (Some(old), None) => (ChangeKind::Removed, old.0),
                 _ => continue,
@@ -154,17 +175,13 @@ impl Network<'_> {
     }
 
     /// From a variable of a settings module to what reads it as `settings.NAME`, which no import leads to.
-    pub(super) fn setting_steps(&self, id: NodeId) -> Result<Vec<Step>> {
-        let (graph, node) = (&self.graph, self.graph.node(id)?);
-        if node.kind != ChunkKind::Variable
-            || !is_in_capitals(graph.name(node.symbol)?)
-            || !CONVENTIONS.settings_files.has(graph.path(node.file)?)
-        {
+    pub(super) fn setting_steps(&self, path: &str, name: &str) -> Result<Vec<Step>> {
+        if !is_in_capitals(name) || !CONVENTIONS.settings_files.has(path) {
             return Ok(Vec::new());
         }
         let has_holder = |line: &str| CONVENTIONS.key_holders.iter().any(|holder| line.contains(holder));
-        let mut lines = self.lines_where(self.key_uses()?.of(graph.name(node.symbol)?), has_holder)?;
-        lines.retain(|line| line.0 != node.file);
+        let (mut lines, own) = (self.lines_where(self.key_uses()?.of(name), has_holder)?, self.graph.find_file(path)?);
+        lines.retain(|line| Some(line.0) != own);
         // The framework reads settings too, so these are not all that a change may affect. As values that only flowed,
         // they do not narrow a choice of tests.
         let step = |reader| Step { via: Dispatch::Value, ..unproven_use(reader, READS_BY_NAME) };

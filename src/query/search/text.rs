@@ -69,6 +69,30 @@ fn passages<'a>(text: &'a str, language: &LanguageConventions) -> Vec<Passage<'a
     found
 }
 
+/// The text between the tags and expressions of JSX or a component. Code has `<` and `>` too, but seldom so placed.
+fn markup_passages(text: &str) -> Vec<Passage<'_>> {
+    let (mut found, mut at, mut line) = (Vec::new(), 0, 1);
+    for piece in text.split_inclusive(['<', '>', '{', '}']) {
+        let (before, after) = (&text[..at], &text[at + piece.len()..]);
+        let follows_tag = before.strip_suffix('>').is_some_and(|tag| !tag.trim_end_matches(' ').ends_with('='));
+        let is_text = match piece.chars().next_back() {
+            Some('<') if after.starts_with('/') => true,
+            Some('<' | '{') => {
+                let is_code = piece.contains(['=', '&', '|'])
+                    || piece.contains(";\n")
+                    || piece.trim_start().starts_with([')', '(']);
+                !is_code && (follows_tag || before.ends_with("}}"))
+            }
+            _ => false,
+        };
+        let is_script = after.starts_with("/script") || after.starts_with("/style");
+        found.extend((is_text && !is_script).then_some(Passage { kind: Match::String, line, text: piece }));
+        line += piece.matches('\n').count() as u32;
+        at += piece.len();
+    }
+    found
+}
+
 /// The place of the first word, and whether the words stand as a phrase. All are in lower case.
 fn find_words(text: &str, words: &[String]) -> Option<(usize, bool)> {
     let starts_word = |at: &usize| !text[..*at].ends_with(char::is_alphanumeric);
@@ -90,6 +114,9 @@ impl Network<'_> {
             return Ok(Vec::new());
         }
         let passages = match CONVENTIONS.of(self.graph.name(self.graph.file(file)?.language_id)?) {
+            Some(language) if language.has_markup && lower.contains("</") => {
+                passages(&lower, language).into_iter().chain(markup_passages(&lower)).collect()
+            }
             Some(language) => passages(&lower, language),
             None => (1..).zip(lower.lines()).map(|(line, text)| Passage { kind: Match::String, line, text }).collect(),
         };

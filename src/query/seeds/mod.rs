@@ -104,7 +104,11 @@ impl Network<'_> {
                 (Err(error), Seed::Symbol { symbol_id: typed } | Seed::Text { text: typed })
                     if error.kind() == ErrorKind::SeedNotFound =>
                 {
-                    let keys = Some(self.keys_typed(typed.trim())?).filter(|keys| !keys.is_empty()).ok_or(error)?;
+                    let keys = Some(self.keys_typed(typed.trim())?).filter(|keys| !keys.is_empty());
+                    let keys = keys.ok_or_else(|| match self.unparsed_warning() {
+                        Some(warning) => Error::new(error.kind(), format!("{error}\n{warning}")),
+                        None => error,
+                    })?;
                     starts.extend(keys.into_iter().map(|key| self.start_of_key(key)).collect::<Result<Vec<_>>>()?);
                 }
                 (found, _) => starts.extend(found?.into_iter().map(|it| self.start(it)).collect::<Result<Vec<_>>>()?),

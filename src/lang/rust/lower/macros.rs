@@ -46,7 +46,7 @@ impl<'a> Lowerer<'a> {
             _ => {
                 let values: SmallVec<[Node<'a>; 4]> = written.iter().map(|&it| self.named_argument(it).1).collect();
                 let arguments = self.arguments(&values, name);
-                values.iter().for_each(|&value| self.read_captured_constants(value));
+                values.iter().for_each(|&value| self.read_captured(value));
                 self.invoke_macro(call, &arguments)
             }
         }
@@ -89,12 +89,17 @@ impl<'a> Lowerer<'a> {
         self.builder.emit(Op::Import(import), span)
     }
 
-    /// Any macro may take a format string, and `{LIMIT}` in one is a use of that constant.
-    fn read_captured_constants(&mut self, argument: Node<'a>) {
+    /// Any macro may take a format string, and `{LIMIT}` in one is a use of that constant, as `{order:?}` is of a local.
+    fn read_captured(&mut self, argument: Node<'a>) {
         let placeholders = self.text(argument).split('{').skip(1).filter(|_| argument.kind() == LITERAL);
         for name in placeholders.filter_map(|rest| Some(&rest[..rest.find(['}', ':'])?])) {
             if is_capitalized(name) && self.lookup(Space::Values, name).is_some() {
                 self.captured(name, argument);
+            } else if matches!(self.lookup(Space::Values, name), Some(Binding::Local(_)))
+                && let Some(value) = self.captured(name, argument)
+            {
+                let parts = self.builder.operands(&[value]);
+                self.builder.emit(Op::Concat(parts), argument.span());
             }
         }
     }
