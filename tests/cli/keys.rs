@@ -93,7 +93,8 @@ fn readers(project: &Project, seeds: &str) -> String {
 fn a_removed_setting_reaches_its_readers() {
     let project = Project::new(APP).committed();
     project.edit("site/settings.py", "PAGE_SIZE", "PER_PAGE");
-    assert_eq!(readers(&project, "--since main"), "page");
+    // The top level exports the new name.
+    assert_eq!(readers(&project, "--since main"), "<module> page");
 }
 
 #[test]
