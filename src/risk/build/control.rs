@@ -150,6 +150,8 @@ impl<'a> Builder<'a, '_> {
         }
         let joined = incoming.iter().flatten().fold(None, |all, state| Some(self.join_into(state.clone(), all)));
         self.set_state(joined.unwrap_or_default());
+        // Only their checks are asked for again, and each heap may hold a copy of a large object.
+        incoming.iter_mut().flatten().for_each(|state| state.heap = HeapState::default());
         self.control.incoming[block] = incoming;
         if predecessors.iter().any(|&from| self.control.closes_loop(from, block)) {
             self.enter_loop();
